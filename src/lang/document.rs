@@ -1,0 +1,136 @@
+//! One version of a document, and the analysis that its versions share.
+
+use std::any::{Any, TypeId};
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use crate::text::{Damage, Splice, Text, Uri};
+
+/// The most edits remembered. An analysis that is further behind is made afresh.
+const MAX_LOG: usize = 1024;
+
+/// A snapshot of a document. It never changes, and is cheap to clone.
+#[derive(Clone)]
+pub struct Document {
+    /// Its name.
+    pub uri: Uri,
+    /// The editor's name for its language.
+    pub language_id: Arc<str>,
+    /// Its text.
+    pub text: Text,
+    /// How many splices lie between the first text and this one.
+    revision: u64,
+    history: Arc<Mutex<History>>,
+}
+
+/// The analysis of another version of a document, and how the text differs from that version.
+pub type Previous<'a, T> = Option<(&'a T, &'a Damage)>;
+
+/// The newest analysis of one type, with the revision that it describes.
+type Slot = Mutex<Option<(u64, Arc<dyn Any + Send + Sync>)>>;
+
+#[derive(Default)]
+struct History {
+    /// The latest splices. The last one led to revision `newest`.
+    log: VecDeque<Splice>,
+    newest: u64,
+    slots: Vec<(TypeId, Arc<Slot>)>,
+}
+
+impl History {
+    fn damage(&self, from: u64, to: u64) -> Option<Damage> {
+        let index = |revision: u64| self.log.len().checked_sub((self.newest - revision) as usize);
+        let (from, to) = (index(from)?, index(to)?);
+        Some(if from <= to {
+            self.log.range(from..to).copied().collect()
+        } else {
+            self.log.range(to..from).rev().map(|splice| splice.inverse()).collect()
+        })
+    }
+}
+
+/// Nothing here is left half-written by a panic, so a poisoned lock is as good as any.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Document {
+    /// A document with no past.
+    pub fn new(uri: Uri, language_id: &str, text: Text) -> Self {
+        Document {
+            uri,
+            language_id: language_id.into(),
+            text,
+            revision: 0,
+            history: Arc::default(),
+        }
+    }
+
+    /// The next version, whose `text` differs from this one's by `damage`.
+    #[must_use]
+    pub fn edited(&self, text: Text, damage: &Damage) -> Self {
+        let mut history = lock(&self.history);
+        if history.newest != self.revision {
+            return Document::new(self.uri.clone(), &self.language_id, text);
+        }
+        history.log.extend(damage.splices());
+        history.newest += damage.splices().len() as u64;
+        let excess = history.log.len().saturating_sub(MAX_LOG);
+        history.log.drain(..excess);
+        Document { text, revision: history.newest, ..self.clone() }
+    }
+
+    /// This version's analysis of type `T`, which `build` makes unless it is already there.
+    ///
+    /// `build` is given the analysis of a nearby version when there is one, and may reuse what the
+    /// damage left alone. One thread builds at a time, and the others wait for it.
+    ///
+    /// ```
+    /// use plimsoll::lang::{Document, Failure};
+    /// use plimsoll::text::Uri;
+    ///
+    /// struct Words(usize);
+    /// let doc = Document::new(Uri::new("untitled:1"), "text", "one two".into());
+    /// let count = || Words(doc.text.to_string().split(' ').count());
+    /// assert_eq!(doc.analysis(|_| Ok::<_, Failure>(count()))?.0, 2);
+    /// # Ok::<(), Failure>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Whatever `build` fails with.
+    pub fn analysis<T: Send + Sync + 'static, E>(
+        &self,
+        build: impl FnOnce(Previous<'_, T>) -> Result<T, E>,
+    ) -> Result<Arc<T>, E> {
+        let slot = self.slot(TypeId::of::<T>());
+        let mut slot = lock(&slot);
+        let held = slot.clone().and_then(|(at, any)| Some((at, any.downcast::<T>().ok()?)));
+        let built = Arc::new(match &held {
+            Some((at, analysis)) if *at == self.revision => return Ok(analysis.clone()),
+            Some((at, analysis)) => {
+                let damage = lock(&self.history).damage(*at, self.revision);
+                build(damage.as_ref().map(|damage| (&**analysis, damage)))?
+            }
+            None => build(None)?,
+        });
+        if held.is_none_or(|(at, _)| at < self.revision) {
+            *slot = Some((self.revision, built.clone()));
+        }
+        Ok(built)
+    }
+
+    fn slot(&self, id: TypeId) -> Arc<Slot> {
+        let slots = &mut lock(&self.history).slots;
+        let index = slots.iter().position(|slot| slot.0 == id).unwrap_or_else(|| {
+            slots.push((id, Arc::default()));
+            slots.len() - 1
+        });
+        slots[index].1.clone()
+    }
+}
+
+impl std::fmt::Debug for Document {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Document({}, {:?})", self.uri, self.text)
+    }
+}

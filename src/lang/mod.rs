@@ -1,0 +1,156 @@
+//! The [`Language`] trait, and the plain results that it gives in byte offsets.
+//!
+//! A language does no I/O and never sees the protocol.
+
+mod document;
+mod results;
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+pub use document::{Document, Previous};
+pub use results::{
+    Action, Diagnostic, DiagnosticCode, Fold, FoldKind, FormatOptions, Hover, Markup, Severity,
+    Symbol, SymbolKind,
+};
+
+use crate::limits::{Cancel, Cancelled, Capped, Limits};
+use crate::text::{EditError, Edits, Span, Uri};
+
+/// What one piece of work runs under.
+#[derive(Clone, Debug, Default)]
+pub struct Context {
+    /// The limits.
+    pub limits: Arc<Limits>,
+    /// Long work checks this now and then.
+    pub cancel: Cancel,
+}
+
+/// Why a language gave no answer.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Failure {
+    /// The work was cancelled.
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
+    /// The edits cannot be sent.
+    #[error(transparent)]
+    Edit(#[from] EditError),
+    /// The language declined. The text is for the user, and is never logged.
+    #[error("{0}")]
+    Declined(String),
+}
+
+/// A language's answer, or why there is none.
+pub type Answer<T> = Result<T, Failure>;
+
+/// Something that a language can do besides diagnostics, which the server then advertises.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Feature {
+    /// [`Language::symbols`].
+    Symbols,
+    /// [`Language::folds`].
+    Folds,
+    /// [`Language::selections`].
+    Selections,
+    /// [`Language::hover`].
+    Hover,
+    /// [`Language::format`], of a whole document.
+    Format,
+    /// [`Language::format`], of a span.
+    FormatSpan,
+    /// [`Language::actions`] of this kind, such as `quickfix`.
+    Action(&'static str),
+}
+
+/// Something that happened in the editor.
+#[derive(Clone, Copy, Debug)]
+pub enum Event<'a> {
+    /// The user's settings, whole, for all languages.
+    Settings(&'a Value),
+}
+
+/// A language that the server can serve. Only [`Language::claims`] is required.
+///
+/// Methods that take a [`Context`] run on worker threads, on a snapshot, and a panic in one fails
+/// that request alone. The others run on the server's loop and must be quick.
+#[allow(unused_variables, reason = "the names document the defaults' parameters")]
+pub trait Language: Send + Sync {
+    /// Whether this language serves a document. The first language that claims it gets it.
+    fn claims(&self, uri: &Uri, language_id: &str) -> bool;
+
+    /// What it can do besides diagnostics.
+    fn features(&self) -> &[Feature] {
+        &[]
+    }
+
+    /// Hears of something that happened in the editor.
+    fn notice(&self, event: Event<'_>) {}
+
+    /// Reports the document's faults, in order.
+    fn diagnostics(
+        &self,
+        doc: &Document,
+        cx: &Context,
+        out: &mut Capped<Diagnostic>,
+    ) -> Answer<()> {
+        Ok(())
+    }
+
+    /// Lists the outline, each symbol after its parent. Top levels first, so a cut list keeps them.
+    fn symbols(&self, doc: &Document, cx: &Context, out: &mut Capped<Symbol>) -> Answer<()> {
+        Ok(())
+    }
+
+    /// Lists what can be folded, in any order. Outer folds first, so a cut list keeps them.
+    fn folds(&self, doc: &Document, cx: &Context, out: &mut Capped<Fold>) -> Answer<()> {
+        Ok(())
+    }
+
+    /// The spans that a selection at `offset` grows through, innermost first.
+    fn selections(&self, doc: &Document, offset: usize, cx: &Context) -> Answer<Vec<Span>> {
+        Ok(Vec::new())
+    }
+
+    /// What to show for the place at `offset`.
+    fn hover(&self, doc: &Document, offset: usize, cx: &Context) -> Answer<Option<Hover>> {
+        Ok(None)
+    }
+
+    /// Formats the document, or the lines of `span`. It makes no edit when that would be unsafe.
+    fn format(
+        &self,
+        doc: &Document,
+        span: Option<Span>,
+        options: &FormatOptions,
+        cx: &Context,
+        out: &mut Edits<'_>,
+    ) -> Answer<()> {
+        Ok(())
+    }
+
+    /// Lists the actions on offer at `span`.
+    fn actions(
+        &self,
+        doc: &Document,
+        span: Span,
+        cx: &Context,
+        out: &mut Capped<Action>,
+    ) -> Answer<()> {
+        Ok(())
+    }
+
+    /// Makes the edits of a whole-document action that was offered without them, by its kind.
+    ///
+    /// With `options` the result is formatted too.
+    fn perform(
+        &self,
+        doc: &Document,
+        kind: &str,
+        options: Option<&FormatOptions>,
+        cx: &Context,
+        out: &mut Edits<'_>,
+    ) -> Answer<()> {
+        Ok(())
+    }
+}

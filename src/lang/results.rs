@@ -1,0 +1,203 @@
+//! What languages answer with: plain values in byte offsets.
+
+use crate::text::{Edit, Span, code_span, markdown_text};
+
+/// How much a diagnostic matters, most first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    /// The document is wrong.
+    Error,
+    /// The document is probably wrong.
+    Warning,
+    /// Something to know.
+    Information,
+    /// A suggestion.
+    Hint,
+}
+
+/// A stable name for a kind of fault, which users filter on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DiagnosticCode {
+    /// A number.
+    Number(i32),
+    /// A word.
+    Name(&'static str),
+}
+
+/// A fault in a document.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    /// Where it is.
+    pub span: Span,
+    /// How much it matters.
+    pub severity: Severity,
+    /// Its kind.
+    pub code: Option<DiagnosticCode>,
+    /// What is wrong, in plain text.
+    pub message: String,
+    /// Another place in the document that explains it, and what is there.
+    pub related: Option<(Span, String)>,
+}
+
+impl Diagnostic {
+    /// A diagnostic with no code.
+    pub fn new(span: Span, severity: Severity, message: impl Into<String>) -> Self {
+        Diagnostic { span, severity, code: None, message: message.into(), related: None }
+    }
+}
+
+/// What a symbol is, which decides its icon. The values are the protocol's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the names say it all")]
+pub enum SymbolKind {
+    Module = 2,
+    Package = 4,
+    Class = 5,
+    Method = 6,
+    Property = 7,
+    Field = 8,
+    Function = 12,
+    Variable = 13,
+    String = 15,
+    Number = 16,
+    Boolean = 17,
+    Array = 18,
+    Event = 24,
+}
+
+/// An entry of a document's outline.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Symbol {
+    /// Its name, which must not be blank.
+    pub name: String,
+    /// A few words to show beside the name.
+    pub detail: Option<String>,
+    /// What it is.
+    pub kind: SymbolKind,
+    /// All of it.
+    pub span: Span,
+    /// The part of `span` to select on a jump to it.
+    pub name_span: Span,
+    /// The index of the symbol that holds it, earlier in the same list.
+    pub parent: Option<usize>,
+}
+
+impl Symbol {
+    /// The deepest outline that is sent. Clients refuse a reply that nests too deeply.
+    pub const MAX_DEPTH: usize = 48;
+}
+
+/// What a fold holds, where editors treat that specially.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FoldKind {
+    /// A comment.
+    Comment,
+    /// A region that the user marked.
+    Region,
+}
+
+/// Lines that can be hidden: those after `first_line`, up to and including `last_line`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fold {
+    /// The line that stays visible, counted from 0.
+    pub first_line: usize,
+    /// The last line to hide.
+    pub last_line: usize,
+    /// What it holds.
+    pub kind: Option<FoldKind>,
+}
+
+/// Text for the user, built as Markdown and as plain text at once, since clients differ.
+///
+/// ```
+/// let markup = plimsoll::lang::Markup::default().code("a.b").text(" is *");
+/// assert_eq!((markup.markdown(), markup.plain()), (r"`a.b` is \*", "a.b is *"));
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Markup {
+    markdown: String,
+    plain: String,
+}
+
+impl Markup {
+    fn push(mut self, markdown: &str, plain: &str) -> Self {
+        self.markdown.push_str(markdown);
+        self.plain.push_str(plain);
+        self
+    }
+
+    /// Adds text, which stays text whatever it holds.
+    #[must_use]
+    pub fn text(self, text: &str) -> Self {
+        self.push(&markdown_text(text), text)
+    }
+
+    /// Adds one line of code.
+    #[must_use]
+    pub fn code(self, code: &str) -> Self {
+        self.push(&code_span(code), code)
+    }
+
+    /// Starts a new paragraph, unless nothing has been written.
+    #[must_use]
+    pub fn paragraph(self) -> Self {
+        if self.plain.is_empty() { self } else { self.push("\n\n", "\n\n") }
+    }
+
+    /// The Markdown form.
+    pub fn markdown(&self) -> &str {
+        &self.markdown
+    }
+
+    /// The plain form.
+    pub fn plain(&self) -> &str {
+        &self.plain
+    }
+}
+
+/// What to show for the place under the pointer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Hover {
+    /// The text that it is about.
+    pub span: Span,
+    /// What to show.
+    pub contents: Markup,
+}
+
+/// The editor's wishes for formatting.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FormatOptions {
+    /// The columns in one level of indentation.
+    pub tab_size: usize,
+    /// Whether to indent with spaces, not tabs.
+    pub insert_spaces: bool,
+    /// Whether the text is to end with a line ending.
+    pub insert_final_newline: bool,
+    /// Whether to keep line breaks where they are, if the request says.
+    pub keep_lines: Option<bool>,
+}
+
+impl Default for FormatOptions {
+    fn default() -> Self {
+        FormatOptions {
+            tab_size: 2,
+            insert_spaces: true,
+            insert_final_newline: false,
+            keep_lines: None,
+        }
+    }
+}
+
+/// A change that the user can choose.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Action {
+    /// What the menu shows.
+    pub title: String,
+    /// Its kind, such as `quickfix`.
+    pub kind: &'static str,
+    /// The fault that it mends.
+    pub fixes: Option<Diagnostic>,
+    /// Its edits, or `None` if they are costly and [`Language::perform`](super::Language::perform)
+    /// makes them.
+    pub edits: Option<Vec<Edit>>,
+}

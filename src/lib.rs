@@ -1,0 +1,5 @@
+//! A bounded language server.
+
+pub mod lang;
+pub mod limits;
+pub mod text;

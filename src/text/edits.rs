@@ -1,0 +1,134 @@
+//! Collecting a formatter's many small changes into a few edits that an editor applies at once.
+
+use super::{Span, Text};
+use crate::limits::{Limits, Size};
+
+/// New text for a span.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edit {
+    /// What is replaced.
+    pub span: Span,
+    /// What takes its place.
+    pub text: String,
+}
+
+/// Why a set of edits cannot be sent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum EditError {
+    /// The new text is over the reply limit.
+    #[error(
+        "The new text is over the {limit} limit for one reply, so nothing is changed. \
+         To raise the limit, start plimsoll with --max-reply-bytes."
+    )]
+    TooLarge {
+        /// That limit.
+        limit: Size,
+    },
+    /// The edits would write U+FFFD over bytes that could not be decoded.
+    #[error(
+        "Line {line} holds text that is not valid Unicode, which this edit would overwrite, \
+         so nothing is changed. Convert the file to UTF-8."
+    )]
+    Undecodable {
+        /// Where they are, counted from 1.
+        line: usize,
+    },
+}
+
+/// A sink for changes to a text, given in order. It merges them to fit [`Limits::max_edits`].
+///
+/// Changes on one line are always merged, because editors pay for the whole line on each edit.
+///
+/// ```
+/// use plimsoll::limits::Limits;
+/// use plimsoll::text::{Edit, Edits, Text};
+///
+/// let text = Text::from("[1,2,3]");
+/// let mut edits = Edits::new(&text, &Limits::default());
+/// edits.replace(3..3, " ")?;
+/// edits.replace(5..5, " ")?;
+/// assert_eq!(edits.into_vec(), [Edit { span: 3..5, text: " 2, ".into() }]);
+/// # Ok::<(), plimsoll::text::EditError>(())
+/// ```
+pub struct Edits<'a> {
+    text: &'a Text,
+    edits: Vec<Edit>,
+    max_edits: usize,
+    max_bytes: usize,
+    /// The new text in all edits but the last.
+    settled_bytes: usize,
+    /// Changes this close are merged, which leaves no room in the text for too many edits.
+    merge_distance: usize,
+    /// The piece of the rope that was copied from last, and its offset.
+    piece: (&'a str, usize),
+}
+
+impl<'a> Edits<'a> {
+    /// An empty set of edits to `text`.
+    pub fn new(text: &'a Text, limits: &Limits) -> Self {
+        let max_edits = limits.max_edits.max(1);
+        Edits {
+            text,
+            edits: Vec::new(),
+            max_edits,
+            max_bytes: limits.max_reply_bytes,
+            settled_bytes: 0,
+            merge_distance: text.len() / max_edits,
+            piece: ("", 0),
+        }
+    }
+
+    /// Puts `new` in the place of `span`, which must not start before the last change's end.
+    ///
+    /// # Errors
+    /// When the edits no longer fit in a reply, or would cover a character that was not decoded.
+    #[inline]
+    pub fn replace(&mut self, span: Span, new: &str) -> Result<(), EditError> {
+        let text = self.text;
+        let undecodable = |at| Err(EditError::Undecodable { line: text.line_of(at) + 1 });
+        if let Some(at) = text.first_replaced(span.clone()) {
+            return undecodable(at);
+        }
+        let kept = self.edits.last().map(|last| last.span.end..span.start);
+        let barrier = kept.clone().and_then(|kept| text.first_replaced(kept));
+        let is_near = |kept: &Span| {
+            kept.len() <= self.merge_distance || text.line_of(kept.start) == text.line_of(kept.end)
+        };
+        let is_full = self.edits.len() == self.max_edits;
+        match (barrier, kept) {
+            (Some(at), _) if is_full => return undecodable(at),
+            (None, Some(kept)) if is_full || is_near(&kept) => self.copy(kept),
+            _ => {
+                self.settled_bytes += self.edits.last().map_or(0, |last| last.text.len());
+                self.edits.push(Edit { span: span.clone(), text: String::new() });
+            }
+        }
+        if let Some(last) = self.edits.last_mut() {
+            if self.settled_bytes + last.text.len() + new.len() > self.max_bytes {
+                return Err(EditError::TooLarge { limit: Size::of(self.max_bytes) });
+            }
+            last.span.end = span.end;
+            last.text.push_str(new);
+        }
+        Ok(())
+    }
+
+    /// Extends the last edit over text that does not change.
+    #[inline]
+    fn copy(&mut self, kept: Span) {
+        let Some(last) = self.edits.last_mut() else { return };
+        let (piece, start) = self.piece;
+        match piece.get(kept.start.wrapping_sub(start)..kept.end.wrapping_sub(start)) {
+            Some(text) => last.text.push_str(text),
+            None => {
+                last.text.extend(self.text.chunks(kept.clone()));
+                self.piece = self.text.rope.get_chunk(kept.end).unwrap_or_default();
+            }
+        }
+    }
+
+    /// The edits, in order and apart from one another.
+    pub fn into_vec(self) -> Vec<Edit> {
+        self.edits
+    }
+}

@@ -1,0 +1,50 @@
+//! Quoting users' text in messages, so that it stays short and stays text.
+
+/// At most `max_chars` characters of `text`, on one line, with `…` where it was cut.
+///
+/// Control characters and those that reorder text are written as escapes.
+///
+/// ```
+/// assert_eq!(plimsoll::text::clip("a\nbcd", 3), "a\\nb…");
+/// ```
+pub fn clip(text: &str, max_chars: usize) -> String {
+    let mut clipped = String::new();
+    let mut chars = text.chars();
+    for c in chars.by_ref().take(max_chars) {
+        if c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}') {
+            clipped.extend(c.escape_default());
+        } else {
+            clipped.push(c);
+        }
+    }
+    clipped.extend(chars.next().map(|_| '…'));
+    clipped
+}
+
+/// One line of text as Markdown code, whatever backticks it holds.
+///
+/// ```
+/// assert_eq!(plimsoll::text::code_span("a`b"), "`` a`b ``");
+/// ```
+pub fn code_span(text: &str) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest + 1);
+    let pad = if longest > 0 || text.is_empty() { " " } else { "" };
+    format!("{fence}{pad}{}{pad}{fence}", clip(text, usize::MAX))
+}
+
+/// Text as Markdown that renders as that text: no link, image, tag or emphasis takes effect.
+///
+/// ```
+/// assert_eq!(plimsoll::text::markdown_text("[a](b)"), r"\[a\]\(b\)");
+/// ```
+pub fn markdown_text(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        if r"\`*_[]()<>#!|~&$".contains(c) {
+            escaped.push('\\');
+        }
+        escaped.push(c);
+    }
+    escaped
+}

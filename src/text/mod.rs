@@ -1,0 +1,23 @@
+//! Document text: the rope, positions in it, edits to it, and the URI that names it.
+//!
+//! Everything here counts in UTF-8 byte offsets, except [`Position`], which is what editors count in.
+
+mod builder;
+mod damage;
+mod edits;
+mod escape;
+mod position;
+mod replaced;
+mod rope;
+mod uri;
+
+pub use builder::{Fragment, TextBuilder};
+pub use damage::{Damage, Splice};
+pub use edits::{Edit, EditError, Edits};
+pub use escape::{clip, code_span, markdown_text};
+pub use position::{Encoding, Locator, Position};
+pub use rope::Text;
+pub use uri::Uri;
+
+/// A range of UTF-8 byte offsets in a text.
+pub type Span = std::ops::Range<usize>;

@@ -1,0 +1,136 @@
+//! The text of a document, cheap to clone and to edit at any size.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use ropey::{LineType, Rope};
+
+use super::replaced::Replaced;
+use super::{Fragment, Span};
+
+/// LF, CRLF and a lone CR each end a line, as the protocol says.
+pub(super) const LINES: LineType = LineType::LF_CR;
+
+/// Text whose clones share their memory, so that a snapshot costs nothing.
+///
+/// No method panics: an offset past the end means the end, and one inside a character means that
+/// character's start.
+#[derive(Clone, Default)]
+pub struct Text {
+    pub(super) rope: Rope,
+    pub(super) replaced: Replaced,
+}
+
+impl Text {
+    /// The length in bytes.
+    pub fn len(&self) -> usize {
+        self.rope.len()
+    }
+
+    /// Whether there is no text.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The byte at `offset`, if there is one.
+    pub fn byte(&self, offset: usize) -> Option<u8> {
+        self.rope.get_byte(offset)
+    }
+
+    /// The nearest character boundary at or before `offset`.
+    pub fn floor(&self, offset: usize) -> usize {
+        if offset >= self.len() { self.len() } else { self.rope.floor_char_boundary(offset) }
+    }
+
+    fn clamp(&self, span: Span) -> Span {
+        let end = self.floor(span.end);
+        self.floor(span.start).min(end)..end
+    }
+
+    /// The line that holds `offset`, counted from 0.
+    pub fn line_of(&self, offset: usize) -> usize {
+        self.rope.byte_to_line_idx(offset.min(self.len()), LINES)
+    }
+
+    /// The bytes of a line, without its line ending. A line past the last is empty, at the end.
+    pub fn line(&self, line: usize) -> Span {
+        let lines = self.rope.len_lines(LINES);
+        if line >= lines {
+            return self.len()..self.len();
+        }
+        let start = self.rope.line_to_byte_idx(line, LINES);
+        if line + 1 == lines {
+            return start..self.len();
+        }
+        let end = self.rope.line_to_byte_idx(line + 1, LINES) - 1;
+        start..end - usize::from(end > start && self.byte(end - 1) == Some(b'\r'))
+    }
+
+    /// The first line's ending, if there is more than one line.
+    pub fn line_ending(&self) -> Option<&'static str> {
+        let end = self.line(0).end;
+        Some(match (self.byte(end)?, self.byte(end + 1)) {
+            (b'\r', Some(b'\n')) => "\r\n",
+            (b'\r', _) => "\r",
+            _ => "\n",
+        })
+    }
+
+    /// The text of `span`, in the pieces that it is stored in.
+    pub fn chunks(&self, span: Span) -> impl Iterator<Item = &str> {
+        self.rope.slice(self.clamp(span)).chunks()
+    }
+
+    /// The text of `span` in one piece, which is a copy unless it is short.
+    pub fn slice(&self, span: Span) -> Cow<'_, str> {
+        let slice = self.rope.slice(self.clamp(span));
+        slice.as_str().map_or_else(
+            || {
+                let mut copy = String::with_capacity(slice.len());
+                copy.extend(slice.chunks());
+                Cow::Owned(copy)
+            },
+            Cow::Borrowed,
+        )
+    }
+
+    /// The first character in `span` that stands for something undecodable in the editor's text.
+    ///
+    /// No edit may cover one: it would write U+FFFD over the user's bytes.
+    pub fn first_replaced(&self, span: Span) -> Option<usize> {
+        self.replaced.first_in(span)
+    }
+
+    /// Puts `new` in the place of `span`.
+    pub fn replace(&mut self, span: Span, new: &Fragment) {
+        let span = self.clamp(span);
+        self.replaced.splice(&span, new.len(), &new.replaced);
+        let mut at = span.start;
+        if !span.is_empty() {
+            self.rope.remove(span);
+        }
+        for chunk in new.chunks() {
+            self.rope.insert(at, chunk);
+            at += chunk.len();
+        }
+    }
+}
+
+impl From<&str> for Text {
+    fn from(text: &str) -> Self {
+        Text { rope: Rope::from_str(text), replaced: Replaced::default() }
+    }
+}
+
+impl fmt::Display for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.rope.chunks().try_for_each(|chunk| f.write_str(chunk))
+    }
+}
+
+/// Shows the length alone, so that a document's content cannot reach a log.
+impl fmt::Debug for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Text({} bytes)", self.len())
+    }
+}
