@@ -2,18 +2,26 @@
 //!
 //! A language does no I/O and never sees the protocol.
 
+mod completion;
 mod document;
+mod events;
+mod navigation;
 mod results;
+mod tokens;
 
 use std::sync::Arc;
 
 use serde_json::Value;
 
+pub use completion::{Completion, CompletionKind};
 pub use document::{Document, Previous};
+pub use events::{Event, Host};
+pub use navigation::{FileEdits, Location, WorkspaceSymbol};
 pub use results::{
     Action, Diagnostic, DiagnosticCode, Fold, FoldKind, FormatOptions, Hover, Markup, Severity,
     Symbol, SymbolKind,
 };
+pub use tokens::{Token, TokenKind};
 
 use crate::limits::{Cancel, Cancelled, Capped, Limits};
 use crate::text::{EditError, Edits, Span, Uri};
@@ -61,13 +69,22 @@ pub enum Feature {
     FormatSpan,
     /// [`Language::actions`] of this kind, such as `quickfix`.
     Action(&'static str),
-}
-
-/// Something that happened in the editor.
-#[derive(Clone, Copy, Debug)]
-pub enum Event<'a> {
-    /// The user's settings, whole, for all languages.
-    Settings(&'a Value),
+    /// [`Language::completions`], which each of these characters asks for as it is typed.
+    Completion(&'static str),
+    /// [`Language::definitions`].
+    Definition,
+    /// [`Language::references`].
+    References,
+    /// [`Language::rename_span`] and [`Language::rename`].
+    Rename,
+    /// [`Language::workspace_symbols`].
+    WorkspaceSymbols,
+    /// [`Language::tokens`].
+    Tokens,
+    /// [`Language::request`] of this method.
+    Request(&'static str),
+    /// [`Event::FilesChanged`] for files that match this glob, where the editor can watch them.
+    Watch(&'static str),
 }
 
 /// A language that the server can serve. Only [`Language::claims`] is required.
@@ -152,5 +169,87 @@ pub trait Language: Send + Sync {
         out: &mut Edits<'_>,
     ) -> Answer<()> {
         Ok(())
+    }
+
+    /// Lists what can be typed at `offset`. The editor asks again as the user types if it is cut.
+    fn completions(
+        &self,
+        doc: &Document,
+        offset: usize,
+        cx: &Context,
+        out: &mut Capped<Completion>,
+    ) -> Answer<()> {
+        Ok(())
+    }
+
+    /// Lists where the thing at `offset` is declared.
+    fn definitions(
+        &self,
+        doc: &Document,
+        offset: usize,
+        cx: &Context,
+        out: &mut Capped<Location>,
+    ) -> Answer<()> {
+        Ok(())
+    }
+
+    /// Lists where the thing at `offset` is used, and with `declarations` where it is declared.
+    fn references(
+        &self,
+        doc: &Document,
+        offset: usize,
+        declarations: bool,
+        cx: &Context,
+        out: &mut Capped<Location>,
+    ) -> Answer<()> {
+        Ok(())
+    }
+
+    /// The name at `offset`, if there is one. It declines one that cannot be renamed.
+    fn rename_span(&self, doc: &Document, offset: usize, cx: &Context) -> Answer<Option<Span>> {
+        Ok(None)
+    }
+
+    /// The changes that give the thing at `offset` another name: all of them, or a refusal.
+    fn rename(
+        &self,
+        doc: &Document,
+        offset: usize,
+        name: &str,
+        cx: &Context,
+    ) -> Answer<Vec<FileEdits>> {
+        Ok(Vec::new())
+    }
+
+    /// Lists the declarations in the workspace whose names match `query`.
+    fn workspace_symbols(
+        &self,
+        query: &str,
+        cx: &Context,
+        out: &mut Capped<WorkspaceSymbol>,
+    ) -> Answer<()> {
+        Ok(())
+    }
+
+    /// Lists the tokens that touch `span`, in order and apart from one another.
+    fn tokens(
+        &self,
+        doc: &Document,
+        span: Span,
+        cx: &Context,
+        out: &mut Capped<Token>,
+    ) -> Answer<()> {
+        Ok(())
+    }
+
+    /// Answers a method of the language's own. `open` holds the open documents that it claims.
+    fn request(
+        &self,
+        method: &str,
+        params: &Value,
+        open: &[Document],
+        cx: &Context,
+    ) -> Answer<Value> {
+        Ok(Value::Null)
     }
 }

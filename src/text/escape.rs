@@ -39,9 +39,22 @@ pub fn code_span(text: &str) -> String {
 /// assert_eq!(plimsoll::text::markdown_text("[a](b)"), r"\[a\]\(b\)");
 /// ```
 pub fn markdown_text(text: &str) -> String {
+    backslashed(text, r"\`*_[]()<>#!|~&$")
+}
+
+/// Text as part of a snippet that inserts that text: no tab stop or variable takes effect.
+///
+/// ```
+/// assert_eq!(plimsoll::text::snippet_text("${a}"), r"\${a\}");
+/// ```
+pub fn snippet_text(text: &str) -> String {
+    backslashed(text, r"\$}")
+}
+
+fn backslashed(text: &str, special: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     for c in text.chars() {
-        if r"\`*_[]()<>#!|~&$".contains(c) {
+        if special.contains(c) {
             escaped.push('\\');
         }
         escaped.push(c);

@@ -1,0 +1,65 @@
+//! What a language offers to type at a place.
+
+use super::Markup;
+use crate::text::Span;
+
+/// What a completion is, which decides its icon. The values are the protocol's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the names say it all")]
+pub enum CompletionKind {
+    Method = 2,
+    Function = 3,
+    Field = 5,
+    Variable = 6,
+    Class = 7,
+    Module = 9,
+    Property = 10,
+    Value = 12,
+    Keyword = 14,
+    Snippet = 15,
+    Event = 23,
+}
+
+/// Something that can be typed at a place.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Completion {
+    /// What the menu shows.
+    pub label: String,
+    /// What it is.
+    pub kind: CompletionKind,
+    /// A few words to show beside the label.
+    pub detail: Option<String>,
+    /// A longer description.
+    pub documentation: Option<Markup>,
+    /// The text that it replaces, which lies on one line and holds the cursor.
+    pub span: Span,
+    /// The plain text to insert, where that is not the label.
+    pub text: Option<String>,
+    /// What to insert for clients that have snippets. Users' text in it goes through
+    /// [`snippet_text`](crate::text::snippet_text).
+    pub snippet: Option<String>,
+    /// What to sort by, where that is not the label.
+    pub sort_text: Option<String>,
+    /// What to match the typed text against, where that is not the label.
+    pub filter_text: Option<String>,
+    /// Whether its use is discouraged.
+    pub deprecated: bool,
+}
+
+impl Completion {
+    /// A completion that puts `label` in the place of `span`.
+    pub fn new(label: impl Into<String>, kind: CompletionKind, span: Span) -> Self {
+        Completion {
+            label: label.into(),
+            kind,
+            detail: None,
+            documentation: None,
+            span,
+            text: None,
+            snippet: None,
+            sort_text: None,
+            filter_text: None,
+            deprecated: false,
+        }
+    }
+}

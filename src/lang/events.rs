@@ -1,0 +1,65 @@
+//! What a language hears from the server, and the handle by which it speaks back.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::Document;
+use crate::limits::Limits;
+use crate::text::Uri;
+
+/// Something that happened in the editor. Every language hears every event, whoever claims the
+/// document, and hears it before any request that follows from it.
+#[derive(Clone, Copy, Debug)]
+pub enum Event<'a> {
+    /// The server has started. This comes first, and once.
+    Started(&'a Host),
+    /// The user's settings, whole, for all languages.
+    Settings(&'a Value),
+    /// The workspace's folders, all of them.
+    Folders(&'a [Uri]),
+    /// A document was opened. From now on the editor's text counts, and not the file's.
+    Opened(&'a Document),
+    /// A document has new text, which also ends its being stale.
+    Changed(&'a Document),
+    /// An open or a change was refused, so the editor holds text that the server lacks.
+    Stale(&'a Uri),
+    /// A document was written to its file.
+    Saved(&'a Uri),
+    /// A document was closed.
+    Closed(&'a Uri),
+    /// Files that match a [`Feature::Watch`](super::Feature::Watch) were made, changed or deleted.
+    /// Not every editor says so.
+    FilesChanged(&'a [Uri]),
+}
+
+/// A language's handle on the server, for work that it does outside any request.
+#[derive(Clone)]
+pub struct Host {
+    limits: Arc<Limits>,
+    refresh: Arc<dyn Fn() + Send + Sync>,
+}
+
+impl Host {
+    /// A host whose [`Host::refresh_diagnostics`] calls `refresh`, which must not block.
+    pub fn new(limits: Arc<Limits>, refresh: impl Fn() + Send + Sync + 'static) -> Self {
+        Host { limits, refresh: Arc::new(refresh) }
+    }
+
+    /// The server's limits.
+    pub fn limits(&self) -> &Arc<Limits> {
+        &self.limits
+    }
+
+    /// Says that this language's open documents may have other diagnostics, though their text is
+    /// the same. Any thread may call it, and calls that come close together count as one.
+    pub fn refresh_diagnostics(&self) {
+        (self.refresh)();
+    }
+}
+
+impl std::fmt::Debug for Host {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Host").finish_non_exhaustive()
+    }
+}
