@@ -1,0 +1,184 @@
+//! JSON-RPC with a server process: requests, replies, and the messages that nobody asked for.
+
+use std::process::Command;
+use std::time::Instant;
+
+use serde_json::{Value, json};
+
+use super::buffer::Encoding;
+use super::frame::frame;
+use super::process::Process;
+
+/// A request message.
+pub fn request(id: impl Into<Value>, method: &str, params: Value) -> Value {
+    let mut message = notification(method, params);
+    message["id"] = id.into();
+    message
+}
+
+/// A notification message. Null `params` are left out.
+pub fn notification(method: &str, params: Value) -> Value {
+    let mut message = json!({"jsonrpc": "2.0", "method": method});
+    if !params.is_null() {
+        message["params"] = params;
+    }
+    message
+}
+
+/// The editor's side of a connection.
+///
+/// Every message from the server must be claimed, by [`Client::reply`] or [`Client::expect`]. One
+/// that is left over fails [`Client::finish`].
+pub struct Client {
+    /// The server.
+    pub process: Process,
+    /// The unit of columns, which [`Client::initialize`] negotiates.
+    pub encoding: Encoding,
+    /// When the last message read had arrived in full, before it was parsed.
+    pub arrived: Instant,
+    unclaimed: Vec<Value>,
+    last_id: u64,
+}
+
+/// How a server ended.
+#[derive(Debug)]
+pub struct Exit {
+    /// Its exit code, unless a signal ended it.
+    pub code: Option<i32>,
+    /// What it wrote to stderr.
+    pub log: String,
+    /// Its messages that were not claimed, in order.
+    pub messages: Vec<Value>,
+}
+
+impl Client {
+    /// Starts a server and sends it nothing.
+    pub fn spawn(command: Command) -> Client {
+        let mut client = Client::deaf(command);
+        client.process.listen();
+        client
+    }
+
+    /// Starts a server and reads nothing from it before [`Process::listen`].
+    pub fn deaf(command: Command) -> Client {
+        Client {
+            process: Process::spawn(command),
+            encoding: Encoding::Utf16,
+            arrived: Instant::now(),
+            unclaimed: Vec::new(),
+            last_id: 0,
+        }
+    }
+
+    /// Sends bytes as they are, in one write.
+    pub fn send_bytes(&self, bytes: impl Into<Vec<u8>>) {
+        self.process.write(bytes.into());
+    }
+
+    /// Sends a notification.
+    pub fn notify(&self, method: &str, params: Value) {
+        self.send_bytes(frame(&notification(method, params)));
+    }
+
+    /// Sends a request, and returns its id without waiting.
+    pub fn begin(&mut self, method: &str, params: Value) -> Value {
+        self.last_id += 1;
+        self.send_bytes(frame(&request(self.last_id, method, params)));
+        self.last_id.into()
+    }
+
+    /// Waits for the reply to `id`: its result, or its error.
+    #[track_caller]
+    pub fn reply(&mut self, id: impl Into<Value>) -> Result<Value, Value> {
+        let id = id.into();
+        let mut reply = self.claim(|it| it.get("id") == Some(&id) && it.get("method").is_none());
+        match (reply.get("result").is_some(), reply.get("error").is_some()) {
+            (true, false) => Ok(reply["result"].take()),
+            (false, true) => Err(reply["error"].take()),
+            _ => panic!("a reply has either a result or an error: {reply}"),
+        }
+    }
+
+    /// Makes a request that may fail.
+    #[track_caller]
+    pub fn try_request(&mut self, method: &str, params: Value) -> Result<Value, Value> {
+        let id = self.begin(method, params);
+        self.reply(id)
+    }
+
+    /// Makes a request that must succeed.
+    #[track_caller]
+    pub fn request(&mut self, method: &str, params: Value) -> Value {
+        match self.try_request(method, params) {
+            Ok(result) => result,
+            Err(error) => panic!("{method} failed: {error}"),
+        }
+    }
+
+    /// Waits for the server's next notification of `method`, and returns its parameters.
+    #[track_caller]
+    pub fn expect(&mut self, method: &str) -> Value {
+        self.claim(|it| it["method"] == method && it.get("id").is_none())["params"].take()
+    }
+
+    /// Waits for the server's next request of `method`, answers it, and returns its parameters.
+    #[track_caller]
+    pub fn answer(&mut self, method: &str, result: Value) -> Value {
+        let mut asked = self.claim(|it| it["method"] == method && it.get("id").is_some());
+        self.send_bytes(frame(&json!({"jsonrpc": "2.0", "id": asked["id"], "result": result})));
+        asked["params"].take()
+    }
+
+    /// Waits for the server to end by itself, with its input still open.
+    #[track_caller]
+    pub fn wait(mut self) -> Exit {
+        while let Some(message) = self.read() {
+            self.unclaimed.push(message);
+        }
+        let (status, log) = self.process.wait();
+        Exit { code: status.code(), log, messages: self.unclaimed }
+    }
+
+    /// Ends the server's input, and waits for it to end.
+    #[track_caller]
+    pub fn hang_up(mut self) -> Exit {
+        self.process.close_input();
+        self.wait()
+    }
+
+    /// Shuts the server down, checks that it ends cleanly with nothing unclaimed, and returns its log.
+    #[track_caller]
+    pub fn finish(mut self) -> String {
+        assert_eq!(self.request("shutdown", Value::Null), Value::Null);
+        self.notify("exit", Value::Null);
+        let Exit { code, log, messages } = self.wait();
+        assert!(messages.is_empty(), "unexpected messages: {:.2000}", json!(messages).to_string());
+        assert_eq!(code, Some(0), "{log}");
+        assert!(!log.contains("panic"), "{log}");
+        log
+    }
+
+    #[track_caller]
+    fn claim(&mut self, is_wanted: impl Fn(&Value) -> bool) -> Value {
+        if let Some(index) = self.unclaimed.iter().position(&is_wanted) {
+            return self.unclaimed.remove(index);
+        }
+        while let Some(message) = self.read() {
+            if is_wanted(&message) {
+                return message;
+            }
+            self.unclaimed.push(message);
+        }
+        let (status, log) = self.process.wait();
+        panic!("the server ended ({status}) after sending {:?}\n{log:.4000}", self.unclaimed);
+    }
+
+    #[track_caller]
+    fn read(&mut self) -> Option<Value> {
+        let body;
+        (body, self.arrived) = self.process.read()?;
+        let message: Value = serde_json::from_slice(&body).expect("a message is JSON");
+        assert_eq!(message["jsonrpc"], "2.0");
+        Some(message)
+    }
+}

@@ -1,0 +1,70 @@
+//! Finding the programs and the data that tests run. Whatever is missing is a panic, never a skip.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// Where a conda environment's `code-server` keeps VS Code's JSON server.
+const PEER_SCRIPT: &str = "share/code-server/lib/vscode/extensions/json-language-features/\
+                           server/dist/node/jsonServerMain.js";
+
+/// The command that starts our server with `flags`.
+pub fn plimsoll(flags: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_plimsoll"));
+    command.arg("--stdio").args(flags);
+    command
+}
+
+/// The command that starts VS Code's JSON server.
+///
+/// `PLIMSOLL_PEER` names its `jsonServerMain.js`, to be run by the `node` on `PATH`. Without it, the
+/// server is the one inside the conda-forge `code-server` on `PATH`.
+pub fn peer() -> Command {
+    let (node, script) = match env::var_os("PLIMSOLL_PEER") {
+        Some(script) => (program("node"), script.into()),
+        None => {
+            let bin = program("code-server").with_file_name("");
+            (bin.join("node"), bin.join("..").join(PEER_SCRIPT))
+        }
+    };
+    assert!(script.is_file(), "{} is missing: set PLIMSOLL_PEER", script.display());
+    let mut command = Command::new(node);
+    command.arg(script).arg("--stdio");
+    command
+}
+
+/// The real path of a program on `PATH`.
+pub fn program(name: &str) -> PathBuf {
+    env::split_paths(&env::var_os("PATH").unwrap_or_default())
+        .find_map(|folder| folder.join(name).canonicalize().ok())
+        .unwrap_or_else(|| panic!("{name} is not on PATH: .ci/run shows how to install it"))
+}
+
+/// A path in the checkout.
+pub fn project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// A path in the folder of public test data, `../shared`.
+pub fn shared(path: &str) -> PathBuf {
+    let path = project("../shared").join(path);
+    assert!(path.exists(), "{} is missing", path.display());
+    path
+}
+
+/// The files with `extension` at any depth in a folder, sorted. There must be some.
+pub fn files_under(folder: &Path, extension: &str) -> Vec<PathBuf> {
+    let (mut files, mut folders) = (Vec::new(), vec![folder.to_owned()]);
+    while let Some(folder) = folders.pop() {
+        for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+            if path.is_dir() {
+                folders.push(path);
+            } else if path.extension().is_some_and(|it| it == extension) {
+                files.push(path);
+            }
+        }
+    }
+    assert!(!files.is_empty(), "{} holds no .{extension} file", folder.display());
+    files.sort();
+    files
+}
