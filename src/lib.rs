@@ -2,4 +2,6 @@
 
 pub mod lang;
 pub mod limits;
+pub mod rpc;
+pub mod store;
 pub mod text;

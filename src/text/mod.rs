@@ -9,6 +9,7 @@ mod escape;
 mod position;
 mod replaced;
 mod rope;
+pub(crate) mod scan;
 mod uri;
 
 pub use builder::{Fragment, TextBuilder};
