@@ -1,5 +1,6 @@
 //! What languages answer with: plain values in byte offsets.
 
+use crate::limits::Capped;
 use crate::text::{Edit, Span, code_span, markdown_text};
 
 /// How much a diagnostic matters, most first.
@@ -43,6 +44,24 @@ impl Diagnostic {
     /// A diagnostic with no code.
     pub fn new(span: Span, severity: Severity, message: impl Into<String>) -> Self {
         Diagnostic { span, severity, code: None, message: message.into(), related: None }
+    }
+
+    /// The diagnostics of a list. If it was cut, its last one gives way to one that says so.
+    pub fn say_if_cut(list: Capped<Diagnostic>) -> Vec<Diagnostic> {
+        let is_cut = list.is_cut();
+        let mut all = list.into_vec();
+        if is_cut {
+            let last = all.pop();
+            let message = format!(
+                "There are more problems from here on: only the first {} are shown. \
+                 To raise the limit, start plimsoll with --max-diagnostics.",
+                all.len()
+            );
+            let (span, severity) = last.map_or((0..0, Severity::Warning), |d| (d.span, d.severity));
+            let code = Some(DiagnosticCode::Name("lsp_too_many_diagnostics"));
+            all.push(Diagnostic { code, ..Diagnostic::new(span, severity, message) });
+        }
+        all
     }
 }
 
@@ -175,6 +194,11 @@ pub struct FormatOptions {
     pub insert_final_newline: bool,
     /// Whether to keep line breaks where they are, if the request says.
     pub keep_lines: Option<bool>,
+}
+
+impl FormatOptions {
+    /// The widest indentation that a request can ask for.
+    pub const MAX_TAB_SIZE: usize = 256;
 }
 
 impl Default for FormatOptions {

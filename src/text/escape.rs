@@ -51,6 +51,15 @@ pub fn snippet_text(text: &str) -> String {
     backslashed(text, r"\$}")
 }
 
+/// Text for a plain message. VS Code turns `[a](b)` in one into a link, and has no escape for it.
+///
+/// ```
+/// assert_eq!(plimsoll::text::inert("[a](command:b)"), "[a] (command:b)");
+/// ```
+pub fn inert(text: &str) -> String {
+    text.replace("](", "] (")
+}
+
 fn backslashed(text: &str, special: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     for c in text.chars() {

@@ -15,7 +15,7 @@ mod uri;
 pub use builder::{Fragment, TextBuilder};
 pub use damage::{Damage, Splice};
 pub use edits::{Edit, EditError, Edits};
-pub use escape::{clip, code_span, markdown_text, snippet_text};
+pub use escape::{clip, code_span, inert, markdown_text, snippet_text};
 pub use position::{Encoding, Locator, Position};
 pub use rope::Text;
 pub use uri::Uri;

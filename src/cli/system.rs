@@ -1,0 +1,50 @@
+//! The few system calls that the standard library does not make. All of the crate's `unsafe` is here.
+
+#![allow(unsafe_code, reason = "system calls")]
+
+use std::fs::File;
+use std::io;
+
+/// Standard output without its line buffer, which would split each frame into two writes.
+pub fn unbuffered_stdout() -> io::Result<File> {
+    #[cfg(unix)]
+    let owned = std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned();
+    #[cfg(windows)]
+    let owned = std::os::windows::io::AsHandle::as_handle(&io::stdout()).try_clone_to_owned();
+    owned.map(File::from)
+}
+
+/// Makes large documents arrive in fewer system calls. A refusal only costs speed.
+pub fn tune() {
+    #[cfg(target_os = "linux")]
+    for descriptor in [libc::STDIN_FILENO, libc::STDOUT_FILENO] {
+        // SAFETY: the call takes only integers, and fails harmlessly on anything but a pipe.
+        unsafe { libc::fcntl(descriptor, libc::F_SETPIPE_SZ, 1 << 20) };
+    }
+}
+
+/// glibc keeps freed memory until it is asked for it.
+pub fn release_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: the call takes only an integer, and may be made from any thread at any time.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
+/// Whether a process is running. A dead one that its parent has yet to collect is not.
+#[cfg(unix)]
+pub fn is_running(process: u32) -> bool {
+    let Some(id) = libc::pid_t::try_from(process).ok().filter(|&id| id > 0) else { return false };
+    // SAFETY: the call takes only integers, and signal 0 is never delivered.
+    let exists = unsafe { libc::kill(id, 0) } == 0
+        || io::Error::last_os_error().kind() == io::ErrorKind::PermissionDenied;
+    let status = std::fs::read_to_string(format!("/proc/{id}/status"));
+    exists && !status.is_ok_and(|status| status.contains("\nState:\tZ"))
+}
+
+/// Here no process is watched, and the server ends when the editor's end of the pipe closes.
+#[cfg(not(unix))]
+pub fn is_running(_: u32) -> bool {
+    false
+}

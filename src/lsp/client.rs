@@ -1,0 +1,51 @@
+//! What the client can do. It never receives what needs a capability that it lacks.
+
+use serde_json::Value;
+
+use crate::text::Encoding;
+
+/// The protocol's name for each encoding.
+pub const ENCODINGS: [(&str, Encoding); 3] =
+    [("utf-8", Encoding::Utf8), ("utf-16", Encoding::Utf16), ("utf-32", Encoding::Utf32)];
+
+#[derive(Debug, Default)]
+pub struct Client {
+    pub encoding: Encoding,
+    pub pulls_diagnostics: bool,
+    pub refreshes_diagnostics: bool,
+    pub shows_related: bool,
+    pub nests_symbols: bool,
+    pub hovers_markdown: bool,
+    pub max_folds: Option<usize>,
+    pub resolves_edits: bool,
+    pub versions_edits: bool,
+    pub registers_saves: bool,
+}
+
+impl Client {
+    /// Reads each capability by its path, so that one malformed member costs only itself.
+    pub fn new(capabilities: &Value) -> Self {
+        let at = |path: &str| capabilities.pointer(path).unwrap_or(&Value::Null);
+        let has = |path: &str| at(path) == true;
+        let list = |path: &str| at(path).as_array().into_iter().flatten();
+        Client {
+            encoding: list("/general/positionEncodings")
+                .find_map(|name| ENCODINGS.iter().find(|known| name == known.0))
+                .map_or(Encoding::Utf16, |known| known.1),
+            pulls_diagnostics: at("/textDocument/diagnostic").is_object(),
+            refreshes_diagnostics: has("/workspace/diagnostics/refreshSupport")
+                || has("/workspace/diagnostic/refreshSupport"),
+            shows_related: has("/textDocument/publishDiagnostics/relatedInformation")
+                || has("/textDocument/diagnostic/relatedInformation"),
+            nests_symbols: has("/textDocument/documentSymbol/hierarchicalDocumentSymbolSupport"),
+            hovers_markdown: list("/textDocument/hover/contentFormat").any(|f| f == "markdown"),
+            max_folds: at("/textDocument/foldingRange/rangeLimit")
+                .as_u64()
+                .and_then(|limit| limit.try_into().ok()),
+            resolves_edits: has("/textDocument/codeAction/dataSupport")
+                && list("/textDocument/codeAction/resolveSupport/properties").any(|p| p == "edit"),
+            versions_edits: has("/workspace/workspaceEdit/documentChanges"),
+            registers_saves: has("/textDocument/synchronization/dynamicRegistration"),
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! Between the protocol's values and the languages' plain ones.
+
+pub use lsp_types::TextEdit;
+use lsp_types::error_codes::{REQUEST_CANCELLED, REQUEST_FAILED};
+use lsp_types::{MarkupContent, MarkupKind};
+use serde::{Deserialize, Serialize};
+
+use crate::lang::{Failure, Markup};
+use crate::rpc::ResponseError;
+use crate::text::{self, Edit, EditError, Encoding, Locator, Span, Text, Uri};
+
+/// A position from the client. Clients say "the end" with numbers too large for lsp-types.
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct Position {
+    line: usize,
+    character: usize,
+}
+
+impl From<Position> for text::Position {
+    fn from(Position { line, character }: Position) -> Self {
+        text::Position { line, column: character }
+    }
+}
+
+/// A range from the client.
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct Range {
+    pub start: Position,
+    pub end: Position,
+}
+
+/// lsp-types has one too, but its URI type refuses names that editors use.
+#[derive(Serialize)]
+pub struct Location {
+    pub uri: Uri,
+    pub range: lsp_types::Range,
+}
+
+/// A line or a column as the protocol holds it.
+pub fn uinteger(number: usize) -> u32 {
+    number.min(i32::MAX as usize) as u32
+}
+
+/// Converts places in one text. It is fastest when given them in order.
+pub struct Ranges<'a> {
+    text: &'a Text,
+    encoding: Encoding,
+    locator: Locator<'a>,
+}
+
+impl<'a> Ranges<'a> {
+    pub fn new(text: &'a Text, encoding: Encoding) -> Self {
+        Ranges { text, encoding, locator: Locator::new(text, encoding) }
+    }
+
+    pub fn offset(&self, position: Position) -> usize {
+        self.text.offset(position.into(), self.encoding)
+    }
+
+    pub fn span(&self, range: Range) -> Span {
+        let (start, end) = (self.offset(range.start), self.offset(range.end));
+        start.min(end)..start.max(end)
+    }
+
+    pub fn position(&mut self, offset: usize) -> lsp_types::Position {
+        let text::Position { line, column } = self.locator.position(offset);
+        lsp_types::Position::new(uinteger(line), uinteger(column))
+    }
+
+    pub fn range(&mut self, span: &Span) -> lsp_types::Range {
+        lsp_types::Range::new(self.position(span.start), self.position(span.end))
+    }
+
+    pub fn edits(&mut self, edits: Vec<Edit>) -> Vec<TextEdit> {
+        edits.into_iter().map(|edit| TextEdit::new(self.range(&edit.span), edit.text)).collect()
+    }
+}
+
+pub fn markup(markup: &Markup, as_markdown: bool) -> MarkupContent {
+    if as_markdown {
+        MarkupContent { kind: MarkupKind::Markdown, value: markup.markdown().into() }
+    } else {
+        MarkupContent { kind: MarkupKind::PlainText, value: markup.plain().into() }
+    }
+}
+
+impl From<Failure> for ResponseError {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::Cancelled(_) => ResponseError::new(REQUEST_CANCELLED, failure.to_string()),
+            Failure::Edit(EditError::TooLarge { limit }) => ResponseError::reply_too_large(limit),
+            _ => ResponseError::new(REQUEST_FAILED, failure.to_string()),
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! The table of methods, and the ways in which a handler is run.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::features::{actions, format, hover, outline};
+use super::jobs::{Purpose, survive};
+use super::lifecycle::{self, Phase};
+use super::snapshot::{Handled, Snapshot};
+use super::state::State;
+use super::sync::{self, Named};
+use super::{diagnostics, refusals};
+use crate::lang::Failure;
+use crate::limits::Cancelled;
+use crate::rpc::{Body, Id, Message, Outgoing, Params, Refusal, ResponseError};
+use crate::text::{Uri, clip};
+
+fn request(call: Call<'_>, method: &str) -> Handled<()> {
+    match method {
+        "initialize" => call.on_state(lifecycle::initialize),
+        "shutdown" => call.later(lifecycle::shutdown),
+        "plimsoll/status" => call.on_state(refusals::status),
+        "textDocument/diagnostic" => call.on_current(diagnostics::pull, diagnostics::no_report()),
+        "textDocument/documentSymbol" => call.on_snapshot(outline::symbols),
+        "textDocument/foldingRange" => call.on_snapshot(outline::folds),
+        "textDocument/selectionRange" => call.on_snapshot(outline::selections),
+        "textDocument/hover" => call.on_snapshot(hover::hover),
+        "textDocument/formatting" => call.on_current(format::document, ()),
+        "textDocument/rangeFormatting" => call.on_current(format::range, ()),
+        "textDocument/codeAction" => call.on_current(actions::list, ()),
+        "codeAction/resolve" => actions::resolve(call),
+        "json/sort" => call.on_current(actions::sort, [(); 0]),
+        _ => Err(ResponseError::new(ResponseError::METHOD_NOT_FOUND, "There is no such method.")),
+    }
+}
+
+type Notification = fn(&mut State, Params) -> Result<(), Refusal>;
+
+pub fn notification(method: &str) -> Option<Notification> {
+    Some(match method {
+        "initialized" | "exit" | "$/setTrace" => |_, _| Ok(()),
+        "$/cancelRequest" => cancel,
+        "workspace/didChangeConfiguration" => lifecycle::configure,
+        sync::DID_OPEN => sync::open,
+        sync::DID_CHANGE => sync::change,
+        sync::DID_SAVE => sync::save,
+        "textDocument/didClose" => sync::close,
+        _ => return None,
+    })
+}
+
+pub fn message(state: &mut State, Message { size, envelope, body }: Message) {
+    let method = envelope.method.as_deref().unwrap_or_default();
+    log::debug!("received {} ({size} bytes)", clip(method, 64));
+    match body {
+        Ok(Body::Request(id, params)) => {
+            let handled = survive(|| {
+                state.lifecycle.admit(method)?;
+                request(Call { state, id: id.clone(), params }, method)
+            });
+            if let Err(error) = handled {
+                fail(state, Some(&id), &error);
+            }
+        }
+        Ok(Body::Notification(_)) if method == "exit" => state.lifecycle.has_exited = true,
+        Ok(Body::Notification(params)) => {
+            let is_heard = state.lifecycle.phase == Phase::Running || method == "$/cancelRequest";
+            let Some(handler) = notification(method).filter(|_| is_heard) else { return };
+            match survive(|| Ok(handler(state, params))) {
+                Ok(Ok(())) => {}
+                Ok(Err(refusal)) => refusals::message(state, &envelope, refusal),
+                Err(_) => refusals::panicked(state, &envelope),
+            }
+        }
+        Ok(Body::Response(_)) => {}
+        Err(refusal) => refusals::message(state, &envelope, refusal),
+    }
+}
+
+/// Answers a request with an error.
+pub fn fail(state: &mut State, id: Option<&Id>, error: &ResponseError) {
+    if let Some(code) = error.refusal_code() {
+        state.refusals.count(code);
+    }
+    state.outbox.error(id, error);
+}
+
+fn cancel(state: &mut State, params: Params) -> Result<(), Refusal> {
+    #[derive(Deserialize)]
+    struct Cancel {
+        id: Id,
+    }
+    let Cancel { id } = params.parse()?;
+    if state.jobs.cancel(&Purpose::Request(id.clone())) {
+        state.outbox.error(Some(&id), &Failure::from(Cancelled).into());
+    }
+    Ok(())
+}
+
+/// A request on its way to a handler.
+pub struct Call<'a> {
+    pub state: &'a mut State,
+    pub id: Id,
+    pub params: Params,
+}
+
+impl Call<'_> {
+    /// For a quick handler that may change the state.
+    fn on_state<R: Serialize>(
+        self,
+        handler: fn(&mut State, &Params) -> Result<R, Refusal>,
+    ) -> Handled<()> {
+        let result = handler(self.state, &self.params)?;
+        self.state.outbox.result(&self.id, result);
+        Ok(())
+    }
+
+    /// For a handler that arranges its own answer.
+    fn later(self, handler: fn(&mut State, Id)) -> Handled<()> {
+        handler(self.state, self.id);
+        Ok(())
+    }
+
+    /// For a handler that only reads, so that a stale snapshot will do.
+    fn on_snapshot<P, R>(self, handler: fn(&Snapshot, P) -> Handled<R>) -> Handled<()>
+    where
+        P: DeserializeOwned + Send + 'static,
+        R: Serialize + 'static,
+    {
+        let snapshot = Snapshot::of(self.state, &self.document()?);
+        self.spawn(snapshot, handler, ())
+    }
+
+    /// For a handler that needs the editor's own text. Without that, the answer is `otherwise`.
+    fn on_current<P, R>(
+        self,
+        handler: fn(&Snapshot, P) -> Handled<R>,
+        otherwise: impl Serialize,
+    ) -> Handled<()>
+    where
+        P: DeserializeOwned + Send + 'static,
+        R: Serialize + 'static,
+    {
+        let snapshot = Snapshot::current(self.state, &self.document()?);
+        self.spawn(snapshot, handler, otherwise)
+    }
+
+    fn document(&self) -> Result<Uri, Refusal> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Target {
+            text_document: Option<Named>,
+            uri: Option<Uri>,
+        }
+        let Target { text_document, uri } = self.params.parse()?;
+        text_document.map(|named| named.uri).or(uri).ok_or(Refusal::WrongParams)
+    }
+
+    /// Runs a handler on a worker, or with no snapshot answers `otherwise` at once.
+    pub fn spawn<P, R>(
+        self,
+        snapshot: Option<Snapshot>,
+        handler: fn(&Snapshot, P) -> Handled<R>,
+        otherwise: impl Serialize,
+    ) -> Handled<()>
+    where
+        P: DeserializeOwned + Send + 'static,
+        R: Serialize + 'static,
+    {
+        let Call { state, id, params } = self;
+        let params: P = params.parse()?;
+        match snapshot {
+            Some(snapshot) => {
+                snapshot.spawn(state, Purpose::Request(id.clone()), move |snapshot| {
+                    Outgoing::result(
+                        &id,
+                        handler(snapshot, params)?,
+                        snapshot.cx.limits.max_reply_bytes,
+                    )
+                })
+            }
+            None => state.outbox.result(&id, otherwise),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,16 @@
+//! The handlers that run on a snapshot: parameters in, the language's answer out, in the protocol's terms.
+
+pub mod actions;
+pub mod format;
+pub mod hover;
+pub mod outline;
+
+use serde::Deserialize;
+
+use super::convert::Position;
+
+/// The parameters of a request about one place.
+#[derive(Deserialize)]
+pub struct At {
+    pub position: Position,
+}

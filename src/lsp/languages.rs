@@ -1,0 +1,57 @@
+//! The server's languages: who claims a document, and who asks for fresh diagnostics.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crossbeam_channel::Receiver;
+
+use crate::lang::{Document, Event, Feature, Host, Language};
+use crate::limits::Limits;
+
+pub struct Languages {
+    all: Vec<Arc<dyn Language>>,
+    /// For each language, whether it has asked for a refresh.
+    wants_refresh: Arc<[AtomicBool]>,
+    /// Ready when any has. The sender is kept so that it never reads as disconnected.
+    refresh: (crossbeam_channel::Sender<()>, Receiver<()>),
+}
+
+impl Languages {
+    pub fn new(all: Vec<Arc<dyn Language>>, limits: &Arc<Limits>) -> Self {
+        let wants_refresh: Arc<[AtomicBool]> = all.iter().map(|_| AtomicBool::default()).collect();
+        let refresh = crossbeam_channel::bounded(1);
+        for (index, language) in all.iter().enumerate() {
+            let (wants, wake) = (wants_refresh.clone(), refresh.0.clone());
+            language.notice(Event::Started(&Host::new(limits.clone(), move || {
+                wants[index].store(true, Ordering::SeqCst);
+                let _ = wake.try_send(());
+            })));
+        }
+        Languages { all, wants_refresh, refresh }
+    }
+
+    pub fn of(&self, doc: &Document) -> Option<&Arc<dyn Language>> {
+        self.all.iter().find(|language| language.claims(&doc.uri, &doc.language_id))
+    }
+
+    pub fn features(&self) -> impl Iterator<Item = Feature> {
+        self.all.iter().flat_map(|language| language.features().iter().copied())
+    }
+
+    pub fn notice(&self, event: Event<'_>) {
+        self.all.iter().for_each(|language| language.notice(event));
+    }
+
+    pub fn refresh_signal(&self) -> &Receiver<()> {
+        &self.refresh.1
+    }
+
+    /// The languages that have asked for a refresh since the last call.
+    pub fn take_refreshes(&self) -> Vec<Arc<dyn Language>> {
+        let asked = self.all.iter().zip(self.wants_refresh.iter());
+        asked
+            .filter(|(_, wants)| wants.swap(false, Ordering::SeqCst))
+            .map(|a| a.0.clone())
+            .collect()
+    }
+}

@@ -1,0 +1,194 @@
+//! The one loop. It waits for an event, applies it, and starts whatever work is due.
+
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, never, select_biased};
+
+use super::jobs::{Done, Purpose};
+use super::lifecycle::Phase;
+use super::state::State;
+use super::{Exit, ServeError, diagnostics, dispatch};
+use crate::rpc::{FrameError, Input};
+
+/// How often the editor's process is looked for.
+const WATCH_INTERVAL: Duration = Duration::from_millis(500);
+/// Memory is given back after this much has passed through, once nothing happens for this long.
+const RELEASE_BYTES: usize = 1 << 20;
+const RELEASE_DELAY: Duration = Duration::from_millis(20);
+
+enum Event {
+    Input(Input),
+    Done(Done),
+    Refresh,
+    /// Time passed, or the writer made room.
+    Wake,
+    OutputEnded,
+}
+
+struct Loop {
+    state: State,
+    /// When the frame that is arriving runs out of time.
+    frame_deadline: Option<Instant>,
+    next_watch: Instant,
+    /// The bytes that have passed through since memory was last given back.
+    churn: usize,
+    last_event: Instant,
+    /// Set once no more input is taken.
+    end: Option<Result<(), ServeError>>,
+}
+
+pub fn run(state: State, inbox: &Receiver<Input>) -> Result<Exit, ServeError> {
+    let now = Instant::now();
+    let mut this =
+        Loop { state, frame_deadline: None, next_watch: now, churn: 0, last_event: now, end: None };
+    loop {
+        let event = this.next_event(inbox);
+        let now = Instant::now();
+        if !matches!(event, Event::Wake) {
+            this.last_event = now;
+        }
+        match event {
+            Event::Input(input) => this.on_input(input),
+            Event::Done(done) => this.on_done(done),
+            Event::Refresh => diagnostics::refresh(&mut this.state),
+            Event::Wake => this.on_wake(now, inbox),
+            Event::OutputEnded => return this.finish(),
+        }
+        if this.has_editor_died(now) {
+            log::info!("the editor's process has ended");
+            return Ok(this.exit());
+        }
+        this.advance(inbox);
+    }
+}
+
+impl Loop {
+    fn takes_input(&self) -> bool {
+        let state = &self.state;
+        self.end.is_none()
+            && !state.outbox.meter().is_over()
+            && state.jobs.has_room(state.store.budget().bytes())
+    }
+
+    fn release_time(&self) -> Option<Instant> {
+        let is_due = self.churn >= RELEASE_BYTES && self.state.jobs.is_idle();
+        let is_quiet = self.frame_deadline.is_none() && self.takes_input();
+        (is_due && is_quiet).then(|| self.last_event + RELEASE_DELAY)
+    }
+
+    fn next_event(&self, inbox: &Receiver<Input>) -> Event {
+        let (state, takes_input) = (&self.state, self.takes_input());
+        let (no_input, no_progress) = (never(), never());
+        let deadlines = [
+            self.frame_deadline.filter(|_| takes_input),
+            state.lifecycle.editor_process.map(|_| self.next_watch),
+            self.release_time(),
+        ];
+        let deadline = deadlines.into_iter().flatten().min();
+        let patience =
+            deadline.map_or(Duration::MAX, |at| at.saturating_duration_since(Instant::now()));
+        // While input is taken, the writer's progress changes nothing and is not worth a wake-up.
+        let writer = &state.outbox.writer;
+        let hears_writer = !takes_input || writer.has_ended();
+        select_biased! {
+            recv(state.jobs.done()) -> done => done.map_or(Event::Wake, Event::Done),
+            recv(if hears_writer { writer.progress() } else { &no_progress }) -> progress => {
+                progress.map_or(Event::OutputEnded, |()| Event::Wake)
+            }
+            recv(state.languages.refresh_signal()) -> _ => Event::Refresh,
+            recv(if takes_input { inbox } else { &no_input }) -> input => {
+                Event::Input(input.unwrap_or(Input::Ended))
+            }
+            default(patience) => Event::Wake,
+        }
+    }
+
+    fn on_input(&mut self, input: Input) {
+        self.frame_deadline = None;
+        match input {
+            Input::Waiting(since) => {
+                self.frame_deadline = since.checked_add(self.state.limits.frame_timeout);
+            }
+            Input::Message(message, _charge) => {
+                let (size, before) = (message.size, self.state.store.budget().bytes());
+                dispatch::message(&mut self.state, *message);
+                let freed = before.saturating_sub(self.state.store.budget().bytes());
+                self.churn = self.churn.saturating_add(freed).saturating_add(size as usize);
+                if self.state.lifecycle.has_exited {
+                    self.end = Some(Ok(()));
+                }
+            }
+            Input::Ended => self.end = Some(Ok(())),
+            Input::Broken(error) => self.end = Some(Err(error.into())),
+            Input::Failed(error) => self.end = Some(Err(error.into())),
+        }
+    }
+
+    fn on_done(&mut self, done: Done) {
+        let state = &mut self.state;
+        let Some(purpose) = state.jobs.finish(done.job) else { return };
+        if let Some(note) = done.note {
+            state.outbox.log(&note);
+        }
+        match (done.reply, purpose) {
+            (Ok(reply), _) => {
+                self.churn = self.churn.saturating_add(reply.size());
+                state.outbox.writer.send(reply);
+            }
+            (Err(error), Purpose::Request(id)) => dispatch::fail(state, Some(&id), &error),
+            (Err(error), Purpose::Publish(uri)) => {
+                diagnostics::publish_failure(state, &uri, &error)
+            }
+        }
+    }
+
+    fn on_wake(&mut self, now: Instant, inbox: &Receiver<Input>) {
+        if self.frame_deadline.is_some_and(|at| at <= now) && self.takes_input() && inbox.is_empty()
+        {
+            self.end =
+                Some(Err(FrameError::Stalled { limit: self.state.limits.frame_timeout }.into()));
+        }
+        if self.release_time().is_some_and(|at| at <= now) {
+            self.churn = 0;
+            (self.state.system.release_memory)();
+        }
+    }
+
+    fn has_editor_died(&mut self, now: Instant) -> bool {
+        let process = self.state.lifecycle.editor_process.filter(|_| self.next_watch <= now);
+        process.is_some_and(|id| {
+            self.next_watch = now + WATCH_INTERVAL;
+            !(self.state.system.is_running)(id)
+        })
+    }
+
+    /// Starts the diagnostics that are due, and takes the steps that waited for all work to end.
+    fn advance(&mut self, inbox: &Receiver<Input>) {
+        let is_busy = self.takes_input() && !inbox.is_empty();
+        diagnostics::start_due(&mut self.state, is_busy);
+        let state = &mut self.state;
+        if state.jobs.is_idle() && state.due.is_empty() {
+            if let Some(id) = state.lifecycle.shutdown.take() {
+                state.outbox.result(&id, ());
+            }
+            if self.end.is_some() {
+                state.outbox.writer.close();
+            }
+        }
+    }
+
+    fn exit(&self) -> Exit {
+        if self.state.lifecycle.phase == Phase::ShutDown { Exit::Orderly } else { Exit::Abrupt }
+    }
+
+    fn finish(self) -> Result<Exit, ServeError> {
+        let exit = self.exit();
+        let written = self.state.outbox.writer.join();
+        self.end.unwrap_or(Ok(()))?;
+        // A client that has said `shutdown` need not stay for the answer.
+        if exit == Exit::Abrupt {
+            written?;
+        }
+        Ok(exit)
+    }
+}

@@ -1,0 +1,168 @@
+//! What follows a refusal: the count, the reply, the stale document, and the word to the user.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use serde_json::{Value, json};
+
+use super::lifecycle::Phase;
+use super::state::State;
+use super::sync::{DID_CHANGE, DID_OPEN, DID_SAVE};
+use super::{diagnostics, dispatch};
+use crate::lang::Event;
+use crate::limits::{Limits, Unit};
+use crate::rpc::{Envelope, Params, Refusal};
+use crate::store::{Cause, Store};
+use crate::text::{Uri, clip, inert};
+
+#[derive(Default)]
+pub struct Refusals {
+    counts: BTreeMap<String, u64>,
+    /// The documents whose text the client has been asked to send on their next save.
+    awaited: VecDeque<Uri>,
+}
+
+impl Refusals {
+    pub fn count(&mut self, code: &str) {
+        *self.counts.entry(code.into()).or_default() += 1;
+    }
+}
+
+/// Deals with a message that was dropped.
+pub fn message(state: &mut State, envelope: &Envelope, refusal: Refusal) {
+    let method = envelope.method.as_deref();
+    log::warn!("{}: a message {refusal}", refusal.code());
+    // Broken JSON may have lost its id, so only a method that never has one marks a notification.
+    let is_notification = !envelope.has_id
+        && method.is_some_and(|method| {
+            refusal != Refusal::NotJson
+                || method.starts_with("$/")
+                || dispatch::notification(method).is_some()
+        });
+    if is_notification || (envelope.has_outcome && method.is_none()) {
+        state.refusals.count(refusal.code());
+    } else {
+        dispatch::fail(state, envelope.id.as_ref(), &refusal.into());
+    }
+
+    let flag = match refusal {
+        Refusal::TooLarge { .. } => Some("--max-document-bytes and --max-message-bytes"),
+        _ => refusal.flag(),
+    };
+    let is_unreadable = matches!(refusal, Refusal::NotJson);
+    lose(state, envelope, is_unreadable, &format!("was sent in a message that {refusal}"), flag);
+}
+
+/// Deals with a notification whose handler panicked.
+pub fn panicked(state: &mut State, envelope: &Envelope) {
+    lose(state, envelope, false, "could not be updated, because of a bug in plimsoll", None);
+}
+
+/// Marks the document of a dropped message as stale, if the message was an update.
+fn lose(
+    state: &mut State,
+    envelope: &Envelope,
+    is_unreadable: bool,
+    why: &str,
+    flag: Option<&str>,
+) {
+    if state.lifecycle.phase != Phase::Running {
+        return;
+    }
+    let may_be_change = envelope.method.as_deref().map_or(!envelope.has_id, |m| m == DID_CHANGE);
+    let lost: Vec<Uri> = match (&envelope.uri, envelope.method.as_deref()) {
+        (Some(uri), Some(DID_OPEN)) => {
+            let language_id = envelope.language_id.as_deref().unwrap_or_default();
+            Vec::from_iter(state.store.lose_open(uri, language_id).then(|| uri.clone()))
+        }
+        (Some(uri), _) if may_be_change => {
+            Vec::from_iter(state.store.lose(uri).then(|| uri.clone()))
+        }
+        // A change to we know not what: any document may be the one.
+        (None, Some(DID_CHANGE)) if is_unreadable => {
+            let mut all: Vec<_> = state.store.iter().map(|held| held.doc.uri.clone()).collect();
+            all.retain(|uri| state.store.lose(uri));
+            all
+        }
+        _ => Vec::new(),
+    };
+    lost.iter().for_each(|uri| announce(state, uri, why, flag));
+}
+
+/// Deals with an update that the store refused.
+pub fn update(state: &mut State, uri: &Uri, cause: Cause, is_news: bool) {
+    let (code, why, flag) = match cause {
+        Cause::OverBudget(over) => (over.code(), over.to_string(), Some(over.flag())),
+        Cause::OutOfOrder => ("lsp_out_of_order", "was sent changes out of order".into(), None),
+    };
+    state.refusals.count(code);
+    if is_news {
+        log::warn!("{code}: {uri} {why}");
+        announce(state, uri, &why, flag);
+    }
+}
+
+/// Tells everyone, once, that a document has fallen out of step.
+fn announce(state: &mut State, uri: &Uri, why: &str, flag: Option<&str>) {
+    let name = inert(&clip(&uri.file_name(), 120));
+    let raise = flag.map(|flag| format!(" To raise the limit, start plimsoll with {flag}."));
+    let fits = if flag.is_some() { " once it fits" } else { "" };
+    let heal = if state.client.registers_saves { "Save or reopen" } else { "Reopen" };
+    state.outbox.warn(&format!(
+        "{name} {why}, so it is not analysed.{} {heal} the file{fits}.",
+        raise.unwrap_or_default(),
+    ));
+    if let Some(held) = state.store.get(uri) {
+        diagnostics::clear(state, &held.doc.uri.clone());
+        diagnostics::ask_to_pull(state);
+    }
+    state.languages.notice(Event::Stale(uri));
+    ask_for_text_on_save(state, uri);
+}
+
+/// Incremental clients never resend a document's text by themselves.
+fn ask_for_text_on_save(state: &mut State, uri: &Uri) {
+    if !state.client.registers_saves || state.refusals.awaited.contains(uri) {
+        return;
+    }
+    if state.refusals.awaited.len() == Store::MAX_REFUSED {
+        settle(state, &state.refusals.awaited[0].clone());
+    }
+    state.refusals.awaited.push_back(uri.clone());
+    // Clients escape globs differently, and `?` matches the character in all of them.
+    let name = uri.file_name().replace(['[', ']', '{', '}', '*'], "?");
+    let options =
+        json!({ "documentSelector": [{ "pattern": format!("**/{name}") }], "includeText": true });
+    let registration = json!({ "id": uri, "method": DID_SAVE, "registerOptions": options });
+    state
+        .outbox
+        .request("client/registerCapability", Some(json!({ "registrations": [registration] })));
+}
+
+/// Ends the wait for a document's text, because it has come or the document is closed.
+pub fn settle(state: &mut State, uri: &Uri) {
+    let awaited = &mut state.refusals.awaited;
+    if let Some(uri) =
+        awaited.iter().position(|other| other == uri).and_then(|at| awaited.remove(at))
+    {
+        // The specification itself has this spelling.
+        let params = json!({ "unregisterations": [{ "id": uri, "method": DID_SAVE }] });
+        state.outbox.request("client/unregisterCapability", Some(params));
+    }
+}
+
+/// Answers `plimsoll/status`.
+pub fn status(state: &mut State, _: &Params) -> Result<Value, Refusal> {
+    let limits = Limits::ALL.iter().map(|limit| {
+        let mut words = limit.flag.split('-');
+        let first = words.next().unwrap_or_default().to_owned();
+        let name = words.fold(first, |name, word| name + &word[..1].to_uppercase() + &word[1..]);
+        let value = (limit.get)(&state.limits);
+        (name, if limit.unit == Unit::Time { json!(value as f64 / 1000.0) } else { json!(value) })
+    });
+    Ok(json!({
+        "openDocuments": state.store.budget().documents(),
+        "retainedBytes": state.store.budget().bytes(),
+        "limits": Value::Object(limits.collect()),
+        "refusals": state.refusals.counts,
+    }))
+}

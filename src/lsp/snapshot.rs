@@ -1,0 +1,91 @@
+//! What a handler on a worker is given: one version of a document, its language and the client.
+
+use std::cell::Cell;
+use std::sync::Arc;
+
+use super::client::Client;
+use super::convert::{Ranges, TextEdit};
+use super::jobs::Purpose;
+use super::state::State;
+use crate::lang::{Answer, Context, Document, Language};
+use crate::limits::Capped;
+use crate::rpc::{Outgoing, ResponseError};
+use crate::text::{Edits, Uri};
+
+pub type Handled<T> = Result<T, ResponseError>;
+
+/// For a handler that needs no parameter but the document.
+#[derive(serde::Deserialize)]
+pub struct NoParams {}
+
+pub struct Snapshot {
+    pub doc: Document,
+    pub version: Option<i64>,
+    pub language: Arc<dyn Language>,
+    pub client: Arc<Client>,
+    pub cx: Context,
+    note: Cell<Option<String>>,
+}
+
+impl Snapshot {
+    /// The last valid snapshot of a document that some language claims.
+    pub fn of(state: &State, uri: &Uri) -> Option<Snapshot> {
+        let held = state.store.get(uri)?;
+        Some(Snapshot {
+            language: state.languages.of(&held.doc)?.clone(),
+            doc: held.doc.clone(),
+            version: held.version,
+            client: state.client.clone(),
+            cx: Context { limits: state.limits.clone(), cancel: Default::default() },
+            note: Cell::default(),
+        })
+    }
+
+    /// The same, unless it is stale.
+    pub fn current(state: &State, uri: &Uri) -> Option<Snapshot> {
+        Snapshot::of(state, uri).filter(|_| !state.store.is_out_of_step(uri))
+    }
+
+    pub fn spawn(
+        self,
+        state: &mut State,
+        purpose: Purpose,
+        work: impl FnOnce(&Snapshot) -> Handled<Outgoing> + Send + 'static,
+    ) {
+        state.jobs.spawn(purpose, Some(self.doc.uri.clone()), move |cx| {
+            let snapshot = Snapshot { cx, ..self };
+            Ok((work(&snapshot)?, snapshot.note.take()))
+        });
+    }
+
+    pub fn ranges(&self) -> Ranges<'_> {
+        Ranges::new(&self.doc.text, self.client.encoding)
+    }
+
+    /// Collects at most `cap` of `what`, and says so in the editor's log if there are more.
+    pub fn list<T>(
+        &self,
+        what: &str,
+        cap: usize,
+        fill: impl FnOnce(&mut Capped<T>) -> Answer<()>,
+    ) -> Handled<Capped<T>> {
+        let mut list = Capped::new(cap.min(self.cx.limits.max_results));
+        fill(&mut list)?;
+        if list.is_cut() {
+            self.note.set(Some(format!(
+                "{} has more {what} than the limit, so the list is cut short at {}. \
+                 To raise the limit, start plimsoll with --max-results.",
+                self.doc.uri,
+                list.items().len(),
+            )));
+        }
+        Ok(list)
+    }
+
+    /// Collects edits, merged to fit the limits.
+    pub fn edits(&self, fill: impl FnOnce(&mut Edits<'_>) -> Answer<()>) -> Handled<Vec<TextEdit>> {
+        let mut edits = Edits::new(&self.doc.text, &self.cx.limits);
+        fill(&mut edits)?;
+        Ok(self.ranges().edits(edits.into_vec()))
+    }
+}

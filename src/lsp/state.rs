@@ -1,0 +1,49 @@
+//! Everything that the loop owns.
+
+use std::sync::Arc;
+
+use super::client::Client;
+use super::diagnostics::Due;
+use super::jobs::Jobs;
+use super::languages::Languages;
+use super::lifecycle::Lifecycle;
+use super::outbox::Outbox;
+use super::refusals::Refusals;
+use super::{Server, System};
+use crate::limits::Limits;
+use crate::rpc::Writer;
+use crate::store::Store;
+
+pub struct State {
+    pub limits: Arc<Limits>,
+    pub system: System,
+    pub languages: Languages,
+    pub client: Arc<Client>,
+    pub lifecycle: Lifecycle,
+    pub store: Store,
+    pub jobs: Jobs,
+    pub outbox: Outbox,
+    pub due: Due,
+    pub refusals: Refusals,
+}
+
+impl State {
+    pub fn new(Server { limits, languages, system }: Server, writer: Writer) -> Self {
+        let limits = Arc::new(limits);
+        let outbox = Outbox::new(writer, &limits);
+        let mut lifecycle = Lifecycle::default();
+        lifecycle.watch(system.editor_process, &system);
+        State {
+            system,
+            languages: Languages::new(languages, &limits),
+            client: Arc::default(),
+            lifecycle,
+            store: Store::new(&limits),
+            jobs: Jobs::new(&limits, outbox.meter()),
+            outbox,
+            due: Due::default(),
+            refusals: Refusals::default(),
+            limits,
+        }
+    }
+}
