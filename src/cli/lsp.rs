@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use clap::{Arg, ArgAction, ArgMatches, value_parser};
 
 use super::{limit_flags, system};
+use crate::lang::json::Json;
 use crate::lsp::{Exit, Server, System};
 
 const EDITOR_PROCESS: &str = "clientProcessId";
@@ -39,11 +40,12 @@ pub fn args() -> impl Iterator<Item = Arg> {
 
 pub fn run(matches: &ArgMatches) -> ExitCode {
     system::tune();
-    let server = Server::new(limit_flags::limits(matches)).system(System {
-        is_running: system::is_running,
-        editor_process: matches.get_one(EDITOR_PROCESS).copied(),
-        release_memory: system::release_memory,
-    });
+    let server =
+        Server::new(limit_flags::limits(matches)).language(Json::default()).system(System {
+            is_running: system::is_running,
+            editor_process: matches.get_one(EDITOR_PROCESS).copied(),
+            release_memory: system::release_memory,
+        });
     let output = system::unbuffered_stdout().map_err(Into::into);
     match output.and_then(|output| server.serve(std::io::stdin(), output)) {
         Ok(Exit::Orderly) => ExitCode::SUCCESS,

@@ -192,8 +192,8 @@ pub struct FormatOptions {
     pub insert_spaces: bool,
     /// Whether the text is to end with a line ending.
     pub insert_final_newline: bool,
-    /// Whether to keep line breaks where they are, if the request says.
-    pub keep_lines: Option<bool>,
+    /// Whether to keep line breaks where they are.
+    pub keep_lines: bool,
 }
 
 impl FormatOptions {
@@ -207,7 +207,7 @@ impl Default for FormatOptions {
             tab_size: 2,
             insert_spaces: true,
             insert_final_newline: false,
-            keep_lines: None,
+            keep_lines: false,
         }
     }
 }

@@ -113,6 +113,30 @@ impl<'a> Edits<'a> {
         Ok(())
     }
 
+    /// Makes the whole text `new`, with one edit that leaves out what the two start and end with.
+    ///
+    /// # Errors
+    /// As for [`Edits::replace`].
+    pub fn rewrite(&mut self, new: &str) -> Result<(), EditError> {
+        let (text, same) = (self.text, |(a, b): &(u8, u8)| a == b);
+        // An editor has no position within a character, or between CR and LF.
+        let is_inside =
+            |at: usize| text.floor(at) != at || (at > 0 && text.slice(at - 1..at + 1) == "\r\n");
+        let mut start = text.rope.bytes().zip(new.bytes()).take_while(same).count();
+        if start == text.len() && start == new.len() {
+            return Ok(());
+        }
+        while is_inside(start) {
+            start -= 1;
+        }
+        let backwards = text.rope.bytes_at(text.len()).reversed().take(text.len() - start);
+        let mut kept = backwards.zip(new[start..].bytes().rev()).take_while(same).count();
+        while is_inside(text.len() - kept) {
+            kept -= 1;
+        }
+        self.replace(start..text.len() - kept, &new[start..new.len() - kept])
+    }
+
     /// Extends the last edit over text that does not change.
     #[inline]
     fn copy(&mut self, kept: Span) {

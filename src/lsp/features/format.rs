@@ -25,7 +25,7 @@ impl From<Options> for FormatOptions {
                 .map_or(default.tab_size, |size| size.min(Self::MAX_TAB_SIZE)),
             insert_spaces: options.insert_spaces.unwrap_or(default.insert_spaces),
             insert_final_newline: options.insert_final_newline == Some(true),
-            keep_lines: options.keep_lines,
+            keep_lines: options.keep_lines == Some(true),
         }
     }
 }

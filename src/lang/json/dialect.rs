@@ -1,0 +1,67 @@
+//! Which kind of JSON a document is, from its name as well as the editor's label.
+
+use crate::lang::Document;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    Json,
+    /// Comments are allowed, and trailing commas are doubtful.
+    Jsonc,
+    /// Its reader is known to take comments and trailing commas.
+    Lenient,
+    /// JSON Lines: a value on each line.
+    Lines,
+}
+
+/// The ends of paths, in lower case, where `*` stands for any part of one name.
+#[rustfmt::skip]
+const KNOWN: &[(Dialect, &[&str])] = &[
+    (Dialect::Lines, &["*.jsonl", "*.ndjson", "*.jsonlines", "*.ldjson"]),
+    (
+        Dialect::Lenient,
+        &[
+            "tsconfig*.json", "*.tsconfig.json", "jsconfig*.json", "bun.lock", "deno.json",
+            "deno.jsonc", ".vscode/*.json", "*.code-workspace", "*.code-snippets",
+            "*language-configuration.json", "user/settings.json", "user/keybindings.json",
+            "user/tasks.json", "user/snippets/*.json", ".zed/*.json", "zed/settings.json",
+            "zed/keymap.json", "zed/tasks.json", "*.sublime-settings", "*.sublime-project",
+            "*.sublime-keymap", "devcontainer.json", ".devcontainer.json",
+            "devcontainer-feature.json", ".babelrc", ".babelrc.json", "babel.config.json", ".swcrc",
+            "biome.jsonc", "wrangler.jsonc", "turbo.json", "turbo.jsonc", "nx.json", "typedoc.json",
+            "typedoc.jsonc", "pyrightconfig.json", "appsettings*.json", "cspell.json",
+            ".cspell.json", ".luarc.json", ".luarc.jsonc",
+        ],
+    ),
+    (
+        Dialect::Jsonc,
+        &[
+            "*.jsonc", ".eslintrc", ".eslintrc.json", ".oxlintrc.json", ".jshintrc", ".hintrc",
+            ".ember-cli", "tslint.json", "tsdoc.json", "api-extractor.json", "rush.json",
+            "launchsettings.json",
+        ],
+    ),
+];
+
+impl Dialect {
+    pub fn of(doc: &Document) -> Dialect {
+        let path = doc.uri.path().to_lowercase();
+        let known =
+            KNOWN.iter().find(|(_, ends)| ends.iter().any(|end| path_ends_with(&path, end)));
+        match (&*doc.language_id, known) {
+            ("jsonl" | "ndjson" | "jsonlines", _) => Dialect::Lines,
+            (_, Some(&(dialect, _))) => dialect,
+            ("jsonc" | "snippets", None) => Dialect::Jsonc,
+            (_, None) => Dialect::Json,
+        }
+    }
+}
+
+fn path_ends_with(path: &str, end: &str) -> bool {
+    let mut names = path.rsplit(['/', '\\', ':']);
+    end.rsplit('/').all(|pattern| {
+        names.next().is_some_and(|name| match pattern.split_once('*') {
+            None => name == pattern,
+            Some((start, end)) => name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
+        })
+    })
+}

@@ -1,0 +1,197 @@
+//! Formatting. Only the whitespace between tokens changes, and it comes out as VS Code's does.
+
+use crate::lang::json::syntax::Role;
+use crate::lang::json::tape::{Tape, Token};
+use crate::lang::json::tree::Tree;
+use crate::lang::{Answer, Context, FormatOptions};
+use crate::text::{Edits, Span, Text};
+
+/// What a `tab_size` of 0 means.
+const DEFAULT_TAB_SIZE: usize = 4;
+
+/// Formats the document, or only the whitespace that `range` touches. The text must have no errors.
+pub fn format(
+    tree: &Tree<'_>,
+    range: Option<Span>,
+    options: &FormatOptions,
+    cx: &Context,
+    out: &mut Edits<'_>,
+) -> Answer<()> {
+    let text = tree.text;
+    let lines = range.clone().map_or(0..text.len(), |range| {
+        text.line(text.line_of(range.start)).start..text.line(text.line_of(range.end)).end
+    });
+    let mut layout = Layout::new(tree, options, &lines);
+    // Whitespace never includes a byte-order mark.
+    let mut end = lines.start.max(if text.slice(0..3) == "\u{FEFF}" { 3 } else { 0 });
+    let mut gap = |tape: &Tape, span: Span, next: Option<Role>| {
+        let copy;
+        let old = match tape
+            .text
+            .get(span.start.wrapping_sub(tape.start)..span.end.wrapping_sub(tape.start))
+        {
+            Some(old) => old,
+            None => {
+                copy = text.slice(span.clone());
+                &copy
+            }
+        };
+        let is_touched =
+            range.as_ref().is_none_or(|range| span.start < range.end && range.start < span.end);
+        match layout.gap(old, next) {
+            // A range that starts or ends within a comment leaves a gap that is not whitespace.
+            Some(new) if is_touched && new != old && old.trim_ascii_start().is_empty() => {
+                out.replace(span, new)
+            }
+            _ => Ok(()),
+        }
+    };
+
+    let blocks = &tree.index.blocks;
+    let (first, last) = (blocks.index_at(lines.start), blocks.index_at(lines.end));
+    for block in first..=last {
+        cx.cancel.check()?;
+        let tape = tree.tape(block);
+        for token in &tape.tokens {
+            let span = tape.span(token);
+            if lines.start <= span.start && span.end <= lines.end {
+                gap(&tape, end..span.start, Some(token.role))?;
+                end = span.end;
+            }
+        }
+    }
+    Ok(gap(&tree.tape(last), end..lines.end.max(end), None)?)
+}
+
+/// Decides each gap between tokens, from the ones before it.
+struct Layout<'a> {
+    options: &'a FormatOptions,
+    /// For JSON Lines, whether the file has a space after its colons and commas.
+    spaced_records: Option<bool>,
+    line_ending: &'static str,
+    indent: String,
+    /// Relative to the first line, which in a range may be deeper than later ones.
+    level: isize,
+    /// The last token, not counting comments that share a line with the token before them.
+    last: Option<Role>,
+    /// Whether such a comment runs to the end of the line.
+    after_line_comment: bool,
+    /// A line ending and the deepest indentation so far, of which most gaps are the start.
+    line_start: String,
+    scratch: String,
+}
+
+impl<'a> Layout<'a> {
+    fn new(tree: &Tree<'_>, options: &'a FormatOptions, lines: &Span) -> Self {
+        let tab_size = if options.tab_size == 0 { DEFAULT_TAB_SIZE } else { options.tab_size };
+        let line_ending = tree.text.line_ending().unwrap_or("\n");
+        Layout {
+            options,
+            spaced_records: tree.index.rules.lines.then(|| has_spaced_records(tree)),
+            line_ending,
+            indent: if options.insert_spaces { " ".repeat(tab_size) } else { "\t".into() },
+            level: (indentation(tree.text, lines, tab_size) / tab_size) as isize,
+            last: None,
+            after_line_comment: false,
+            line_start: line_ending.into(),
+            scratch: String::new(),
+        }
+    }
+
+    /// That many line endings, and the indentation.
+    #[inline]
+    fn lines(&mut self, count: usize) -> &str {
+        let len = self.line_ending.len() + self.indent.len() * self.level.max(0) as usize;
+        while self.line_start.len() < len {
+            self.line_start.push_str(&self.indent);
+        }
+        match count {
+            0 => &self.line_start[self.line_ending.len()..len],
+            1 => &self.line_start[..len],
+            _ => {
+                self.scratch = self.line_ending.repeat(count - 1) + &self.line_start[..len];
+                &self.scratch
+            }
+        }
+    }
+
+    /// The whitespace that belongs in the place of `old`, in front of `next` or the end, if it matters.
+    #[inline]
+    fn gap(&mut self, old: &str, next: Option<Role>) -> Option<&str> {
+        if let Some(is_spaced) = self.spaced_records {
+            return Some(self.record_gap(old, next, is_spaced));
+        }
+        let Some(last) = self.last else {
+            self.last = next;
+            return next.map(|_| self.lines(0));
+        };
+        let keeps_lines = self.options.keep_lines;
+        let is_comment = next.is_some_and(Role::is_comment);
+        let breaks = if keeps_lines || is_comment { line_breaks(old) } else { 0 };
+        if is_comment && breaks == 0 {
+            self.after_line_comment = next == Some(Role::LineComment);
+            return Some(" ");
+        }
+        let after_line_comment = std::mem::take(&mut self.after_line_comment);
+        self.last = next;
+        let is_close = next == Some(Role::Close);
+        self.level += isize::from(last.opens()) - isize::from(is_close);
+
+        let is_item_edge = last.opens() || last == Role::Comma || is_close;
+        Some(match next {
+            _ if keeps_lines && breaks > 0 => self.lines(breaks),
+            None if self.options.insert_final_newline => self.line_ending,
+            None => "",
+            _ if is_comment || after_line_comment || last == Role::LineComment => self.lines(1),
+            _ if is_item_edge && keeps_lines => " ",
+            _ if last.opens() && is_close => "",
+            _ if is_item_edge => self.lines(1),
+            _ if last == Role::BlockComment && line_breaks(old) > 0 => self.lines(1),
+            _ if matches!(last, Role::Colon | Role::BlockComment) => " ",
+            _ => "",
+        })
+    }
+
+    /// In JSON Lines every line break stays, so records keep their line numbers and can be appended.
+    fn record_gap(&mut self, old: &str, next: Option<Role>, is_spaced: bool) -> &str {
+        let last = std::mem::replace(&mut self.last, next);
+        let adds_newline = next.is_none() && last.is_some() && self.options.insert_final_newline;
+        let is_comment = |role: Option<Role>| role.is_some_and(Role::is_comment);
+        self.level = 0;
+        match line_breaks(old).max(adds_newline.into()) {
+            0 if is_spaced && matches!(last, Some(Role::Comma | Role::Colon)) => " ",
+            0 if last.is_some() && next.is_some() && (is_comment(last) || is_comment(next)) => " ",
+            breaks => self.lines(breaks),
+        }
+    }
+}
+
+#[inline]
+fn line_breaks(space: &str) -> usize {
+    let bytes = space.as_bytes();
+    let ends_line = |at: &usize| {
+        bytes[*at] == b'\n' || (bytes[*at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'))
+    };
+    (0..bytes.len()).filter(ends_line).count()
+}
+
+/// The columns of whitespace that `lines` start with.
+fn indentation(text: &Text, lines: &Span, tab_size: usize) -> usize {
+    let width = |byte| match byte {
+        b' ' => Some(1),
+        b'\t' => Some(tab_size),
+        _ => None,
+    };
+    text.chunks(lines.clone()).flat_map(str::bytes).map_while(width).sum()
+}
+
+/// Writers of JSON Lines use one of two styles, and the first separator in the file shows which.
+fn has_spaced_records(tree: &Tree<'_>) -> bool {
+    let blocks = &tree.index.blocks;
+    let separator = (0..blocks.len()).find_map(|block| {
+        let tape = tree.tape(block);
+        let is_separator = |token: &&Token| matches!(token.role, Role::Comma | Role::Colon);
+        tape.tokens.iter().find(is_separator).map(|token| tape.span(token))
+    });
+    separator.is_some_and(|span| tree.text.byte(span.end) == Some(b' '))
+}

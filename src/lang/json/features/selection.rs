@@ -1,0 +1,33 @@
+//! The spans that a selection grows through.
+
+use crate::lang::json::syntax::{Role, Type};
+use crate::lang::json::tree::Tree;
+use crate::text::Span;
+
+/// Innermost first: a value's inside, the value, its member, the member with its comma, and so on out.
+pub fn spans(tree: &Tree<'_>, offset: usize) -> Vec<Span> {
+    let mut spans: Vec<Span> = Vec::new();
+    let mut grow = |span: Span| {
+        let inner = spans.last().cloned().unwrap_or(offset..offset);
+        if span.start <= inner.start && inner.end <= span.end && span != inner {
+            spans.push(span);
+        }
+    };
+    for item in tree.path(offset).iter().rev() {
+        let value = tree.span(&item.value);
+        let key = item.key.as_ref().map(|key| (key.token_span(), true));
+        let is_wrapped = item.value.kind() == Type::String || item.value.role().opens();
+        for (span, is_wrapped) in key.into_iter().chain([(value.clone(), is_wrapped)]) {
+            if is_wrapped && span.len() > 2 {
+                grow(tree.text.floor(span.start + 1)..tree.text.floor(span.end - 1));
+            }
+            grow(span);
+        }
+        let start = item.first().token_span().start;
+        grow(start..value.end);
+        if let Some(next) = tree.token_at(value.end).filter(|next| next.role() == Role::Comma) {
+            grow(start..next.token_span().end);
+        }
+    }
+    spans
+}

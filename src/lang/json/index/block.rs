@@ -1,0 +1,83 @@
+//! What the index keeps of one block.
+
+use std::sync::Arc;
+
+use crate::lang::json::syntax::{Class, Fault, State};
+
+/// A stretch of text between two tokens.
+///
+/// A container's *level* is the number of containers around its items; the root's items are at 0.
+#[derive(Clone)]
+pub struct Block {
+    pub len: usize,
+    /// The parser's state at its start.
+    pub entry: State,
+    /// The fewest containers that are open anywhere in it.
+    pub low: usize,
+    /// Its share of the containers that were open at its start, from level `low` inwards.
+    pub(super) entered: Vec<Share>,
+    /// Its share of those that it leaves open, from level `low + 1` inwards.
+    pub(super) opened: Vec<Share>,
+    /// The first few faults of each class, apart from keys that repeat another block's.
+    pub(super) faults: Vec<Fault>,
+    /// The classes of which `faults` does not hold all.
+    pub(super) cut_classes: u8,
+}
+
+/// The part of a container that lies in one block, for a container that lies in several.
+#[derive(Clone, Default)]
+pub struct Share {
+    /// The items that start here.
+    pub items: usize,
+    pub keys: Option<Box<Keys>>,
+}
+
+/// A share's distinct keys, at six bytes each.
+#[derive(Clone)]
+pub struct Keys {
+    /// In order.
+    pub hashes: Arc<[u32]>,
+    /// Where each of those keys starts in the block.
+    pub offsets: Arc<[u16]>,
+    /// The keys, by their place in `hashes`, that an earlier share of the object has too.
+    pub repeats: Vec<u16>,
+}
+
+impl Block {
+    /// How many containers are open at its end.
+    pub fn exit_depth(&self) -> usize {
+        self.low + self.opened.len()
+    }
+
+    /// The items that it adds to the container at `level` that is open at its end.
+    pub fn last_items(&self, level: usize) -> usize {
+        self.share(level, level > self.low).map_or(0, |share| share.items)
+    }
+
+    /// Its share of the container at `level` that it opens, or else that is open at its start.
+    pub(super) fn share(&self, level: usize, opens: bool) -> Option<&Share> {
+        let shares = if opens { &self.opened } else { &self.entered };
+        shares.get(level.checked_sub(self.low + usize::from(opens))?)
+    }
+
+    pub(super) fn keys_mut(&mut self, level: usize, opens: bool) -> Option<&mut Keys> {
+        let shares = if opens { &mut self.opened } else { &mut self.entered };
+        shares.get_mut(level.checked_sub(self.low + usize::from(opens))?)?.keys.as_deref_mut()
+    }
+
+    pub(super) fn all_keys(&self) -> impl Iterator<Item = &Keys> {
+        self.entered.iter().chain(&self.opened).filter_map(|share| share.keys.as_deref())
+    }
+
+    /// The offsets of keys that repeat one from an earlier block.
+    pub(super) fn repeats(&self) -> impl Iterator<Item = usize> {
+        self.all_keys()
+            .flat_map(|keys| keys.repeats.iter().map(|&at| keys.offsets[usize::from(at)].into()))
+    }
+
+    /// The classes of fault that it has.
+    pub(super) fn classes(&self) -> u8 {
+        let repeats = if self.repeats().next().is_some() { Class::DuplicateKey.bit() } else { 0 };
+        self.faults.iter().fold(repeats, |classes, fault| classes | fault.flaw.class().bit())
+    }
+}

@@ -1,0 +1,178 @@
+//! An index of a document whose size follows its blocks, not its values.
+//!
+//! The text is cut into blocks of about 16 KiB. Each records the parser's state at its start and a
+//! summary of what it holds, so a query parses only the blocks that it needs, and an edit is parsed
+//! only until the state is again what it was. After any edits, answers equal those of a fresh parse.
+
+mod block;
+mod pages;
+mod repeats;
+mod scan;
+mod summary;
+
+pub use block::Block;
+pub use pages::Pages;
+
+use self::repeats::{KeyHasher, Region};
+use self::scan::Scanner;
+use super::syntax::{Class, Fault, Flaw, Parser, REACH, Rules, Sink};
+use crate::limits::{Cancel, Cancelled};
+use crate::text::{Damage, Span, Splice, Text};
+
+/// The usual size of a block.
+pub const BLOCK_BYTES: usize = 16 * 1024;
+
+#[derive(Clone)]
+pub struct Index {
+    pub blocks: Pages,
+    pub rules: Rules,
+    block_bytes: usize,
+    hasher: KeyHasher,
+}
+
+/// A place where an old block starts and the new text has not changed.
+#[derive(Clone, Copy)]
+struct Boundary {
+    block: usize,
+    /// In the new text.
+    offset: usize,
+    /// How many splices lie before it.
+    splices: usize,
+}
+
+impl Index {
+    pub fn build(
+        text: &Text,
+        rules: Rules,
+        block_bytes: usize,
+        cancel: &Cancel,
+    ) -> Result<Index, Cancelled> {
+        let block_bytes = block_bytes.clamp(1, BLOCK_BYTES);
+        let mut index =
+            Index { blocks: Pages::default(), rules, block_bytes, hasher: KeyHasher::default() };
+        let blocks = scan::whole(&index, text, cancel)?;
+        let region = Region { old: 0..0, new: 0..blocks.len() };
+        index.blocks.splice(0..0, blocks);
+        repeats::update(&Pages::default(), &mut index.blocks, &[region], text, cancel)?;
+        Ok(index)
+    }
+
+    /// The index of `text`, which differs from this one's by `damage`.
+    pub fn updated(
+        &self,
+        text: &Text,
+        damage: &Damage,
+        cancel: &Cancel,
+    ) -> Result<Index, Cancelled> {
+        let (splices, old) = (damage.splices(), &self.blocks);
+        let mut index = self.clone();
+        let mut regions: Vec<Region> = Vec::new();
+        let mut settled = Boundary { block: 0, offset: 0, splices: 0 };
+        while let Some(splice) = splices.get(settled.splices).filter(|_| settled.block < old.len())
+        {
+            let before = &splices[..settled.splices];
+            let first =
+                old.index_at(to_old(splice.start, before).saturating_sub(REACH)).max(settled.block);
+            let start = to_new(old.start(first), before);
+            let mut scanner = Scanner::new(self, text, start, old.get(first).entry.clone());
+            let mut blocks = Vec::new();
+            settled = loop {
+                cancel.check()?;
+                // A boundary that would leave a sliver of a block is passed over.
+                let least = scanner.offset() + self.block_bytes.div_ceil(4);
+                let goal = self.boundary(least, splices, settled.splices + 1);
+                blocks.push(scanner.block(goal.map(|goal| goal.offset)));
+                let is_back =
+                    |goal: &Boundary| scanner.is_at(goal.offset, &old.get(goal.block).entry);
+                if scanner.has_ended() {
+                    break Boundary {
+                        block: old.len(),
+                        offset: text.len(),
+                        splices: splices.len(),
+                    };
+                } else if let Some(goal) = goal.filter(is_back) {
+                    break goal;
+                }
+            };
+            let at = regions.last().map_or(first, |last| last.new.end + first - last.old.end);
+            regions.push(Region { old: first..settled.block, new: at..at + blocks.len() });
+            index.blocks.splice(at..at + settled.block - first, blocks);
+        }
+        repeats::update(old, &mut index.blocks, &regions, text, cancel)?;
+        Ok(index)
+    }
+
+    /// The first boundary at or after `least` that has at least `passed` splices before it.
+    fn boundary(&self, least: usize, splices: &[Splice], passed: usize) -> Option<Boundary> {
+        (passed..=splices.len()).find_map(|passed| {
+            let before = &splices[..passed];
+            let least = to_old(least.max(before.last().map_or(0, Splice::end)), before);
+            let block = self.blocks.index_at(least);
+            let block = block + usize::from(self.blocks.start(block) < least);
+            let offset = to_new(self.blocks.start(block), before);
+            let is_clear = splices.get(passed).is_none_or(|next| offset <= next.start);
+            (block < self.blocks.len() && is_clear).then_some(Boundary {
+                block,
+                offset,
+                splices: passed,
+            })
+        })
+    }
+
+    /// Whether there is a fault of this class.
+    pub fn has(&self, class: Class) -> bool {
+        self.blocks.with_faults(class).next().is_some()
+    }
+
+    /// The faults of one class, in order.
+    pub fn faults<'a>(
+        &'a self,
+        text: &'a Text,
+        class: Class,
+    ) -> impl Iterator<Item = (Flaw, Span)> + 'a {
+        self.blocks.with_faults(class).flat_map(move |at| {
+            let (block, start) = (self.blocks.get(at), self.blocks.start(at));
+            let is_cut = block.cut_classes & class.bit() != 0;
+            let mut faults =
+                if is_cut { scan::all_faults(self, text, at) } else { block.faults.clone() };
+            faults.retain(|fault| fault.flaw.class() == class);
+            if class == Class::DuplicateKey {
+                faults.extend(block.repeats().map(|offset| Fault {
+                    flaw: Flaw::DuplicateKey,
+                    start: offset as isize,
+                    len: repeats::written_key(text, start + offset).len(),
+                }));
+            }
+            faults.sort_by_key(|fault| fault.start);
+            faults.into_iter().map(move |fault| {
+                let start = start.saturating_add_signed(fault.start);
+                (fault.flaw, start..start + fault.len)
+            })
+        })
+    }
+
+    /// Parses a block again, for a sink that wants more than the summary kept.
+    pub fn replay<S: Sink>(&self, block: usize, window: &str, sink: S) -> S {
+        let is_last = block + 1 == self.blocks.len();
+        let block = self.blocks.get(block);
+        let mut parser = Parser::new(window, block.entry.clone(), self.rules, sink);
+        parser.run(if is_last { usize::MAX } else { block.len });
+        parser.sink
+    }
+
+    /// The text that [`Index::replay`] needs: the block, and all that can bear on it.
+    pub fn window(&self, block: usize, text: &Text) -> String {
+        let start = self.blocks.start(block);
+        // A few bytes more, since the end is moved back to a character's start.
+        text.slice(start..start + self.blocks.get(block).len + REACH + 4).into_owned()
+    }
+}
+
+/// An offset after these splices, as it was before them.
+fn to_old(offset: usize, splices: &[Splice]) -> usize {
+    splices.iter().fold(offset, |at, s| at.wrapping_sub(s.inserted).wrapping_add(s.removed))
+}
+
+fn to_new(offset: usize, splices: &[Splice]) -> usize {
+    splices.iter().fold(offset, |at, s| at.wrapping_sub(s.removed).wrapping_add(s.inserted))
+}

@@ -1,0 +1,262 @@
+//! Keys that repeat across the blocks of a large object.
+//!
+//! Blocks keep their keys' hashes. Equal hashes are checked against the text, so the answer is exact,
+//! and after an edit only the hashes that came or went are looked at.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, Hasher};
+use std::ops::{Range, RangeInclusive};
+
+use super::Pages;
+use super::block::Keys;
+use crate::lang::json::syntax::{string_content, string_end};
+use crate::limits::{Cancel, Cancelled};
+use crate::text::Text;
+use crate::text::scan::is_string_stop;
+
+/// Past this many changed hashes, it is quicker to go over the whole object.
+const MANY_HASHES: usize = 4096;
+/// The most keys that are compared at once, which bounds the memory that it takes.
+const BATCH_KEYS: usize = 256 * 1024;
+
+/// Seeded at random, so that no file can be made to collide.
+#[derive(Clone, Default)]
+pub struct KeyHasher(foldhash::fast::RandomState);
+
+impl KeyHasher {
+    /// The hash of what a key says, unless it is not a well-formed string.
+    #[inline(always)]
+    pub fn hash(&self, written: &str) -> Option<u32> {
+        let [b'"', inner @ .., b'"'] = written.as_bytes() else { return None };
+        let mut hasher = self.0.build_hasher();
+        if !inner.iter().fold(false, |found, &byte| found | is_string_stop(byte)) {
+            hasher.write(inner);
+        } else if string_end(written.as_bytes(), 0) == (written.len(), None) {
+            hasher.write(string_content(written).as_bytes());
+        } else {
+            return None;
+        }
+        Some((hasher.finish() >> 32) as u32)
+    }
+}
+
+/// The key that starts at `start`, with its quotes.
+pub fn written_key(text: &Text, start: usize) -> Cow<'_, str> {
+    let mut len = 64;
+    loop {
+        let window = text.slice(start..start + len);
+        match (string_end(window.as_bytes(), 0), window) {
+            ((end, None), Cow::Borrowed(window)) => return window[..end].into(),
+            ((end, None), window) => return window[..end].to_owned().into(),
+            (_, window) if start + len >= text.len() => return window,
+            _ => len *= 4,
+        }
+    }
+}
+
+/// Blocks that took the place of others.
+pub struct Region {
+    pub old: Range<usize>,
+    pub new: Range<usize>,
+}
+
+/// A container that lies in several blocks.
+struct Object {
+    level: usize,
+    /// From the block that opens it to the one that closes it.
+    blocks: Range<usize>,
+}
+
+impl Object {
+    /// The container at `level` that is open where `block` starts.
+    fn around(pages: &Pages, block: usize, level: usize) -> Object {
+        let first = pages.reaching(0..block, level - 1).next_back().map_or(0, |(at, _)| at);
+        let last = pages.reaching(block..pages.len(), level - 1).next();
+        Object { level, blocks: first..last.map_or(pages.len(), |(at, _)| at + 1) }
+    }
+
+    /// Its keys in the blocks of `within` that may have `hash`.
+    fn keys<'a>(
+        &self,
+        pages: &'a Pages,
+        within: &Range<usize>,
+        hash: Option<u32>,
+    ) -> impl Iterator<Item = (usize, &'a Keys)> {
+        let blocks = self.blocks.start.max(within.start)..self.blocks.end.min(within.end);
+        pages.with_key(blocks, hash).filter_map(|(at, block)| {
+            Some((at, block.share(self.level, at == self.blocks.start)?.keys.as_deref()?))
+        })
+    }
+
+    fn spans(&self, blocks: &Range<usize>) -> bool {
+        self.blocks.start < blocks.start && blocks.end < self.blocks.end
+    }
+}
+
+/// Brings the repeats up to date in `new`, which is `old` with `regions` replaced.
+pub fn update(
+    old: &Pages,
+    new: &mut Pages,
+    regions: &[Region],
+    text: &Text,
+    cancel: &Cancel,
+) -> Result<(), Cancelled> {
+    // The hashes to look at again, by each object's first block and level. `None` means all.
+    let mut work: BTreeMap<(usize, usize), Option<Vec<u32>>> = BTreeMap::new();
+    for region in regions {
+        let mut note = |object: Object, before: Option<Object>| {
+            let before =
+                before.filter(|before| before.spans(&region.old) == object.spans(&region.new));
+            let changed =
+                before.map(|before| changed_hashes((old, &before), (new, &object), region));
+            let entry = work.entry((object.blocks.start, object.level)).or_insert(Some(Vec::new()));
+            *entry = entry.take().zip(changed).map(|(some, more)| [some, more].concat());
+        };
+        let low =
+            |pages: &Pages, blocks: &Range<usize>| blocks.clone().map(|at| pages.get(at).low).min();
+        let low = low(old, &region.old).min(low(new, &region.new)).unwrap_or(0);
+        for level in low.max(1)..=new.get(region.new.start).entry.depth() {
+            let before = Object::around(old, region.old.start, level);
+            note(Object::around(new, region.new.start, level), Some(before));
+        }
+        for at in region.new.clone() {
+            cancel.check()?;
+            for level in new.get(at).low + 1..=new.get(at).exit_depth() {
+                let object = Object::around(new, at + 1, level);
+                let runs_on = object.blocks.end > region.new.end;
+                note(object, runs_on.then(|| Object::around(old, region.old.end, level)));
+            }
+        }
+    }
+    for ((first, level), hashes) in work {
+        recheck(new, &Object::around(new, first + 1, level), hashes, text, cancel)?;
+    }
+    Ok(())
+}
+
+/// The hashes in a region whose keys may have become repeats, or ceased to be.
+fn changed_hashes(old: (&Pages, &Object), new: (&Pages, &Object), region: &Region) -> Vec<u32> {
+    let hashes = |(pages, object): (&Pages, &Object), blocks| {
+        let shares: Vec<_> =
+            object.keys(pages, blocks, None).map(|(_, keys)| &*keys.hashes).collect();
+        let mut hashes = shares.concat();
+        hashes.sort();
+        hashes
+    };
+    let (before, after) = (hashes(old, &region.old), hashes(new, &region.new));
+    // New blocks start with no repeats, so the old ones' must be found again.
+    let repeats = old.1.keys(old.0, &region.old, None);
+    let mut changed: Vec<u32> = repeats
+        .flat_map(|(_, keys)| keys.repeats.iter().map(|&at| keys.hashes[usize::from(at)]))
+        .collect();
+    let (mut before, mut after) = (&before[..], &after[..]);
+    loop {
+        (before, after) = match (before, after) {
+            ([a, before @ ..], [b, after @ ..]) if a == b => (before, after),
+            ([a, rest @ ..], [b, ..]) if a < b => {
+                changed.push(*a);
+                (rest, after)
+            }
+            ([_, ..], [b, rest @ ..]) => {
+                changed.push(*b);
+                (before, rest)
+            }
+            _ => return [&changed[..], before, after].concat(),
+        };
+    }
+}
+
+/// Decides afresh which of an object's keys with these hashes are repeats.
+fn recheck(
+    pages: &mut Pages,
+    object: &Object,
+    hashes: Option<Vec<u32>>,
+    text: &Text,
+    cancel: &Cancel,
+) -> Result<(), Cancelled> {
+    let ranges: Vec<RangeInclusive<u32>> = match hashes.filter(|hashes| hashes.len() <= MANY_HASHES)
+    {
+        Some(mut hashes) => {
+            hashes.sort_unstable();
+            hashes.dedup();
+            hashes.into_iter().map(|hash| hash..=hash).collect()
+        }
+        None => {
+            let keys: usize =
+                object.keys(pages, &object.blocks, None).map(|(_, k)| k.hashes.len()).sum();
+            let batches = keys.div_ceil(BATCH_KEYS) as u64;
+            let bound = |batch: u64| (batch << 32) / batches;
+            (0..batches).map(|batch| bound(batch) as u32..=(bound(batch + 1) - 1) as u32).collect()
+        }
+    };
+    let mut revised: BTreeMap<usize, Vec<u16>> = BTreeMap::new();
+    for range in ranges {
+        let only = Some(*range.start()).filter(|start| start == range.end());
+        let mut shares = Vec::new();
+        for (block, keys) in object.keys(pages, &object.blocks, only) {
+            let from = keys.hashes.partition_point(|hash| hash < range.start());
+            let places =
+                from..from + keys.hashes[from..].iter().take_while(|h| range.contains(h)).count();
+            let is_stale = |at: &u16| places.contains(&usize::from(*at));
+            if !places.is_empty() && keys.repeats.iter().any(is_stale) {
+                revised
+                    .entry(block)
+                    .or_insert_with(|| keys.repeats.clone())
+                    .retain(|at| !is_stale(at));
+            }
+            shares.extend((!places.is_empty()).then_some((block, keys, places)));
+        }
+        for alike in suspects(&shares).chunk_by(|a, b| a.0 == b.0).filter(|alike| alike.len() > 1) {
+            cancel.check()?;
+            let mut distinct: Vec<String> = Vec::new();
+            for &(_, share, at) in alike {
+                let (block, keys, _) = &shares[share as usize];
+                let written = written_key(
+                    text,
+                    pages.start(*block) + usize::from(keys.offsets[usize::from(at)]),
+                );
+                let content = string_content(&written);
+                if distinct.iter().any(|other| *other == content) {
+                    revised.entry(*block).or_insert_with(|| keys.repeats.clone()).push(at);
+                } else {
+                    distinct.push(content.into_owned());
+                }
+            }
+        }
+    }
+    for (at, repeats) in revised {
+        let mut block = pages.get(at).clone();
+        if let Some(keys) = block.keys_mut(object.level, at == object.blocks.start) {
+            keys.repeats = repeats;
+        }
+        pages.splice(at..at + 1, vec![block]);
+    }
+    Ok(())
+}
+
+/// The keys whose hash may occur twice, in order, each as its hash, its share and its place there.
+fn suspects(shares: &[(usize, &Keys, Range<usize>)]) -> Vec<(u32, u32, u16)> {
+    let count: usize = shares.iter().map(|(_, _, places)| places.len()).sum();
+    // Each word holds two bits for 32 hashes: seen once, and seen again.
+    let mut seen = vec![0u64; (count / 2).next_power_of_two()];
+    let mask = seen.len() - 1;
+    let slot = |hash: u32| ((hash >> 5) as usize & mask, 1u64 << (hash & 31));
+    for (_, keys, places) in shares {
+        for &hash in &keys.hashes[places.clone()] {
+            let (word, bit) = slot(hash);
+            seen[word] |= (seen[word] & bit) << 32 | bit;
+        }
+    }
+    let mut suspects = Vec::new();
+    for (share, (_, keys, places)) in shares.iter().enumerate() {
+        for (at, &hash) in places.clone().zip(&keys.hashes[places.clone()]) {
+            let (word, bit) = slot(hash);
+            if seen[word] >> 32 & bit != 0 {
+                suspects.push((hash, share as u32, at as u16));
+            }
+        }
+    }
+    suspects.sort_unstable();
+    suspects
+}

@@ -1,0 +1,153 @@
+//! The parser's state between two tokens, and the roles that tokens play.
+
+use super::fault::Wanted;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Container {
+    Array,
+    Object,
+}
+
+/// What a value is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Type {
+    Object,
+    Array,
+    String,
+    Number,
+    True,
+    False,
+    Null,
+    /// Text that stands where a value should, or a container that is too deep to analyse.
+    Invalid,
+    /// No text at all, where a value should be.
+    Missing,
+}
+
+impl Type {
+    pub fn is_container(self) -> bool {
+        matches!(self, Type::Object | Type::Array)
+    }
+}
+
+impl From<Container> for Type {
+    fn from(container: Container) -> Type {
+        if container == Container::Object { Type::Object } else { Type::Array }
+    }
+}
+
+/// What a token does. One that a repair supplied has no text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Key,
+    /// A scalar, or the bracket that opens a container.
+    Value(Type),
+    Close,
+    Comma,
+    Colon,
+    LineComment,
+    BlockComment,
+    /// Text that was passed over.
+    Stray,
+}
+
+impl Role {
+    pub fn is_comment(self) -> bool {
+        matches!(self, Role::LineComment | Role::BlockComment)
+    }
+
+    pub fn opens(self) -> bool {
+        matches!(self, Role::Value(kind) if kind.is_container())
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Expect {
+    /// The text's first byte, where a byte-order mark may stand.
+    #[default]
+    Start,
+    Root,
+    /// Nothing: the root value is complete.
+    End,
+    FirstItem,
+    Item,
+    FirstKey,
+    Key,
+    Colon,
+    Value,
+    /// A comma or a closing bracket.
+    Comma,
+    /// Anything, inside a container that is too deep to analyse.
+    Skipped,
+}
+
+/// The open containers, a bit each. Only nesting past 64 allocates.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Stack {
+    depth: usize,
+    innermost: u64,
+    outer: Vec<u64>,
+}
+
+impl Stack {
+    #[inline(always)]
+    pub fn push(&mut self, container: Container) {
+        if self.depth > 0 && self.depth.is_multiple_of(64) {
+            self.outer.push(std::mem::take(&mut self.innermost));
+        }
+        self.innermost = self.innermost << 1 | container as u64;
+        self.depth += 1;
+    }
+
+    #[inline(always)]
+    pub fn pop(&mut self) {
+        self.depth -= 1;
+        self.innermost >>= 1;
+        if self.depth.is_multiple_of(64) {
+            self.innermost = self.outer.pop().unwrap_or(0);
+        }
+    }
+
+    #[inline(always)]
+    pub fn top(&self) -> Option<Container> {
+        let is_object = self.innermost & 1 == 1;
+        (self.depth > 0).then_some(if is_object { Container::Object } else { Container::Array })
+    }
+}
+
+/// All that the parser carries from one token to the next.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct State {
+    pub(super) expect: Expect,
+    pub(super) stack: Stack,
+    /// The brackets that are open past the depth limit.
+    pub(super) skipped_depth: usize,
+    /// Whether the last token was at fault, so that a fault on this one is only its echo.
+    pub(super) is_shaken: bool,
+    /// Whether text after the root value has been reported.
+    pub(super) has_overrun: bool,
+    /// The bytes since the last token that was not a comment, when the parser stopped.
+    pub(super) since_token: usize,
+}
+
+impl State {
+    /// How many containers are open.
+    #[inline(always)]
+    pub fn depth(&self) -> usize {
+        self.stack.depth
+    }
+
+    /// Whether the next token starts an item, or ends their list.
+    pub fn is_between_items(&self) -> bool {
+        matches!(self.expect, Expect::Root | Expect::Item | Expect::Key)
+    }
+
+    pub(super) fn wanted(&self) -> Wanted {
+        match (self.expect, self.stack.top()) {
+            (Expect::FirstKey | Expect::Key, _) => Wanted::Key,
+            (Expect::Colon, _) => Wanted::Colon,
+            (Expect::Comma, Some(container)) => Wanted::CommaOrClose(container),
+            _ => Wanted::Value,
+        }
+    }
+}

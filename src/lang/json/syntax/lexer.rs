@@ -1,0 +1,208 @@
+//! Bytes to lexemes. It never fails: whatever is not JSON is a [`Kind::Word`] or has a flaw.
+
+use std::borrow::Cow;
+
+use wide::u8x16;
+
+use super::{Container, Flaw, Type};
+use crate::text::scan::{next_string_stop, unescaped};
+
+/// The longest text in single quotes that is taken as one word.
+const MAX_SINGLE_QUOTED: usize = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Open(Container),
+    Close(Container),
+    Comma,
+    Colon,
+    /// A string, a number, a literal, or a value that a repair supplies.
+    Scalar(Type),
+    /// A string that a colon follows. The parser tells these from other strings.
+    Key,
+    Word,
+    LineComment,
+    BlockComment,
+    /// A line ending, which is a lexeme only in JSON Lines.
+    Newline,
+    End,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Lexeme {
+    pub kind: Kind,
+    pub start: usize,
+    pub end: usize,
+    /// The first thing wrong with it, and where.
+    pub flaw: Option<(Flaw, usize)>,
+}
+
+/// Whether a word ends in front of this byte.
+#[inline(always)]
+pub fn is_delimiter(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t' | b'\n' | b'\r' | b',' | b':' | b'[' | b']' | b'{' | b'}')
+}
+
+/// Skips whitespace, but not much past `limit`. With `lines`, a line ending is not whitespace.
+#[inline(always)]
+pub fn skip_space(bytes: &[u8], mut at: usize, limit: usize, lines: bool) -> usize {
+    while let Some(&byte) = bytes.get(at) {
+        if byte > b' ' || at >= limit {
+            break;
+        }
+        match byte {
+            b' ' | b'\t' => at += 1,
+            b'\n' | b'\r' if !lines => {
+                at += 1;
+                if let Some(next) = bytes[at..].first_chunk::<16>() {
+                    let spaces = u8x16::from(*next).simd_eq(u8x16::splat(b' ')).to_bitmask();
+                    at += spaces.trailing_ones() as usize;
+                }
+            }
+            _ => break,
+        }
+    }
+    at
+}
+
+/// The lexeme that starts at `start`.
+#[inline(always)]
+pub fn lex(bytes: &[u8], start: usize) -> Lexeme {
+    let clean = |kind, len| Lexeme { kind, start, end: start + len, flaw: None };
+    let literal = |text: &[u8], kind| {
+        whole_word(
+            bytes,
+            start,
+            bytes[start..].starts_with(text).then_some(start + text.len()),
+            kind,
+        )
+    };
+    match bytes.get(start) {
+        Some(b'"') => {
+            let (end, flaw) = string_end(bytes, start);
+            Lexeme { kind: Kind::Scalar(Type::String), start, end, flaw }
+        }
+        Some(b'{') => clean(Kind::Open(Container::Object), 1),
+        Some(b'}') => clean(Kind::Close(Container::Object), 1),
+        Some(b'[') => clean(Kind::Open(Container::Array), 1),
+        Some(b']') => clean(Kind::Close(Container::Array), 1),
+        Some(b',') => clean(Kind::Comma, 1),
+        Some(b':') => clean(Kind::Colon, 1),
+        Some(b'-' | b'0'..=b'9') => {
+            whole_word(bytes, start, number_end(bytes, start), Type::Number)
+        }
+        Some(b't') => literal(b"true", Type::True),
+        Some(b'f') => literal(b"false", Type::False),
+        Some(b'n') => literal(b"null", Type::Null),
+        Some(b'\n' | b'\r') => clean(Kind::Newline, 1),
+        Some(_) => comment(bytes, start).unwrap_or_else(|| word(bytes, start)),
+        None => clean(Kind::End, 0),
+    }
+}
+
+/// The end of the string that starts at `start`, and its first flaw. A string cannot span lines.
+#[inline(always)]
+pub fn string_end(bytes: &[u8], start: usize) -> (usize, Option<(Flaw, usize)>) {
+    let stop = next_string_stop(bytes, start + 1);
+    if bytes.get(stop) == Some(&b'"') { (stop + 1, None) } else { escaped_end(bytes, start, stop) }
+}
+
+fn escaped_end(bytes: &[u8], start: usize, mut at: usize) -> (usize, Option<(Flaw, usize)>) {
+    let mut first = None;
+    loop {
+        let (len, flaw) = match bytes[at..] {
+            [b'"', ..] => return (at + 1, first),
+            [] | [b'\n' | b'\r', ..] => return (at, Some((Flaw::UnclosedString, start))),
+            [b'\\', b'u', a, b, c, d, ..] if [a, b, c, d].iter().all(u8::is_ascii_hexdigit) => {
+                (6, None)
+            }
+            [b'\\', b'u', ..] => (2, Some(Flaw::BadUnicodeEscape)),
+            [b'\\', letter, ..] if unescaped(letter).is_some() => (2, None),
+            [b'\\', ..] => (1, Some(Flaw::BadEscape)),
+            _ => (1, Some(Flaw::ControlCharacter)),
+        };
+        first = first.or(flaw.map(|flaw| (flaw, at)));
+        at = next_string_stop(bytes, at + len);
+    }
+}
+
+/// What a string or a key says. One that cannot be decoded gives its text between the quotes.
+#[inline]
+pub fn string_content(written: &str) -> Cow<'_, str> {
+    let inner = written.strip_prefix('"').unwrap_or(written);
+    let inner = inner.strip_suffix('"').unwrap_or(inner);
+    if !inner.contains('\\') {
+        return inner.into();
+    }
+    serde_json::from_str(written).map_or(inner.into(), Cow::Owned)
+}
+
+#[inline(always)]
+fn digits_end(bytes: &[u8], mut at: usize) -> usize {
+    while let Some(next) = bytes[at..].first_chunk::<16>() {
+        let values = u8x16::from(*next) - u8x16::splat(b'0');
+        let digits = values.min(u8x16::splat(9)).simd_eq(values).to_bitmask().trailing_ones();
+        at += digits as usize;
+        if digits < 16 {
+            return at;
+        }
+    }
+    at + bytes[at..].iter().take_while(|byte| byte.is_ascii_digit()).count()
+}
+
+#[inline(always)]
+fn number_end(bytes: &[u8], start: usize) -> Option<usize> {
+    let digits = |from| Some(digits_end(bytes, from)).filter(|&end| end > from);
+    let first = start + usize::from(bytes[start] == b'-');
+    let mut at = digits(first).filter(|&end| end == first + 1 || bytes[first] != b'0')?;
+    if bytes.get(at) == Some(&b'.') {
+        at = digits(at + 1)?;
+    }
+    if let Some(b'e' | b'E') = bytes.get(at) {
+        at = digits(at + 1 + usize::from(matches!(bytes.get(at + 1), Some(b'+' | b'-'))))?;
+    }
+    Some(at)
+}
+
+#[inline(always)]
+fn ends_word(rest: &[u8]) -> bool {
+    rest.first().is_none_or(|&byte| is_delimiter(byte))
+        || matches!(rest, [b'"', ..] | [b'/', b'/' | b'*', ..])
+}
+
+/// A scalar that ends at `end`, unless it is only the start of some other word.
+#[inline(always)]
+fn whole_word(bytes: &[u8], start: usize, end: Option<usize>, kind: Type) -> Lexeme {
+    match end.filter(|&end| ends_word(&bytes[end..])) {
+        Some(end) => Lexeme { kind: Kind::Scalar(kind), start, end, flaw: None },
+        None => word(bytes, start),
+    }
+}
+
+#[cold]
+fn word(bytes: &[u8], start: usize) -> Lexeme {
+    let inner = bytes[start + 1..].iter().take(MAX_SINGLE_QUOTED);
+    let mut line = inner.take_while(|byte| !matches!(byte, b'\n' | b'\r'));
+    let quoted = (bytes[start] == b'\'').then(|| line.position(|&byte| byte == b'\'')).flatten();
+    let from = start + 1 + quoted.map_or(0, |len| len + 1);
+    let end = (from..bytes.len()).find(|&at| ends_word(&bytes[at..])).unwrap_or(bytes.len());
+    let is_number =
+        matches!(bytes[start..], [b'0'..=b'9', ..] | [b'-' | b'+' | b'.', b'0'..=b'9' | b'.', ..]);
+    let flaw = if is_number { Flaw::BadNumber } else { Flaw::BadValue };
+    Lexeme { kind: Kind::Word, start, end, flaw: Some((flaw, start)) }
+}
+
+fn comment(bytes: &[u8], start: usize) -> Option<Lexeme> {
+    let (kind, len) = match &bytes[start..] {
+        [b'/', b'/', rest @ ..] => {
+            (Kind::LineComment, Some(memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())))
+        }
+        [b'/', b'*', rest @ ..] => {
+            let close = memchr::memchr_iter(b'/', rest).find(|&at| rest[..at].ends_with(b"*"));
+            (Kind::BlockComment, close.map(|at| at + 1))
+        }
+        _ => return None,
+    };
+    let flaw = len.is_none().then_some((Flaw::UnclosedComment, start));
+    Some(Lexeme { kind, start, end: len.map_or(bytes.len(), |len| start + 2 + len), flaw })
+}

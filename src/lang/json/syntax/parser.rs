@@ -1,0 +1,195 @@
+//! The parser's loop, and the grammar of correct text. What does not fit goes to `repair`.
+
+use super::grammar::Expect;
+use super::lexer::{Kind, Lexeme, is_delimiter, lex, skip_space};
+use super::repair::LOOKAHEAD;
+use super::{Container, Fault, Flaw, Role, State, Type};
+use crate::text::Span;
+
+const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
+
+/// What differs between documents.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rules {
+    /// Whether each line is a value of its own.
+    pub lines: bool,
+    pub max_depth: usize,
+}
+
+/// Hears what the parser finds.
+pub trait Sink {
+    /// A token inside `depth` containers. Brackets count as outside their own.
+    ///
+    /// `starts_item` marks a key, or a value in an array or at the root. A key is always followed by
+    /// a value, and an opening bracket by a closing one, if need be with empty spans.
+    fn token(&mut self, role: Role, span: Span, depth: usize, starts_item: bool);
+
+    fn fault(&mut self, fault: Fault);
+}
+
+pub struct Parser<'a, S> {
+    pub sink: S,
+    pub(super) bytes: &'a [u8],
+    pub(super) at: usize,
+    pub(super) state: State,
+    pub(super) rules: Rules,
+    /// The end of the last token that was not a comment.
+    pub(super) token_end: isize,
+    /// For a parser that only tries a repair out: how many more it may make before it gives up.
+    pub(super) trial: Option<u8>,
+    pub(super) has_ended: bool,
+}
+
+impl<'a, S: Sink> Parser<'a, S> {
+    /// A parser at the start of `text`, in the state that the text before it left.
+    pub fn new(text: &'a str, state: State, rules: Rules, sink: S) -> Self {
+        let token_end = -(state.since_token as isize);
+        let bytes = text.as_bytes();
+        Parser { sink, bytes, at: 0, state, rules, token_end, trial: None, has_ended: false }
+    }
+
+    pub fn offset(&self) -> usize {
+        self.at
+    }
+
+    /// Whether the end of the text has been dealt with.
+    pub fn has_ended(&self) -> bool {
+        self.has_ended
+    }
+
+    pub fn depth(&self) -> usize {
+        self.state.depth()
+    }
+
+    pub fn is_between_items(&self) -> bool {
+        self.state.is_between_items()
+    }
+
+    /// The state to go on from, and the sink.
+    pub fn stop(self) -> (State, S) {
+        let since_token = (self.at as isize - self.token_end) as usize;
+        (State { since_token, ..self.state }, self.sink)
+    }
+
+    /// Parses up to the first place, at or after `until`, where the parser can stop.
+    pub fn run(&mut self, until: usize) {
+        let bytes = self.bytes;
+        if self.state.expect == Expect::Start {
+            self.state.expect = Expect::Root;
+            if bytes.len() > BYTE_ORDER_MARK.len() && bytes.starts_with(BYTE_ORDER_MARK) {
+                self.at = BYTE_ORDER_MARK.len();
+            }
+        }
+        while self.at < until && !self.has_ended {
+            // Long whitespace is taken in steps, so that there is a place to stop in it.
+            let limit = self.at + LOOKAHEAD;
+            let start = skip_space(bytes, self.at, limit, self.rules.lines);
+            if start >= limit {
+                self.at = start;
+                continue;
+            }
+            let lexeme = lex(bytes, start);
+            if lexeme.flaw.is_some() || !self.take_clean(lexeme) {
+                self.take_unusual(lexeme);
+            }
+        }
+    }
+
+    /// Takes a flawless lexeme that fits, with any comma or colon right after it.
+    #[inline(always)]
+    fn take_clean(&mut self, Lexeme { kind, start, end, .. }: Lexeme) -> bool {
+        let next = self.bytes.get(end).copied();
+        let is_taken = match (kind, next) {
+            (Kind::Scalar(Type::String), Some(b':')) => {
+                self.take(Kind::Key, start..end) && self.take(Kind::Colon, end..end + 1)
+            }
+            (_, Some(b',')) => self.take(kind, start..end) && self.take_comma(end),
+            (Kind::Scalar(_), Some(next)) if !is_delimiter(next) => false,
+            (Kind::Scalar(Type::String), _) if self.colon_follows(end) => {
+                self.take(Kind::Key, start..end)
+            }
+            _ => self.take(kind, start..end),
+        };
+        self.state.is_shaken &= !is_taken;
+        is_taken
+    }
+
+    /// Always `true`: a comma that does not fit is left for the next round.
+    #[inline(always)]
+    fn take_comma(&mut self, at: usize) -> bool {
+        if self.state.expect == Expect::Comma {
+            self.take(Kind::Comma, at..at + 1);
+        }
+        true
+    }
+
+    #[inline(always)]
+    pub(super) fn colon_follows(&self, at: usize) -> bool {
+        let limit = at + LOOKAHEAD / 2;
+        let next = skip_space(self.bytes, at, limit, self.rules.lines);
+        next < limit && self.bytes.get(next) == Some(&b':')
+    }
+
+    /// The grammar: takes a token and moves past it if it fits here, and otherwise changes nothing.
+    #[inline(always)]
+    pub(super) fn take(&mut self, kind: Kind, span: Span) -> bool {
+        use Expect::{Colon, Comma, End, FirstItem, FirstKey, Item, Key, Root, Value};
+        let (expect, depth) = (self.state.expect, self.state.depth());
+        let after_value = |depth| if depth == 0 { End } else { Comma };
+        self.state.expect = match (kind, expect) {
+            (Kind::Key | Kind::Scalar(Type::String) | Kind::Word, FirstKey | Key) => {
+                self.sink.token(Role::Key, span.clone(), depth, true);
+                Colon
+            }
+            (Kind::Colon, Colon) => {
+                self.sink.token(Role::Colon, span.clone(), depth, false);
+                Value
+            }
+            (Kind::Comma, Comma) => {
+                self.sink.token(Role::Comma, span.clone(), depth, false);
+                if self.state.stack.top() == Some(Container::Object) { Key } else { Item }
+            }
+            (Kind::Scalar(_) | Kind::Word, Root | FirstItem | Item | Value) => {
+                let kind = if let Kind::Scalar(kind) = kind { kind } else { Type::Invalid };
+                self.sink.token(Role::Value(kind), span.clone(), depth, expect != Value);
+                after_value(depth)
+            }
+            (Kind::Open(container), Root | FirstItem | Item | Value)
+                if depth < self.rules.max_depth =>
+            {
+                self.sink.token(
+                    Role::Value(container.into()),
+                    span.clone(),
+                    depth,
+                    expect != Value,
+                );
+                self.state.stack.push(container);
+                if container == Container::Object { FirstKey } else { FirstItem }
+            }
+            (Kind::Close(container), FirstItem | FirstKey | Item | Key | Comma)
+                if self.state.stack.top() == Some(container) =>
+            {
+                if matches!(expect, Item | Key) && !span.is_empty() && !self.state.is_shaken {
+                    self.fault_on_last_token(Flaw::TrailingComma);
+                }
+                self.state.stack.pop();
+                self.sink.token(Role::Close, span.clone(), depth - 1, false);
+                after_value(depth - 1)
+            }
+            _ => return false,
+        };
+        if !span.is_empty() {
+            (self.at, self.token_end) = (span.end, span.end as isize);
+        }
+        true
+    }
+
+    pub(super) fn fault(&mut self, flaw: Flaw, span: Span) {
+        self.sink.fault(Fault { flaw, start: span.start as isize, len: span.len() });
+    }
+
+    #[cold]
+    pub(super) fn fault_on_last_token(&mut self, flaw: Flaw) {
+        self.sink.fault(Fault { flaw, start: self.token_end - 1, len: 1 });
+    }
+}

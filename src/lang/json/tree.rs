@@ -1,0 +1,255 @@
+//! The document as a tree, without there being one: moving about parses only the blocks on the way.
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use super::index::Index;
+use super::syntax::{Role, Type, string_content};
+use super::tape::{Tape, Token};
+use crate::text::{Span, Text};
+
+const CACHED_TAPES: usize = 8;
+
+/// A token. One that opens a container stands for all of it.
+#[derive(Clone)]
+pub struct Node {
+    tape: Rc<Tape>,
+    at: usize,
+}
+
+/// Where a [`Node`] is, for keeping many of them without their blocks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    block: usize,
+    at: usize,
+}
+
+impl Node {
+    fn token(&self) -> &Token {
+        &self.tape.tokens[self.at]
+    }
+
+    pub fn role(&self) -> Role {
+        self.token().role
+    }
+
+    /// What value it is. Anything else counts as invalid.
+    pub fn kind(&self) -> Type {
+        if let Role::Value(kind) = self.role() { kind } else { Type::Invalid }
+    }
+
+    pub fn depth(&self) -> usize {
+        self.token().depth()
+    }
+
+    /// The token alone. [`Tree::span`] gives a whole container.
+    pub fn token_span(&self) -> Span {
+        self.tape.span(self.token())
+    }
+
+    pub fn written(&self) -> &str {
+        self.tape.written(self.token())
+    }
+
+    /// What a string or a key says.
+    pub fn content(&self) -> Cow<'_, str> {
+        string_content(self.written())
+    }
+
+    /// All of a container as written, if it lies in one block.
+    pub fn written_whole(&self) -> Option<&str> {
+        let close = &self.tape.tokens[self.token().close()?];
+        self.tape.text.get(self.token().local_span().start..close.local_span().end)
+    }
+
+    pub fn place(&self) -> Place {
+        Place { block: self.tape.block, at: self.at }
+    }
+}
+
+/// A member of an object, an element of an array, or a root value.
+#[derive(Clone)]
+pub struct Item {
+    pub key: Option<Node>,
+    pub value: Node,
+}
+
+impl Item {
+    pub fn first(&self) -> &Node {
+        self.key.as_ref().unwrap_or(&self.value)
+    }
+}
+
+pub struct Tree<'a> {
+    pub index: &'a Index,
+    pub text: &'a Text,
+    /// The most recently parsed first.
+    tapes: RefCell<VecDeque<Rc<Tape>>>,
+}
+
+impl<'a> Tree<'a> {
+    pub fn new(index: &'a Index, text: &'a Text) -> Self {
+        Tree { index, text, tapes: RefCell::default() }
+    }
+
+    pub fn tape(&self, block: usize) -> Rc<Tape> {
+        let mut tapes = self.tapes.borrow_mut();
+        if let Some(tape) = tapes.iter().find(|tape| tape.block == block) {
+            return tape.clone();
+        }
+        let tape = Rc::new(Tape::parse(self.index, self.text, block));
+        tapes.truncate(CACHED_TAPES - 1);
+        tapes.push_front(tape.clone());
+        tape
+    }
+
+    pub fn node(&self, place: Place) -> Node {
+        Node { tape: self.tape(place.block), at: place.at }
+    }
+
+    /// The first token from `at` in `tape` on that is within `depth` containers and is `wanted`.
+    fn forward(
+        &self,
+        tape: &Rc<Tape>,
+        at: usize,
+        depth: usize,
+        wanted: impl Fn(&Token) -> bool,
+    ) -> Option<Node> {
+        let (mut tape, mut at) = (tape.clone(), at);
+        loop {
+            while let Some(token) = tape.tokens.get(at) {
+                if token.depth() <= depth && wanted(token) {
+                    return Some(Node { tape, at });
+                }
+                at = token.close().filter(|_| token.depth() >= depth).unwrap_or(at + 1);
+            }
+            let later = tape.block + 1..self.index.blocks.len();
+            (tape, at) = (self.tape(self.index.blocks.reaching(later, depth).next()?.0), 0);
+        }
+    }
+
+    /// The last token before `at` in `tape` that is within `depth` containers and is `wanted`.
+    fn backward(
+        &self,
+        tape: &Rc<Tape>,
+        at: usize,
+        depth: usize,
+        wanted: impl Fn(&Token) -> bool,
+    ) -> Option<Node> {
+        let (mut tape, mut at) = (tape.clone(), at);
+        loop {
+            let mut before = tape.tokens[..at].iter();
+            if let Some(at) = before.rposition(|token| token.depth() <= depth && wanted(token)) {
+                return Some(Node { tape, at });
+            }
+            tape = self.tape(self.index.blocks.reaching(0..tape.block, depth).next_back()?.0);
+            at = tape.tokens.len();
+        }
+    }
+
+    /// A value's last token: a container's closing bracket, or else itself.
+    pub fn last(&self, node: &Node) -> Node {
+        let close = || match node.token().close() {
+            Some(at) => Some(Node { tape: node.tape.clone(), at }),
+            None => self.forward(&node.tape, node.at + 1, node.depth(), |_| true),
+        };
+        node.role().opens().then(close).flatten().unwrap_or_else(|| node.clone())
+    }
+
+    /// All of a value.
+    pub fn span(&self, node: &Node) -> Span {
+        node.token_span().start..self.last(node).token_span().end
+    }
+
+    /// The container that holds a token.
+    pub fn parent(&self, node: &Node) -> Option<Node> {
+        self.backward(&node.tape, node.at, node.depth().checked_sub(1)?, |_| true)
+    }
+
+    /// The item that starts with this token.
+    fn item(&self, first: Node) -> Option<Item> {
+        if first.role() != Role::Key {
+            return Some(Item { key: None, value: first });
+        }
+        let is_value = |token: &Token| matches!(token.role, Role::Value(_));
+        let value = self.forward(&first.tape, first.at + 1, first.depth(), is_value)?;
+        Some(Item { key: Some(first), value })
+    }
+
+    /// The item that a token belongs to, or else the last one before it in the same container.
+    pub fn item_of(&self, node: &Node) -> Option<Item> {
+        let depth = node.depth();
+        let is_edge = |token: &Token| token.starts_item || token.depth() < depth;
+        let first = self.backward(&node.tape, node.at + 1, depth, is_edge)?;
+        self.item(Some(first).filter(|first| first.depth() == depth)?)
+    }
+
+    /// A container's items, or with none given the root values.
+    pub fn items(&self, container: Option<&Node>) -> impl Iterator<Item = Item> + use<'_, 'a> {
+        let (mut tape, mut at, depth) = match container {
+            Some(node) => (node.tape.clone(), node.at + 1, node.depth() + 1),
+            None => (self.tape(0), 0, 0),
+        };
+        let is_scalar = container.is_some_and(|node| !node.role().opens());
+        let is_edge = move |token: &Token| token.starts_item || token.depth() < depth;
+        std::iter::from_fn(move || {
+            let first = if is_scalar { None } else { self.forward(&tape, at, depth, is_edge) };
+            let item = self.item(first.filter(|first| first.depth() == depth)?)?;
+            (tape, at) =
+                (item.value.tape.clone(), item.value.token().close().unwrap_or(item.value.at + 1));
+            Some(item)
+        })
+    }
+
+    /// How many items start at `depth` before a token, in the container that is open there.
+    fn items_before(&self, node: &Node, depth: usize) -> usize {
+        let mut count = 0;
+        for token in node.tape.tokens[..node.at].iter().rev() {
+            if token.depth() < depth {
+                return count;
+            }
+            count += usize::from(token.depth() == depth && token.starts_item);
+        }
+        for (_, block) in self.index.blocks.reaching(0..node.tape.block, depth).rev() {
+            count += block.last_items(depth);
+            if block.low < depth {
+                break;
+            }
+        }
+        count
+    }
+
+    /// An item's place in its container, from 0.
+    pub fn position(&self, item: &Item) -> usize {
+        self.items_before(item.first(), item.first().depth())
+    }
+
+    /// How many items a container has.
+    pub fn len(&self, container: &Node) -> usize {
+        self.items_before(&self.last(container), container.depth() + 1)
+    }
+
+    /// The last token with text that starts at or before `offset`.
+    pub fn token_at(&self, offset: usize) -> Option<Node> {
+        let tape = self.tape(self.index.blocks.index_at(offset));
+        let after = tape.tokens.partition_point(|token| tape.span(token).start <= offset);
+        self.backward(&tape, after, usize::MAX, |token| !token.local_span().is_empty())
+    }
+
+    /// The items that hold `offset` or end at it, outermost first.
+    pub fn path(&self, offset: usize) -> Vec<Item> {
+        let mut path = Vec::new();
+        let mut node = self.token_at(offset);
+        while let Some(inner) = node {
+            let item = self.item_of(&inner);
+            path.extend(
+                item.filter(|item| !path.is_empty() || offset <= self.span(&item.value).end),
+            );
+            node = self.parent(&inner);
+        }
+        path.reverse();
+        path
+    }
+}
