@@ -148,6 +148,16 @@ limits! {
     max_results: usize = 5000, Count, "max-results";
     /// Edits in one reply; past it, edits are merged.
     max_edits: usize = 1000, Count, "max-edits";
+    /// The text of one schema, or of the catalog.
+    max_schema_bytes: usize = 16 * MIB, Bytes, "max-schema-bytes";
+    /// The text of all loaded schemas together.
+    max_loaded_schema_bytes: usize = 64 * MIB, Bytes, "max-loaded-schema-bytes";
+    /// Downloaded schemas kept on disk.
+    max_schema_cache_bytes: u64 = 128 << 20, Bytes, "max-schema-cache-bytes";
+    /// The time for one schema to arrive.
+    schema_timeout: Duration = Duration::from_secs(30), Time, "schema-timeout";
+    /// Steps of schema checking for each byte of a document.
+    max_schema_steps: usize = 64, Count, "max-schema-steps";
 }
 
 /// Escapes can double a document's size on the wire.

@@ -6,6 +6,7 @@
 mod dialect;
 mod features;
 mod index;
+pub mod schema;
 mod settings;
 mod syntax;
 mod tape;

@@ -1,0 +1,4 @@
+//! What the front ends share that touches the outside: files on disk, and schemas.
+
+#[cfg(feature = "schemas")]
+pub mod schemas;

@@ -1,0 +1,1 @@
+//! Finding the schemas that apply to a document, and loading them.
