@@ -1,0 +1,151 @@
+//! The figures as rows of a Markdown table, and the targets that they meet or miss.
+
+use crate::measure::{Figures, Server};
+use crate::shapes::Shape;
+
+const MB: usize = 1_000_000;
+const MIB: f64 = (1 << 20) as f64;
+
+/// The targets hold for documents of this size and more.
+const TARGET_BYTES: usize = 5 * MB;
+
+/// A column's title, its figure, and how to show that.
+type Column = (&'static str, fn(&Figures) -> Option<f64>, fn(f64) -> String);
+
+const COLUMNS: [Column; 8] = [
+    ("Open", |it| Some(it.open), time),
+    ("Keystroke", |it| Some(it.keystroke), time),
+    ("Worst keystroke", |it| Some(it.worst_keystroke), time),
+    ("Outline", |it| Some(it.outline), time),
+    ("Peak RSS", |it| it.peak, memory),
+    ("Format", |it| it.format, time),
+    ("Peak with format", |it| it.format_peak, memory),
+    ("RSS after close", |it| it.closed, memory),
+];
+
+/// Three significant digits, or all that come before the point.
+fn rounded(number: f64) -> String {
+    let decimals = (2.0 - number.log10().floor()).clamp(0.0, 3.0) as usize;
+    format!("{number:.decimals$}")
+}
+
+fn time(seconds: f64) -> String {
+    if seconds < 1.0 { rounded(seconds * 1e3) + " ms" } else { rounded(seconds) + " s" }
+}
+
+fn memory(bytes: f64) -> String {
+    rounded(bytes / MIB) + " MiB"
+}
+
+fn times(ratio: f64) -> String {
+    rounded(ratio) + "x"
+}
+
+fn document(shape: Shape, bytes: usize) -> String {
+    let (scale, unit) = if bytes < MB { (1e3, "KB") } else { (1e6, "MB") };
+    format!("{} {} {unit}", shape.name(), bytes as f64 / scale)
+}
+
+/// A figure, and its ratio to plimsoll's if that is given.
+fn cell(figure: Option<f64>, ours: Option<f64>, show: fn(f64) -> String) -> String {
+    match (figure, ours) {
+        (Some(figure), Some(ours)) => format!("{} ({})", show(figure), times(figure / ours)),
+        (Some(figure), None) => show(figure),
+        (None, _) => "not measured".into(),
+    }
+}
+
+/// Prints figures as they come, and judges them at the end. plimsoll's must come before a rival's.
+#[derive(Default)]
+pub struct Report {
+    our_start: Option<f64>,
+    ours: Vec<(Shape, usize, Figures)>,
+    met: usize,
+    missed: Vec<String>,
+}
+
+impl Report {
+    pub fn begin_starts(&self) {
+        println!(
+            "Ratios are to plimsoll's figure.\n\n| Server | Start to `initialize` |\n|---|--:|"
+        );
+    }
+
+    pub fn start(&mut self, server: &Server, seconds: f64) {
+        println!("| {} | {} |", server.name(), cell(Some(seconds), self.our_start, time));
+        match (server, self.our_start) {
+            (Server::Plimsoll, _) => self.our_start = Some(seconds),
+            (Server::VsCode, Some(ours)) => self.at_least("start", seconds / ours, 30.0),
+            _ => {}
+        }
+    }
+
+    pub fn begin_documents(&self) {
+        println!("\n| Document | Server | {} |", COLUMNS.map(|column| column.0).join(" | "));
+        println!("|---|---|{}", "--:|".repeat(COLUMNS.len()));
+    }
+
+    /// Adds a row. It has no figures if the server gave a wrong answer, or none.
+    pub fn document(&mut self, shape: Shape, bytes: usize, server: &Server, it: Option<Figures>) {
+        let (name, ours) = (document(shape, bytes), self.ours(shape, bytes));
+        let Some(it) = it else {
+            println!("| {name} | {} | failed |{}", server.name(), " |".repeat(COLUMNS.len() - 1));
+            return self.missed.push(format!("{name}: {} failed", server.name()));
+        };
+        let cells = COLUMNS.map(|(_, get, show)| cell(get(&it), ours.as_ref().and_then(get), show));
+        println!("| {name} | {} | {} |", server.name(), cells.join(" | "));
+
+        match (server, ours) {
+            (Server::Plimsoll, _) => {
+                self.ours.push((shape, bytes, it));
+                self.judge_ours(shape, bytes, &it);
+            }
+            (Server::VsCode, Some(ours)) if bytes >= TARGET_BYTES => {
+                self.at_least(&format!("{name}: open"), it.open / ours.open, 10.0);
+                self.at_least(&format!("{name}: keystroke"), it.keystroke / ours.keystroke, 100.0);
+            }
+            _ => {}
+        }
+    }
+
+    /// Prints the verdict, and returns whether every target that could be judged is met.
+    pub fn finish(self) -> bool {
+        println!("\nTargets: {} met, {} missed.", self.met, self.missed.len());
+        self.missed.iter().for_each(|miss| println!("- {miss}"));
+        self.missed.is_empty()
+    }
+
+    fn ours(&self, shape: Shape, bytes: usize) -> Option<Figures> {
+        self.ours.iter().find(|row| (row.0, row.1) == (shape, bytes)).map(|row| row.2)
+    }
+
+    fn judge_ours(&mut self, shape: Shape, bytes: usize, it: &Figures) {
+        let (name, text) = (document(shape, bytes), bytes as f64);
+        if bytes >= TARGET_BYTES
+            && let (Some(idle), Some(peak), Some(closed)) = (it.idle, it.peak, it.closed)
+        {
+            self.at_most(&format!("{name}: peak RSS"), peak, 1.5 * text + 16.0 * MIB, memory);
+            // Code that has run, and threads that have started, stay in memory.
+            let returned = idle + 4.0 * MIB + text / 20.0;
+            self.at_most(&format!("{name}: RSS after close"), closed, returned, memory);
+        }
+        if bytes == 100 * MB
+            && let Some(tenth) = self.ours(shape, 10 * MB)
+        {
+            let what = format!("{name}: keystroke against 10 MB");
+            self.at_most(&what, it.keystroke / tenth.keystroke, 3.0, times);
+        }
+    }
+
+    fn at_least(&mut self, what: &str, ratio: f64, target: f64) {
+        self.judge(ratio >= target, format!("{what} is {} faster, not {target}x", times(ratio)));
+    }
+
+    fn at_most(&mut self, what: &str, figure: f64, target: f64, show: fn(f64) -> String) {
+        self.judge(figure <= target, format!("{what} is {}, over {}", show(figure), show(target)));
+    }
+
+    fn judge(&mut self, is_met: bool, miss: String) {
+        if is_met { self.met += 1 } else { self.missed.push(miss) }
+    }
+}
