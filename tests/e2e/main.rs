@@ -3,4 +3,17 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod flow;
+mod framing;
+mod json_diagnostics;
+mod json_edits;
+mod json_outline;
+mod json_peer;
+mod lifecycle;
+mod limits;
+mod messages;
 mod neovim;
+mod privacy;
+mod store;
+mod sync;
+mod transcript;

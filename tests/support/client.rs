@@ -129,6 +129,11 @@ impl Client {
         asked["params"].take()
     }
 
+    /// The messages that have been read on the way to others, and not yet claimed.
+    pub fn unclaimed(&self) -> &[Value] {
+        &self.unclaimed
+    }
+
     /// Waits for the server to end by itself, with its input still open.
     #[track_caller]
     pub fn wait(mut self) -> Exit {

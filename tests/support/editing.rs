@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::buffer::{Buffer, Encoding};
 use super::client::Client;
-use super::frame::frame;
+use super::frame::{frame, frame_bytes};
 use super::programs::plimsoll;
 
 /// The `initialize` parameters of an editor that pulls diagnostics and shows nested outlines.
@@ -68,6 +68,28 @@ impl Client {
         let language_id = language_id.into();
         let buffer = Buffer { language_id, ..Buffer::new(name, text, self.encoding) };
         self.send_bytes(frame(&buffer.did_open()));
+        buffer
+    }
+
+    /// Opens bytes as Neovim does: those that are not UTF-8 go on the wire as they are. The buffer
+    /// shows each of them as `?`.
+    pub fn open_bytes(&self, name: &str, bytes: &[u8]) -> Buffer {
+        let (mut text, mut written) = (String::new(), Vec::new());
+        for chunk in bytes.utf8_chunks() {
+            text += chunk.valid();
+            text.extend(chunk.invalid().iter().map(|_| '?'));
+            let quoted = json!(chunk.valid()).to_string().into_bytes();
+            written.extend([&quoted[1..quoted.len() - 1], chunk.invalid()].concat());
+        }
+        Buffer { text, ..self.open_written(name, &written) }
+    }
+
+    /// Opens a document whose text is `written` between the quotes of the message. The buffer is empty.
+    pub fn open_written(&self, name: &str, written: &[u8]) -> Buffer {
+        let buffer = Buffer::new(name, "", self.encoding);
+        let message = buffer.did_open().to_string();
+        let (before, after) = message.split_at(message.find(r#""text":"""#).unwrap() + 8);
+        self.send_bytes(frame_bytes([before.as_bytes(), written, after.as_bytes()].concat()));
         buffer
     }
 

@@ -14,6 +14,18 @@ use super::frame::read_frame;
 /// How long to wait before calling a server hung. It measures nothing, so it is generous.
 const PATIENCE: Duration = Duration::from_secs(120);
 
+#[track_caller]
+fn poll<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        if let Some(result) = attempt() {
+            return result;
+        }
+        assert!(Instant::now() < deadline, "the server did not {what} within {PATIENCE:?}");
+        thread::sleep(Duration::from_millis(2));
+    }
+}
+
 /// A running server. Dropping it ends the process.
 pub struct Process {
     child: Child,
@@ -81,6 +93,21 @@ impl Process {
         self.written.load(Relaxed)
     }
 
+    /// Returns once the pipe has taken `bytes`.
+    #[track_caller]
+    pub fn wait_until_written(&self, bytes: usize) {
+        poll("read its input", || (self.written() >= bytes).then_some(()));
+    }
+
+    /// Returns once the pipe has taken no write for half a second.
+    pub fn wait_until_writes_stop(&self) {
+        let mut seen = 0;
+        while seen == 0 || seen != self.written() {
+            seen = self.written();
+            thread::sleep(Duration::from_millis(500));
+        }
+    }
+
     /// Ends the input, after the writes already queued.
     pub fn close_input(&mut self) {
         self.input = None;
@@ -103,14 +130,8 @@ impl Process {
     /// Waits for the process to end by itself. Returns its status and all that it logged.
     #[track_caller]
     pub fn wait(&mut self) -> (ExitStatus, String) {
-        let deadline = Instant::now() + PATIENCE;
-        loop {
-            if let Some(status) = self.child.try_wait().expect("the child can be waited for") {
-                return (status, self.take_log());
-            }
-            assert!(Instant::now() < deadline, "the server still runs after {PATIENCE:?}");
-            thread::sleep(Duration::from_millis(2));
-        }
+        let status = poll("exit", || self.child.try_wait().expect("the child can be waited for"));
+        (status, self.take_log())
     }
 
     /// A size in bytes from Linux's account of the process, such as `VmRSS` or its peak, `VmHWM`.

@@ -1,7 +1,7 @@
 -- What a user does with plimsoll in Neovim. tests/e2e/neovim.rs runs each scenario by name, in an
 -- empty folder, with the server on PATH. A failed assertion makes Neovim exit non-zero.
 
-local PATIENCE_MS = 120000
+local PATIENCE_MS = 60000
 
 local function equal(actual, expected)
   assert(vim.deep_equal(actual, expected), vim.inspect({ actual = actual, expected = expected }):sub(1, 2000))
@@ -13,7 +13,9 @@ end
 
 --- Writes a file and edits it. Returns the client that attaches.
 local function open(name, text, command)
-  assert(io.open(name, "wb")):write(text):close()
+  local file = assert(io.open(name, "wb"))
+  file:write(text)
+  file:close()
   vim.lsp.enable("plimsoll")
   vim.cmd((command or "edit") .. " " .. name)
   wait("the server to attach to " .. name, function()
