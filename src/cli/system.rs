@@ -21,6 +21,12 @@ pub fn tune() {
         // SAFETY: the call takes only integers, and fails harmlessly on anything but a pipe.
         unsafe { libc::fcntl(descriptor, libc::F_SETPIPE_SZ, 1 << 20) };
     }
+    // glibc grows any arena but its first a page at a time, and reserves 64 MiB of addresses for each.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: the call takes only integers, and is made before any other thread starts.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1);
+    }
 }
 
 /// glibc keeps freed memory until it is asked for it.

@@ -6,6 +6,7 @@
 
 mod block;
 mod pages;
+mod parallel;
 mod repeats;
 mod scan;
 mod summary;
@@ -50,7 +51,7 @@ impl Index {
         let block_bytes = block_bytes.clamp(1, BLOCK_BYTES);
         let mut index =
             Index { blocks: Pages::default(), rules, block_bytes, hasher: KeyHasher::default() };
-        let blocks = scan::whole(&index, text, cancel)?;
+        let blocks = parallel::blocks(&index, text, cancel)?;
         let region = Region { old: 0..0, new: 0..blocks.len() };
         index.blocks.splice(0..0, blocks);
         repeats::update(&Pages::default(), &mut index.blocks, &[region], text, cancel)?;

@@ -6,34 +6,35 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, Hasher};
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 
 use super::Pages;
 use super::block::Keys;
 use crate::lang::json::syntax::{string_content, string_end};
 use crate::limits::{Cancel, Cancelled};
-use crate::text::Text;
-use crate::text::scan::is_string_stop;
+use crate::text::scan::next_string_stop;
+use crate::text::{Span, Text};
 
 /// Past this many changed hashes, it is quicker to go over the whole object.
 const MANY_HASHES: usize = 4096;
 /// The most keys that are compared at once, which bounds the memory that it takes.
-const BATCH_KEYS: usize = 256 * 1024;
+const BATCH_KEYS: usize = 128 * 1024;
 
 /// Seeded at random, so that no file can be made to collide.
 #[derive(Clone, Default)]
 pub struct KeyHasher(foldhash::fast::RandomState);
 
 impl KeyHasher {
-    /// The hash of what a key says, unless it is not a well-formed string.
+    /// The hash of what the key at `span` says, unless it is not a well-formed string.
     #[inline(always)]
-    pub fn hash(&self, written: &str) -> Option<u32> {
-        let [b'"', inner @ .., b'"'] = written.as_bytes() else { return None };
+    pub fn hash(&self, text: &str, span: Span) -> Option<u32> {
+        let bytes = text.as_bytes();
+        let [b'"', inner @ .., b'"'] = bytes.get(span.clone())? else { return None };
         let mut hasher = self.0.build_hasher();
-        if !inner.iter().fold(false, |found, &byte| found | is_string_stop(byte)) {
+        if next_string_stop(bytes, span.start + 1) + 1 == span.end {
             hasher.write(inner);
-        } else if string_end(written.as_bytes(), 0) == (written.len(), None) {
-            hasher.write(string_content(written).as_bytes());
+        } else if string_end(bytes, span.start) == (span.end, None) {
+            hasher.write(string_content(&text[span]).as_bytes());
         } else {
             return None;
         }
@@ -167,6 +168,12 @@ fn changed_hashes(old: (&Pages, &Object), new: (&Pages, &Object), region: &Regio
     }
 }
 
+/// Some of one block's keys: the block, its share of the object, and their places in that.
+type Run<'a> = (usize, &'a Keys, Range<usize>);
+
+/// The new lists of repeats, by block.
+type Revised = BTreeMap<usize, Vec<u16>>;
+
 /// Decides afresh which of an object's keys with these hashes are repeats.
 fn recheck(
     pages: &mut Pages,
@@ -175,54 +182,26 @@ fn recheck(
     text: &Text,
     cancel: &Cancel,
 ) -> Result<(), Cancelled> {
-    let ranges: Vec<RangeInclusive<u32>> = match hashes.filter(|hashes| hashes.len() <= MANY_HASHES)
-    {
-        Some(mut hashes) => {
-            hashes.sort_unstable();
-            hashes.dedup();
-            hashes.into_iter().map(|hash| hash..=hash).collect()
+    let mut revised = Revised::new();
+    if let Some(mut hashes) = hashes.filter(|hashes| hashes.len() <= MANY_HASHES) {
+        hashes.sort_unstable();
+        hashes.dedup();
+        for hash in hashes {
+            let runs = object.keys(pages, &object.blocks, Some(hash)).map(|(block, keys)| {
+                let from = keys.hashes.partition_point(|&other| other < hash);
+                (block, keys, up_to(keys, from, hash))
+            });
+            judge(&Vec::from_iter(runs), pages, text, &mut revised, cancel)?;
         }
-        None => {
-            let keys: usize =
-                object.keys(pages, &object.blocks, None).map(|(_, k)| k.hashes.len()).sum();
-            let batches = keys.div_ceil(BATCH_KEYS) as u64;
-            let bound = |batch: u64| (batch << 32) / batches;
-            (0..batches).map(|batch| bound(batch) as u32..=(bound(batch + 1) - 1) as u32).collect()
-        }
-    };
-    let mut revised: BTreeMap<usize, Vec<u16>> = BTreeMap::new();
-    for range in ranges {
-        let only = Some(*range.start()).filter(|start| start == range.end());
-        let mut shares = Vec::new();
-        for (block, keys) in object.keys(pages, &object.blocks, only) {
-            let from = keys.hashes.partition_point(|hash| hash < range.start());
-            let places =
-                from..from + keys.hashes[from..].iter().take_while(|h| range.contains(h)).count();
-            let is_stale = |at: &u16| places.contains(&usize::from(*at));
-            if !places.is_empty() && keys.repeats.iter().any(is_stale) {
-                revised
-                    .entry(block)
-                    .or_insert_with(|| keys.repeats.clone())
-                    .retain(|at| !is_stale(at));
-            }
-            shares.extend((!places.is_empty()).then_some((block, keys, places)));
-        }
-        for alike in suspects(&shares).chunk_by(|a, b| a.0 == b.0).filter(|alike| alike.len() > 1) {
-            cancel.check()?;
-            let mut distinct: Vec<String> = Vec::new();
-            for &(_, share, at) in alike {
-                let (block, keys, _) = &shares[share as usize];
-                let written = written_key(
-                    text,
-                    pages.start(*block) + usize::from(keys.offsets[usize::from(at)]),
-                );
-                let content = string_content(&written);
-                if distinct.iter().any(|other| *other == content) {
-                    revised.entry(*block).or_insert_with(|| keys.repeats.clone()).push(at);
-                } else {
-                    distinct.push(content.into_owned());
-                }
-            }
+    } else {
+        let runs =
+            object.keys(pages, &object.blocks, None).map(|(block, keys)| (block, keys, 0..0));
+        let mut runs = Vec::from_iter(runs);
+        let batches = runs.iter().map(|run| run.1.hashes.len()).sum::<usize>().div_ceil(BATCH_KEYS);
+        for batch in 1..=batches as u64 {
+            let last = ((batch << 32) / batches as u64 - 1) as u32;
+            runs.iter_mut().for_each(|(_, keys, places)| *places = up_to(keys, places.end, last));
+            judge(&runs, pages, text, &mut revised, cancel)?;
         }
     }
     for (at, repeats) in revised {
@@ -235,25 +214,65 @@ fn recheck(
     Ok(())
 }
 
-/// The keys whose hash may occur twice, in order, each as its hash, its share and its place there.
-fn suspects(shares: &[(usize, &Keys, Range<usize>)]) -> Vec<(u32, u32, u16)> {
-    let count: usize = shares.iter().map(|(_, _, places)| places.len()).sum();
+/// The places from `from` on whose hash is at most `last`.
+fn up_to(keys: &Keys, from: usize, last: u32) -> Range<usize> {
+    from..from + keys.hashes[from..].iter().take_while(|&&hash| hash <= last).count()
+}
+
+/// Finds the repeats among `runs`, which hold all of an object's keys that have certain hashes.
+fn judge(
+    runs: &[Run<'_>],
+    pages: &Pages,
+    text: &Text,
+    revised: &mut Revised,
+    cancel: &Cancel,
+) -> Result<(), Cancelled> {
+    for (block, keys, places) in runs {
+        let is_judged = |at: &u16| places.contains(&usize::from(*at));
+        if !places.is_empty() && keys.repeats.iter().any(is_judged) {
+            revised
+                .entry(*block)
+                .or_insert_with(|| keys.repeats.clone())
+                .retain(|at| !is_judged(at));
+        }
+    }
+    for alike in suspects(runs).chunk_by(|a, b| a.0 == b.0).filter(|alike| alike.len() > 1) {
+        cancel.check()?;
+        let mut distinct: Vec<String> = Vec::new();
+        for &(_, run, at) in alike {
+            let (block, keys, _) = &runs[run as usize];
+            let written =
+                written_key(text, pages.start(*block) + usize::from(keys.offsets[usize::from(at)]));
+            let content = string_content(&written);
+            if distinct.iter().any(|other| *other == content) {
+                revised.entry(*block).or_insert_with(|| keys.repeats.clone()).push(at);
+            } else {
+                distinct.push(content.into_owned());
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The keys whose hash may occur twice, in order, each as its hash, its run and its place there.
+fn suspects(runs: &[Run<'_>]) -> Vec<(u32, u32, u16)> {
+    let count: usize = runs.iter().map(|(_, _, places)| places.len()).sum();
     // Each word holds two bits for 32 hashes: seen once, and seen again.
     let mut seen = vec![0u64; (count / 2).next_power_of_two()];
     let mask = seen.len() - 1;
     let slot = |hash: u32| ((hash >> 5) as usize & mask, 1u64 << (hash & 31));
-    for (_, keys, places) in shares {
+    for (_, keys, places) in runs {
         for &hash in &keys.hashes[places.clone()] {
             let (word, bit) = slot(hash);
             seen[word] |= (seen[word] & bit) << 32 | bit;
         }
     }
     let mut suspects = Vec::new();
-    for (share, (_, keys, places)) in shares.iter().enumerate() {
+    for (run, (_, keys, places)) in runs.iter().enumerate() {
         for (at, &hash) in places.clone().zip(&keys.hashes[places.clone()]) {
             let (word, bit) = slot(hash);
             if seen[word] >> 32 & bit != 0 {
-                suspects.push((hash, share as u32, at as u16));
+                suspects.push((hash, run as u32, at as u16));
             }
         }
     }

@@ -3,10 +3,10 @@
 use super::summary::{KEPT_FAULTS, Summary};
 use super::{Block, Index};
 use crate::lang::json::syntax::{Fault, Parser, REACH, State};
-use crate::limits::{Cancel, Cancelled};
 use crate::text::Text;
 
 /// Parses block after block from some place in a text.
+#[derive(Clone)]
 pub struct Scanner<'a> {
     index: &'a Index,
     text: &'a Text,
@@ -24,6 +24,10 @@ impl<'a> Scanner<'a> {
 
     pub fn offset(&self) -> usize {
         self.offset
+    }
+
+    pub fn state(&self) -> &State {
+        &self.state
     }
 
     pub fn has_ended(&self) -> bool {
@@ -77,17 +81,6 @@ fn run_to_a_good_end(parser: &mut Parser<'_, Summary<'_>>, size: usize) {
     while !(parser.has_ended() || is_good(parser) || parser.offset() >= size + size / 2) {
         parser.run(parser.offset() + 1);
     }
-}
-
-/// The blocks of a whole text.
-pub fn whole(index: &Index, text: &Text, cancel: &Cancel) -> Result<Vec<Block>, Cancelled> {
-    let mut scanner = Scanner::new(index, text, 0, State::default());
-    let mut blocks = Vec::new();
-    while !scanner.has_ended() {
-        cancel.check()?;
-        blocks.push(scanner.block(None));
-    }
-    Ok(blocks)
 }
 
 /// All the faults that a block's own text shows.

@@ -59,8 +59,8 @@ impl<'a> Summary<'a> {
 
     #[inline(always)]
     fn key(&mut self, span: Span) {
-        let written = self.window.get(span.clone()).unwrap_or_default();
-        let (Some(hash), Ok(offset)) = (self.hasher.hash(written), u16::try_from(span.start))
+        let (Ok(offset), Some(hash)) =
+            (u16::try_from(span.start), self.hasher.hash(self.window, span))
         else {
             return;
         };

@@ -1,0 +1,100 @@
+//! The first parse of a text, on every core.
+//!
+//! Large files are lists of like records. So a place further on that looks like the gap between two
+//! early records is probably one too, with the same parser state. Each thread starts from such a
+//! guess, and its blocks are used only if the parse before it really arrives in that state.
+
+use super::scan::Scanner;
+use super::{Block, Index};
+use crate::lang::json::syntax::{Class, State};
+use crate::limits::{Cancel, Cancelled};
+use crate::text::Text;
+
+/// The fewest blocks that are worth a thread.
+const PART_BLOCKS: usize = 24;
+const MAX_THREADS: usize = 8;
+/// How many blocks' worth of text is searched for a gap, and how many that are found are tried.
+const SEARCH_BLOCKS: usize = 8;
+const MAX_TRIES: usize = 16;
+/// The most bytes after a gap that are compared.
+const LOOK_BYTES: usize = 64;
+
+struct Part<'a> {
+    scanner: Scanner<'a>,
+    blocks: Vec<Block>,
+}
+
+impl Part<'_> {
+    /// Parses up to `end`, or else to the end of the text.
+    fn run(&mut self, end: Option<usize>, cancel: &Cancel) -> Result<(), Cancelled> {
+        while !self.scanner.has_ended() && end.is_none_or(|end| self.scanner.offset() < end) {
+            cancel.check()?;
+            self.blocks.push(self.scanner.block(end));
+        }
+        Ok(())
+    }
+}
+
+/// The blocks of a whole text.
+pub fn blocks(index: &Index, text: &Text, cancel: &Cancel) -> Result<Vec<Block>, Cancelled> {
+    let mut whole =
+        Part { scanner: Scanner::new(index, text, 0, State::default()), blocks: Vec::new() };
+    let mut parts = (text.len() / index.block_bytes / PART_BLOCKS).min(MAX_THREADS);
+    if parts > 1 {
+        parts = parts.min(std::thread::available_parallelism().map_or(1, usize::from));
+        // The first block may end in a header, and the second is likelier to end among the records.
+        while whole.blocks.len() < 2 && !whole.scanner.has_ended() {
+            whole.blocks.push(whole.scanner.block(None));
+        }
+    }
+    let guess = |part| guess(index, text, &whole.scanner, text.len() / parts * part);
+    let starts: Vec<_> = (1..parts).filter_map(guess).collect();
+    let end = |part: usize| starts.get(part).map(Scanner::offset);
+
+    std::thread::scope(|scope| {
+        let spawn = |(at, start): (usize, &'_ Scanner<'_>)| {
+            let scanner = Scanner::new(index, text, start.offset(), start.state().clone());
+            let mut part = Part { scanner, blocks: Vec::new() };
+            let work = move || part.run(end(at + 1), cancel).map(|()| part);
+            std::thread::Builder::new().name("parser".into()).spawn_scoped(scope, work)
+        };
+        let threads: Vec<_> = starts.iter().enumerate().map(spawn).collect();
+        for (start, thread) in starts.iter().zip(threads) {
+            whole.run(Some(start.offset()), cancel)?;
+            if !whole.scanner.has_ended()
+                && whole.scanner.is_at(start.offset(), start.state())
+                && let Some(part) = thread.ok().and_then(|thread| thread.join().ok()).transpose()?
+            {
+                whole.scanner = part.scanner;
+                whole.blocks.extend(part.blocks);
+            }
+        }
+        whole.run(None, cancel)
+    })?;
+    Ok(whole.blocks)
+}
+
+/// A scanner at a gap after `from` that looks like the one where `model` stands.
+fn guess<'a>(
+    index: &'a Index,
+    text: &'a Text,
+    model: &Scanner<'_>,
+    from: usize,
+) -> Option<Scanner<'a>> {
+    let (at, from) = (model.offset(), text.floor(from));
+    // What follows the gap is alike up to the first letter of a key, or up to a number.
+    let (before, after) = (text.slice(at.checked_sub(1)?..at), text.slice(at..at + LOOK_BYTES));
+    let alike = after.find(|c: char| c.is_alphanumeric() || c == '-').unwrap_or(after.len());
+    let alike = alike + usize::from(after[alike..].starts_with(|c: char| c.is_ascii_alphabetic()));
+    let look = [&before, &after[..alike]].concat();
+
+    let haystack = text.slice(from..from + SEARCH_BLOCKS * index.block_bytes);
+    let found = haystack.match_indices(&look).map(|(found, _)| from + found + before.len());
+    let scanners =
+        found.take(MAX_TRIES).map(|at| Scanner::new(index, text, at, model.state().clone()));
+    scanners.filter(|start| start.offset() > at).find(|start| {
+        // From a wrong guess, the parser soon meets a fault or leaves the container.
+        let block = start.clone().block(None);
+        block.low == start.state().depth() && block.classes() & Class::Error.bit() == 0
+    })
+}
