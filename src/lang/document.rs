@@ -18,6 +18,8 @@ pub struct Document {
     pub language_id: Arc<str>,
     /// Its text.
     pub text: Text,
+    /// The URI of a schema that the user chose for it, in the place of any that would be found.
+    pub schema: Option<Arc<str>>,
     /// How many splices lie between the first text and this one.
     revision: u64,
     history: Arc<Mutex<History>>,
@@ -61,6 +63,7 @@ impl Document {
             uri,
             language_id: language_id.into(),
             text,
+            schema: None,
             revision: 0,
             history: Arc::default(),
         }
@@ -71,7 +74,7 @@ impl Document {
     pub fn edited(&self, text: Text, damage: &Damage) -> Self {
         let mut history = lock(&self.history);
         if history.newest != self.revision {
-            return Document::new(self.uri.clone(), &self.language_id, text);
+            return Document { text, revision: 0, history: Arc::default(), ..self.clone() };
         }
         history.log.extend(damage.splices());
         history.newest += damage.splices().len() as u64;

@@ -1,6 +1,7 @@
 //! What a language hears from the server, and the handle by which it speaks back.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::Value;
 
@@ -14,6 +15,8 @@ use crate::text::Uri;
 pub enum Event<'a> {
     /// The server has started. This comes first, and once.
     Started(&'a Host),
+    /// The options that the editor started the server with.
+    Options(&'a Value),
     /// The user's settings, whole, for all languages.
     Settings(&'a Value),
     /// The workspace's folders, all of them.
@@ -31,6 +34,13 @@ pub enum Event<'a> {
     /// Files that match a [`Feature::Watch`](super::Feature::Watch) were made, changed or deleted.
     /// Not every editor says so.
     FilesChanged(&'a [Uri]),
+    /// A [`Feature::Notification`](super::Feature::Notification) of some language.
+    Notification {
+        /// Its method.
+        method: &'a str,
+        /// Its parameters.
+        params: &'a Value,
+    },
 }
 
 /// A language's handle on the server, for work that it does outside any request.
@@ -38,12 +48,32 @@ pub enum Event<'a> {
 pub struct Host {
     limits: Arc<Limits>,
     refresh: Arc<dyn Fn() + Send + Sync>,
+    ask: Option<Arc<Ask>>,
 }
+
+type Ask = dyn Fn(&str, Value, Duration) -> Result<Value, String> + Send + Sync;
 
 impl Host {
     /// A host whose [`Host::refresh_diagnostics`] calls `refresh`, which must not block.
     pub fn new(limits: Arc<Limits>, refresh: impl Fn() + Send + Sync + 'static) -> Self {
-        Host { limits, refresh: Arc::new(refresh) }
+        Host { limits, refresh: Arc::new(refresh), ask: None }
+    }
+
+    /// The same host with an editor behind it, which [`Host::ask`] reaches through `ask`.
+    #[must_use]
+    pub fn with_editor(
+        self,
+        ask: impl Fn(&str, Value, Duration) -> Result<Value, String> + Send + Sync + 'static,
+    ) -> Self {
+        Host { ask: Some(Arc::new(ask)), ..self }
+    }
+
+    /// Makes a request of the editor and waits for its result. Never call it from `notice`.
+    ///
+    /// # Errors
+    /// With the reason, as a clause, when there is no result within `timeout`.
+    pub fn ask(&self, method: &str, params: Value, timeout: Duration) -> Result<Value, String> {
+        self.ask.as_ref().ok_or("there is no editor to ask")?(method, params, timeout)
     }
 
     /// The server's limits.

@@ -85,6 +85,8 @@ pub enum Feature {
     Tokens,
     /// [`Language::request`] of this method.
     Request(&'static str),
+    /// [`Event::Notification`] of this method.
+    Notification(&'static str),
     /// [`Event::FilesChanged`] for files that match this glob, where the editor can watch them.
     Watch(&'static str),
 }
@@ -133,6 +135,11 @@ pub trait Language: Send + Sync {
 
     /// What to show for the place at `offset`.
     fn hover(&self, doc: &Document, offset: usize, cx: &Context) -> Answer<Option<Hover>> {
+        Ok(None)
+    }
+
+    /// The path from the document's root to the place at `offset`, for the user to copy.
+    fn path(&self, doc: &Document, offset: usize, cx: &Context) -> Answer<Option<String>> {
         Ok(None)
     }
 

@@ -82,7 +82,7 @@ impl Diagnostic {
     }
 }
 
-fn compute(snapshot: &Snapshot) -> Handled<Vec<Diagnostic>> {
+pub fn compute(snapshot: &Snapshot) -> Handled<Vec<Diagnostic>> {
     let mut found = Capped::new(snapshot.cx.limits.max_diagnostics);
     snapshot.language.diagnostics(&snapshot.doc, &snapshot.cx, &mut found)?;
     let mut ranges = snapshot.ranges();

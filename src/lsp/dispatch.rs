@@ -3,23 +3,23 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::features::{actions, format, hover, outline};
+use super::features::{actions, format, hover, outline, validate};
 use super::jobs::{Purpose, survive};
 use super::lifecycle::{self, Phase};
 use super::snapshot::{Handled, Snapshot};
 use super::state::State;
 use super::sync::{self, Named};
-use super::{diagnostics, refusals};
-use crate::lang::Failure;
+use super::{diagnostics, refusals, status};
+use crate::lang::{Event, Failure, Feature};
 use crate::limits::Cancelled;
-use crate::rpc::{Body, Id, Message, Outgoing, Params, Refusal, ResponseError};
+use crate::rpc::{Body, Id, Message, Params, Refusal, ResponseError};
 use crate::text::{Uri, clip};
 
 fn request(call: Call<'_>, method: &str) -> Handled<()> {
     match method {
         "initialize" => call.on_state(lifecycle::initialize),
         "shutdown" => call.later(lifecycle::shutdown),
-        "plimsoll/status" => call.on_state(refusals::status),
+        "plimsoll/status" => call.on_state(status::status),
         "textDocument/diagnostic" => call.on_current(diagnostics::pull, diagnostics::no_report()),
         "textDocument/documentSymbol" => call.on_snapshot(outline::symbols),
         "textDocument/foldingRange" => call.on_snapshot(outline::folds),
@@ -29,6 +29,10 @@ fn request(call: Call<'_>, method: &str) -> Handled<()> {
         "textDocument/rangeFormatting" => call.on_current(format::range, ()),
         "textDocument/codeAction" => call.on_current(actions::list, ()),
         "codeAction/resolve" => actions::resolve(call),
+        "plimsoll/path" => call.on_snapshot(hover::path),
+        "json/validate" => validate::one(call),
+        "json/validateAll" => validate::all(call),
+        "json/validateContent" => validate::content(call),
         "json/sort" => call.on_current(actions::sort, [(); 0]),
         _ => Err(ResponseError::new(ResponseError::METHOD_NOT_FOUND, "There is no such method.")),
     }
@@ -65,14 +69,21 @@ pub fn message(state: &mut State, Message { size, envelope, body }: Message) {
         Ok(Body::Notification(_)) if method == "exit" => state.lifecycle.has_exited = true,
         Ok(Body::Notification(params)) => {
             let is_heard = state.lifecycle.phase == Phase::Running || method == "$/cancelRequest";
-            let Some(handler) = notification(method).filter(|_| is_heard) else { return };
-            match survive(|| Ok(handler(state, params))) {
+            let handle = || match notification(method) {
+                _ if !is_heard => Ok(()),
+                Some(handler) => handler(state, params),
+                None => forward(state, method, &params),
+            };
+            match survive(|| Ok(handle())) {
                 Ok(Ok(())) => {}
                 Ok(Err(refusal)) => refusals::message(state, &envelope, refusal),
                 Err(_) => refusals::panicked(state, &envelope),
             }
         }
-        Ok(Body::Response(_)) => {}
+        Ok(Body::Response(result)) => {
+            let result = result.ok_or_else(|| "the editor could not supply it".into());
+            state.questions.answer(envelope.id.as_ref(), result);
+        }
         Err(refusal) => refusals::message(state, &envelope, refusal),
     }
 }
@@ -83,6 +94,18 @@ pub fn fail(state: &mut State, id: Option<&Id>, error: &ResponseError) {
         state.refusals.count(code);
     }
     state.outbox.error(id, error);
+}
+
+/// Passes on a notification that a language listens for.
+fn forward(state: &State, method: &str, params: &Params) -> Result<(), Refusal> {
+    if state
+        .languages
+        .features()
+        .any(|f| matches!(f, Feature::Notification(name) if name == method))
+    {
+        state.languages.notice(Event::Notification { method, params: &params.value()? });
+    }
+    Ok(())
 }
 
 fn cancel(state: &mut State, params: Params) -> Result<(), Refusal> {
@@ -170,15 +193,7 @@ impl Call<'_> {
         let Call { state, id, params } = self;
         let params: P = params.parse()?;
         match snapshot {
-            Some(snapshot) => {
-                snapshot.spawn(state, Purpose::Request(id.clone()), move |snapshot| {
-                    Outgoing::result(
-                        &id,
-                        handler(snapshot, params)?,
-                        snapshot.cx.limits.max_reply_bytes,
-                    )
-                })
-            }
+            Some(snapshot) => snapshot.answer(state, id, move |snapshot| handler(snapshot, params)),
             None => state.outbox.result(&id, otherwise),
         }
         Ok(())

@@ -141,7 +141,8 @@ impl Jobs {
     }
 
     fn last_on(&mut self, uri: &Uri) -> Option<&mut Job> {
-        self.table.values_mut().rfind(|job| job.document.as_ref() == Some(uri))
+        // A job that names no document may hold any.
+        self.table.values_mut().rfind(|job| job.document.as_ref().is_none_or(|held| held == uri))
     }
 
     /// Forgets a job that has ended, and gives who still waits for it.

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use crossbeam_channel::Receiver;
 
+use super::questions::Questions;
 use crate::lang::{Document, Event, Feature, Host, Language};
 use crate::limits::Limits;
 
@@ -17,15 +18,16 @@ pub struct Languages {
 }
 
 impl Languages {
-    pub fn new(all: Vec<Arc<dyn Language>>, limits: &Arc<Limits>) -> Self {
+    pub fn new(all: Vec<Arc<dyn Language>>, limits: &Arc<Limits>, questions: &Questions) -> Self {
         let wants_refresh: Arc<[AtomicBool]> = all.iter().map(|_| AtomicBool::default()).collect();
         let refresh = crossbeam_channel::bounded(1);
         for (index, language) in all.iter().enumerate() {
             let (wants, wake) = (wants_refresh.clone(), refresh.0.clone());
-            language.notice(Event::Started(&Host::new(limits.clone(), move || {
+            let host = Host::new(limits.clone(), move || {
                 wants[index].store(true, Ordering::SeqCst);
                 let _ = wake.try_send(());
-            })));
+            });
+            language.notice(Event::Started(&host.with_editor(questions.asker())));
         }
         Languages { all, wants_refresh, refresh }
     }

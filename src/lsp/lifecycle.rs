@@ -66,6 +66,7 @@ pub fn initialize(state: &mut State, params: &Params) -> Result<Value, Refusal> 
     state.lifecycle.phase = Phase::Running;
     let process = params.process_id.as_u64().and_then(|id| id.try_into().ok());
     state.lifecycle.watch(process, &state.system);
+    state.languages.notice(Event::Options(&params.initialization_options));
     // Helix sends its settings this way.
     state.languages.notice(Event::Settings(&params.initialization_options));
     let formats = params.initialization_options["provideFormatter"] != false;

@@ -6,6 +6,7 @@ use crossbeam_channel::{Receiver, never, select_biased};
 
 use super::jobs::{Done, Purpose};
 use super::lifecycle::Phase;
+use super::questions::Question;
 use super::state::State;
 use super::{Exit, ServeError, diagnostics, dispatch};
 use crate::rpc::{FrameError, Input};
@@ -20,6 +21,7 @@ enum Event {
     Input(Input),
     Done(Done),
     Refresh,
+    Question(Question),
     /// Time passed, or the writer made room.
     Wake,
     OutputEnded,
@@ -51,6 +53,7 @@ pub fn run(state: State, inbox: &Receiver<Input>) -> Result<Exit, ServeError> {
             Event::Input(input) => this.on_input(input),
             Event::Done(done) => this.on_done(done),
             Event::Refresh => diagnostics::refresh(&mut this.state),
+            Event::Question(question) => this.state.questions.put(question, &mut this.state.outbox),
             Event::Wake => this.on_wake(now, inbox),
             Event::OutputEnded => return this.finish(),
         }
@@ -96,6 +99,7 @@ impl Loop {
                 progress.map_or(Event::OutputEnded, |()| Event::Wake)
             }
             recv(state.languages.refresh_signal()) -> _ => Event::Refresh,
+            recv(state.questions.asked()) -> asked => asked.map_or(Event::Wake, Event::Question),
             recv(if takes_input { inbox } else { &no_input }) -> input => {
                 Event::Input(input.unwrap_or(Input::Ended))
             }
@@ -167,6 +171,9 @@ impl Loop {
         let is_busy = self.takes_input() && !inbox.is_empty();
         diagnostics::start_due(&mut self.state, is_busy);
         let state = &mut self.state;
+        if self.end.is_some() {
+            state.questions.give_up();
+        }
         if state.jobs.is_idle() && state.due.is_empty() {
             if let Some(id) = state.lifecycle.shutdown.take() {
                 state.outbox.result(&id, ());

@@ -11,9 +11,11 @@ mod languages;
 mod lifecycle;
 mod main_loop;
 mod outbox;
+mod questions;
 mod refusals;
 mod snapshot;
 mod state;
+mod status;
 mod sync;
 
 use std::io::{self, Read, Write};

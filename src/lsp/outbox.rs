@@ -44,10 +44,12 @@ impl Outbox {
         self.send(Outgoing::call(None, method, Some(params), NO_LIMIT));
     }
 
-    /// Makes a request whose answer does not matter, so that nothing is kept for it.
-    pub fn request(&mut self, method: &str, params: Option<impl Serialize>) {
-        self.send(Outgoing::call(Some(&self.next_id.into()), method, params, NO_LIMIT));
+    /// Makes a request, and gives its id. Nothing is kept for it here.
+    pub fn request(&mut self, method: &str, params: Option<impl Serialize>) -> Id {
+        let id = Id::from(self.next_id);
         self.next_id += 1;
+        self.send(Outgoing::call(Some(&id), method, params, NO_LIMIT));
+        id
     }
 
     pub fn warn(&self, message: &str) {

@@ -2,21 +2,20 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::lifecycle::Phase;
 use super::state::State;
 use super::sync::{DID_CHANGE, DID_OPEN, DID_SAVE};
 use super::{diagnostics, dispatch};
 use crate::lang::Event;
-use crate::limits::{Limits, Unit};
-use crate::rpc::{Envelope, Params, Refusal};
+use crate::rpc::{Envelope, Refusal};
 use crate::store::{Cause, Store};
 use crate::text::{Uri, clip, inert};
 
 #[derive(Default)]
 pub struct Refusals {
-    counts: BTreeMap<String, u64>,
+    pub counts: BTreeMap<String, u64>,
     /// The documents whose text the client has been asked to send on their next save.
     awaited: VecDeque<Uri>,
 }
@@ -38,7 +37,11 @@ pub fn message(state: &mut State, envelope: &Envelope, refusal: Refusal) {
                 || method.starts_with("$/")
                 || dispatch::notification(method).is_some()
         });
-    if is_notification || (envelope.has_outcome && method.is_none()) {
+    let is_response = envelope.has_outcome && method.is_none();
+    if is_response {
+        state.questions.answer(envelope.id.as_ref(), Err(format!("the editor's reply {refusal}")));
+    }
+    if is_notification || is_response {
         state.refusals.count(refusal.code());
     } else {
         dispatch::fail(state, envelope.id.as_ref(), &refusal.into());
@@ -148,21 +151,4 @@ pub fn settle(state: &mut State, uri: &Uri) {
         let params = json!({ "unregisterations": [{ "id": uri, "method": DID_SAVE }] });
         state.outbox.request("client/unregisterCapability", Some(params));
     }
-}
-
-/// Answers `plimsoll/status`.
-pub fn status(state: &mut State, _: &Params) -> Result<Value, Refusal> {
-    let limits = Limits::ALL.iter().map(|limit| {
-        let mut words = limit.flag.split('-');
-        let first = words.next().unwrap_or_default().to_owned();
-        let name = words.fold(first, |name, word| name + &word[..1].to_uppercase() + &word[1..]);
-        let value = (limit.get)(&state.limits);
-        (name, if limit.unit == Unit::Time { json!(value as f64 / 1000.0) } else { json!(value) })
-    });
-    Ok(json!({
-        "openDocuments": state.store.budget().documents(),
-        "retainedBytes": state.store.budget().bytes(),
-        "limits": Value::Object(limits.collect()),
-        "refusals": state.refusals.counts,
-    }))
 }

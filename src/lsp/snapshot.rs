@@ -3,13 +3,15 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
+use serde::Serialize;
+
 use super::client::Client;
 use super::convert::{Ranges, TextEdit};
 use super::jobs::Purpose;
 use super::state::State;
 use crate::lang::{Answer, Context, Document, Language};
 use crate::limits::Capped;
-use crate::rpc::{Outgoing, ResponseError};
+use crate::rpc::{Id, Outgoing, ResponseError};
 use crate::text::{Edits, Uri};
 
 pub type Handled<T> = Result<T, ResponseError>;
@@ -31,10 +33,15 @@ impl Snapshot {
     /// The last valid snapshot of a document that some language claims.
     pub fn of(state: &State, uri: &Uri) -> Option<Snapshot> {
         let held = state.store.get(uri)?;
+        Snapshot::new(state, held.doc.clone(), held.version)
+    }
+
+    /// A snapshot of any document that some language claims.
+    pub fn new(state: &State, doc: Document, version: Option<i64>) -> Option<Snapshot> {
         Some(Snapshot {
-            language: state.languages.of(&held.doc)?.clone(),
-            doc: held.doc.clone(),
-            version: held.version,
+            language: state.languages.of(&doc)?.clone(),
+            doc,
+            version,
             client: state.client.clone(),
             cx: Context { limits: state.limits.clone(), cancel: Default::default() },
             note: Cell::default(),
@@ -46,6 +53,11 @@ impl Snapshot {
         Snapshot::of(state, uri).filter(|_| !state.store.is_out_of_step(uri))
     }
 
+    /// The same snapshot, as part of the job that has this context.
+    pub fn under(self, cx: Context) -> Snapshot {
+        Snapshot { cx, ..self }
+    }
+
     pub fn spawn(
         self,
         state: &mut State,
@@ -53,8 +65,20 @@ impl Snapshot {
         work: impl FnOnce(&Snapshot) -> Handled<Outgoing> + Send + 'static,
     ) {
         state.jobs.spawn(purpose, Some(self.doc.uri.clone()), move |cx| {
-            let snapshot = Snapshot { cx, ..self };
+            let snapshot = self.under(cx);
             Ok((work(&snapshot)?, snapshot.note.take()))
+        });
+    }
+
+    /// Answers a request with what `handler` makes of this snapshot, on a worker.
+    pub fn answer<R: Serialize>(
+        self,
+        state: &mut State,
+        id: Id,
+        handler: impl FnOnce(&Snapshot) -> Handled<R> + Send + 'static,
+    ) {
+        self.spawn(state, Purpose::Request(id.clone()), move |snapshot| {
+            Outgoing::result(&id, handler(snapshot)?, snapshot.cx.limits.max_reply_bytes)
         });
     }
 

@@ -8,6 +8,7 @@ use super::jobs::Jobs;
 use super::languages::Languages;
 use super::lifecycle::Lifecycle;
 use super::outbox::Outbox;
+use super::questions::Questions;
 use super::refusals::Refusals;
 use super::{Server, System};
 use crate::limits::Limits;
@@ -23,6 +24,7 @@ pub struct State {
     pub store: Store,
     pub jobs: Jobs,
     pub outbox: Outbox,
+    pub questions: Questions,
     pub due: Due,
     pub refusals: Refusals,
 }
@@ -31,11 +33,13 @@ impl State {
     pub fn new(Server { limits, languages, system }: Server, writer: Writer) -> Self {
         let limits = Arc::new(limits);
         let outbox = Outbox::new(writer, &limits);
+        let questions = Questions::default();
         let mut lifecycle = Lifecycle::default();
         lifecycle.watch(system.editor_process, &system);
         State {
             system,
-            languages: Languages::new(languages, &limits),
+            languages: Languages::new(languages, &limits, &questions),
+            questions,
             client: Arc::default(),
             lifecycle,
             store: Store::new(&limits),

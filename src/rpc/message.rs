@@ -74,6 +74,14 @@ impl Params {
         json.and_then(|json| serde_json::from_str(json).ok()).ok_or(Refusal::WrongParams)
     }
 
+    /// Decodes parameters of any shape.
+    ///
+    /// # Errors
+    /// When they nest too deeply for the decoder, or hold a number that it cannot.
+    pub fn value(&self) -> Result<serde_json::Value, Refusal> {
+        serde_json::from_str(self.json()).map_err(|_| Refusal::WrongParams)
+    }
+
     /// Takes a document's text out, or its length if that was over the document limit.
     ///
     /// # Errors

@@ -58,6 +58,15 @@ impl Budget {
         self.bytes
     }
 
+    /// Checks that a document of `bytes` is not too large by itself.
+    ///
+    /// # Errors
+    /// With the limit for one document.
+    pub fn check_size(&self, bytes: usize) -> Result<(), OverBudget> {
+        let (size, limit) = (Size::of(bytes), Size::of(self.limits.max_document_bytes));
+        if size.0 > limit.0 { Err(OverBudget::Document { size, limit }) } else { Ok(()) }
+    }
+
     /// Checks that a document of `new` bytes fits, in the place of one of `old` bytes if given.
     ///
     /// # Errors
@@ -66,10 +75,11 @@ impl Budget {
         let Limits { max_document_bytes, max_open_document_bytes, max_open_documents, .. } =
             self.limits;
         let size = Size::of(new);
-        let is_over_all = new > max_open_document_bytes - (self.bytes - old.unwrap_or(0));
-        if new > max_document_bytes && max_document_bytes <= max_open_document_bytes {
-            Err(OverBudget::Document { size, limit: Size::of(max_document_bytes) })
-        } else if is_over_all {
+        // The tighter limit binds first.
+        if max_document_bytes <= max_open_document_bytes {
+            self.check_size(new)?;
+        }
+        if new > max_open_document_bytes - (self.bytes - old.unwrap_or(0)) {
             Err(OverBudget::AllDocuments { size, limit: Size::of(max_open_document_bytes) })
         } else if old.is_none() && self.documents >= max_open_documents {
             Err(OverBudget::Count { size, limit: max_open_documents })

@@ -150,6 +150,10 @@ impl Language for Json {
         self.with_tree(doc, cx, |tree| Ok(hover::hover(tree, offset)))
     }
 
+    fn path(&self, doc: &Document, offset: usize, cx: &Context) -> Answer<Option<String>> {
+        self.with_tree(doc, cx, |tree| Ok(hover::path(tree, offset)))
+    }
+
     fn format(
         &self,
         doc: &Document,

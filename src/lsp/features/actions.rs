@@ -94,7 +94,7 @@ pub fn list(snapshot: &Snapshot, Asked { range, context }: Asked) -> Handled<Vec
 
 pub fn resolve(call: Call<'_>) -> Handled<()> {
     let Some(Deferred { uri }) = call.params.parse::<CodeAction>()?.data else {
-        call.state.outbox.result(&call.id, call.params.parse::<Value>()?);
+        call.state.outbox.result(&call.id, call.params.value()?);
         return Ok(());
     };
     let snapshot = Snapshot::current(call.state, &uri).ok_or_else(|| {

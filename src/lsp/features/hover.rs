@@ -1,4 +1,4 @@
-//! Hover.
+//! What is at a place: a hover, or the path to it.
 
 use lsp_types::{Hover, HoverContents};
 
@@ -13,4 +13,8 @@ pub fn hover(snapshot: &Snapshot, At { position }: At) -> Handled<Option<Hover>>
         contents: HoverContents::Markup(markup(&hover.contents, snapshot.client.hovers_markdown)),
         range: Some(ranges.range(&hover.span)),
     }))
+}
+
+pub fn path(snapshot: &Snapshot, At { position }: At) -> Handled<Option<String>> {
+    Ok(snapshot.language.path(&snapshot.doc, snapshot.ranges().offset(position), &snapshot.cx)?)
 }

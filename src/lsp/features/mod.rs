@@ -4,6 +4,7 @@ pub mod actions;
 pub mod format;
 pub mod hover;
 pub mod outline;
+pub mod validate;
 
 use serde::Deserialize;
 

@@ -30,6 +30,10 @@ pub fn hover(tree: &Tree<'_>, offset: usize) -> Option<Hover> {
     Some(Hover { span, contents })
 }
 
+pub fn path(tree: &Tree<'_>, offset: usize) -> Option<String> {
+    Some(tree.path(offset)).filter(|path| !path.is_empty()).map(|path| json_path(tree, &path))
+}
+
 /// The path in JSONPath's notation. JSON Lines counts as an array of its records.
 fn json_path(tree: &Tree<'_>, path: &[Item]) -> String {
     let mut written = String::from("$");

@@ -1,0 +1,66 @@
+//! vscode-json-language-server's requests for diagnostics.
+
+use serde::{Deserialize, Serialize};
+
+use crate::lang::Document;
+use crate::lsp::diagnostics::{Diagnostic, compute};
+use crate::lsp::dispatch::Call;
+use crate::lsp::jobs::Purpose;
+use crate::lsp::snapshot::{Handled, Snapshot};
+use crate::rpc::{Outgoing, Refusal, ResponseError};
+use crate::text::Uri;
+
+fn answer(Call { state, id, .. }: Call<'_>, snapshot: Option<Snapshot>) -> Handled<()> {
+    match snapshot {
+        Some(snapshot) => snapshot.answer(state, id, compute),
+        None => state.outbox.result(&id, [(); 0]),
+    }
+    Ok(())
+}
+
+/// `json/validate`, whose lone URI travels bare or in a list.
+pub fn one(call: Call<'_>) -> Handled<()> {
+    let params = call.params.value()?;
+    let uri = params.as_str().or(params[0].as_str()).ok_or(Refusal::WrongParams)?;
+    let snapshot = Snapshot::current(call.state, &Uri::new(uri));
+    answer(call, snapshot)
+}
+
+/// `json/validateContent`, for text that is not an open document.
+pub fn content(call: Call<'_>) -> Handled<()> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Content {
+        schema_uri: Uri,
+        content: String,
+    }
+    let Content { schema_uri, content } = call.params.parse()?;
+    call.state.store.budget().check_size(content.len()).map_err(|over| {
+        ResponseError::new(lsp_types::error_codes::REQUEST_FAILED, format!("The content {over}."))
+    })?;
+    let mut doc = Document::new(Uri::new("plimsoll:content.json"), "json", content.as_str().into());
+    doc.schema = Some(schema_uri.as_str().into());
+    let snapshot = Snapshot::new(call.state, doc, None);
+    answer(call, snapshot)
+}
+
+/// `json/validateAll`.
+pub fn all(Call { state, id, .. }: Call<'_>) -> Handled<()> {
+    #[derive(Serialize)]
+    struct Report {
+        uri: Uri,
+        diagnostics: Vec<Diagnostic>,
+    }
+    let open = state.store.iter().filter_map(|held| Snapshot::current(state, &held.doc.uri));
+    let mut snapshots = Vec::from_iter(open);
+    snapshots.sort_by(|a, b| a.doc.uri.cmp(&b.doc.uri));
+    state.jobs.spawn(Purpose::Request(id.clone()), None, move |cx| {
+        let reports = snapshots.into_iter().map(|snapshot| {
+            let snapshot = snapshot.under(cx.clone());
+            Ok(Report { diagnostics: compute(&snapshot)?, uri: snapshot.doc.uri })
+        });
+        let reports = reports.collect::<Handled<Vec<_>>>()?;
+        Ok((Outgoing::result(&id, reports, cx.limits.max_reply_bytes)?, None))
+    });
+    Ok(())
+}
