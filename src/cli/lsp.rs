@@ -4,8 +4,7 @@ use std::process::ExitCode;
 
 use clap::{Arg, ArgAction, ArgMatches, value_parser};
 
-use super::{limit_flags, system};
-use crate::lang::json::Json;
+use super::{limit_flags, schema_flags, system};
 use crate::lsp::{Exit, Server, System};
 
 const EDITOR_PROCESS: &str = "clientProcessId";
@@ -40,8 +39,9 @@ pub fn args() -> impl Iterator<Item = Arg> {
 
 pub fn run(matches: &ArgMatches) -> ExitCode {
     system::tune();
-    let server =
-        Server::new(limit_flags::limits(matches)).language(Json::default()).system(System {
+    let server = Server::new(limit_flags::limits(matches))
+        .language(schema_flags::json(matches))
+        .system(System {
             is_running: system::is_running,
             editor_process: matches.get_one(EDITOR_PROCESS).copied(),
             release_memory: system::release_memory,

@@ -3,6 +3,7 @@
 mod limit_flags;
 mod logging;
 mod lsp;
+mod schema_flags;
 mod system;
 
 use std::io::IsTerminal;
@@ -26,6 +27,7 @@ fn command() -> Command {
         .after_help(EXAMPLES)
         .args(lsp::args())
         .arg(logging::arg())
+        .args(schema_flags::args())
         .args(limit_flags::args())
         .subcommand(Command::new("lsp").about("Serve an editor, as with no command"))
 }

@@ -38,12 +38,21 @@ pub struct Diagnostic {
     pub message: String,
     /// Another place in the document that explains it, and what is there.
     pub related: Option<(Span, String)>,
+    /// Whether it marks the use of something deprecated, which editors strike through.
+    pub is_deprecated: bool,
 }
 
 impl Diagnostic {
     /// A diagnostic with no code.
     pub fn new(span: Span, severity: Severity, message: impl Into<String>) -> Self {
-        Diagnostic { span, severity, code: None, message: message.into(), related: None }
+        Diagnostic {
+            span,
+            severity,
+            code: None,
+            message: message.into(),
+            related: None,
+            is_deprecated: false,
+        }
     }
 
     /// The diagnostics of a list. If it was cut, its last one gives way to one that says so.

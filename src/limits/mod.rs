@@ -16,6 +16,9 @@ const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;
 const DOCUMENT_BYTES: usize = 128 * MIB;
 
+/// The stack that a thread needs to run a language's work. Only the pages touched are ever resident.
+pub const STACK_BYTES: usize = 16 * MIB;
+
 /// What a limit measures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unit {

@@ -14,6 +14,7 @@ pub struct Client {
     pub pulls_diagnostics: bool,
     pub refreshes_diagnostics: bool,
     pub shows_related: bool,
+    pub tags_deprecated: bool,
     pub nests_symbols: bool,
     pub hovers_markdown: bool,
     pub max_folds: Option<usize>,
@@ -37,6 +38,9 @@ impl Client {
                 || has("/workspace/diagnostic/refreshSupport"),
             shows_related: has("/textDocument/publishDiagnostics/relatedInformation")
                 || has("/textDocument/diagnostic/relatedInformation"),
+            tags_deprecated: list("/textDocument/publishDiagnostics/tagSupport/valueSet")
+                .chain(list("/textDocument/diagnostic/tagSupport/valueSet"))
+                .any(|tag| tag == 2),
             nests_symbols: has("/textDocument/documentSymbol/hierarchicalDocumentSymbolSupport"),
             hovers_markdown: list("/textDocument/hover/contentFormat").any(|f| f == "markdown"),
             max_folds: at("/textDocument/foldingRange/rangeLimit")

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use lsp_types::{DiagnosticSeverity, NumberOrString};
+use lsp_types::{DiagnosticSeverity, DiagnosticTag, NumberOrString};
 use serde::Serialize;
 
 use super::convert::{Location, Ranges};
@@ -46,6 +46,8 @@ pub struct Diagnostic {
     message: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     related_information: Option<[Related; 1]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tags: Option<[DiagnosticTag; 1]>,
 }
 
 #[derive(Serialize)]
@@ -78,6 +80,8 @@ impl Diagnostic {
             source: env!("CARGO_PKG_NAME"),
             message: found.message,
             related_information: related,
+            tags: (found.is_deprecated && snapshot.client.tags_deprecated)
+                .then_some([DiagnosticTag::DEPRECATED]),
         }
     }
 }

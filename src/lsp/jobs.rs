@@ -7,14 +7,12 @@ use std::sync::Arc;
 use crossbeam_channel::{Receiver, Sender};
 
 use crate::lang::{Context, Failure};
-use crate::limits::{Cancel, Limits, Meter};
+use crate::limits::{Cancel, Limits, Meter, STACK_BYTES};
 use crate::rpc::{Id, Outgoing, Queued, ResponseError};
 use crate::text::Uri;
 
 /// More threads than cores, so that a quick request does not wait behind long ones.
 const MAX_WORKERS: usize = 8;
-/// Only the pages that deep recursion touches are ever resident.
-const STACK_BYTES: usize = 16 << 20;
 
 /// Who waits for a job.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -4,7 +4,7 @@ use std::env;
 use std::path::Path;
 use std::process::Command;
 
-use crate::support::{plimsoll, program, project};
+use crate::support::{ISOLATED, plimsoll, program, project};
 
 fn check(scenario: &str) {
     let home = tempfile::tempdir().unwrap();
@@ -15,6 +15,7 @@ fn check(scenario: &str) {
         .args(["--clean", "--headless", "-n", "--cmd", "lua vim.opt.rtp:prepend(vim.env.PLUGIN)"])
         .arg("-l")
         .args([project("editors/nvim/test/scenarios.lua").as_os_str(), scenario.as_ref()])
+        .envs(ISOLATED)
         .env("PATH", path)
         .env("PLUGIN", project("editors/nvim"))
         .envs(["XDG_STATE_HOME", "XDG_CACHE_HOME"].map(|name| (name, home.path())))

@@ -15,4 +15,4 @@ pub use buffer::{Buffer, Encoding};
 pub use client::{Client, Exit, notification, request};
 pub use editing::{formatting_options, pulling};
 pub use frame::{frame, frame_bytes, read_frame};
-pub use programs::{files_under, peer, plimsoll, program, project, shared};
+pub use programs::{ISOLATED, files_under, peer, plimsoll, program, project, shared};

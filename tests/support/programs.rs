@@ -8,10 +8,14 @@ use std::process::Command;
 const PEER_SCRIPT: &str = "share/code-server/lib/vscode/extensions/json-language-features/\
                            server/dist/node/jsonServerMain.js";
 
+/// The environment that keeps our program off the network, and out of the user's cache.
+pub const ISOLATED: [(&str, &str); 2] =
+    [("PLIMSOLL_OFFLINE", "1"), ("PLIMSOLL_CACHE_DIR", env!("CARGO_TARGET_TMPDIR"))];
+
 /// The command that starts our server with `flags`.
 pub fn plimsoll(flags: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_plimsoll"));
-    command.arg("--stdio").args(flags);
+    command.arg("--stdio").args(flags).envs(ISOLATED);
     command
 }
 
