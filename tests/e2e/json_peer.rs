@@ -39,9 +39,15 @@ impl Pair {
             (0..=rng.usize(..=text.len())).rfind(is_place).unwrap_or(0)
         };
         let (one, other) = (place(), place());
-        let span = one.min(other)..one.max(other);
+        let mut span = one.min(other)..one.max(other);
+        // If a range's first line starts within a comment, the peer takes the rest of the comment
+        // for code, and may split its `*/`. We differ on purpose, so no such range is compared.
+        let line_start = |at| text[..at].rfind(['\n', '\r']).map_or(0, |end| end + 1);
+        while text[line_start(span.start)..].starts_with("   d */") {
+            span.start = text[..span.start].rfind("/* é").unwrap();
+        }
 
-        let [ours, theirs] = self.clients.each_mut().map(|client| {
+        let [ours, mut theirs] = self.clients.each_mut().map(|client| {
             client.configure(json!({"json": {"keepLines": {"enable": keeps_lines}}}));
             let buffer = client.open("a.jsonc", text);
             let params = json!({"options": options, "range": buffer.range(span.clone())});
@@ -50,6 +56,11 @@ impl Pair {
             client.close(&buffer);
             texts
         });
+        // The peer makes a final newline only out of other whitespace. We differ on purpose: the
+        // protocol says that the option inserts one.
+        if options["insertFinalNewline"] == true && text.ends_with(|c: char| !c.is_whitespace()) {
+            theirs[0] += line_ending(text);
+        }
         for (what, (ours, theirs)) in [0..text.len(), span].iter().zip(ours.iter().zip(&theirs)) {
             if ours != theirs {
                 self.differences.push(format!(
@@ -68,7 +79,12 @@ impl Pair {
     }
 }
 
-/// Makes valid JSONC, with whitespace and comments between any two tokens.
+fn line_ending(text: &str) -> &'static str {
+    let from_first = text.trim_start_matches(|c| c != '\n' && c != '\r');
+    ["\r\n", "\r"].into_iter().find(|ending| from_first.starts_with(ending)).unwrap_or("\n")
+}
+
+/// Makes valid JSONC, with whitespace and comments between any two tokens. A few have no value.
 struct Generator {
     rng: Rng,
     gaps: Vec<&'static str>,
@@ -87,7 +103,9 @@ impl Generator {
         let mut generator = Generator { rng, gaps, text: String::new() };
         generator.gap();
         let depth = generator.rng.usize(..4);
-        generator.value(depth);
+        if generator.rng.usize(..50) > 0 {
+            generator.value(depth);
+        }
         let Generator { mut rng, mut text, .. } = generator;
         if rng.usize(..10) == 0 {
             text += "// end";

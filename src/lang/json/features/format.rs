@@ -1,6 +1,6 @@
 //! Formatting. Only the whitespace between tokens changes, and it comes out as VS Code's does.
 
-use crate::lang::json::syntax::Role;
+use crate::lang::json::syntax::{Role, Type};
 use crate::lang::json::tape::{Tape, Token};
 use crate::lang::json::tree::Tree;
 use crate::lang::{Answer, Context, FormatOptions};
@@ -138,8 +138,14 @@ impl<'a> Layout<'a> {
         self.level += isize::from(last.opens()) - isize::from(is_close);
 
         let is_item_edge = last.opens() || last == Role::Comma || is_close;
+        let is_unquoted_end = match last {
+            Role::Value(kind) => kind != Type::String && !last.opens(),
+            _ => last == Role::Close,
+        };
         Some(match next {
             _ if keeps_lines && breaks > 0 => self.lines(breaks),
+            // VS Code leaves a comment in its column where it continues one that follows such a value.
+            _ if is_comment && after_line_comment && is_unquoted_end => return None,
             None if self.options.insert_final_newline => self.line_ending,
             None => "",
             _ if is_comment || after_line_comment || last == Role::LineComment => self.lines(1),

@@ -32,6 +32,12 @@ fn only_whitespace_is_formatted() {
 }
 
 #[test]
+fn a_comment_that_continues_one_after_an_unquoted_value_keeps_its_column() {
+    check_format("a.json", "[1 // a\n    // b\n]", "[\n  1 // a\n    // b\n]");
+    check_format("a.json", "[\"\" // a\n    // b\n]", "[\n  \"\" // a\n  // b\n]");
+}
+
+#[test]
 fn a_range_is_formatted_from_its_first_lines_indentation() {
     check_format("a.json", "[0,\n  «[1]»,\n[2]]", "[0,\n  [\n    1\n  ],\n[2]]");
     check_format(
