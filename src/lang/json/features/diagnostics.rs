@@ -97,6 +97,9 @@ fn explain(flaw: Flaw, written: &str, lines: bool, max_depth: usize) -> (Diagnos
             let (name, open, ..) = about(container);
             (516, format!("An {name} is not opened: expected {open} before this."))
         }
+        Flaw::Stray(Wanted::CommaOrClose(container)) if written.starts_with(about(container).2) => {
+            (514, format!("This {written} closes the {} too early.", about(container).0))
+        }
         Flaw::Stray(wanted) => {
             let (code, wanted) = match wanted {
                 Wanted::Key => (513, "a key in double quotes".into()),

@@ -21,6 +21,8 @@ pub enum Kind {
     /// A string that a colon follows. The parser tells these from other strings.
     Key,
     Word,
+    /// Text that the parser has decided to pass over.
+    Stray,
     LineComment,
     BlockComment,
     /// A line ending, which is a lexeme only in JSON Lines.

@@ -8,9 +8,11 @@ mod grammar;
 mod lexer;
 mod parser;
 mod repair;
+mod reread;
+mod trial;
 
 pub use fault::{Class, Fault, Flaw, Wanted};
 pub use grammar::{Container, Role, State, Type};
 pub use lexer::{string_content, string_end};
 pub use parser::{Parser, Rules, Sink};
-pub use repair::REACH;
+pub use reread::REACH;

@@ -2,7 +2,7 @@
 
 use super::grammar::Expect;
 use super::lexer::{Kind, Lexeme, is_delimiter, lex, skip_space};
-use super::repair::LOOKAHEAD;
+use super::trial::LOOKAHEAD;
 use super::{Container, Fault, Flaw, Role, State, Type};
 use crate::text::Span;
 
@@ -104,6 +104,7 @@ impl<'a, S: Sink> Parser<'a, S> {
                 self.take(Kind::Key, start..end) && self.take(Kind::Colon, end..end + 1)
             }
             (_, Some(b',')) => self.take(kind, start..end) && self.take_comma(end),
+            (Kind::Close(_), _) if matches!(self.next_byte(end), Some(b'"' | b'{' | b'[')) => false,
             (Kind::Scalar(_), Some(next)) if !is_delimiter(next) => false,
             (Kind::Scalar(Type::String), _) if self.colon_follows(end) => {
                 self.take(Kind::Key, start..end)
@@ -125,9 +126,15 @@ impl<'a, S: Sink> Parser<'a, S> {
 
     #[inline(always)]
     pub(super) fn colon_follows(&self, at: usize) -> bool {
+        self.next_byte(at) == Some(b':')
+    }
+
+    /// The first byte from `at` on that is not whitespace, unless that is far.
+    #[inline(always)]
+    fn next_byte(&self, at: usize) -> Option<u8> {
         let limit = at + LOOKAHEAD / 2;
         let next = skip_space(self.bytes, at, limit, self.rules.lines);
-        next < limit && self.bytes.get(next) == Some(&b':')
+        self.bytes.get(next).copied().filter(|_| next < limit)
     }
 
     /// The grammar: takes a token and moves past it if it fits here, and otherwise changes nothing.

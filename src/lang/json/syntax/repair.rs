@@ -5,16 +5,9 @@
 
 use super::Container::{Array, Object};
 use super::grammar::Expect;
-use super::lexer::{Kind, Lexeme, is_delimiter};
-use super::{Fault, Flaw, Parser, Role, Sink, Type};
-use crate::text::Span;
-
-/// How much text a trial sees.
-pub const LOOKAHEAD: usize = 1024;
-/// How far past its start a string's end is looked for, when its quotes seem wrong.
-const QUOTE_RANGE: usize = 256;
-/// The most bytes after a token that can change what the parser makes of it.
-pub const REACH: usize = LOOKAHEAD + QUOTE_RANGE;
+use super::lexer::{Kind, Lexeme};
+use super::trial::FLAWLESS;
+use super::{Flaw, Parser, Role, Sink, Type};
 
 /// A token that a repair supplies.
 #[derive(Clone, Copy)]
@@ -117,18 +110,7 @@ fn repairs(expect: Expect) -> &'static [Repair] {
     }
 }
 
-/// The sink of a trial.
-struct Deaf;
-
-impl Sink for Deaf {
-    fn token(&mut self, _: Role, _: Span, _: usize, _: bool) {}
-    fn fault(&mut self, _: Fault) {}
-}
-
-/// The score of a trial that met no fault at all.
-const FLAWLESS: usize = usize::MAX;
-
-impl<'a, S: Sink> Parser<'a, S> {
+impl<S: Sink> Parser<'_, S> {
     /// Takes a lexeme that is not plain, correct JSON.
     #[inline(never)]
     pub(super) fn take_unusual(&mut self, lexeme: Lexeme) {
@@ -151,10 +133,12 @@ impl<'a, S: Sink> Parser<'a, S> {
                 self.fault(Flaw::TooDeep, span);
                 (self.state.expect, self.state.skipped_depth) = (Expect::Skipped, 1);
             }
-            _ => {
-                let lexeme = if self.trial.is_none() { self.mend_quotes(lexeme) } else { lexeme };
-                self.take_or_repair(lexeme);
+            _ if self.trial.is_none() => self.take_or_repair(self.reread(lexeme)),
+            // A string that only the end of the lookahead cuts short is no fault.
+            Kind::Scalar(_) if lexeme.flaw.is_some() && lexeme.end < self.bytes.len() => {
+                self.give_up(lexeme)
             }
+            _ => self.take_or_repair(lexeme),
         }
     }
 
@@ -173,11 +157,10 @@ impl<'a, S: Sink> Parser<'a, S> {
     /// Closes whatever is open at the end of the text, or of a line of JSON Lines.
     fn end_value(&mut self, lexeme: Lexeme) {
         let open = self.state.stack.top();
-        self.has_ended = lexeme.kind == Kind::End || (open.is_some() && self.trial.is_some());
-        self.at = lexeme.end;
-        if self.trial.is_some() && self.has_ended {
-            return self.at = lexeme.start;
+        if self.trial.is_some() && (lexeme.kind == Kind::End || open.is_some()) {
+            return self.give_up(lexeme);
         }
+        (self.at, self.has_ended) = (lexeme.end, lexeme.kind == Kind::End);
         if self.state.expect == Expect::Skipped {
             (self.state.expect, self.state.skipped_depth) = (Expect::Comma, 0);
         } else if let (Some(container), false) = (open, self.state.is_shaken) {
@@ -193,12 +176,15 @@ impl<'a, S: Sink> Parser<'a, S> {
         self.token_end = lexeme.end as isize;
     }
 
-    fn take_or_repair(&mut self, mut lexeme: Lexeme) {
+    pub(super) fn take_or_repair(&mut self, mut lexeme: Lexeme) {
         if lexeme.kind == Kind::Scalar(Type::String) && self.colon_follows(lexeme.end) {
             lexeme.kind = Kind::Key;
         }
         let is_key = matches!(self.state.expect, Expect::FirstKey | Expect::Key);
         let was_shaken = self.state.is_shaken;
+        if lexeme.kind == Kind::Stray {
+            return self.commit(&SKIP, lexeme);
+        }
         if !self.take(lexeme.kind, lexeme.start..lexeme.end) {
             return self.repair(lexeme);
         }
@@ -217,9 +203,14 @@ impl<'a, S: Sink> Parser<'a, S> {
         }
     }
 
+    /// Ends a trial at a fault.
+    fn give_up(&mut self, lexeme: Lexeme) {
+        (self.at, self.has_ended) = (lexeme.start, true);
+    }
+
     fn repair(&mut self, lexeme: Lexeme) {
         match &mut self.trial {
-            Some(0) => return (self.at, self.has_ended) = (lexeme.start, true),
+            Some(0) => return self.give_up(lexeme),
             Some(repairs) => *repairs -= 1,
             None => {}
         }
@@ -237,19 +228,24 @@ impl<'a, S: Sink> Parser<'a, S> {
                 break;
             }
         }
+        self.commit(best, lexeme);
+    }
 
+    /// Reports a repair, and makes it.
+    fn commit(&mut self, repair: &Repair, lexeme: Lexeme) {
         let (span, top) = (lexeme.start..lexeme.end, self.state.stack.top().unwrap_or(Array));
         let is_after_end = self.state.expect == Expect::End;
-        match best.2 {
+        match repair.2 {
             _ if self.state.is_shaken || (is_after_end && self.state.has_overrun) => {}
             Blame::This(flaw) => self.fault(flaw, span),
             Blame::Last(flaw) => self.fault_on_last_token(flaw),
+            Blame::Stray if is_after_end => self.fault(Flaw::AfterEnd, span),
             Blame::Stray => self.fault(Flaw::Stray(self.state.wanted()), span),
             Blame::Unclosed => self.fault(Flaw::Unclosed(top), span),
             Blame::WrongBracket => self.fault(Flaw::WrongBracket(top), span),
         }
         self.state.has_overrun |= is_after_end;
-        self.apply(best, lexeme);
+        self.apply(repair, lexeme);
     }
 
     /// Makes a repair, and returns whether every step of it fitted.
@@ -288,82 +284,5 @@ impl<'a, S: Sink> Parser<'a, S> {
             }
         };
         self.take(kind, at..at)
-    }
-
-    /// A copy of this parser that sees the lookahead from `from`, and may make that many `repairs`.
-    fn trial(&self, from: usize, repairs: u8) -> Parser<'a, Deaf> {
-        Parser {
-            sink: Deaf,
-            bytes: &self.bytes[..self.bytes.len().min(from + LOOKAHEAD)],
-            state: self.state.clone(),
-            trial: Some(repairs),
-            at: self.at,
-            rules: self.rules,
-            token_end: self.token_end,
-            has_ended: false,
-        }
-    }
-
-    /// Finds where a string really ends, if its quotes do not pair up.
-    ///
-    /// Otherwise one missing quote in a minified file would turn every later string inside out.
-    fn mend_quotes(&self, lexeme: Lexeme) -> Lexeme {
-        let Lexeme { kind, start, end, flaw } = lexeme;
-        let (bytes, is_string) = (self.bytes, kind == Kind::Scalar(Type::String));
-        let is_closed = !matches!(flaw, Some((Flaw::UnclosedString, _)));
-        let ends_well = |end: usize| bytes.get(end).is_none_or(|&byte| is_delimiter(byte));
-        let is_suspect = kind == Kind::Word
-            || (matches!(kind, Kind::Scalar(_)) && !(is_closed && ends_well(end)));
-        let range_end = bytes.len().min(start + QUOTE_RANGE);
-        if !is_suspect || end > range_end {
-            return lexeme;
-        }
-
-        let string =
-            |end, flaw| Lexeme { kind: Kind::Scalar(Type::String), start, end, flaw: Some(flaw) };
-        let line = (end..range_end).take_while(|&at| !matches!(bytes[at], b'\n' | b'\r'));
-        let quotes = line.filter(|&at| bytes[at] == b'"' && bytes[at - 1] != b'\\');
-        let blame =
-            if is_string { (Flaw::UnescapedQuote, end - 1) } else { (Flaw::UnopenedString, start) };
-        let longer = quotes.take(if is_string { 4 } else { 1 }).filter(|at| ends_well(at + 1));
-        let breaks = (start + 1..end).rev().filter(|&at| is_string && b",:]}".contains(&bytes[at]));
-        let shorter = breaks.take(8).map(|end| string(end, (Flaw::UnclosedString, start)));
-
-        let score = |lexeme, repairs| {
-            let mut trial = self.trial(start, repairs);
-            trial.take_or_repair(lexeme);
-            trial.score(start)
-        };
-        // The last of equals wins: the shortest string.
-        let others = longer.map(|at| string(at + 1, blame)).chain(shorter);
-        let scored = others
-            .map(|other| (score(other, 0), other))
-            .filter(|(score, other)| *score > other.end + 1);
-        // As it stands, the lexeme may be fine and only lack a comma after it.
-        match scored.max_by_key(|(score, _)| *score) {
-            Some((best, other)) if best > score(lexeme, 1) => other,
-            _ => lexeme,
-        }
-    }
-}
-
-impl Parser<'_, Deaf> {
-    /// How far a trial that began at `from` gets.
-    fn score(mut self, from: usize) -> usize {
-        if self.at < self.bytes.len() {
-            self.run(usize::MAX);
-        }
-        let (len, token_end) = (self.bytes.len(), self.token_end.max(0) as usize);
-        // A comment that swallows the rest of the lookahead is not progress.
-        let is_through = if len < from + LOOKAHEAD {
-            self.state.depth() == 0
-        } else {
-            token_end + QUOTE_RANGE >= len
-        };
-        match (self.at >= len, is_through) {
-            (true, true) => FLAWLESS,
-            (true, false) => token_end.max(from) + 1,
-            (false, _) => self.at + 1,
-        }
     }
 }

@@ -82,6 +82,22 @@ fn an_unpaired_quote_is_one_fault_even_on_one_line() {
 }
 
 #[test]
+fn a_stray_word_or_quote_does_not_unbalance_what_follows() {
+    check(r#"{"a":«516:x»{"b":1},"c":2}"#);
+    check(r#"{"a":1,«513:}»"c":2}"#);
+    check(r#"{"a":[]«514:"»,"c":"d"}"#);
+    check("{«258:\"a»: \"b\"\n}");
+}
+
+#[test]
+fn indentation_decides_between_repairs_that_both_fit() {
+    let rest: String = (0..200).map(|n| format!("  \"k{n}\": 0,\n")).collect();
+    let file = |start: &str| format!("{{\n \"r\": {{\n{start}{rest}  \"z\": 0\n }}\n}}");
+    check(&file("  \"a\":\n   «516:\"b\"»: 1\n  },\n"));
+    check(&file("  \"a\"«516::»\n  \"b\": 1,\n"));
+}
+
+#[test]
 fn lexical_faults() {
     check(r#"["«261:\x»","«260:\u»12","«261:\é»"]"#);
     check("[\"«262:\t»\",«259:01»,«259:1.»,«516:-»,«516:tru»,«516:'a, b'»]");
