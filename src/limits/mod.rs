@@ -148,6 +148,8 @@ limits! {
     max_results: usize = 5000, Count, "max-results";
     /// Edits in one reply; past it, edits are merged.
     max_edits: usize = 1000, Count, "max-edits";
+    /// Semantic tokens in one reply.
+    max_tokens: usize = 1_000_000, Count, "max-tokens";
 }
 
 /// Escapes can double a document's size on the wire.

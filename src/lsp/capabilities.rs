@@ -1,14 +1,15 @@
 //! What the server tells the client that it can do.
 
 use lsp_types::{
-    CodeActionOptions, CodeActionProviderCapability, DiagnosticOptions,
-    DiagnosticServerCapabilities, OneOf, ServerCapabilities, TextDocumentSyncKind,
-    TextDocumentSyncOptions,
+    CodeActionOptions, CodeActionProviderCapability, CompletionOptions, DiagnosticOptions,
+    DiagnosticServerCapabilities, OneOf, RenameOptions, SemanticTokensFullOptions,
+    SemanticTokensLegend, SemanticTokensOptions, ServerCapabilities, TextDocumentSyncKind,
+    TextDocumentSyncOptions, WorkspaceFoldersServerCapabilities, WorkspaceServerCapabilities,
 };
 
 use super::client::{Client, ENCODINGS};
 use super::languages::Languages;
-use crate::lang::Feature;
+use crate::lang::{Feature, TokenKind};
 
 pub fn capabilities(languages: &Languages, client: &Client, formats: bool) -> ServerCapabilities {
     let has = |feature| languages.features().any(|offered| offered == feature).then_some(true);
@@ -38,6 +39,19 @@ pub fn capabilities(languages: &Languages, client: &Client, formats: bool) -> Se
         document_range_formatting_provider: has(Feature::FormatSpan)
             .filter(|_| formats)
             .map(OneOf::Left),
+        completion_provider: completion(languages),
+        definition_provider: has(Feature::Definition).map(OneOf::Left),
+        references_provider: has(Feature::References).map(OneOf::Left),
+        workspace_symbol_provider: has(Feature::WorkspaceSymbols).map(OneOf::Left),
+        rename_provider: has(Feature::Rename).map(|_| rename(client)),
+        semantic_tokens_provider: has(Feature::Tokens).map(|_| tokens().into()),
+        workspace: Some(WorkspaceServerCapabilities {
+            workspace_folders: Some(WorkspaceFoldersServerCapabilities {
+                supported: Some(true),
+                change_notifications: Some(OneOf::Left(true)),
+            }),
+            file_operations: None,
+        }),
         code_action_provider: (!action_kinds.is_empty()).then(|| {
             CodeActionProviderCapability::Options(CodeActionOptions {
                 code_action_kinds: Some(action_kinds.into_iter().map(Into::into).collect()),
@@ -45,6 +59,38 @@ pub fn capabilities(languages: &Languages, client: &Client, formats: bool) -> Se
                 ..Default::default()
             })
         }),
+        ..Default::default()
+    }
+}
+
+fn completion(languages: &Languages) -> Option<CompletionOptions> {
+    let sets = languages.features().filter_map(|feature| match feature {
+        Feature::Completion(triggers) => Some(triggers.chars().map(String::from)),
+        _ => None,
+    });
+    let mut sets = sets.peekable();
+    sets.peek()?;
+    let triggers = sets.flatten().collect::<std::collections::BTreeSet<_>>();
+    Some(CompletionOptions {
+        trigger_characters: Some(Vec::from_iter(triggers)),
+        ..Default::default()
+    })
+}
+
+fn rename(client: &Client) -> OneOf<bool, RenameOptions> {
+    let options = RenameOptions {
+        prepare_provider: Some(true),
+        work_done_progress_options: Default::default(),
+    };
+    if client.prepares_renames { OneOf::Right(options) } else { OneOf::Left(true) }
+}
+
+fn tokens() -> SemanticTokensOptions {
+    let token_types = TokenKind::NAMES.iter().map(|&name| name.into()).collect();
+    SemanticTokensOptions {
+        legend: SemanticTokensLegend { token_types, token_modifiers: Vec::new() },
+        range: Some(true),
+        full: Some(SemanticTokensFullOptions::Bool(true)),
         ..Default::default()
     }
 }

@@ -19,7 +19,17 @@ pub struct Client {
     pub max_folds: Option<usize>,
     pub resolves_edits: bool,
     pub versions_edits: bool,
+    pub moves_files: bool,
     pub registers_saves: bool,
+    pub watches_files: bool,
+    pub prepares_renames: bool,
+    pub takes_snippets: bool,
+    pub completes_markdown: bool,
+    pub knows_completion_kinds: bool,
+    pub tags_completions: bool,
+    pub deprecates_completions: bool,
+    pub knows_symbol_kinds: bool,
+    pub knows_workspace_symbol_kinds: bool,
 }
 
 impl Client {
@@ -45,6 +55,22 @@ impl Client {
             resolves_edits: has("/textDocument/codeAction/dataSupport")
                 && list("/textDocument/codeAction/resolveSupport/properties").any(|p| p == "edit"),
             versions_edits: has("/workspace/workspaceEdit/documentChanges"),
+            moves_files: has("/workspace/workspaceEdit/documentChanges")
+                && list("/workspace/workspaceEdit/resourceOperations").any(|op| op == "rename"),
+            watches_files: has("/workspace/didChangeWatchedFiles/dynamicRegistration"),
+            prepares_renames: has("/textDocument/rename/prepareSupport"),
+            takes_snippets: has("/textDocument/completion/completionItem/snippetSupport"),
+            completes_markdown: list("/textDocument/completion/completionItem/documentationFormat")
+                .any(|f| f == "markdown"),
+            knows_completion_kinds: at("/textDocument/completion/completionItemKind/valueSet")
+                .is_array(),
+            tags_completions: list("/textDocument/completion/completionItem/tagSupport/valueSet")
+                .any(|tag| tag == 1),
+            deprecates_completions: has(
+                "/textDocument/completion/completionItem/deprecatedSupport",
+            ),
+            knows_symbol_kinds: at("/textDocument/documentSymbol/symbolKind/valueSet").is_array(),
+            knows_workspace_symbol_kinds: at("/workspace/symbol/symbolKind/valueSet").is_array(),
             registers_saves: has("/textDocument/synchronization/dynamicRegistration"),
         }
     }

@@ -5,7 +5,7 @@ use lsp_types::error_codes::{REQUEST_CANCELLED, REQUEST_FAILED};
 use lsp_types::{MarkupContent, MarkupKind};
 use serde::{Deserialize, Serialize};
 
-use crate::lang::{Failure, Markup};
+use crate::lang::{Failure, Markup, SymbolKind};
 use crate::rpc::ResponseError;
 use crate::text::{self, Edit, EditError, Encoding, Locator, Span, Text, Uri};
 
@@ -74,6 +74,12 @@ impl<'a> Ranges<'a> {
     pub fn edits(&mut self, edits: Vec<Edit>) -> Vec<TextEdit> {
         edits.into_iter().map(|edit| TextEdit::new(self.range(&edit.span), edit.text)).collect()
     }
+}
+
+/// A symbol's kind for a client, which knows only the first ones unless it says otherwise.
+pub fn symbol_kind(kind: SymbolKind, knows_all: bool) -> u8 {
+    (if knows_all || kind as u8 <= SymbolKind::Array as u8 { kind } else { SymbolKind::Field })
+        as u8
 }
 
 pub fn markup(markup: &Markup, as_markdown: bool) -> MarkupContent {

@@ -3,16 +3,18 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::features::{actions, format, hover, outline, validate};
+use super::features::{
+    actions, completion, custom, format, hover, navigation, outline, rename, tokens, validate,
+};
 use super::jobs::{Purpose, survive};
 use super::lifecycle::{self, Phase};
 use super::snapshot::{Handled, Snapshot};
 use super::state::State;
 use super::sync::{self, Named};
-use super::{diagnostics, refusals, status};
-use crate::lang::{Event, Failure, Feature};
+use super::{diagnostics, refusals, status, workspace};
+use crate::lang::{Context, Event, Failure, Feature};
 use crate::limits::Cancelled;
-use crate::rpc::{Body, Id, Message, Params, Refusal, ResponseError};
+use crate::rpc::{Body, Id, Message, Outgoing, Params, Refusal, ResponseError};
 use crate::text::{Uri, clip};
 
 fn request(call: Call<'_>, method: &str) -> Handled<()> {
@@ -25,6 +27,14 @@ fn request(call: Call<'_>, method: &str) -> Handled<()> {
         "textDocument/foldingRange" => call.on_snapshot(outline::folds),
         "textDocument/selectionRange" => call.on_snapshot(outline::selections),
         "textDocument/hover" => call.on_snapshot(hover::hover),
+        "textDocument/completion" => call.on_current(completion::completions, ()),
+        "textDocument/definition" => call.on_snapshot(navigation::definitions),
+        "textDocument/references" => call.on_snapshot(navigation::references),
+        "workspace/symbol" => navigation::workspace_symbols(call),
+        "textDocument/prepareRename" => call.on_current(rename::prepare, ()),
+        "textDocument/rename" => rename::rename(call),
+        "textDocument/semanticTokens/full" => call.on_snapshot(tokens::tokens),
+        "textDocument/semanticTokens/range" => call.on_snapshot(tokens::tokens),
         "textDocument/formatting" => call.on_current(format::document, ()),
         "textDocument/rangeFormatting" => call.on_current(format::range, ()),
         "textDocument/codeAction" => call.on_current(actions::list, ()),
@@ -34,7 +44,7 @@ fn request(call: Call<'_>, method: &str) -> Handled<()> {
         "json/validateAll" => validate::all(call),
         "json/validateContent" => validate::content(call),
         "json/sort" => call.on_current(actions::sort, [(); 0]),
-        _ => Err(ResponseError::new(ResponseError::METHOD_NOT_FOUND, "There is no such method.")),
+        _ => custom::request(call, method),
     }
 }
 
@@ -42,9 +52,12 @@ type Notification = fn(&mut State, Params) -> Result<(), Refusal>;
 
 pub fn notification(method: &str) -> Option<Notification> {
     Some(match method {
-        "initialized" | "exit" | "$/setTrace" => |_, _| Ok(()),
+        "initialized" => workspace::watch,
+        "exit" | "$/setTrace" => |_, _| Ok(()),
         "$/cancelRequest" => cancel,
         "workspace/didChangeConfiguration" => lifecycle::configure,
+        "workspace/didChangeWorkspaceFolders" => workspace::change_folders,
+        workspace::FILES_CHANGED => workspace::change_files,
         sync::DID_OPEN => sync::open,
         sync::DID_CHANGE => sync::change,
         sync::DID_SAVE => sync::save,
@@ -168,7 +181,20 @@ impl Call<'_> {
         self.spawn(snapshot, handler, otherwise)
     }
 
-    fn document(&self) -> Result<Uri, Refusal> {
+    /// For work that is about no one document. It gives the result, and any line for the editor's log.
+    pub fn on_worker<R: Serialize>(
+        self,
+        work: impl FnOnce(&Context) -> Handled<(R, Option<String>)> + Send + 'static,
+    ) -> Handled<()> {
+        let Call { state, id, .. } = self;
+        state.jobs.spawn(Purpose::Request(id.clone()), None, move |cx| {
+            let (result, note) = work(&cx)?;
+            Ok((Outgoing::result(&id, result, cx.limits.max_reply_bytes)?, note))
+        });
+        Ok(())
+    }
+
+    pub fn document(&self) -> Result<Uri, Refusal> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Target {

@@ -32,6 +32,10 @@ impl Languages {
         Languages { all, wants_refresh, refresh }
     }
 
+    pub fn all(&self) -> &[Arc<dyn Language>] {
+        &self.all
+    }
+
     pub fn of(&self, doc: &Document) -> Option<&Arc<dyn Language>> {
         self.all.iter().find(|language| language.claims(&doc.uri, &doc.language_id))
     }

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::System;
 use super::capabilities::capabilities;
 use super::client::Client;
 use super::state::State;
+use super::{System, workspace};
 use crate::lang::Event;
 use crate::rpc::{Id, Params, Refusal, ResponseError};
 
@@ -58,6 +58,8 @@ struct InitializeParams {
     process_id: Value,
     capabilities: Value,
     initialization_options: Value,
+    workspace_folders: Value,
+    root_uri: Value,
 }
 
 pub fn initialize(state: &mut State, params: &Params) -> Result<Value, Refusal> {
@@ -67,6 +69,7 @@ pub fn initialize(state: &mut State, params: &Params) -> Result<Value, Refusal> 
     let process = params.process_id.as_u64().and_then(|id| id.try_into().ok());
     state.lifecycle.watch(process, &state.system);
     state.languages.notice(Event::Options(&params.initialization_options));
+    workspace::start(state, &params.workspace_folders, &params.root_uri);
     // Helix sends its settings this way.
     state.languages.notice(Event::Settings(&params.initialization_options));
     let formats = params.initialization_options["provideFormatter"] != false;

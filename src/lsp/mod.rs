@@ -17,6 +17,7 @@ mod snapshot;
 mod state;
 mod status;
 mod sync;
+mod workspace;
 
 use std::io::{self, Read, Write};
 use std::sync::Arc;

@@ -93,12 +93,22 @@ impl Snapshot {
         cap: usize,
         fill: impl FnOnce(&mut Capped<T>) -> Answer<()>,
     ) -> Handled<Capped<T>> {
-        let mut list = Capped::new(cap.min(self.cx.limits.max_results));
+        self.list_to(what, (cap.min(self.cx.limits.max_results), "--max-results"), fill)
+    }
+
+    /// The same, for a list with a limit and a flag of its own.
+    pub fn list_to<T>(
+        &self,
+        what: &str,
+        (cap, flag): (usize, &str),
+        fill: impl FnOnce(&mut Capped<T>) -> Answer<()>,
+    ) -> Handled<Capped<T>> {
+        let mut list = Capped::new(cap);
         fill(&mut list)?;
         if list.is_cut() {
             self.note.set(Some(format!(
                 "{} has more {what} than the limit, so the list is cut short at {}. \
-                 To raise the limit, start plimsoll with --max-results.",
+                 To raise the limit, start plimsoll with {flag}.",
                 self.doc.uri,
                 list.items().len(),
             )));

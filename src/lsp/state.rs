@@ -14,6 +14,7 @@ use super::{Server, System};
 use crate::limits::Limits;
 use crate::rpc::Writer;
 use crate::store::Store;
+use crate::text::Uri;
 
 pub struct State {
     pub limits: Arc<Limits>,
@@ -21,6 +22,7 @@ pub struct State {
     pub languages: Languages,
     pub client: Arc<Client>,
     pub lifecycle: Lifecycle,
+    pub folders: Vec<Uri>,
     pub store: Store,
     pub jobs: Jobs,
     pub outbox: Outbox,
@@ -42,6 +44,7 @@ impl State {
             questions,
             client: Arc::default(),
             lifecycle,
+            folders: Vec::new(),
             store: Store::new(&limits),
             jobs: Jobs::new(&limits, outbox.meter()),
             outbox,

@@ -1,9 +1,14 @@
 //! The handlers that run on a snapshot: parameters in, the language's answer out, in the protocol's terms.
 
 pub mod actions;
+pub mod completion;
+pub mod custom;
 pub mod format;
 pub mod hover;
+pub mod navigation;
 pub mod outline;
+pub mod rename;
+pub mod tokens;
 pub mod validate;
 
 use serde::Deserialize;

@@ -4,7 +4,7 @@ use lsp_types::{FoldingRange, FoldingRangeKind, Range, SelectionRange};
 use serde::{Deserialize, Serialize};
 
 use crate::lang::{FoldKind, Symbol};
-use crate::lsp::convert::{Location, Position, uinteger};
+use crate::lsp::convert::{Location, Position, symbol_kind, uinteger};
 use crate::lsp::snapshot::{Handled, NoParams, Snapshot};
 
 /// The longest chain of selection ranges. Clients refuse a reply that nests too deeply.
@@ -62,7 +62,7 @@ fn flat(snapshot: &Snapshot, symbols: &[Symbol]) -> Vec<Flat> {
     in_order.sort_by_key(|symbol| symbol.span.start);
     let flat = in_order.into_iter().map(|symbol| Flat {
         name: symbol.name.clone(),
-        kind: symbol.kind as u8,
+        kind: symbol_kind(symbol.kind, snapshot.client.knows_symbol_kinds),
         location: Location { uri: snapshot.doc.uri.clone(), range: ranges.range(&symbol.span) },
         container_name: symbol
             .parent
@@ -81,7 +81,7 @@ fn nested(snapshot: &Snapshot, symbols: Vec<Symbol>) -> Vec<Nested> {
         let range = Range::new(start, ranges.position(span.end));
         let parent = parent.filter(|&at| at < all.len());
         let depth = parent.map_or(0, |at| all[at].2 + 1);
-        let (kind, children) = (kind as u8, Vec::new());
+        let (kind, children) = (symbol_kind(kind, snapshot.client.knows_symbol_kinds), Vec::new());
         all.push((Nested { name, detail, kind, range, selection_range, children }, parent, depth));
     }
     let mut roots = Vec::new();

@@ -1,0 +1,111 @@
+//! Completion.
+
+use lsp_types::{InsertTextFormat, MarkupContent};
+use serde::{Deserialize, Serialize};
+
+use crate::lang::{Completion, Feature};
+use crate::lsp::client::Client;
+use crate::lsp::convert::{Position, TextEdit, markup};
+use crate::lsp::snapshot::{Handled, Snapshot};
+
+/// The last kind that a client knows unless it says otherwise.
+const LAST_BASIC_KIND: u8 = 18;
+const DEPRECATED_TAG: u8 = 1;
+
+#[derive(Deserialize)]
+pub struct Asked {
+    position: Position,
+    context: Option<Trigger>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Trigger {
+    trigger_character: Option<String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct List {
+    is_incomplete: bool,
+    items: Vec<Item>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Item {
+    label: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    kind: Option<u8>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    detail: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    documentation: Option<Documentation>,
+    text_edit: TextEdit,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    insert_text_format: Option<InsertTextFormat>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sort_text: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    filter_text: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tags: Option<[u8; 1]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    deprecated: Option<bool>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Documentation {
+    Plain(String),
+    Markdown(MarkupContent),
+}
+
+pub fn completions(snapshot: &Snapshot, Asked { position, context }: Asked) -> Handled<List> {
+    let Snapshot { language, doc, cx, client, .. } = snapshot;
+    // The client knows one set of trigger characters, for all languages together.
+    let typed = context.and_then(|context| context.trigger_character).unwrap_or_default();
+    let is_wanted =
+        |feature: &Feature| matches!(feature, Feature::Completion(own) if own.contains(&typed));
+    if !language.features().iter().any(is_wanted) {
+        return Ok(List { is_incomplete: false, items: Vec::new() });
+    }
+    let mut ranges = snapshot.ranges();
+    let offset = ranges.offset(position);
+    let found = snapshot
+        .list("completions", usize::MAX, |out| language.completions(doc, offset, cx, out))?;
+    let is_incomplete = found.is_cut();
+    // Nearly always, all of them replace one span.
+    let mut last = None;
+    let items = found.into_vec().into_iter().filter_map(|found| {
+        if last.as_ref().is_none_or(|(span, _)| *span != found.span) {
+            let is_exact = doc.text.first_replaced(found.span.clone()).is_none();
+            last = Some((found.span.clone(), is_exact.then(|| ranges.range(&found.span))));
+        }
+        Some(item(found, last.as_ref()?.1?, client))
+    });
+    Ok(List { is_incomplete, items: items.collect() })
+}
+
+fn item(found: Completion, range: lsp_types::Range, client: &Client) -> Item {
+    let snippet = found.snippet.filter(|_| client.takes_snippets);
+    Item {
+        kind: Some(found.kind as u8)
+            .filter(|&kind| kind <= LAST_BASIC_KIND || client.knows_completion_kinds),
+        detail: found.detail,
+        documentation: found.documentation.map(|text| match client.completes_markdown {
+            true => Documentation::Markdown(markup(&text, true)),
+            false => Documentation::Plain(text.plain().to_owned()),
+        }),
+        insert_text_format: snippet.is_some().then_some(InsertTextFormat::SNIPPET),
+        text_edit: TextEdit::new(
+            range,
+            snippet.or(found.text).unwrap_or_else(|| found.label.clone()),
+        ),
+        sort_text: found.sort_text,
+        filter_text: found.filter_text,
+        tags: (found.deprecated && client.tags_completions).then_some([DEPRECATED_TAG]),
+        deprecated: (found.deprecated && client.deprecates_completions).then_some(true),
+        label: found.label,
+    }
+}

@@ -1,0 +1,97 @@
+//! Renaming, which can edit and move files that are not open.
+
+use std::collections::HashMap;
+
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::At;
+use crate::lang::{Failure, FileEdits};
+use crate::lsp::convert::{Position, Ranges, TextEdit};
+use crate::lsp::dispatch::Call;
+use crate::lsp::jobs::Purpose;
+use crate::lsp::snapshot::{Handled, Snapshot};
+use crate::rpc::Outgoing;
+use crate::text::{EditError, Edits, Uri};
+
+pub fn prepare(snapshot: &Snapshot, At { position }: At) -> Handled<Option<lsp_types::Range>> {
+    let mut ranges = snapshot.ranges();
+    let span =
+        snapshot.language.rename_span(&snapshot.doc, ranges.offset(position), &snapshot.cx)?;
+    Ok(span.map(|span| ranges.range(&span)))
+}
+
+fn refusal(reason: &str) -> Failure {
+    Failure::Declined(format!("Nothing is renamed. {reason}"))
+}
+
+pub fn rename(call: Call<'_>) -> Handled<()> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Asked {
+        position: Position,
+        new_name: String,
+    }
+    let (uri, Asked { position, new_name }) = (call.document()?, call.params.parse()?);
+    let Call { state, id, .. } = call;
+    let snapshot = Snapshot::current(state, &uri)
+        .ok_or_else(|| refusal("The server's copy of this file is stale, or it has none."))?;
+    // The versions are those of now, so the client refuses edits to any text that moves on.
+    let versions = state.store.iter().map(|held| (held.doc.uri.clone(), held.version)).collect();
+    snapshot.spawn(state, Purpose::Request(id.clone()), move |snapshot| {
+        let Snapshot { language, doc, cx, .. } = snapshot;
+        let files = language.rename(doc, snapshot.ranges().offset(position), &new_name, cx)?;
+        Outgoing::result(
+            &id,
+            workspace_edit(snapshot, files, &versions)?,
+            cx.limits.max_reply_bytes,
+        )
+    });
+    Ok(())
+}
+
+fn workspace_edit(
+    snapshot: &Snapshot,
+    files: Vec<FileEdits>,
+    versions: &HashMap<Uri, Option<i64>>,
+) -> Result<Value, Failure> {
+    let client = &snapshot.client;
+    let (mut changes, mut steps, mut moves) = (Map::new(), Vec::new(), Vec::new());
+    for mut file in files {
+        if let Some(to) = file.moves_to.take() {
+            if !client.moves_files {
+                return Err(refusal(
+                    "A file's name would change too, which this editor cannot do.",
+                ));
+            }
+            moves.push(json!({ "kind": "rename", "oldUri": file.uri, "newUri": to }));
+        }
+        let (uri, edits) = (file.uri.clone(), text_edits(snapshot, file)?);
+        if edits.is_empty() {
+        } else if client.versions_edits {
+            let document = json!({ "uri": uri, "version": versions.get(&uri) });
+            steps.push(json!({ "textDocument": document, "edits": edits }));
+        } else {
+            changes.insert(uri.as_str().to_owned(), json!(edits));
+        }
+    }
+    steps.append(&mut moves);
+    Ok(if client.versions_edits {
+        json!({ "documentChanges": steps })
+    } else {
+        json!({ "changes": changes })
+    })
+}
+
+/// Editors preview a rename edit by edit, so they are merged only when they must be.
+fn text_edits(
+    snapshot: &Snapshot,
+    FileEdits { text, mut edits, .. }: FileEdits,
+) -> Result<Vec<TextEdit>, EditError> {
+    let mut merged = Edits::new(&text, &snapshot.cx.limits);
+    edits.iter().try_for_each(|edit| merged.replace(edit.span.clone(), &edit.text))?;
+    if edits.len() > snapshot.cx.limits.max_edits {
+        edits = merged.into_vec();
+    }
+    Ok(Ranges::new(&text, snapshot.client.encoding).edits(edits))
+}

@@ -1,0 +1,41 @@
+//! Semantic tokens, of a document or a range.
+
+use serde::{Deserialize, Serialize};
+
+use crate::lang::Feature;
+use crate::lsp::convert::Range;
+use crate::lsp::snapshot::{Handled, Snapshot};
+
+#[derive(Deserialize)]
+pub struct Asked {
+    range: Option<Range>,
+}
+
+#[derive(Serialize)]
+pub struct Tokens {
+    data: Vec<u32>,
+}
+
+pub fn tokens(snapshot: &Snapshot, Asked { range }: Asked) -> Handled<Option<Tokens>> {
+    let Snapshot { language, doc, cx, .. } = snapshot;
+    if !language.features().contains(&Feature::Tokens) {
+        return Ok(None);
+    }
+    let mut ranges = snapshot.ranges();
+    let span = range.map_or(0..doc.text.len(), |range| ranges.span(range));
+    let limit = (cx.limits.max_tokens, "--max-tokens");
+    let found =
+        snapshot.list_to("semantic tokens", limit, |out| language.tokens(doc, span, cx, out))?;
+    let mut data = Vec::with_capacity(5 * found.items().len());
+    let mut last = lsp_types::Position::default();
+    for token in found.items() {
+        let lsp_types::Range { start, end } = ranges.range(&token.span);
+        if start.line == end.line && start >= last {
+            let column = start.character - if start.line == last.line { last.character } else { 0 };
+            let length = end.character.saturating_sub(start.character);
+            data.extend([start.line - last.line, column, length, token.kind as u32, 0]);
+            last = start;
+        }
+    }
+    Ok(Some(Tokens { data }))
+}
