@@ -47,6 +47,7 @@ pub mod lsp;
 pub mod rpc;
 pub mod store;
 pub mod text;
+pub mod workspace;
 
 pub use lang::Language;
 pub use limits::Limits;

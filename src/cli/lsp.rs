@@ -7,6 +7,7 @@ use clap::{Arg, ArgAction, ArgMatches, value_parser};
 use super::{limit_flags, system};
 use crate::lang::json::Json;
 use crate::lsp::{Exit, Server, System};
+use crate::workspace::gwdk;
 
 const EDITOR_PROCESS: &str = "clientProcessId";
 /// Clients of vscode-json-language-server may ask for these.
@@ -40,8 +41,10 @@ pub fn args() -> impl Iterator<Item = Arg> {
 
 pub fn run(matches: &ArgMatches) -> ExitCode {
     system::tune();
-    let server =
-        Server::new(limit_flags::limits(matches)).language(Json::default()).system(System {
+    let server = Server::new(limit_flags::limits(matches))
+        .language(gwdk::language())
+        .language(Json::default())
+        .system(System {
             is_running: system::is_running,
             editor_process: matches.get_one(EDITOR_PROCESS).copied(),
             release_memory: system::release_memory,

@@ -5,6 +5,8 @@
 mod completion;
 mod document;
 mod events;
+#[cfg(feature = "gwdk")]
+pub mod gwdk;
 #[cfg(feature = "json")]
 pub mod json;
 mod navigation;

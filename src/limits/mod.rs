@@ -150,6 +150,16 @@ limits! {
     max_edits: usize = 1000, Count, "max-edits";
     /// Semantic tokens in one reply.
     max_tokens: usize = 1_000_000, Count, "max-tokens";
+    /// The text of one `.gwdk` file, or of a Go file that is read for one.
+    max_gwdk_bytes: usize = 16 * MIB, Bytes, "max-gwdk-bytes";
+    /// Files on disk in the project index.
+    max_index_files: usize = 20_000, Count, "max-index-files";
+    /// The text of the files on disk in the project index.
+    max_index_bytes: usize = 64 * MIB, Bytes, "max-index-bytes";
+    /// Files and folders of any kind that one walk for the project index looks at.
+    max_index_entries: usize = 500_000, Count, "max-index-entries";
+    /// Nodes in one `gowdk/tree` reply.
+    max_tree_nodes: usize = 20_000, Count, "max-tree-nodes";
 }
 
 /// Escapes can double a document's size on the wire.

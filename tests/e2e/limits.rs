@@ -4,6 +4,7 @@ use plimsoll::limits::Limits;
 use serde_json::{Value, json};
 
 use crate::framing::{check_fatal, status_under};
+use crate::gwdk::probes;
 use crate::support::{Client, formatting_options, frame, frame_bytes, request};
 
 /// Sends a server that has `flags` an input that needs `amount` of some limit. Gives what the server
@@ -28,6 +29,12 @@ const PROBES: &[(&str, usize, Probe, &str)] = &[
     ("max-diagnostics", 3, diagnostics, "--max-diagnostics"),
     ("max-results", 3, results, "--max-results"),
     ("max-edits", 3, edits, "merged"),
+    ("max-tokens", 3, probes::tokens, "--max-tokens"),
+    ("max-gwdk-bytes", 2000, probes::gwdk_bytes, "--max-gwdk-bytes"),
+    ("max-index-files", 5, probes::index_files, "--max-index-files"),
+    ("max-index-bytes", 2000, probes::index_bytes, "--max-index-bytes"),
+    ("max-index-entries", 5, probes::index_files, "--max-index-entries"),
+    ("max-tree-nodes", 5, probes::tree_nodes, "--max-tree-nodes"),
 ];
 
 /// Time, and the bytes in a queue behind two pipes, cannot be set to the unit from outside. The
@@ -56,6 +63,8 @@ fn the_defaults_are_as_documented() {
         "maxMessageDepth": 128, "maxMessageValues": 500_000, "maxReplyBytes": 257 * MIB,
         "maxDocumentBytes": 128 * MIB, "maxOpenDocumentBytes": 512 * MIB, "maxOpenDocuments": 1024,
         "maxDocumentDepth": 1024, "maxDiagnostics": 1000, "maxResults": 5000, "maxEdits": 1000,
+        "maxTokens": 1_000_000, "maxGwdkBytes": 16 * MIB, "maxIndexFiles": 20_000,
+        "maxIndexBytes": 64 * MIB, "maxIndexEntries": 500_000, "maxTreeNodes": 20_000,
     });
     let mut client = Client::start(&[]);
     let limits = client.status()["limits"].take();

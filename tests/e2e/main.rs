@@ -5,6 +5,7 @@ mod support;
 
 mod flow;
 mod framing;
+mod gwdk;
 mod json_diagnostics;
 mod json_edits;
 mod json_outline;

@@ -10,9 +10,11 @@ mod editing;
 mod frame;
 mod process;
 mod programs;
+mod workspace;
 
 pub use buffer::{Buffer, Encoding};
 pub use client::{Client, Exit, notification, request};
 pub use editing::{formatting_options, pulling};
 pub use frame::{frame, frame_bytes, read_frame};
 pub use programs::{files_under, peer, plimsoll, program, project, shared};
+pub use workspace::Workspace;

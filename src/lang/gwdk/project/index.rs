@@ -1,0 +1,310 @@
+//! The index as threads share it: news from the editor, orders for the disk, and how long to wait.
+//!
+//! The server's loop only leaves notes here. Whoever next reads the index takes them in.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, RwLock};
+use std::time::{Duration, Instant};
+
+use foldhash::HashMap;
+
+use super::CONFIG_FILE;
+use super::summary::Summary;
+use super::tables::{Project, Survey, Tables};
+use crate::lang::gwdk::analysis::Analysis;
+use crate::lang::gwdk::is_gwdk;
+use crate::lang::{Answer, Context, Document, Event, Host};
+use crate::limits::Limits;
+use crate::text::Uri;
+
+/// How long an editor's request waits for a survey that is sure to bring news, and for one that
+/// only may. A later one is followed by a refresh of the diagnostics.
+const PATIENCE: [Duration; 2] = [Duration::from_millis(500), Duration::from_millis(20)];
+/// How often a waiting request looks whether it has been cancelled.
+const CANCEL_CHECK: Duration = Duration::from_millis(20);
+
+/// The language's way to files that are not open.
+pub trait Disk: Send + Sync {
+    /// Starts to serve [`Index::next_order`] in the background. It is called at most once, and
+    /// calls [`Index::close`] if it stops.
+    fn start(&self, index: Arc<Index>);
+
+    /// Shows `visit` each Go file of a package until it returns `false`. The package is the one in
+    /// `folder`, or the one that `import` names in that folder's module.
+    fn go_files(
+        &self,
+        folder: &Path,
+        import: Option<&str>,
+        limits: &Limits,
+        visit: &mut dyn FnMut(&Uri, &str) -> bool,
+    );
+}
+
+/// A request for a survey of the disk.
+#[derive(Debug)]
+pub struct Order {
+    /// The folders of the files in use, whose projects come first.
+    pub anchors: BTreeSet<PathBuf>,
+    /// The workspace's folders.
+    pub folders: Vec<PathBuf>,
+    /// The budgets.
+    pub limits: Arc<Limits>,
+    ticket: u64,
+}
+
+/// How current the index must be for a request.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::lang::gwdk) enum Freshness {
+    /// As current as a short wait makes it. With no editor to tell later, this is `Settled`.
+    Prompt,
+    /// Every survey that has been asked for is done.
+    Settled,
+    /// A survey has been made for this request.
+    Verified,
+}
+
+/// The latest survey that was asked for with some urgency, and since when one has been awaited.
+#[derive(Clone, Copy)]
+struct Wanted {
+    ticket: u64,
+    since: Instant,
+}
+
+#[derive(Default)]
+struct Notes {
+    host: Option<Host>,
+    limits: Arc<Limits>,
+    folders: Vec<PathBuf>,
+    /// The folder of each open document.
+    open: HashMap<Uri, Option<PathBuf>>,
+    /// The folder of the last file that was asked about and lay outside all that had been walked.
+    guest: Option<PathBuf>,
+    surveyed_anchors: BTreeSet<PathBuf>,
+    /// Documents' new texts, or `None` for those that were closed.
+    texts: HashMap<Uri, Option<Document>>,
+    staleness: HashMap<Uri, bool>,
+    /// In the order of [`PATIENCE`].
+    wanted: [Option<Wanted>; 2],
+    asked: u64,
+    done: u64,
+    is_started: bool,
+    has_surveyed: bool,
+    /// Whether a request was answered without a survey that it needed.
+    was_late: bool,
+    is_closed: bool,
+}
+
+impl Notes {
+    fn ask(&mut self, is_sure: bool) {
+        self.asked += 1;
+        let wanted = &mut self.wanted[usize::from(!is_sure)];
+        let awaited = wanted.filter(|wanted| wanted.ticket > self.done);
+        let since = awaited.map_or_else(Instant::now, |wanted| wanted.since);
+        *wanted = Some(Wanted { ticket: self.asked, since });
+    }
+}
+
+/// What is known of every `.gwdk` file in reach, open or not.
+#[derive(Default)]
+pub struct Index {
+    notes: Mutex<Notes>,
+    changed: Condvar,
+    tables: RwLock<Tables>,
+    pub(in crate::lang::gwdk) disk: Option<Box<dyn Disk>>,
+}
+
+fn folder_of(uri: &Uri) -> Option<PathBuf> {
+    uri.to_file_path()?.parent().map(Path::to_path_buf)
+}
+
+impl Index {
+    pub(in crate::lang::gwdk) fn on(disk: Box<dyn Disk>) -> Index {
+        Index { disk: Some(disk), ..Index::default() }
+    }
+
+    fn notes(&self) -> MutexGuard<'_, Notes> {
+        self.notes.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(in crate::lang::gwdk) fn notice(&self, event: Event<'_>) {
+        let mut notes = self.notes();
+        let (asked, is_ours) = (notes.asked, |uri: &Uri| is_gwdk(uri, ""));
+        let is_source = |uri: &Uri| is_ours(uri) || uri.file_name() == CONFIG_FILE;
+        match event {
+            Event::Started(host) => {
+                (notes.limits, notes.host) = (host.limits().clone(), Some(host.clone()))
+            }
+            Event::Folders(folders) => {
+                notes.folders = folders.iter().filter_map(Uri::to_file_path).collect();
+                notes.ask(true);
+            }
+            Event::Opened(doc) | Event::Changed(doc) if is_gwdk(&doc.uri, &doc.language_id) => {
+                if !notes.open.contains_key(&doc.uri) {
+                    notes.open.insert(doc.uri.clone(), folder_of(&doc.uri));
+                    notes.ask(false);
+                }
+                notes.staleness.insert(doc.uri.clone(), false);
+                notes.texts.insert(doc.uri.clone(), Some(doc.clone()));
+            }
+            Event::Stale(uri) if is_ours(uri) || notes.open.contains_key(uri) => {
+                notes.staleness.insert(uri.clone(), true);
+            }
+            Event::Closed(uri) if is_ours(uri) || notes.open.contains_key(uri) => {
+                notes.open.remove(uri);
+                notes.staleness.insert(uri.clone(), false);
+                notes.texts.insert(uri.clone(), None);
+                notes.ask(false);
+            }
+            Event::Saved(uri) if is_source(uri) => notes.ask(!is_ours(uri)),
+            Event::FilesChanged(uris) if uris.iter().any(is_source) => notes.ask(true),
+            _ => {}
+        }
+        if notes.asked > asked {
+            self.changed.notify_all();
+        }
+    }
+
+    /// Waits until a survey is asked for, or for `pause` while an editor has documents open, since
+    /// not every editor says when files change. Returns `None` once the index is closed.
+    pub fn next_order(&self, pause: Duration) -> Option<Order> {
+        let mut notes = self.notes();
+        loop {
+            let is_idle = |notes: &mut Notes| notes.asked == notes.done && !notes.is_closed;
+            notes = self.changed.wait_timeout_while(notes, pause, is_idle).ok()?.0;
+            if notes.is_closed {
+                return None;
+            } else if !is_idle(&mut notes) || (notes.host.is_some() && !notes.open.is_empty()) {
+                let anchors =
+                    notes.open.values().chain([&notes.guest]).flatten().cloned().collect();
+                let (folders, limits) = (notes.folders.clone(), notes.limits.clone());
+                return Some(Order { anchors, folders, limits, ticket: notes.asked });
+            }
+        }
+    }
+
+    /// Takes in the survey that was made for an order.
+    pub fn deliver(&self, order: Order, survey: Survey) {
+        let matters = self.tables.write().unwrap_or_else(PoisonError::into_inner).apply(survey);
+        let mut notes = self.notes();
+        let was_late = std::mem::take(&mut notes.was_late);
+        (notes.done, notes.surveyed_anchors) = (order.ticket, order.anchors);
+        // Until the first survey, requests either wait for it or say that it was late.
+        let is_first = !std::mem::replace(&mut notes.has_surveyed, true);
+        drop(notes);
+        self.changed.notify_all();
+        self.take_notes(was_late || (matters && !is_first));
+    }
+
+    /// Ends the surveys, and any wait for one.
+    pub fn close(&self) {
+        self.notes().is_closed = true;
+        self.changed.notify_all();
+    }
+
+    /// Brings the tables up to date with the editor, and has diagnostics redone if they may differ.
+    fn take_notes(&self, mut matters: bool) {
+        let has_notes = !self.notes().staleness.is_empty();
+        if has_notes {
+            // The tables are locked first, so that nobody reads them while notes are in flight.
+            let mut tables = self.tables.write().unwrap_or_else(PoisonError::into_inner);
+            let mut notes = self.notes();
+            let (texts, staleness) =
+                (std::mem::take(&mut notes.texts), std::mem::take(&mut notes.staleness));
+            let (limits, open) = (notes.limits.clone(), notes.open.len());
+            drop(notes);
+            for (uri, doc) in texts {
+                let has_others = open > usize::from(doc.is_some());
+                let summary = match doc {
+                    Some(doc) => Some(Analysis::of(&doc, &limits).summary.clone()),
+                    None => tables.on_disk.get(&uri).cloned(),
+                };
+                matters |= tables.set(&uri, summary) && has_others;
+            }
+            for (uri, is_stale) in staleness {
+                if !is_stale {
+                    tables.stale.remove(&uri);
+                } else if tables.stale.len() < limits.max_index_files {
+                    tables.stale.insert(uri);
+                }
+            }
+        }
+        let host = self.notes().host.clone();
+        host.filter(|_| matters).inspect(Host::refresh_diagnostics);
+    }
+
+    /// Waits for the surveys that a request needs. Returns whether those that matter are done.
+    fn wait(
+        self: &Arc<Self>,
+        about: Option<&Uri>,
+        freshness: Freshness,
+        cx: &Context,
+    ) -> Answer<bool> {
+        let Some(disk) = &self.disk else { return Ok(true) };
+        let tables = self.tables.read().unwrap_or_else(PoisonError::into_inner);
+        let unwalked = about.and_then(folder_of).filter(|folder| !tables.has_walked(folder));
+        drop(tables);
+        let mut notes = self.notes();
+        let is_new =
+            unwalked.as_ref().is_some_and(|folder| !notes.surveyed_anchors.contains(folder));
+        if is_new || !notes.is_started || freshness == Freshness::Verified {
+            notes.guest = unwalked.or(notes.guest.take());
+            notes.limits = cx.limits.clone();
+            notes.ask(true);
+            self.changed.notify_all();
+        }
+        if !std::mem::replace(&mut notes.is_started, true) {
+            drop(notes);
+            disk.start(self.clone());
+            notes = self.notes();
+        }
+        let (wanted, is_patient) =
+            (notes.wanted, freshness != Freshness::Prompt || notes.host.is_none());
+        for (wanted, patience) in wanted.into_iter().zip(PATIENCE) {
+            while let Some(Wanted { since, .. }) =
+                wanted.filter(|wanted| wanted.ticket > notes.done)
+            {
+                cx.cancel.check()?;
+                let left = if is_patient {
+                    CANCEL_CHECK
+                } else {
+                    patience.saturating_sub(since.elapsed())
+                };
+                if left.is_zero() || notes.is_closed {
+                    break;
+                }
+                let woken = self.changed.wait_timeout(notes, left.min(CANCEL_CHECK));
+                notes = woken.unwrap_or_else(PoisonError::into_inner).0;
+            }
+        }
+        let is_settled = wanted[0].is_none_or(|wanted| wanted.ticket <= notes.done);
+        notes.was_late |= !is_settled;
+        Ok(is_settled)
+    }
+
+    /// Runs `read` on the files around `own`.
+    pub(in crate::lang::gwdk) fn around<T>(
+        self: &Arc<Self>,
+        own: &Summary,
+        freshness: Freshness,
+        cx: &Context,
+        read: impl FnOnce(&Project<'_>) -> Answer<T>,
+    ) -> Answer<T> {
+        let is_settled = self.wait(Some(&own.uri), freshness, cx)?;
+        self.take_notes(false);
+        read(&self.tables.read().unwrap_or_else(PoisonError::into_inner).around(own, is_settled))
+    }
+
+    /// Shows `visit` every file, in the order of their names, until it returns `false`.
+    pub(in crate::lang::gwdk) fn each_file(
+        self: &Arc<Self>,
+        cx: &Context,
+        visit: impl FnMut(&Summary) -> bool,
+    ) -> Answer<()> {
+        self.wait(None, Freshness::Settled, cx)?;
+        self.take_notes(false);
+        let tables = self.tables.read().unwrap_or_else(PoisonError::into_inner);
+        tables.all().take_while(|_| cx.cancel.check().is_ok()).all(visit);
+        Ok(cx.cancel.check()?)
+    }
+}

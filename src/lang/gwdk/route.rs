@@ -1,0 +1,189 @@
+//! Route patterns, and the table that finds two which can match one request.
+
+use std::collections::BTreeMap;
+use std::ops::Bound::{Excluded, Included, Unbounded};
+
+use super::at::At;
+use super::syntax::is_name;
+
+/// In a shape, each segment ends in NUL and parameters are these. No path holds a control character.
+const PARAMETER: &str = "\u{1}\0";
+const REST: &str = "\u{2}\0";
+
+/// A part of a path between two slashes.
+#[derive(Clone, Copy)]
+pub(super) enum Segment<'a> {
+    Literal(&'a str),
+    /// A name, and its type if it has one.
+    Parameter(&'a str, Option<&'a str>),
+    Rest(&'a str),
+    /// The text, and what is wrong with it.
+    Malformed(&'a str, &'static str),
+}
+
+pub(super) fn segments(path: &str) -> impl Iterator<Item = Segment<'_>> {
+    let inner = path.strip_prefix('/').unwrap_or(path);
+    inner.split('/').filter(|_| !inner.is_empty()).map(|text| {
+        let is_forbidden = |c: char| c.is_whitespace() || c.is_control() || "\\?#".contains(c);
+        let parameter = text.strip_prefix('{').and_then(|text| text.strip_suffix('}'));
+        let problem = match parameter {
+            _ if text.contains(is_forbidden) => "A route cannot hold a space, `\\`, `?` or `#`.",
+            _ if text.is_empty() => "A route cannot end in `/` or hold `//`.",
+            _ if matches!(text, "." | "..") => "A route cannot have a `.` or `..` segment.",
+            None if text.contains(['{', '}']) => "A parameter fills a whole segment, as `/{id}`.",
+            None => return Segment::Literal(text),
+            Some(inner) => match (inner.strip_suffix("..."), inner.split_once(':')) {
+                (Some(name), _) if is_name(name) => return Segment::Rest(name),
+                (None, Some((name, ty))) if is_name(name) && !name.contains('.') => {
+                    return Segment::Parameter(name, Some(ty));
+                }
+                _ if is_name(inner) => return Segment::Parameter(inner, None),
+                _ => "A parameter is written `{name}`, `{name:type}` or `{name...}`.",
+            },
+        };
+        Segment::Malformed(text, problem)
+    })
+}
+
+/// The names of a path's parameters.
+pub(super) fn parameters(path: &str) -> impl Iterator<Item = &str> {
+    segments(path).filter_map(|segment| match segment {
+        Segment::Parameter(name, _) | Segment::Rest(name) => Some(name),
+        _ => None,
+    })
+}
+
+/// A sound route that a file serves.
+pub(super) struct Route {
+    /// Its method and segments, without the names and types of its parameters.
+    pub shape: Box<str>,
+    pub path: At,
+    /// Whether it is the page's own, and not an endpoint's.
+    pub is_page: bool,
+}
+
+impl Route {
+    pub fn new(source: &str, method: &str, path: &str, is_page: bool) -> Route {
+        let mut shape = format!("{method}\0");
+        for segment in segments(path) {
+            match segment {
+                Segment::Literal(text) | Segment::Malformed(text, _) => shape.extend([text, "\0"]),
+                Segment::Parameter(..) => shape += PARAMETER,
+                Segment::Rest(_) => shape += REST,
+            }
+        }
+        Route { shape: shape.into(), path: At::of(source, path), is_page }
+    }
+
+    pub fn is_dynamic(&self) -> bool {
+        self.shape.contains(PARAMETER) || self.shape.contains(REST)
+    }
+}
+
+/// How two routes of one method collide.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Clash {
+    Same,
+    Overlap,
+}
+
+/// The work that comparing one file's routes may take, in bytes of shape looked at.
+pub(super) struct Fuel(usize);
+
+/// The fuel ran out.
+pub(super) struct Exhausted;
+
+impl Fuel {
+    pub const EXHAUSTED: &str = "There are too many overlapping route patterns to compare, so this one and those after it are not.";
+
+    pub fn new(routes: &[Route]) -> Fuel {
+        Fuel((4 << 20) + 256 * routes.iter().map(|route| route.shape.len()).sum::<usize>())
+    }
+
+    fn burn(&mut self, shape: &str) -> Result<(), Exhausted> {
+        self.0 = self.0.checked_sub(shape.len() + 32).ok_or(Exhausted)?;
+        Ok(())
+    }
+}
+
+/// Routes by shape, with an owner for each. Its order lets it be walked as a trie.
+pub(super) struct RouteTable<T> {
+    owners: BTreeMap<Box<str>, Vec<T>>,
+    dynamic: usize,
+}
+
+impl<T> Default for RouteTable<T> {
+    fn default() -> Self {
+        RouteTable { owners: BTreeMap::new(), dynamic: 0 }
+    }
+}
+
+impl<T: PartialEq> RouteTable<T> {
+    pub fn insert(&mut self, route: &Route, owner: T) {
+        self.dynamic += usize::from(route.is_dynamic());
+        self.owners.entry(route.shape.clone()).or_default().push(owner);
+    }
+
+    pub fn remove(&mut self, route: &Route, owner: &T) {
+        let Some(owners) = self.owners.get_mut(&route.shape) else { return };
+        let Some(index) = owners.iter().rposition(|held| held == owner) else { return };
+        owners.swap_remove(index);
+        if owners.is_empty() {
+            self.owners.remove(&route.shape);
+        }
+        self.dynamic -= usize::from(route.is_dynamic());
+    }
+
+    /// An owner that `counts`, of a route that can match a request which `route` matches.
+    pub fn clash(
+        &self,
+        route: &Route,
+        fuel: &mut Fuel,
+        counts: impl Fn(&T) -> bool,
+    ) -> Result<Option<(Clash, &T)>, Exhausted> {
+        let owner = |shape: &str| self.owners.get(shape)?.iter().find(|owner| counts(owner));
+        let same = owner(&route.shape).map(|owner| (Clash::Same, owner));
+        if same.is_some() || (self.dynamic == 0 && !route.is_dynamic()) {
+            return Ok(same);
+        }
+        let has_any_under = |prefix: &str| {
+            let first = self.owners.range::<str, _>((Included(prefix), Unbounded)).next();
+            first.is_some_and(|(shape, _)| shape.starts_with(prefix))
+        };
+        let mut stack = vec![(String::new(), &*route.shape)];
+        while let Some((prefix, rest)) = stack.pop() {
+            fuel.burn(&prefix)?;
+            let (segment, rest) = rest.split_at(rest.find('\0').map_or(0, |end| end + 1));
+            let found = match segment {
+                "" => owner(&prefix),
+                _ if !has_any_under(&prefix) => None,
+                REST => {
+                    let longer = self.owners.range::<str, _>((Excluded(&*prefix), Unbounded));
+                    let mut longer = longer.take_while(|(shape, _)| shape.starts_with(&prefix));
+                    longer.find_map(|(shape, _)| fuel.burn(shape).ok().and_then(|()| owner(shape)))
+                }
+                PARAMETER => {
+                    let mut after = prefix.clone();
+                    while let Some((shape, _)) =
+                        self.owners.range::<str, _>((Excluded(&*after), Unbounded)).next()
+                        && let Some(end) = shape.strip_prefix(&prefix).and_then(|s| s.find('\0'))
+                    {
+                        fuel.burn(shape)?;
+                        let child = &shape[..prefix.len() + end];
+                        stack.push((format!("{child}\0"), rest));
+                        after = format!("{child}\u{1}");
+                    }
+                    owner(&(prefix + REST))
+                }
+                literal => {
+                    stack.extend([literal, PARAMETER].map(|next| (prefix.clone() + next, rest)));
+                    owner(&(prefix + REST))
+                }
+            };
+            if let Some(owner) = found {
+                return Ok(Some((Clash::Overlap, owner)));
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,77 @@
+//! Counting the braces of opaque code, line by line, outside its strings and comments.
+
+use super::quotes::string_end;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    Go,
+    /// JavaScript and the client language, whose backtick strings have escapes.
+    Script,
+    Css,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Mode {
+    Code,
+    Comment,
+    Backtick,
+}
+
+pub struct Braces {
+    dialect: Dialect,
+    mode: Mode,
+    /// Whether a backslash carries a quoted string over to the next line.
+    continued: bool,
+    pub depth: usize,
+}
+
+impl Braces {
+    pub fn new(dialect: Dialect, depth: usize) -> Self {
+        Braces { dialect, mode: Mode::Code, continued: false, depth }
+    }
+
+    /// Whether the next line starts inside a string.
+    pub fn in_string(&self) -> bool {
+        self.mode == Mode::Backtick || self.continued
+    }
+
+    /// Whether the next line starts outside any string or comment.
+    pub fn in_code(&self) -> bool {
+        self.mode == Mode::Code
+    }
+
+    /// Reads a line. Returns the offset of the first brace that brings the depth to 0.
+    pub fn line(&mut self, line: &str) -> Option<usize> {
+        let bytes = line.strip_suffix('\r').unwrap_or(line).as_bytes();
+        let is_css = self.dialect == Dialect::Css;
+        let (mut at, mut closed) = (0, None);
+        while let Some(&byte) = bytes.get(at) {
+            let next = bytes.get(at + 1).copied();
+            match (self.mode, byte) {
+                (Mode::Comment, b'*') if next == Some(b'/') => {
+                    (self.mode, at) = (Mode::Code, at + 1)
+                }
+                (Mode::Backtick, b'`') => self.mode = Mode::Code,
+                (Mode::Backtick, b'\\') if self.dialect == Dialect::Script => at += 1,
+                (Mode::Code, b'"' | b'\'') => match string_end(bytes, at) {
+                    Ok(end) => at = end - 1,
+                    Err(end) => (self.continued, at) = (true, end),
+                },
+                (Mode::Code, b'/') if next == Some(b'*') => {
+                    (self.mode, at) = (Mode::Comment, at + 1)
+                }
+                (Mode::Code, b'/') if next == Some(b'/') && !is_css => break,
+                (Mode::Code, b'`') if !is_css => self.mode = Mode::Backtick,
+                (Mode::Code, b'{') => self.depth += 1,
+                (Mode::Code, b'}') => {
+                    self.depth = self.depth.saturating_sub(1);
+                    closed = closed.or((self.depth == 0).then_some(at));
+                }
+                _ => {}
+            }
+            at += 1;
+        }
+        self.continued &= bytes.ends_with(b"\\");
+        closed
+    }
+}

@@ -1,0 +1,68 @@
+//! The disk as the `.gwdk` language sees it: a thread that keeps its index current, and Go packages.
+
+mod go;
+mod survey;
+
+use std::path::Path;
+use std::sync::Arc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use crate::lang::gwdk::{Disk, Gwdk, Index};
+use crate::limits::Limits;
+use crate::text::Uri;
+
+/// The least time between two surveys that nothing asked for.
+const MIN_PAUSE: Duration = Duration::from_secs(1);
+/// Such surveys take at most one part in this many of a core.
+const PAUSE_PER_WORK: u32 = 100;
+
+/// The `.gwdk` language, with an index of the files on disk.
+///
+/// Nothing is read, and no thread starts, until a request needs the index.
+pub fn language() -> Gwdk {
+    Gwdk::on(LocalDisk)
+}
+
+struct LocalDisk;
+
+/// Closes the index however its thread ends, so that no request waits for it in vain.
+struct Surveyed(Arc<Index>);
+
+impl Drop for Surveyed {
+    fn drop(&mut self) {
+        self.0.close();
+    }
+}
+
+impl Surveyed {
+    fn serve(self) {
+        let (mut surveyor, mut pause) = (survey::Surveyor::default(), MIN_PAUSE);
+        while let Some(order) = self.0.next_order(pause) {
+            let start = Instant::now();
+            let (survey, reading) = surveyor.survey(&order);
+            // Reading is not repeated while files stay the same, so only the walk sets the pace.
+            pause = MIN_PAUSE.max(start.elapsed().saturating_sub(reading) * PAUSE_PER_WORK);
+            self.0.deliver(order, survey);
+        }
+    }
+}
+
+impl Disk for LocalDisk {
+    fn start(&self, index: Arc<Index>) {
+        let surveyed = Surveyed(index);
+        if let Err(error) = thread::Builder::new().name("index".into()).spawn(|| surveyed.serve()) {
+            log::error!("the project index cannot start: {}", error.kind());
+        }
+    }
+
+    fn go_files(
+        &self,
+        folder: &Path,
+        import: Option<&str>,
+        limits: &Limits,
+        visit: &mut dyn FnMut(&Uri, &str) -> bool,
+    ) {
+        go::visit_package(folder, import, limits, visit);
+    }
+}
