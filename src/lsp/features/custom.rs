@@ -1,7 +1,5 @@
 //! The requests that languages add to the protocol.
 
-use serde_json::Value;
-
 use crate::lang::Feature;
 use crate::lsp::dispatch::Call;
 use crate::lsp::snapshot::Handled;
@@ -22,7 +20,7 @@ pub fn request(call: Call<'_>, method: &str) -> Handled<()> {
             "There is no such method.",
         ));
     };
-    let params: Value = call.params.parse().unwrap_or_default();
+    let params = call.params.value().unwrap_or_default();
     let open = state.store.iter().map(|held| &held.doc);
     let open: Vec<_> =
         open.filter(|doc| language.claims(&doc.uri, &doc.language_id)).cloned().collect();

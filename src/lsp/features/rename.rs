@@ -9,9 +9,7 @@ use super::At;
 use crate::lang::{Failure, FileEdits};
 use crate::lsp::convert::{Position, Ranges, TextEdit};
 use crate::lsp::dispatch::Call;
-use crate::lsp::jobs::Purpose;
 use crate::lsp::snapshot::{Handled, Snapshot};
-use crate::rpc::Outgoing;
 use crate::text::{EditError, Edits, Uri};
 
 pub fn prepare(snapshot: &Snapshot, At { position }: At) -> Handled<Option<lsp_types::Range>> {
@@ -38,14 +36,10 @@ pub fn rename(call: Call<'_>) -> Handled<()> {
         .ok_or_else(|| refusal("The server's copy of this file is stale, or it has none."))?;
     // The versions are those of now, so the client refuses edits to any text that moves on.
     let versions = state.store.iter().map(|held| (held.doc.uri.clone(), held.version)).collect();
-    snapshot.spawn(state, Purpose::Request(id.clone()), move |snapshot| {
+    snapshot.answer(state, id, move |snapshot| {
         let Snapshot { language, doc, cx, .. } = snapshot;
         let files = language.rename(doc, snapshot.ranges().offset(position), &new_name, cx)?;
-        Outgoing::result(
-            &id,
-            workspace_edit(snapshot, files, &versions)?,
-            cx.limits.max_reply_bytes,
-        )
+        Ok(workspace_edit(snapshot, files, &versions)?)
     });
     Ok(())
 }

@@ -5,9 +5,8 @@ use serde::{Deserialize, Serialize};
 use crate::lang::Document;
 use crate::lsp::diagnostics::{Diagnostic, compute};
 use crate::lsp::dispatch::Call;
-use crate::lsp::jobs::Purpose;
 use crate::lsp::snapshot::{Handled, Snapshot};
-use crate::rpc::{Outgoing, Refusal, ResponseError};
+use crate::rpc::{Refusal, ResponseError};
 use crate::text::Uri;
 
 fn answer(Call { state, id, .. }: Call<'_>, snapshot: Option<Snapshot>) -> Handled<()> {
@@ -45,22 +44,21 @@ pub fn content(call: Call<'_>) -> Handled<()> {
 }
 
 /// `json/validateAll`.
-pub fn all(Call { state, id, .. }: Call<'_>) -> Handled<()> {
+pub fn all(call: Call<'_>) -> Handled<()> {
     #[derive(Serialize)]
     struct Report {
         uri: Uri,
         diagnostics: Vec<Diagnostic>,
     }
+    let state = &call.state;
     let open = state.store.iter().filter_map(|held| Snapshot::current(state, &held.doc.uri));
     let mut snapshots = Vec::from_iter(open);
     snapshots.sort_by(|a, b| a.doc.uri.cmp(&b.doc.uri));
-    state.jobs.spawn(Purpose::Request(id.clone()), None, move |cx| {
+    call.on_worker(move |cx| {
         let reports = snapshots.into_iter().map(|snapshot| {
             let snapshot = snapshot.under(cx.clone());
             Ok(Report { diagnostics: compute(&snapshot)?, uri: snapshot.doc.uri })
         });
-        let reports = reports.collect::<Handled<Vec<_>>>()?;
-        Ok((Outgoing::result(&id, reports, cx.limits.max_reply_bytes)?, None))
-    });
-    Ok(())
+        Ok((reports.collect::<Handled<Vec<_>>>()?, None))
+    })
 }
