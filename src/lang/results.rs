@@ -194,6 +194,8 @@ pub struct FormatOptions {
     pub insert_final_newline: bool,
     /// Whether to keep line breaks where they are.
     pub keep_lines: bool,
+    /// The columns within which a short array or object stays on one line, if any does.
+    pub line_width: Option<usize>,
 }
 
 impl FormatOptions {
@@ -208,6 +210,7 @@ impl Default for FormatOptions {
             insert_spaces: true,
             insert_final_newline: false,
             keep_lines: false,
+            line_width: None,
         }
     }
 }

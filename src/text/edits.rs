@@ -82,8 +82,27 @@ impl<'a> Edits<'a> {
     ///
     /// # Errors
     /// When the edits no longer fit in a reply, or would cover a character that was not decoded.
-    #[inline]
+    #[inline(always)]
     pub fn replace(&mut self, span: Span, new: &str) -> Result<(), EditError> {
+        // A formatter's changes are mostly a few bytes apart, in the piece of the rope that is at hand.
+        let (piece, start) = self.piece;
+        if let Some(last) = self.edits.last_mut()
+            && let Some(kept) =
+                piece.get(last.span.end.wrapping_sub(start)..span.start.wrapping_sub(start))
+            && kept.len() <= self.merge_distance
+            && self.settled_bytes + last.text.len() + kept.len() + new.len() <= self.max_bytes
+            && self.text.replaced.is_empty()
+        {
+            last.span.end = span.end;
+            last.text.push_str(kept);
+            last.text.push_str(new);
+            return Ok(());
+        }
+        self.replace_anywhere(span, new)
+    }
+
+    #[inline(never)]
+    fn replace_anywhere(&mut self, span: Span, new: &str) -> Result<(), EditError> {
         let text = self.text;
         let undecodable = |at| Err(EditError::Undecodable { line: text.line_of(at) + 1 });
         if let Some(at) = text.first_replaced(span.clone()) {
@@ -138,16 +157,20 @@ impl<'a> Edits<'a> {
     }
 
     /// Extends the last edit over text that does not change.
-    #[inline]
     fn copy(&mut self, kept: Span) {
         let Some(last) = self.edits.last_mut() else { return };
-        let (piece, start) = self.piece;
-        match piece.get(kept.start.wrapping_sub(start)..kept.end.wrapping_sub(start)) {
-            Some(text) => last.text.push_str(text),
-            None => {
-                last.text.extend(self.text.chunks(kept.clone()));
-                self.piece = self.text.rope.get_chunk(kept.end).unwrap_or_default();
+        let mut at = kept.start;
+        while at < kept.end {
+            if !(self.piece.1..self.piece.1 + self.piece.0.len()).contains(&at) {
+                self.piece = self.text.rope.get_chunk(at).unwrap_or_default();
             }
+            let (piece, start) = self.piece;
+            let part = piece
+                .get(at - start..piece.len().min(kept.end - start))
+                .filter(|part| !part.is_empty());
+            let Some(part) = part else { return };
+            last.text.push_str(part);
+            at += part.len();
         }
     }
 

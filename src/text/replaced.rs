@@ -34,6 +34,11 @@ impl Replaced {
         self.offsets().surrogates.push(offset);
     }
 
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+
     pub fn first_in(&self, span: Span) -> Option<usize> {
         let Offsets { bytes, surrogates } = self.0.as_deref()?;
         [bytes, surrogates].into_iter().filter_map(|all| within(all, &span).first().copied()).min()

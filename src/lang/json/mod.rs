@@ -89,7 +89,12 @@ impl Json {
     }
 
     fn format_options(&self, asked: &FormatOptions) -> FormatOptions {
-        FormatOptions { keep_lines: asked.keep_lines || self.settings().keeps_lines, ..*asked }
+        let settings = self.settings();
+        FormatOptions {
+            keep_lines: asked.keep_lines || settings.keeps_lines,
+            line_width: asked.line_width.or(settings.line_width),
+            ..*asked
+        }
     }
 }
 

@@ -10,6 +10,7 @@ pub struct Settings {
     pub validates: bool,
     pub formats: bool,
     pub keeps_lines: bool,
+    pub line_width: Option<usize>,
     /// The user's severities, which beat the dialect's. The inner `None` means "ignore".
     comments: Option<Option<Severity>>,
     trailing_commas: Option<Option<Severity>>,
@@ -41,6 +42,10 @@ impl Settings {
             validates: json["validate"]["enable"] != false,
             formats: json["format"]["enable"] != false,
             keeps_lines: json["keepLines"]["enable"] == true,
+            line_width: all["plimsoll"]["format"]["lineWidth"]
+                .as_u64()
+                .and_then(|width| width.try_into().ok())
+                .filter(|&width| width > 0),
             comments: severity("comments"),
             trailing_commas: severity("trailingCommas"),
         }

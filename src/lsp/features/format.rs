@@ -26,6 +26,7 @@ impl From<Options> for FormatOptions {
             insert_spaces: options.insert_spaces.unwrap_or(default.insert_spaces),
             insert_final_newline: options.insert_final_newline == Some(true),
             keep_lines: options.keep_lines == Some(true),
+            ..default
         }
     }
 }

@@ -54,8 +54,27 @@ fn the_options_are_followed() {
         insert_spaces: false,
         insert_final_newline: true,
         tab_size: 8,
+        line_width: None,
     };
     assert_eq!(formatted("a.json", "[1,\n\n[2]]", &options), "[ 1,\n\n\t[ 2 ] ]\n");
+}
+
+#[test]
+fn with_a_line_width_what_fits_stays_on_a_line() {
+    let text = r#"{"a":[1,{"b":[],"c":{}}],"d":[/**/],"e":[[1,2],[3]]}"#;
+    let width = |columns| {
+        formatted(
+            "a.jsonc",
+            text,
+            &FormatOptions { line_width: Some(columns), ..Default::default() },
+        )
+    };
+    let fitting = "  \"a\": [1, { \"b\": [], \"c\": {} }],";
+    assert_eq!(
+        width(fitting.len()),
+        format!("{{\n{fitting}\n  \"d\": [ /**/],\n  \"e\": [[1, 2], [3]]\n}}")
+    );
+    assert!(width(fitting.len() - 1).contains("[\n    1,\n    { \"b\": [], \"c\": {} }\n  ],"));
 }
 
 #[test]
@@ -98,7 +117,11 @@ fn edits_keep_the_data_and_the_comments() {
             &["", " ", "\n", "// c\n", "/* c */", "\r\n// c\n/* c */ "],
             &mut text,
         );
-        let options = FormatOptions { keep_lines: rng.bool(), ..FormatOptions::default() };
+        let options = FormatOptions {
+            keep_lines: rng.bool(),
+            line_width: rng.bool().then_some(40),
+            ..FormatOptions::default()
+        };
         for result in [sorted(&text), formatted("a.jsonc", &text, &options)] {
             assert_eq!(content(&result), content(&text), "{text}");
             let faults = diagnostics(&Json::default(), &document("a.jsonc", &result));

@@ -1,75 +1,22 @@
-//! Formatting. Only the whitespace between tokens changes, and it comes out as VS Code's does.
+//! The whitespace that belongs between two tokens, as VS Code decides it.
 
+use crate::lang::FormatOptions;
 use crate::lang::json::syntax::{Role, Type};
-use crate::lang::json::tape::{Tape, Token};
+use crate::lang::json::tape::Token;
 use crate::lang::json::tree::Tree;
-use crate::lang::{Answer, Context, FormatOptions};
-use crate::text::{Edits, Span, Text};
+use crate::text::{Span, Text};
 
 /// What a `tab_size` of 0 means.
 const DEFAULT_TAB_SIZE: usize = 4;
 
-/// Formats the document, or only the whitespace that `range` touches. The text must have no errors.
-pub fn format(
-    tree: &Tree<'_>,
-    range: Option<Span>,
-    options: &FormatOptions,
-    cx: &Context,
-    out: &mut Edits<'_>,
-) -> Answer<()> {
-    let text = tree.text;
-    let lines = range.clone().map_or(0..text.len(), |range| {
-        text.line(text.line_of(range.start)).start..text.line(text.line_of(range.end)).end
-    });
-    let mut layout = Layout::new(tree, options, &lines);
-    // Whitespace never includes a byte-order mark.
-    let mut end = lines.start.max(if text.slice(0..3) == "\u{FEFF}" { 3 } else { 0 });
-    let mut gap = |tape: &Tape, span: Span, next: Option<Role>| {
-        let copy;
-        let old = match tape
-            .text
-            .get(span.start.wrapping_sub(tape.start)..span.end.wrapping_sub(tape.start))
-        {
-            Some(old) => old,
-            None => {
-                copy = text.slice(span.clone());
-                &copy
-            }
-        };
-        let is_touched =
-            range.as_ref().is_none_or(|range| span.start < range.end && range.start < span.end);
-        match layout.gap(old, next) {
-            // A range that starts or ends within a comment leaves a gap that is not whitespace.
-            Some(new) if is_touched && new != old && old.trim_ascii_start().is_empty() => {
-                out.replace(span, new)
-            }
-            _ => Ok(()),
-        }
-    };
-
-    let blocks = &tree.index.blocks;
-    let (first, last) = (blocks.index_at(lines.start), blocks.index_at(lines.end));
-    for block in first..=last {
-        cx.cancel.check()?;
-        let tape = tree.tape(block);
-        for token in &tape.tokens {
-            let span = tape.span(token);
-            if lines.start <= span.start && span.end <= lines.end {
-                gap(&tape, end..span.start, Some(token.role))?;
-                end = span.end;
-            }
-        }
-    }
-    Ok(gap(&tree.tape(last), end..lines.end.max(end), None)?)
-}
-
 /// Decides each gap between tokens, from the ones before it.
-struct Layout<'a> {
+pub struct Layout<'a> {
     options: &'a FormatOptions,
     /// For JSON Lines, whether the file has a space after its colons and commas.
     spaced_records: Option<bool>,
     line_ending: &'static str,
     indent: String,
+    tab_size: usize,
     /// Relative to the first line, which in a range may be deeper than later ones.
     level: isize,
     /// The last token, not counting comments that share a line with the token before them.
@@ -82,7 +29,7 @@ struct Layout<'a> {
 }
 
 impl<'a> Layout<'a> {
-    fn new(tree: &Tree<'_>, options: &'a FormatOptions, lines: &Span) -> Self {
+    pub fn new(tree: &Tree<'_>, options: &'a FormatOptions, lines: &Span) -> Self {
         let tab_size = if options.tab_size == 0 { DEFAULT_TAB_SIZE } else { options.tab_size };
         let line_ending = tree.text.line_ending().unwrap_or("\n");
         Layout {
@@ -90,7 +37,9 @@ impl<'a> Layout<'a> {
             spaced_records: tree.index.rules.lines.then(|| has_spaced_records(tree)),
             line_ending,
             indent: if options.insert_spaces { " ".repeat(tab_size) } else { "\t".into() },
-            level: (indentation(tree.text, lines, tab_size) / tab_size) as isize,
+            tab_size,
+            level: (indentation(tree.text, lines, tab_size) / tab_size)
+                .min(tree.index.rules.max_depth) as isize,
             last: None,
             after_line_comment: false,
             line_start: line_ending.into(),
@@ -98,8 +47,13 @@ impl<'a> Layout<'a> {
         }
     }
 
+    /// The columns of indentation on the current line.
+    pub fn column(&self) -> usize {
+        self.tab_size * self.level.max(0) as usize
+    }
+
     /// That many line endings, and the indentation.
-    #[inline]
+    #[inline(always)]
     fn lines(&mut self, count: usize) -> &str {
         let len = self.line_ending.len() + self.indent.len() * self.level.max(0) as usize;
         while self.line_start.len() < len {
@@ -116,8 +70,8 @@ impl<'a> Layout<'a> {
     }
 
     /// The whitespace that belongs in the place of `old`, in front of `next` or the end, if it matters.
-    #[inline]
-    fn gap(&mut self, old: &str, next: Option<Role>) -> Option<&str> {
+    #[inline(always)]
+    pub fn gap(&mut self, old: &str, next: Option<Role>) -> Option<&str> {
         if let Some(is_spaced) = self.spaced_records {
             return Some(self.record_gap(old, next, is_spaced));
         }
