@@ -6,6 +6,7 @@ use clap::{Arg, ArgAction, ArgMatches, value_parser};
 
 use super::{limit_flags, schema_flags, system};
 use crate::lsp::{Exit, Server, System};
+use crate::workspace::gwdk;
 
 const EDITOR_PROCESS: &str = "clientProcessId";
 /// Clients of vscode-json-language-server may ask for these.
@@ -40,6 +41,7 @@ pub fn args() -> impl Iterator<Item = Arg> {
 pub fn run(matches: &ArgMatches) -> ExitCode {
     system::tune();
     let server = Server::new(limit_flags::limits(matches))
+        .language(gwdk::language())
         .language(schema_flags::json(matches))
         .system(System {
             is_running: system::is_running,

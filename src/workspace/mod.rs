@@ -1,5 +1,9 @@
-//! What the front ends share that touches the outside: files on disk, and schemas.
+//! Files on disk and schemas from afar, which the front ends share and languages never read themselves.
 
+#[cfg(feature = "gwdk")]
+mod files;
+#[cfg(feature = "gwdk")]
+pub mod gwdk;
 #[cfg(feature = "schemas")]
 pub mod http;
 #[cfg(feature = "schemas")]
