@@ -16,9 +16,12 @@ mod tree;
 
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
+use serde_json::Value;
+
 use self::dialect::Dialect;
 use self::features::{diagnostics, folds, format, hover, outline, selection, sort};
 use self::index::Index;
+use self::schema::{SchemaSource, Schemas};
 use self::settings::Settings;
 use self::syntax::{Class, Rules};
 use self::tree::Tree;
@@ -30,12 +33,23 @@ use crate::limits::Capped;
 use crate::text::{Edits, Span, Uri};
 
 const SORT: &str = "source.sort.json";
+const FEATURES: &[Feature] = &[
+    Feature::Symbols,
+    Feature::Folds,
+    Feature::Selections,
+    Feature::Hover,
+    Feature::Format,
+    Feature::FormatSpan,
+    Feature::Action(SORT),
+];
 
 /// The JSON language. It claims every document, so it goes last.
 pub struct Json {
     settings: RwLock<Arc<Settings>>,
     host: OnceLock<Host>,
     block_bytes: usize,
+    source: Option<Box<dyn SchemaSource>>,
+    features: Vec<Feature>,
 }
 
 impl Default for Json {
@@ -45,10 +59,23 @@ impl Default for Json {
 }
 
 impl Json {
+    /// JSON that is checked against the schemas that `source` finds. The default has no schemas.
+    pub fn new(source: impl SchemaSource + 'static) -> Self {
+        Json::default().with_source(source)
+    }
+
+    /// The same, with the schemas that `source` finds.
+    #[must_use]
+    pub fn with_source(self, source: impl SchemaSource + 'static) -> Self {
+        let features = [FEATURES, source.features()].concat();
+        Json { source: Some(Box::new(source)), features, ..self }
+    }
+
     /// Indexes in blocks smaller than usual, so that short texts exercise what long ones do.
     /// It changes no answer.
     pub fn with_block_bytes(block_bytes: usize) -> Self {
-        Json { settings: RwLock::default(), host: OnceLock::new(), block_bytes }
+        let (settings, host) = Default::default();
+        Json { settings, host, block_bytes, source: None, features: FEATURES.into() }
     }
 
     fn settings(&self) -> Arc<Settings> {
@@ -73,6 +100,19 @@ impl Json {
         work: impl FnOnce(&Tree<'_>) -> Answer<T>,
     ) -> Answer<T> {
         work(&Tree::new(&*self.index(doc, cx)?, &doc.text))
+    }
+
+    /// The schemas that apply to a document.
+    #[allow(dead_code)]
+    fn schemas(
+        &self,
+        doc: &Document,
+        tree: &Tree<'_>,
+        cx: &Context,
+    ) -> Answer<Option<Arc<Schemas>>> {
+        let Some(source) = &self.source else { return Ok(None) };
+        let declared = schema::declared(tree);
+        source.schemas(doc, declared.as_ref().map(|(url, _)| url.as_str()), cx)
     }
 
     /// Editors format on save, so text whose structure is in doubt is left as it is.
@@ -105,11 +145,11 @@ impl Language for Json {
     }
 
     fn features(&self) -> &[Feature] {
-        use Feature::{Action, Folds, Format, FormatSpan, Hover, Selections, Symbols};
-        &[Symbols, Folds, Selections, Hover, Format, FormatSpan, Action(SORT)]
+        &self.features
     }
 
     fn notice(&self, event: Event<'_>) {
+        self.source.iter().for_each(|source| source.notice(event));
         match event {
             Event::Started(host) => drop(self.host.set(host.clone())),
             Event::Settings(all) => {
@@ -186,6 +226,17 @@ impl Language for Json {
             out.push(Action { title: "Sort keys".into(), kind: SORT, fixes: None, edits: None });
             Ok(())
         })
+    }
+
+    fn request(
+        &self,
+        method: &str,
+        params: &Value,
+        open: &[Document],
+        cx: &Context,
+    ) -> Answer<Value> {
+        let source = self.source.as_ref();
+        source.map_or(Ok(Value::Null), |source| source.request(method, params, open, cx))
     }
 
     fn perform(

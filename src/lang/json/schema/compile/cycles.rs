@@ -1,0 +1,76 @@
+//! The last pass over the rules: it cuts references that loop without moving into the document, and
+//! works out what each rule has to look at.
+
+use super::Compiler;
+use crate::lang::json::schema::rules::{Id, Rule, Types, UNKNOWN};
+use crate::lang::json::syntax::Type;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Visit {
+    Due,
+    Open,
+    Done,
+}
+
+impl Compiler<'_> {
+    pub(super) fn cut_cycles(&mut self) {
+        let mut visits = vec![Visit::Due; self.rules.len()];
+        visits[UNKNOWN as usize] = Visit::Done;
+        self.rules[UNKNOWN as usize].inspects = Types::ALL;
+        // Each rule is on the stack twice: to be entered, and then to be left.
+        let mut stack: Vec<_> = (0..self.rules.len()).rev().map(|at| (at, false)).collect();
+        while let Some((at, leaves)) = stack.pop() {
+            if leaves {
+                visits[at] = Visit::Done;
+                self.finish(at);
+            } else if visits[at] == Visit::Due {
+                visits[at] = Visit::Open;
+                stack.push((at, true));
+                let mut loops = false;
+                for next in self.rules[at].in_place_mut() {
+                    match visits[*next as usize] {
+                        Visit::Due => stack.push((*next as usize, false)),
+                        Visit::Open => (*next, loops) = (UNKNOWN, true),
+                        Visit::Done => {}
+                    }
+                }
+                if loops {
+                    self.report_cycle(at);
+                }
+            }
+        }
+    }
+
+    fn report_cycle(&mut self, at: usize) {
+        let Rule { file, value, .. } = self.rules[at];
+        let source = &self.files.get(file).file;
+        let line = source.text().line_of(source.value(value).span().start) + 1;
+        self.malformed(file, &format!("a reference on line {line} loops, so it is not applied."));
+    }
+
+    fn finish(&mut self, at: usize) {
+        let rule = &self.rules[at];
+        let groups = [
+            (rule.numbers.is_some(), Type::Number),
+            (rule.strings.is_some(), Type::String),
+            (rule.arrays.is_some(), Type::Array),
+            (rule.objects.is_some(), Type::Object),
+        ];
+        let mut own = groups
+            .iter()
+            .filter(|group| group.0)
+            .fold(Types::NONE, |types, group| types.with(Types::of(group.1)));
+        if rule.is_deprecated || !rule.allowed.is_empty() || rule.logic.is_some() {
+            own = Types::ALL;
+        }
+        let effective = match rule.all[..] {
+            [only] if own == Types::NONE && rule.types == Types::ALL => {
+                self.rules[only as usize].effective
+            }
+            _ => at as Id,
+        };
+        let rule = &mut self.rules[at];
+        rule.inspects = if rule.all.is_empty() { own } else { Types::ALL };
+        rule.effective = effective;
+    }
+}

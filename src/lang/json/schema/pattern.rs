@@ -1,0 +1,146 @@
+//! Regular expressions, compiled when first needed and run only as far as they have been paid for.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use fancy_regex::{Regex, RegexBuilder};
+use foldhash::HashMap;
+use jsonschema_regex::{RepeatedClass, Search, Sequence, search_form, to_rust_regex};
+
+/// The longest pattern. Translating one can take time that grows with the square of its length.
+pub const MAX_PATTERN_BYTES: usize = 16 * 1024;
+/// The sizes of automaton that are tried in turn. A byte of text costs more in a larger one.
+const SIZES: [usize; 3] = [32 << 10, 512 << 10, 8 << 20];
+/// The limits on backtracking that are tried in turn, so that what a match costs is known.
+const BACKTRACKS: [usize; 4] = [1 << 6, 1 << 11, 1 << 16, 1 << 20];
+
+/// The patterns of one set of schemas.
+pub struct Patterns {
+    known: HashMap<Box<str>, Arc<Pattern>>,
+    room: Arc<AtomicUsize>,
+}
+
+impl Patterns {
+    /// Patterns whose automata take no more than about `bytes` together.
+    pub fn new(bytes: usize) -> Self {
+        Patterns { known: HashMap::default(), room: Arc::new(AtomicUsize::new(bytes)) }
+    }
+
+    pub fn get(&mut self, source: &str) -> Arc<Pattern> {
+        let new = || Arc::new(Pattern::new(source, self.room.clone()));
+        self.known.entry(source.into()).or_insert_with(new).clone()
+    }
+}
+
+/// Why it is not known whether a pattern matches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Undecided {
+    Malformed,
+    TooCostly,
+}
+
+/// A compiled pattern, and its place in [`SIZES`].
+type Engine = Box<(Regex, usize)>;
+
+enum Shortcut {
+    Sequence(Sequence),
+    Repeat(RepeatedClass),
+    Shorter(String),
+    None,
+}
+
+pub struct Pattern {
+    pub source: Box<str>,
+    translated: Option<Box<str>>,
+    backtracks: bool,
+    shortcut: OnceLock<Shortcut>,
+    /// One for each limit on backtracking.
+    engines: [OnceLock<Option<Engine>>; BACKTRACKS.len()],
+    room: Arc<AtomicUsize>,
+}
+
+impl Pattern {
+    fn new(source: &str, room: Arc<AtomicUsize>) -> Self {
+        let translated: Option<Box<str>> = Some(source)
+            .filter(|source| source.len() <= MAX_PATTERN_BYTES)
+            .and_then(|source| to_rust_regex(source).ok())
+            .map(Into::into);
+        let backtracks = translated.as_deref().is_some_and(|pattern| {
+            let is_special =
+                |pair: &[u8]| matches!(pair, [b'\\', b'1'..=b'9' | b'k' | b'b' | b'B']);
+            ["(?=", "(?!", "(?<", "(?>"].iter().any(|group| pattern.contains(group))
+                || pattern.as_bytes().windows(2).any(is_special)
+        });
+        let (shortcut, engines) = Default::default();
+        Pattern { source: source.into(), translated, backtracks, shortcut, engines, room }
+    }
+
+    pub fn is_malformed(&self) -> bool {
+        self.translated.is_none()
+    }
+
+    /// Whether it matches somewhere in `text`. `pay` is asked for steps before they are taken.
+    #[inline]
+    pub fn is_match(
+        &self,
+        text: &str,
+        mut pay: impl FnMut(usize) -> bool,
+    ) -> Result<bool, Undecided> {
+        let translated = self.translated.as_deref().ok_or(Undecided::Malformed)?;
+        let shortcut = self.shortcut.get_or_init(|| self.find_shortcut(translated));
+        if !pay(1 + text.len() / 8) {
+            return Err(Undecided::TooCostly);
+        }
+        let (known, pattern) = match shortcut {
+            Shortcut::Sequence(sequence) => (sequence.is_match(text.as_bytes()), translated),
+            Shortcut::Repeat(class) => (Some(class.is_match(text)), translated),
+            Shortcut::Shorter(shorter) => (None, &**shorter),
+            Shortcut::None => (None, translated),
+        };
+        known.or_else(|| self.search(pattern, text, &mut pay)).ok_or(Undecided::TooCostly)
+    }
+
+    fn find_shortcut(&self, translated: &str) -> Shortcut {
+        match search_form(&self.source, translated) {
+            Some(Search::RepeatedClass(class)) => Shortcut::Repeat(class),
+            Some(Search::Collapsed(shorter)) => Shortcut::Shorter(shorter),
+            None => Sequence::compile(translated).map_or(Shortcut::None, Shortcut::Sequence),
+        }
+    }
+
+    fn search(
+        &self,
+        pattern: &str,
+        text: &str,
+        pay: &mut dyn FnMut(usize) -> bool,
+    ) -> Option<bool> {
+        for (engine, backtracks) in self.engines.iter().zip(BACKTRACKS) {
+            let mut building = 0;
+            let engine = engine.get_or_init(|| self.build(pattern, backtracks, &mut building));
+            let is_paid = pay(building);
+            let (regex, size) = engine.as_deref().filter(|_| is_paid)?;
+            // Between two steps back, an engine that backtracks may read all of the text.
+            let passes = if self.backtracks { backtracks / 8 } else { 0 };
+            let pass = (1 + text.len() / 8).saturating_mul(SIZES[*size] / SIZES[0]);
+            if !pay(pass.saturating_mul(1 + passes)) {
+                return None;
+            }
+            if let Ok(is_match) = regex.is_match(text) {
+                return Some(is_match);
+            }
+        }
+        None
+    }
+
+    fn build(&self, pattern: &str, backtracks: usize, cost: &mut usize) -> Option<Engine> {
+        SIZES.iter().enumerate().find_map(|(at, &size)| {
+            // Most automata are far smaller than the size that they were allowed.
+            let take = |room: usize| room.checked_sub(size / 4);
+            self.room.fetch_update(Relaxed, Relaxed, take).ok()?;
+            *cost += size / 16;
+            let mut builder = RegexBuilder::new(pattern);
+            builder.backtrack_limit(backtracks).delegate_size_limit(size);
+            Some(Box::new((builder.delegate_dfa_size_limit(size.max(256 << 10)).build().ok()?, at)))
+        })
+    }
+}

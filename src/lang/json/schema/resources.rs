@@ -1,0 +1,205 @@
+//! The identifiers and anchors in one schema file, and where a reference written there leads.
+
+use foldhash::{HashMap, HashMapExt};
+use percent_encoding::percent_decode_str;
+use url::Url;
+
+use super::draft::Draft;
+use super::file::{SchemaFile, Value};
+use crate::text::{Span, Uri};
+
+/// The name under which `$recursiveAnchor` is kept among the dynamic anchors.
+pub const RECURSIVE: &str = "";
+/// The longest URI that a reference or an `$id` can make, which bounds the cost of nesting them.
+const MAX_URI_BYTES: usize = 2048;
+
+/// A schema with a URI of its own, and all that is inside it.
+pub struct Resource {
+    pub root: u32,
+    pub draft: Draft,
+    /// The resource whose `$schema` it follows, if any has one.
+    pub declarer: Option<usize>,
+    pub dynamic_anchors: HashMap<Box<str>, u32>,
+    anchors: HashMap<Box<str>, u32>,
+    base: Option<Url>,
+    /// The same as `base`.
+    pub uri: Option<Uri>,
+    span: Span,
+    parent: usize,
+}
+
+pub struct Resources {
+    /// In the order that they start in. The first is the file's root.
+    pub all: Vec<Resource>,
+    pub by_uri: HashMap<Uri, usize>,
+}
+
+/// Where a reference leads.
+pub enum Target<'a> {
+    /// To a value in the same file.
+    Here(Value<'a>),
+    /// To another file, and there to the fragment that [`SchemaFile::find`] takes.
+    Elsewhere(Uri, String),
+}
+
+impl SchemaFile {
+    /// Where a `$ref` that is written at `offset` leads, unless that is nowhere.
+    pub fn resolve(&self, offset: usize, reference: &str) -> Option<Target<'_>> {
+        let resources = self.resources(Draft::Lenient);
+        let (address, fragment) = split(reference);
+        match resources.address(resources.around(offset), address)? {
+            Ok(resource) => resources.all[resource].find(self, fragment).map(Target::Here),
+            Err(uri) => Some(Target::Elsewhere(uri, fragment.into())),
+        }
+    }
+
+    /// The value that a URI's fragment names: a JSON pointer, an anchor, or if empty the root.
+    pub fn find(&self, fragment: &str) -> Option<Value<'_>> {
+        self.resources(Draft::Lenient).all[0].find(self, fragment)
+    }
+}
+
+/// A reference's address and its fragment.
+pub fn split(reference: &str) -> (&str, &str) {
+    reference.split_once('#').unwrap_or((reference, ""))
+}
+
+impl Resource {
+    fn new(root: Value<'_>, draft: Draft, base: Option<Url>, parent: usize) -> Self {
+        let (anchors, dynamic_anchors) = Default::default();
+        let (root, span) = (root.at, root.span());
+        let uri = base.as_ref().map(|base| Uri::new(base.as_str()));
+        Resource { root, draft, uri, declarer: None, dynamic_anchors, anchors, base, span, parent }
+    }
+
+    pub fn join(&self, address: &str) -> Option<Url> {
+        let url = Url::options().base_url(self.base.as_ref()).parse(address).ok()?;
+        (url.as_str().len() <= MAX_URI_BYTES).then_some(url)
+    }
+
+    pub fn find<'a>(&self, file: &'a SchemaFile, fragment: &str) -> Option<Value<'a>> {
+        let decoded = percent_decode_str(fragment).decode_utf8_lossy();
+        if !decoded.is_empty() && !decoded.starts_with('/') {
+            return self.anchors.get(&*decoded).map(|&at| file.value(at));
+        }
+        let follow = |pointer: &str| {
+            pointer.split('/').skip(1).try_fold(file.value(self.root), |value, step| {
+                value
+                    .get(&referencing::unescape_segment(step))
+                    .or_else(|| value.item(referencing::parse_index(step)?))
+            })
+        };
+        // Generators often leave a `%` in a name unescaped.
+        follow(&decoded).or_else(|| follow(fragment))
+    }
+}
+
+impl Resources {
+    pub fn scan(file: &SchemaFile, draft: Draft) -> Self {
+        let root = Resource::new(file.root(), draft, Url::parse(file.uri().as_str()).ok(), 0);
+        let mut found = Resources { all: vec![root], by_uri: HashMap::new() };
+        found.by_uri.insert(file.uri().clone(), 0);
+        let mut stack = vec![(file.root(), 0)];
+        while let Some((schema, mut resource)) = stack.pop() {
+            let (first, mut is_named) = (stack.len(), false);
+            for member in schema.members() {
+                let mut push = |schema| stack.push((schema, 0));
+                match member.key() {
+                    "$id" | "id" | "$schema" | "$anchor" | "$dynamicAnchor"
+                    | "$recursiveAnchor" => is_named = true,
+                    "properties" | "patternProperties" | "definitions" | "$defs"
+                    | "dependencies" | "dependentSchemas" => member.members().for_each(push),
+                    "allOf"
+                    | "anyOf"
+                    | "oneOf"
+                    | "prefixItems"
+                    | "items"
+                    | "not"
+                    | "if"
+                    | "then"
+                    | "else"
+                    | "additionalItems"
+                    | "additionalProperties"
+                    | "contains"
+                    | "propertyNames"
+                    | "unevaluatedItems"
+                    | "unevaluatedProperties"
+                    | "contentSchema" => {
+                        push(member);
+                        member.items().for_each(push);
+                    }
+                    _ => {}
+                }
+            }
+            if is_named {
+                resource = found.identify(schema, resource);
+            }
+            stack[first..].iter_mut().for_each(|entry| entry.1 = resource);
+            stack[first..].reverse();
+        }
+        found
+    }
+
+    /// Records a schema's names, and gives the resource that it is in.
+    fn identify(&mut self, schema: Value<'_>, mut at: usize) -> usize {
+        let text = |key| schema.get(key).and_then(Value::as_str);
+        let is_root = schema.at == 0;
+        let declared = text("$schema").map(|url| Draft::named(url).unwrap_or(Draft::Lenient));
+        let draft = declared.unwrap_or(self.all[at].draft);
+        let id = match draft {
+            Draft::Four => text("id").or_else(|| text("$id").filter(|_| is_root)),
+            _ => text("$id"),
+        };
+        let id = id.filter(|_| is_root || !draft.hides_siblings(schema));
+        let (address, fragment) = split(id.unwrap_or_default());
+        if !address.is_empty()
+            && let Some(base) = self.all[at].join(address)
+        {
+            let uri = Uri::new(base.as_str());
+            if is_root {
+                (self.all[0].base, self.all[0].uri) = (Some(base), Some(uri.clone()));
+            } else if self.all[at].base.as_ref() != Some(&base) {
+                let declarer = self.all[at].declarer;
+                self.all
+                    .push(Resource { declarer, ..Resource::new(schema, draft, Some(base), at) });
+                at = self.all.len() - 1;
+            }
+            self.by_uri.entry(uri).or_insert(at);
+        }
+        let resource = &mut self.all[at];
+        let is_top = resource.root == schema.at;
+        if is_top && declared.is_some() {
+            (resource.draft, resource.declarer) = (draft, Some(at));
+        }
+        let later = |key| text(key).filter(|_| draft >= Draft::Lenient);
+        for name in
+            [Some(fragment), later("$anchor"), later("$dynamicAnchor")].into_iter().flatten()
+        {
+            resource.anchors.entry(name.into()).or_insert(schema.at);
+        }
+        let recurses =
+            is_top && schema.get("$recursiveAnchor").and_then(Value::as_bool) == Some(true);
+        for name in later("$dynamicAnchor").into_iter().chain(recurses.then_some(RECURSIVE)) {
+            resource.dynamic_anchors.entry(name.into()).or_insert(schema.at);
+        }
+        at
+    }
+
+    /// The innermost resource that holds `offset`.
+    pub fn around(&self, offset: usize) -> usize {
+        let mut at = self.all.partition_point(|one| one.span.start <= offset).saturating_sub(1);
+        while at > 0 && self.all[at].span.end <= offset {
+            at = self.all[at].parent;
+        }
+        at
+    }
+
+    /// The resource in this file that an address written in `from` names, or else its URI.
+    pub fn address(&self, from: usize, address: &str) -> Option<Result<usize, Uri>> {
+        if address.is_empty() {
+            return Some(Ok(from));
+        }
+        let uri = Uri::new(self.all[from].join(address)?.as_str());
+        Some(self.by_uri.get(&uri).copied().ok_or(uri))
+    }
+}
