@@ -8,3 +8,5 @@ pub mod gwdk;
 pub mod http;
 #[cfg(feature = "schemas")]
 pub mod schemas;
+#[cfg(feature = "cli")]
+pub mod source;

@@ -1,6 +1,7 @@
 //! Which kind of JSON a document is, from its name as well as the editor's label.
 
 use crate::lang::Document;
+use crate::text::Uri;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
@@ -44,16 +45,24 @@ const KNOWN: &[(Dialect, &[&str])] = &[
 
 impl Dialect {
     pub fn of(doc: &Document) -> Dialect {
-        let path = doc.uri.path().to_lowercase();
-        let known =
-            KNOWN.iter().find(|(_, ends)| ends.iter().any(|end| path_ends_with(&path, end)));
-        match (&*doc.language_id, known) {
+        match (&*doc.language_id, known(&doc.uri)) {
             ("jsonl" | "ndjson" | "jsonlines", _) => Dialect::Lines,
-            (_, Some(&(dialect, _))) => dialect,
+            (_, Some(dialect)) => dialect,
             ("jsonc" | "snippets", None) => Dialect::Jsonc,
             (_, None) => Dialect::Json,
         }
     }
+}
+
+fn known(uri: &Uri) -> Option<Dialect> {
+    let path = uri.path().to_lowercase();
+    let is_named = |ends: &[&str]| ends.iter().any(|end| path_ends_with(&path, end));
+    KNOWN.iter().find(|(_, ends)| is_named(ends)).map(|&(dialect, _)| dialect)
+}
+
+/// The language id for a file whose name shows it to be JSONC or JSON Lines.
+pub fn known_language_id(uri: &Uri) -> Option<&'static str> {
+    known(uri).map(|dialect| if dialect == Dialect::Lines { "jsonl" } else { "jsonc" })
 }
 
 fn path_ends_with(path: &str, end: &str) -> bool {

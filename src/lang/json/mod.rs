@@ -19,6 +19,7 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 use serde_json::Value;
 
 use self::dialect::Dialect;
+pub use self::dialect::known_language_id;
 use self::features::{diagnostics, folds, format, hover, outline, selection, sort};
 use self::index::Index;
 use self::schema::{SchemaSource, Schemas};

@@ -1,0 +1,3 @@
+//! The commands, side by side with their peers.
+
+fn main() {}
