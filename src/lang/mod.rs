@@ -22,8 +22,8 @@ pub use document::{Document, Previous};
 pub use events::{Event, Host};
 pub use navigation::{FileEdits, Location, WorkspaceSymbol};
 pub use results::{
-    Action, Diagnostic, DiagnosticCode, Fold, FoldKind, FormatOptions, Hover, Markup, Severity,
-    Symbol, SymbolKind,
+    Action, Color, Diagnostic, DiagnosticCode, Fold, FoldKind, FormatOptions, Hover, Link, Markup,
+    Severity, Symbol, SymbolKind,
 };
 pub use tokens::{Token, TokenKind};
 
@@ -85,6 +85,10 @@ pub enum Feature {
     WorkspaceSymbols,
     /// [`Language::tokens`].
     Tokens,
+    /// [`Language::colors`] and [`Language::color_text`].
+    Colors,
+    /// [`Language::links`].
+    Links,
     /// [`Language::request`] of this method.
     Request(&'static str),
     /// [`Event::Notification`] of this method.
@@ -250,6 +254,21 @@ pub trait Language: Send + Sync {
         cx: &Context,
         out: &mut Capped<Token>,
     ) -> Answer<()> {
+        Ok(())
+    }
+
+    /// Lists the colours that are written in the document, in order.
+    fn colors(&self, doc: &Document, cx: &Context, out: &mut Capped<(Span, Color)>) -> Answer<()> {
+        Ok(())
+    }
+
+    /// How a colour is written.
+    fn color_text(&self, color: Color) -> Option<String> {
+        None
+    }
+
+    /// Lists the document's links, in order.
+    fn links(&self, doc: &Document, cx: &Context, out: &mut Capped<Link>) -> Answer<()> {
         Ok(())
     }
 

@@ -1,7 +1,7 @@
 //! What languages answer with: plain values in byte offsets.
 
 use crate::limits::Capped;
-use crate::text::{Edit, Span, code_span, markdown_text};
+use crate::text::{Edit, Span, Uri, code_span, markdown_text};
 
 /// How much a diagnostic matters, most first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -166,6 +166,25 @@ impl Markup {
         self.push(&code_span(code), code)
     }
 
+    /// Adds Markdown that was written as such, and its plain form. An image becomes a link, since
+    /// merely showing it would tell its host that the file was opened.
+    #[must_use]
+    pub fn authored(self, markdown: &str, plain: &str) -> Self {
+        self.push(&markdown.replace("![", "!\u{200B}[").replace("<img", "<\u{200B}img"), plain)
+    }
+
+    /// Adds more, in the same paragraph.
+    #[must_use]
+    pub fn append(self, more: Markup) -> Self {
+        self.push(&more.markdown, &more.plain)
+    }
+
+    /// Adds more as a new paragraph, unless there is nothing in it.
+    #[must_use]
+    pub fn then(self, more: Markup) -> Self {
+        if more.plain.is_empty() { self } else { self.paragraph().append(more) }
+    }
+
     /// Starts a new paragraph, unless nothing has been written.
     #[must_use]
     pub fn paragraph(self) -> Self {
@@ -190,6 +209,20 @@ pub struct Hover {
     pub span: Span,
     /// What to show.
     pub contents: Markup,
+}
+
+/// Red, green, blue and opacity.
+pub type Color = [u8; 4];
+
+/// Text that leads somewhere when it is clicked.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Link {
+    /// The text.
+    pub span: Span,
+    /// Where it leads.
+    pub uri: Uri,
+    /// The place that it leads to, if that is in the same document.
+    pub offset: Option<usize>,
 }
 
 /// The editor's wishes for formatting.

@@ -52,6 +52,16 @@ impl<T> Capped<T> {
         &self.items
     }
 
+    /// One of the items so far.
+    pub fn get_mut(&mut self, at: usize) -> Option<&mut T> {
+        self.items.get_mut(at)
+    }
+
+    /// Lowers the cap to `cap`, if one is given, but not below the items so far.
+    pub fn narrow(&mut self, cap: Option<usize>) {
+        self.cap = cap.map_or(self.cap, |cap| cap.clamp(self.items.len(), self.cap));
+    }
+
     /// The items.
     pub fn into_vec(self) -> Vec<T> {
         self.items

@@ -2,9 +2,10 @@
 
 use lsp_types::{
     CodeActionOptions, CodeActionProviderCapability, CompletionOptions, DiagnosticOptions,
-    DiagnosticServerCapabilities, OneOf, RenameOptions, SemanticTokensFullOptions,
-    SemanticTokensLegend, SemanticTokensOptions, ServerCapabilities, TextDocumentSyncKind,
-    TextDocumentSyncOptions, WorkspaceFoldersServerCapabilities, WorkspaceServerCapabilities,
+    DiagnosticServerCapabilities, DocumentLinkOptions, OneOf, RenameOptions,
+    SemanticTokensFullOptions, SemanticTokensLegend, SemanticTokensOptions, ServerCapabilities,
+    TextDocumentSyncKind, TextDocumentSyncOptions, WorkspaceFoldersServerCapabilities,
+    WorkspaceServerCapabilities,
 };
 
 use super::client::{Client, ENCODINGS};
@@ -39,6 +40,11 @@ pub fn capabilities(languages: &Languages, client: &Client, formats: bool) -> Se
         document_range_formatting_provider: has(Feature::FormatSpan)
             .filter(|_| formats)
             .map(OneOf::Left),
+        color_provider: has(Feature::Colors).map(Into::into),
+        document_link_provider: has(Feature::Links).map(|_| DocumentLinkOptions {
+            resolve_provider: None,
+            work_done_progress_options: Default::default(),
+        }),
         completion_provider: completion(languages),
         definition_provider: has(Feature::Definition).map(OneOf::Left),
         references_provider: has(Feature::References).map(OneOf::Left),

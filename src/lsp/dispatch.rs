@@ -4,7 +4,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::features::{
-    actions, completion, custom, format, hover, navigation, outline, rename, tokens, validate,
+    actions, completion, custom, decorations, format, hover, navigation, outline, rename, tokens,
+    validate,
 };
 use super::jobs::{Purpose, survive};
 use super::lifecycle::{self, Phase};
@@ -35,6 +36,9 @@ fn request(call: Call<'_>, method: &str) -> Handled<()> {
         "textDocument/rename" => rename::rename(call),
         "textDocument/semanticTokens/full" => call.on_snapshot(tokens::tokens),
         "textDocument/semanticTokens/range" => call.on_snapshot(tokens::tokens),
+        "textDocument/documentColor" => call.on_current(decorations::colors, [(); 0]),
+        "textDocument/colorPresentation" => call.on_current(decorations::presentations, [(); 0]),
+        "textDocument/documentLink" => call.on_snapshot(decorations::links),
         "textDocument/formatting" => call.on_current(format::document, ()),
         "textDocument/rangeFormatting" => call.on_current(format::range, ()),
         "textDocument/codeAction" => call.on_current(actions::list, ()),

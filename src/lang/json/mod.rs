@@ -20,15 +20,17 @@ use serde_json::Value;
 
 use self::dialect::Dialect;
 pub use self::dialect::known_language_id;
-use self::features::{diagnostics, folds, format, hover, outline, selection, sort};
+use self::features::{
+    colors, completion, diagnostics, folds, format, hover, outline, references, selection, sort,
+};
 use self::index::Index;
 use self::schema::{SchemaSource, Schemas};
 use self::settings::Settings;
 use self::syntax::{Class, Rules};
 use self::tree::Tree;
 use super::{
-    Action, Answer, Context, Diagnostic, Document, Event, Feature, Fold, FormatOptions, Host,
-    Hover, Language, Symbol,
+    Action, Answer, Color, Completion, Context, Diagnostic, Document, Event, Feature, Fold,
+    FormatOptions, Host, Hover, Language, Link, Location, Symbol,
 };
 use crate::limits::Capped;
 use crate::text::{Edits, Span, Uri};
@@ -39,6 +41,11 @@ const FEATURES: &[Feature] = &[
     Feature::Folds,
     Feature::Selections,
     Feature::Hover,
+    Feature::Completion("\":"),
+    Feature::Definition,
+    Feature::References,
+    Feature::Colors,
+    Feature::Links,
     Feature::Format,
     Feature::FormatSpan,
     Feature::Action(SORT),
@@ -79,6 +86,14 @@ impl Json {
         Json { settings, host, block_bytes, source: None, features: FEATURES.into() }
     }
 
+    /// A document's own `$schema`.
+    ///
+    /// # Errors
+    /// If the work is cancelled.
+    pub fn declared_schema(&self, doc: &Document, cx: &Context) -> Answer<Option<String>> {
+        self.with_tree(doc, cx, |tree| Ok(schema::declared(tree).map(|(url, _)| url)))
+    }
+
     fn settings(&self) -> Arc<Settings> {
         self.settings.read().unwrap_or_else(PoisonError::into_inner).clone()
     }
@@ -104,7 +119,6 @@ impl Json {
     }
 
     /// The schemas that apply to a document.
-    #[allow(dead_code)]
     fn schemas(
         &self,
         doc: &Document,
@@ -181,10 +195,12 @@ impl Language for Json {
     }
 
     fn symbols(&self, doc: &Document, cx: &Context, out: &mut Capped<Symbol>) -> Answer<()> {
+        out.narrow(self.settings().max_symbols);
         self.with_tree(doc, cx, |tree| outline::symbols(tree, cx, out))
     }
 
     fn folds(&self, doc: &Document, cx: &Context, out: &mut Capped<Fold>) -> Answer<()> {
+        out.narrow(self.settings().max_folds.of(Dialect::of(doc)));
         self.with_tree(doc, cx, |tree| folds::folds(tree, cx, out))
     }
 
@@ -194,7 +210,73 @@ impl Language for Json {
     }
 
     fn hover(&self, doc: &Document, offset: usize, cx: &Context) -> Answer<Option<Hover>> {
-        self.with_tree(doc, cx, |tree| Ok(hover::hover(tree, offset)))
+        self.with_tree(doc, cx, |tree| {
+            hover::hover(tree, self.schemas(doc, tree, cx)?.as_deref(), offset, cx)
+        })
+    }
+
+    fn completions(
+        &self,
+        doc: &Document,
+        offset: usize,
+        cx: &Context,
+        out: &mut Capped<Completion>,
+    ) -> Answer<()> {
+        self.with_tree(doc, cx, |tree| {
+            completion::completions(tree, self.schemas(doc, tree, cx)?.as_deref(), offset, cx, out)
+        })
+    }
+
+    fn definitions(
+        &self,
+        doc: &Document,
+        offset: usize,
+        cx: &Context,
+        out: &mut Capped<Location>,
+    ) -> Answer<()> {
+        // As if the document had named it in `$schema`, so that it is trusted no more than that.
+        let load = |uri: &Uri| {
+            self.source
+                .as_ref()
+                .map_or(Ok(None), |source| source.schemas(doc, Some(uri.as_str()), cx))
+        };
+        self.with_tree(doc, cx, |tree| {
+            if let Some(target) = references::follow(doc, tree, offset, cx, load)? {
+                out.push(target);
+            } else if let Some(schemas) = self.schemas(doc, tree, cx)? {
+                out.extend(references::schemas_of(tree, &schemas, offset, cx)?);
+            }
+            Ok(())
+        })
+    }
+
+    fn references(
+        &self,
+        doc: &Document,
+        offset: usize,
+        declarations: bool,
+        cx: &Context,
+        out: &mut Capped<Location>,
+    ) -> Answer<()> {
+        self.with_tree(doc, cx, |tree| {
+            references::references(doc, tree, offset, declarations, cx, out)
+        })
+    }
+
+    fn colors(&self, doc: &Document, cx: &Context, out: &mut Capped<(Span, Color)>) -> Answer<()> {
+        out.narrow(self.settings().max_colors.of(Dialect::of(doc)));
+        self.with_tree(doc, cx, |tree| {
+            self.schemas(doc, tree, cx)?
+                .map_or(Ok(()), |schemas| colors::colors(tree, &schemas, cx, out))
+        })
+    }
+
+    fn color_text(&self, color: Color) -> Option<String> {
+        Some(colors::written(color))
+    }
+
+    fn links(&self, doc: &Document, cx: &Context, out: &mut Capped<Link>) -> Answer<()> {
+        self.with_tree(doc, cx, |tree| references::links(doc, tree, cx, out))
     }
 
     fn path(&self, doc: &Document, offset: usize, cx: &Context) -> Answer<Option<String>> {

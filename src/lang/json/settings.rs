@@ -11,6 +11,9 @@ pub struct Settings {
     pub formats: bool,
     pub keeps_lines: bool,
     pub line_width: Option<usize>,
+    pub max_symbols: Option<usize>,
+    pub max_folds: ByDialect,
+    pub max_colors: ByDialect,
     /// The user's severities, which beat the dialect's. The inner `None` means "ignore".
     comments: Option<Option<Severity>>,
     trailing_commas: Option<Option<Severity>>,
@@ -21,6 +24,24 @@ pub struct Settings {
 pub struct Leniency {
     pub comments: Option<Severity>,
     pub trailing_commas: Option<Severity>,
+}
+
+/// A cap that the user sets apart for JSON and for JSONC.
+#[derive(Debug, PartialEq, Eq)]
+pub struct ByDialect([Option<usize>; 2]);
+
+impl ByDialect {
+    fn read(json: &Value, name: &str) -> Self {
+        ByDialect(["json", "jsonc"].map(|dialect| positive(&json[format!("{dialect}{name}")])))
+    }
+
+    pub fn of(&self, dialect: Dialect) -> Option<usize> {
+        self.0[usize::from(matches!(dialect, Dialect::Jsonc | Dialect::Lenient))]
+    }
+}
+
+fn positive(value: &Value) -> Option<usize> {
+    value.as_u64().and_then(|number| number.try_into().ok()).filter(|&number| number > 0)
 }
 
 impl Default for Settings {
@@ -42,10 +63,10 @@ impl Settings {
             validates: json["validate"]["enable"] != false,
             formats: json["format"]["enable"] != false,
             keeps_lines: json["keepLines"]["enable"] == true,
-            line_width: all["plimsoll"]["format"]["lineWidth"]
-                .as_u64()
-                .and_then(|width| width.try_into().ok())
-                .filter(|&width| width > 0),
+            line_width: positive(&all["plimsoll"]["format"]["lineWidth"]),
+            max_symbols: positive(&json["resultLimit"]),
+            max_folds: ByDialect::read(json, "FoldingLimit"),
+            max_colors: ByDialect::read(json, "ColorDecoratorLimit"),
             comments: severity("comments"),
             trailing_commas: severity("trailingCommas"),
         }

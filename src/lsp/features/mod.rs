@@ -3,6 +3,7 @@
 pub mod actions;
 pub mod completion;
 pub mod custom;
+pub mod decorations;
 pub mod format;
 pub mod hover;
 pub mod navigation;

@@ -1,33 +1,77 @@
-//! The path to the place under the pointer, with a container's size.
+//! What the schemas say of the place under the pointer, its path, and a container's size.
 
 use std::fmt::Write;
 
+use super::describe::{self, Choice};
+use crate::lang::json::schema::{Schema, Schemas};
 use crate::lang::json::syntax::Type;
 use crate::lang::json::tree::{Item, Tree};
-use crate::lang::{Hover, Markup};
+use crate::lang::{Answer, Context, Hover, Markup};
 use crate::limits::Size;
 use crate::text::clip;
 
 const KEY_CHARS: usize = 200;
 
-pub fn hover(tree: &Tree<'_>, offset: usize) -> Option<Hover> {
-    let token = tree.token_at(offset).filter(|token| !token.role().is_comment())?;
+pub fn hover(
+    tree: &Tree<'_>,
+    schemas: Option<&Schemas>,
+    offset: usize,
+    cx: &Context,
+) -> Answer<Option<Hover>> {
     let path = tree.path(offset);
-    let Item { key, value } = path.last()?;
-    let value_span = tree.span(value);
+    let token = tree.token_at(offset).filter(|token| !token.role().is_comment());
+    let (Some(token), Some(item @ Item { key, value })) = (token, path.last()) else {
+        return Ok(None);
+    };
     // A hover over all of a large container would cover the screen, and not move with the pointer.
     let mut places = key.iter().chain([value, &token]).map(|node| node.token_span());
-    let span = places.find(|span| (span.start..=span.end).contains(&offset))?;
+    let Some(span) = places.find(|span| (span.start..=span.end).contains(&offset)) else {
+        return Ok(None);
+    };
 
-    let mut contents = Markup::default().code(&json_path(tree, &path));
+    let applied = schemas.map(|schemas| schemas.at(tree, &path, None, cx)).transpose()?;
+    let mut contents =
+        about(item, &applied.unwrap_or_default()).paragraph().code(&json_path(tree, &path));
     if value.role().opens() {
         let name = if value.kind() == Type::Object { "Object" } else { "Array" };
         let count = super::count(value.kind(), tree.len(value));
         contents = contents
             .paragraph()
-            .text(&format!("{name} of {count}, {}", Size::of(value_span.len())));
+            .text(&format!("{name} of {count}, {}", Size::of(tree.span(value).len())));
     }
-    Some(Hover { span, contents })
+    Ok(Some(Hover { span, contents }))
+}
+
+/// The title, the description, what is said of this very value, and the default.
+fn about(item: &Item, schemas: &[Schema<'_>]) -> Markup {
+    let is_described = schemas.iter().any(|schema| describe::description(schema.json()).is_some());
+    let title = schemas.first().and_then(|own| own.text("title")).filter(|_| is_described);
+    let mut about = Markup::default().text(&clip(title.unwrap_or_default(), KEY_CHARS));
+    about = about.then(describe::documentation(schemas).unwrap_or_default());
+
+    let value = &item.value;
+    let is_this = |choice: &Choice<'_>| match choice.value.as_str() {
+        Some(text) => value.kind() == Type::String && value.content() == text,
+        None => choice.value.to_json(KEY_CHARS) == value.written(),
+    };
+    let mut choices = schemas.iter().copied().flat_map(describe::choices).filter(is_this);
+    // A branch that is a single value describes that value.
+    let said = choices.find_map(|choice| {
+        let whole = || {
+            describe::description(choice.schema.json())
+                .filter(|text| !about.plain().contains(text.plain()))
+        };
+        choice.own_documentation().or_else(whole)
+    });
+    if let Some(said) = said {
+        about = about.paragraph().code(&clip(value.written(), KEY_CHARS)).text(": ").append(said);
+    }
+    match schemas.iter().find_map(|schema| schema.get("default")) {
+        Some(default) => {
+            about.paragraph().text("Default: ").code(&clip(&default.to_json(KEY_CHARS), KEY_CHARS))
+        }
+        None => about,
+    }
 }
 
 pub fn path(tree: &Tree<'_>, offset: usize) -> Option<String> {

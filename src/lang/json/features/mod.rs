@@ -1,10 +1,15 @@
 //! What the editor asks of a JSON document, a file for each.
 
+pub mod colors;
+pub mod completion;
+mod describe;
 pub mod diagnostics;
 pub mod folds;
 pub mod format;
 pub mod hover;
 pub mod outline;
+pub mod references;
+mod search;
 pub mod selection;
 pub mod sort;
 mod unclosed;

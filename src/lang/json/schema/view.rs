@@ -67,16 +67,29 @@ impl<'a> Schema<'a> {
     /// It, and then every schema that can describe the same value: through references, `allOf`, all
     /// the branches of `anyOf` and `oneOf`, `then`, `else` and dependencies. Each comes once.
     pub fn expanded(self) -> Vec<Schema<'a>> {
-        let (mut found, mut seen, mut stack) = (Vec::new(), HashSet::default(), vec![self.id]);
-        while let Some(id) = stack.pop() {
-            if id != UNKNOWN && seen.insert(id) {
-                found.push(Schema { id, ..self });
-                let first = stack.len();
-                stack.extend(self.set.rule(id).companions());
-                stack[first..].reverse();
+        Schema::expand_all([self])
+    }
+
+    /// The same for several schemas of one value.
+    pub fn expand_all(schemas: impl IntoIterator<Item = Schema<'a>>) -> Vec<Schema<'a>> {
+        let (mut found, mut seen, mut stack) = (Vec::new(), HashSet::default(), Vec::new());
+        for schema in schemas {
+            stack.push(schema.id);
+            while let Some(id) = stack.pop() {
+                if id != UNKNOWN && seen.insert(id) {
+                    found.push(Schema { id, ..schema });
+                    let first = stack.len();
+                    stack.extend(schema.set.rule(id).companions());
+                    stack[first..].reverse();
+                }
             }
         }
         found
+    }
+
+    /// Whether it is for a colour.
+    pub fn is_color(self) -> bool {
+        matches!(self.text("format"), Some("color" | "color-hex"))
     }
 
     /// The entries of its `properties`, in order.
@@ -110,5 +123,12 @@ impl<'a> Schema<'a> {
     pub fn for_index(self, index: usize) -> Option<Schema<'a>> {
         let arrays = self.rule().arrays.as_ref()?;
         self.other(arrays.prefix.get(index).copied().or(arrays.rest)?)
+    }
+}
+
+impl Schemas {
+    /// Whether any of the schemas, at any depth, is for a colour.
+    pub fn has_colors(&self) -> bool {
+        (0..self.rules.len() as Id).filter_map(|id| self.schema(id)).any(Schema::is_color)
     }
 }

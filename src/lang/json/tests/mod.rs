@@ -1,5 +1,6 @@
 //! Each example runs with the usual blocks and with tiny ones, which must agree.
 
+mod assistance;
 mod editing;
 mod faults;
 mod incremental;

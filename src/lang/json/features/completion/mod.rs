@@ -1,0 +1,119 @@
+//! Completion of keys and values: from every viable branch of the schemas, or else from the
+//! document's own look-alikes.
+
+mod insert;
+mod keys;
+mod look_alikes;
+mod place;
+mod values;
+
+use foldhash::HashMap;
+
+use self::insert::Insert;
+use self::place::{Place, Slot};
+use crate::lang::json::schema::{Schema, Schemas};
+use crate::lang::json::tree::Tree;
+use crate::lang::{Answer, Completion, CompletionKind, Context};
+use crate::limits::Capped;
+use crate::text::clip;
+
+/// The items of a container that are looked at, to leave out what it already has.
+const MAX_SIBLINGS: usize = 20_000;
+const LABEL_CHARS: usize = 200;
+
+pub fn completions(
+    tree: &Tree<'_>,
+    schemas: Option<&Schemas>,
+    offset: usize,
+    cx: &Context,
+    out: &mut Capped<Completion>,
+) -> Answer<()> {
+    let Some(place) = Place::at(tree, offset) else { return Ok(()) };
+    let mut offers =
+        Offers { place: &place, found: Capped::new(out.room()), by_text: HashMap::default() };
+    match schemas.filter(|schemas| schemas.roots().next().is_some()) {
+        Some(schemas) => from_schemas(tree, schemas, cx, &mut offers)?,
+        None => look_alikes::offer(tree, &mut offers),
+    }
+    if matches!(&place.slot, Slot::Member(key) if key == "$schema") && place.path.len() == 1 {
+        values::meta_schemas(&mut offers);
+    }
+    if offers.found.is_cut() {
+        out.cut();
+    }
+    out.extend(offers.found.into_vec());
+    Ok(())
+}
+
+fn from_schemas(
+    tree: &Tree<'_>,
+    schemas: &Schemas,
+    cx: &Context,
+    offers: &mut Offers<'_>,
+) -> Answer<()> {
+    let place = offers.place;
+    if matches!(place.slot, Slot::Root) {
+        values::offer(&Schema::expand_all(schemas.roots()), offers);
+        return Ok(());
+    }
+    let around = schemas.at(tree, &place.path, place.typed.as_ref(), cx)?;
+    let own: Vec<Schema<'_>> = match &place.slot {
+        Slot::Key => {
+            offers.leave_out(
+                place.siblings(tree).filter_map(|item| Some(item.key?.content().into())),
+            );
+            return keys::offer(&around, cx, offers);
+        }
+        Slot::Member(key) => around.iter().flat_map(|schema| schema.for_key(key)).collect(),
+        Slot::Item(index) => {
+            if around.iter().any(|schema| is_set(*schema, "uniqueItems")) {
+                offers.leave_out(place.siblings(tree).map(|item| item.value.written().into()));
+            }
+            around.iter().filter_map(|schema| schema.for_index(*index)).collect()
+        }
+        Slot::Root => Vec::new(),
+    };
+    values::offer(&Schema::expand_all(own), offers);
+    Ok(())
+}
+
+fn is_set(schema: Schema<'_>, keyword: &str) -> bool {
+    schema.get(keyword).and_then(|value| value.as_bool()) == Some(true)
+}
+
+/// The completions so far, each once.
+struct Offers<'a> {
+    place: &'a Place,
+    found: Capped<Completion>,
+    /// The index of each in `found`, or `None` for one that the document already has.
+    by_text: HashMap<String, Option<usize>>,
+}
+
+impl Offers<'_> {
+    fn leave_out(&mut self, present: impl Iterator<Item = String>) {
+        self.by_text.extend(present.map(|text| (text, None)));
+    }
+
+    /// Offers `text`, unless it is there already. Gives the completion, to describe it further.
+    fn add(
+        &mut self,
+        text: &str,
+        kind: CompletionKind,
+        insert: impl FnOnce() -> Insert,
+    ) -> Option<&mut Completion> {
+        if let Some(&known) = self.by_text.get(text) {
+            return self.found.get_mut(known?);
+        }
+        let at = self.found.items().len();
+        let insert = if self.found.room() > 0 { insert() } else { Insert::default() };
+        let Insert { plain, snippet } = insert.text(if self.place.needs_comma { "," } else { "" });
+        let label = if text.is_empty() { "\"\"".into() } else { clip(text, LABEL_CHARS) };
+        let completion = Completion {
+            snippet,
+            text: Some(plain),
+            ..Completion::new(label, kind, self.place.span.clone())
+        };
+        self.found.push(completion).then(|| self.by_text.insert(text.into(), Some(at)))?;
+        self.found.get_mut(at)
+    }
+}

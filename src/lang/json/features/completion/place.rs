@@ -1,0 +1,138 @@
+//! What belongs at the cursor. The text there is usually unfinished, so this goes by the token before it.
+
+use super::MAX_SIBLINGS;
+use crate::lang::json::syntax::{Role, Type};
+use crate::lang::json::tree::{Item, Node, Tree};
+use crate::text::Span;
+
+/// The most comments in a row that are looked past.
+const MAX_COMMENTS: usize = 1000;
+
+pub enum Slot {
+    Root,
+    Key,
+    /// The value of this key.
+    Member(String),
+    /// The item of an array at this index.
+    Item(usize),
+}
+
+pub struct Place {
+    pub slot: Slot,
+    /// The items from a root value down to the container that the cursor is in.
+    pub path: Vec<Item>,
+    /// The item that the cursor is on.
+    pub typed: Option<Item>,
+    /// What a completion replaces.
+    pub span: Span,
+    pub is_quoted: bool,
+    pub has_colon: bool,
+    /// Whether another item follows with no comma before it.
+    pub needs_comma: bool,
+}
+
+fn is_word(node: &Node) -> bool {
+    match node.role() {
+        Role::Key => true,
+        Role::Value(kind) => !kind.is_container(),
+        Role::Stray => !node.written().starts_with(['{', '}', '[', ']', ',', ':']),
+        _ => false,
+    }
+}
+
+/// The last token before `offset` that the grammar took.
+fn before(tree: &Tree<'_>, offset: usize) -> Option<Node> {
+    let earlier = |offset: usize| tree.token_at(offset.checked_sub(1)?);
+    let tokens = std::iter::successors(earlier(offset), |node| earlier(node.token_span().start));
+    tokens.take(MAX_COMMENTS).find(|node| !node.role().is_comment() && node.role() != Role::Stray)
+}
+
+/// The first byte from `offset` on that is not in whitespace or a comment.
+fn next_byte(tree: &Tree<'_>, mut offset: usize) -> Option<u8> {
+    let is_space = |byte: &u8| {
+        matches!(byte, b' ' | b'\t') || (!tree.index.rules.lines && byte.is_ascii_whitespace())
+    };
+    for _ in 0..MAX_COMMENTS {
+        offset += tree
+            .text
+            .chunks(offset..tree.text.len())
+            .flat_map(str::bytes)
+            .take_while(is_space)
+            .count();
+        match tree.token_at(offset).filter(|node| node.role().is_comment()) {
+            Some(comment) if offset < comment.token_span().end => offset = comment.token_span().end,
+            _ => break,
+        }
+    }
+    tree.text.byte(offset)
+}
+
+impl Place {
+    pub fn at(tree: &Tree<'_>, offset: usize) -> Option<Place> {
+        let touching = [offset.checked_sub(1), Some(offset)].into_iter().flatten();
+        let mut touching = touching
+            .filter_map(|at| tree.token_at(at))
+            .filter(|node| offset <= node.token_span().end);
+        let is_in_comment = |node: &Node| match node.role() {
+            Role::LineComment => node.token_span().start < offset,
+            Role::BlockComment => {
+                (node.token_span().start + 1..node.token_span().end).contains(&offset)
+            }
+            _ => false,
+        };
+        let word = touching.find(|node| is_word(node) || is_in_comment(node));
+        if word.as_ref().is_some_and(is_in_comment) {
+            return None;
+        }
+        let written = word.as_ref().map_or("", Node::written);
+        let mut span = word.as_ref().map_or(offset..offset, Node::token_span);
+        let is_quoted = written.starts_with('"');
+        // A string that is not closed yet has swallowed the rest of its line.
+        if is_quoted && (written.len() == 1 || !written.ends_with('"')) {
+            span.end = offset;
+        }
+
+        let last = before(tree, span.start);
+        let is_same_line =
+            |node: &Node| tree.text.line_of(node.token_span().start) == tree.text.line_of(offset);
+        let last = last.filter(|node| !tree.index.rules.lines || is_same_line(node));
+        let (slot, container) = match &last {
+            None => (Slot::Root, None),
+            Some(last) => {
+                let container = if last.role().opens() { last.clone() } else { tree.parent(last)? };
+                let slot = match (container.kind(), last.role()) {
+                    (_, Role::Key) => return None,
+                    (_, Role::Colon) => Slot::Member(tree.item_of(last)?.key?.content().into()),
+                    (Type::Object, _) => Slot::Key,
+                    (_, role) if role.opens() => Slot::Item(0),
+                    _ => Slot::Item(tree.item_of(last).map_or(0, |item| tree.position(&item) + 1)),
+                };
+                (slot, Some(container))
+            }
+        };
+        let on = if matches!(slot, Slot::Member(_)) {
+            last
+        } else {
+            word.clone().filter(|word| word.role() != Role::Stray)
+        };
+        let next = next_byte(tree, span.end);
+        Some(Place {
+            path: container.map(|node| tree.path(node.token_span().start)).unwrap_or_default(),
+            typed: on.and_then(|node| tree.item_of(&node)),
+            is_quoted,
+            has_colon: next == Some(b':'),
+            needs_comma: !matches!(slot, Slot::Root)
+                && !matches!(next, None | Some(b',' | b':' | b'}' | b']' | b'\n' | b'\r')),
+            slot,
+            span,
+        })
+    }
+
+    /// The container's other items.
+    pub fn siblings<'a>(&'a self, tree: &'a Tree<'_>) -> impl Iterator<Item = Item> + 'a {
+        let typed = self.typed.as_ref().map(|item| item.first().place());
+        let items =
+            self.path.last().into_iter().flat_map(|container| tree.items(Some(&container.value)));
+        items.take(MAX_SIBLINGS).filter(move |item| Some(item.first().place()) != typed)
+    }
+}

@@ -1,0 +1,65 @@
+//! What editors draw over the text: colours and links.
+
+use lsp_types::{ColorInformation, ColorPresentation};
+use serde::{Deserialize, Serialize};
+
+use crate::lsp::convert::{Range, TextEdit};
+use crate::lsp::snapshot::{Handled, NoParams, Snapshot};
+
+const FULL: f32 = u8::MAX as f32;
+
+pub fn colors(snapshot: &Snapshot, _: NoParams) -> Handled<Vec<ColorInformation>> {
+    let Snapshot { language, doc, cx, .. } = snapshot;
+    let found = snapshot.list("colours", usize::MAX, |out| language.colors(doc, cx, out))?;
+    let mut ranges = snapshot.ranges();
+    let colors = found.into_vec().into_iter().map(|(span, color)| {
+        let [red, green, blue, alpha] = color.map(|channel| f32::from(channel) / FULL);
+        ColorInformation {
+            range: ranges.range(&span),
+            color: lsp_types::Color { red, green, blue, alpha },
+        }
+    });
+    Ok(colors.collect())
+}
+
+#[derive(Deserialize)]
+pub struct Picked {
+    color: lsp_types::Color,
+    range: Range,
+}
+
+pub fn presentations(
+    snapshot: &Snapshot,
+    Picked { color, range }: Picked,
+) -> Handled<Vec<ColorPresentation>> {
+    let lsp_types::Color { red, green, blue, alpha } = color;
+    let color = [red, green, blue, alpha].map(|channel| (channel * FULL).round() as u8);
+    let Some(text) = snapshot.language.color_text(color) else { return Ok(Vec::new()) };
+    let span = snapshot.ranges().span(range);
+    let text_edit: Option<TextEdit> = snapshot.edits(|out| Ok(out.replace(span, &text)?))?.pop();
+    Ok(vec![ColorPresentation {
+        label: text.trim_matches('"').into(),
+        text_edit,
+        additional_text_edits: None,
+    }])
+}
+
+#[derive(Serialize)]
+pub struct Link {
+    range: lsp_types::Range,
+    target: String,
+}
+
+pub fn links(snapshot: &Snapshot, _: NoParams) -> Handled<Vec<Link>> {
+    let Snapshot { language, doc, cx, .. } = snapshot;
+    let found = snapshot.list("links", usize::MAX, |out| language.links(doc, cx, out))?;
+    let mut ranges = snapshot.ranges();
+    let links = found.into_vec().into_iter().map(|link| {
+        // Editors read a fragment as a line and a column, counted from 1.
+        let at = link.offset.map(|offset| ranges.position(offset));
+        let fragment =
+            at.map(|at| format!("#{},{}", at.line + 1, at.character + 1)).unwrap_or_default();
+        Link { range: ranges.range(&link.span), target: format!("{}{fragment}", link.uri.as_str()) }
+    });
+    Ok(links.collect())
+}
