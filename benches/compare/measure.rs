@@ -104,15 +104,15 @@ impl Server {
         let open = median(opens.collect());
         let (mut run, idle) = last.unwrap();
 
+        let formats = *self == Server::Plimsoll || buffer.text.len() <= RIVAL_FORMAT_BYTES;
         let typing = rounds(1, script.typing.len()).flat_map(|round| &script.typing[round]);
-        let steps = typing.chain([&script.mend]);
+        let steps = typing.chain(formats.then_some(&script.mend));
         let keystrokes: Vec<_> = steps.map(|step| run.press(step, &mut buffer)).collect();
 
         let (outline, symbols) = run.ask("documentSymbol", &buffer, json!({}));
         assert!(symbols[0]["name"].is_string(), "the outline is empty");
         let peak = run.memory("VmHWM");
 
-        let formats = *self == Server::Plimsoll || buffer.text.len() <= RIVAL_FORMAT_BYTES;
         let format = formats.then(|| {
             let options = json!({"options": {"tabSize": 4, "insertSpaces": false}});
             let (time, edits) = run.ask("formatting", &buffer, options);
