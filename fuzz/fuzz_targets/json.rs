@@ -160,6 +160,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
             insert_spaces: flags & 4 == 0,
             insert_final_newline: flags & 8 != 0,
             keep_lines: flags & 16 != 0,
+            line_width: (flags & 32 != 0).then_some(usize::from(depth % 64)),
         },
         uri: Uri::new(name),
     };
