@@ -78,6 +78,11 @@ impl<'a> Edits<'a> {
         }
     }
 
+    /// An empty set for the same text and limits, for another thread's share of the work.
+    pub fn sibling(&self) -> Self {
+        Edits { edits: Vec::new(), settled_bytes: 0, ..*self }
+    }
+
     /// Puts `new` in the place of `span`, which must not start before the last change's end.
     ///
     /// # Errors

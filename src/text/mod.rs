@@ -10,6 +10,8 @@ mod position;
 mod replaced;
 mod rope;
 pub(crate) mod scan;
+#[cfg(test)]
+mod tests;
 mod uri;
 
 pub use builder::{Fragment, TextBuilder};

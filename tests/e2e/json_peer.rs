@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use serde_json::json;
 
-use crate::support::{Client, files_under, peer, pulling, shared};
+use crate::support::{Client, files_under, shared};
 
 /// Our server and the peer, and the cases on which they have differed.
 struct Pair {
@@ -14,12 +14,8 @@ struct Pair {
 
 impl Pair {
     fn start(seed: u64) -> Pair {
-        let mut theirs = Client::spawn(peer());
-        let mut params = pulling();
-        params["initializationOptions"] = json!({"provideFormatter": true});
-        theirs.initialize(params);
         Pair {
-            clients: [Client::start(&[]), theirs],
+            clients: [Client::start(&[]), Client::start_peer()],
             rng: Rng::with_seed(seed),
             differences: vec![],
         }

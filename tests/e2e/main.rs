@@ -6,6 +6,7 @@ mod support;
 mod flow;
 mod framing;
 mod gwdk;
+mod json_assistance;
 mod json_diagnostics;
 mod json_edits;
 mod json_outline;

@@ -36,6 +36,8 @@ pub struct Client {
     pub encoding: Encoding,
     /// When the last message read had arrived in full, before it was parsed.
     pub arrived: Instant,
+    /// Whether the server's requests get an error at once, and so need no claiming.
+    pub refuses_requests: bool,
     unclaimed: Vec<Value>,
     last_id: u64,
 }
@@ -65,6 +67,7 @@ impl Client {
             process: Process::spawn(command),
             encoding: Encoding::Utf16,
             arrived: Instant::now(),
+            refuses_requests: false,
             unclaimed: Vec::new(),
             last_id: 0,
         }
@@ -171,8 +174,16 @@ impl Client {
         while let Some(message) = self.read() {
             if is_wanted(&message) {
                 return message;
+            } else if self.refuses_requests
+                && message.get("method").and(message.get("id")).is_some()
+            {
+                let error = json!({"code": -32601, "message": "refused"});
+                self.send_bytes(frame(
+                    &json!({"jsonrpc": "2.0", "id": message["id"], "error": error}),
+                ));
+            } else {
+                self.unclaimed.push(message);
             }
-            self.unclaimed.push(message);
         }
         let (status, log) = self.process.wait();
         panic!("the server ended ({status}) after sending {:?}\n{log:.4000}", self.unclaimed);

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::buffer::{Buffer, Encoding};
 use super::client::Client;
 use super::frame::{frame, frame_bytes};
-use super::programs::plimsoll;
+use super::programs::{peer, plimsoll};
 
 /// The `initialize` parameters of an editor that pulls diagnostics and shows nested outlines.
 pub fn pulling() -> Value {
@@ -38,6 +38,19 @@ impl Client {
     pub fn start_as(flags: &[&str], params: Value) -> Client {
         let mut client = Client::spawn(plimsoll(flags));
         client.initialize(params);
+        client
+    }
+
+    /// Starts VS Code's JSON server. It is told to ask us for every schema, so it downloads none.
+    #[track_caller]
+    pub fn start_peer() -> Client {
+        let (mut client, mut params) = (Client::spawn(peer()), pulling());
+        params["initializationOptions"] =
+            json!({"provideFormatter": true, "handledSchemaProtocols": []});
+        params["capabilities"]["textDocument"]["completion"] =
+            json!({"completionItem": {"snippetSupport": true}});
+        client.initialize(params);
+        client.refuses_requests = true;
         client
     }
 

@@ -7,12 +7,11 @@
 use super::scan::Scanner;
 use super::{Block, Index};
 use crate::lang::json::syntax::{Class, State};
-use crate::limits::{Cancel, Cancelled};
+use crate::limits::{Cancel, Cancelled, threads_for};
 use crate::text::Text;
 
 /// The fewest blocks that are worth a thread.
 const PART_BLOCKS: usize = 24;
-const MAX_THREADS: usize = 8;
 /// How many blocks' worth of text is searched for a gap, and how many that are found are tried.
 const SEARCH_BLOCKS: usize = 8;
 const MAX_TRIES: usize = 16;
@@ -39,9 +38,8 @@ impl Part<'_> {
 pub fn blocks(index: &Index, text: &Text, cancel: &Cancel) -> Result<Vec<Block>, Cancelled> {
     let mut whole =
         Part { scanner: Scanner::new(index, text, 0, State::default()), blocks: Vec::new() };
-    let mut parts = (text.len() / index.block_bytes / PART_BLOCKS).min(MAX_THREADS);
+    let parts = threads_for(text.len() / index.block_bytes / PART_BLOCKS);
     if parts > 1 {
-        parts = parts.min(std::thread::available_parallelism().map_or(1, usize::from));
         // The first block may end in a header, and the second is likelier to end among the records.
         while whole.blocks.len() < 2 && !whole.scanner.has_ended() {
             whole.blocks.push(whole.scanner.block(None));

@@ -109,11 +109,11 @@ fn edits_keep_the_data_and_the_comments() {
         let bare = text.replace("// c", "").replace("/* c */", "");
         (serde_json::from_str::<serde_json::Value>(&bare).unwrap(), text.matches(" c").count())
     };
-    for _ in 0..300 {
+    for round in 0..300 {
         let mut text = String::new();
         random_value(
             &mut rng,
-            2,
+            2 + usize::from(round % 4 == 0),
             &["", " ", "\n", "// c\n", "/* c */", "\r\n// c\n/* c */ "],
             &mut text,
         );

@@ -10,6 +10,7 @@ use crate::text::{Span, Text};
 const DEFAULT_TAB_SIZE: usize = 4;
 
 /// Decides each gap between tokens, from the ones before it.
+#[derive(Clone)]
 pub struct Layout<'a> {
     options: &'a FormatOptions,
     /// For JSON Lines, whether the file has a space after its colons and commas.
@@ -44,6 +45,16 @@ impl<'a> Layout<'a> {
             after_line_comment: false,
             line_start: line_ending.into(),
             scratch: String::new(),
+        }
+    }
+
+    /// The layout of a whole document just after `token`, which is not a comment.
+    pub fn after(&self, token: &Token) -> Self {
+        Layout {
+            level: token.depth() as isize,
+            last: Some(token.role),
+            after_line_comment: false,
+            ..self.clone()
         }
     }
 
