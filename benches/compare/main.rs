@@ -1,9 +1,9 @@
 //! Drives JSON language servers over stdio, checks every answer, and prints times and memory.
 //!
 //! ```text
-//! cargo bench
-//! cargo bench -- --servers plimsoll --shapes pretty,wide --sizes 1MB,10MB
-//! cargo bench -- --servers 'plimsoll,other=other-server --stdio'
+//! cargo bench --bench compare
+//! cargo bench --bench compare -- --servers plimsoll --shapes pretty,wide --sizes 1MB,10MB
+//! cargo bench --bench compare -- --servers 'plimsoll,other=other-server --stdio'
 //! ```
 
 mod measure;

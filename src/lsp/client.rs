@@ -55,8 +55,8 @@ impl Client {
             resolves_edits: has("/textDocument/codeAction/dataSupport")
                 && list("/textDocument/codeAction/resolveSupport/properties").any(|p| p == "edit"),
             versions_edits: has("/workspace/workspaceEdit/documentChanges"),
-            moves_files: has("/workspace/workspaceEdit/documentChanges")
-                && list("/workspace/workspaceEdit/resourceOperations").any(|op| op == "rename"),
+            moves_files: list("/workspace/workspaceEdit/resourceOperations")
+                .any(|op| op == "rename"),
             watches_files: has("/workspace/didChangeWatchedFiles/dynamicRegistration"),
             prepares_renames: has("/textDocument/rename/prepareSupport"),
             takes_snippets: has("/textDocument/completion/completionItem/snippetSupport"),

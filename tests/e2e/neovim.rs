@@ -16,6 +16,7 @@ fn check(scenario: &str) {
         .arg("-l")
         .args([project("editors/nvim/test/scenarios.lua").as_os_str(), scenario.as_ref()])
         .env("PATH", path)
+        .env("APPLICATION", project("tests/orchard"))
         .env("PLUGIN", project("editors/nvim"))
         .envs(["XDG_STATE_HOME", "XDG_CACHE_HOME"].map(|name| (name, home.path())))
         .current_dir(&home)
@@ -46,4 +47,5 @@ scenarios! {
     invalid_utf8,
     over_the_limit,
     large_minified_file,
+    gwdk_application,
 }

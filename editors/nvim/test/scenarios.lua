@@ -130,4 +130,35 @@ function scenarios.large_minified_file()
   expect_diagnostics({ { count * 7 + 1, 4, 514 } })
 end
 
+function scenarios.gwdk_application()
+  assert(vim.system({ "cp", "-R", vim.env.APPLICATION .. "/.", "." }):wait().code == 0)
+  local name = "pages/harvest.page.gwdk"
+  local text = vim.fn.readblob(name)
+  local client = open(name, (text:gsub("    <Tally />", "<Scale />")))
+  expect_diagnostics({ { 37, 1, "unknown_gowdk_component" } })
+
+  -- Neovim says nothing of a file that another program writes.
+  vim.fn.writefile({ "package pages", "component Scale", "view {", "  <p>kg</p>", "}" }, "pages/scale.cmp.gwdk")
+  expect_diagnostics({})
+  equal(format_and_save(), (text:gsub("<Tally />", "<Scale />")))
+  wait("the semantic tokens", function()
+    return vim.tbl_get(vim.lsp.semantic_tokens.get_at_pos(0, 37, 6) or {}, 1, "type") == "class"
+  end)
+
+  vim.fn.search("^layout \\zsbarn")
+  vim.lsp.buf.rename("shed")
+  wait("the layout's file to move", function()
+    return vim.uv.fs_stat("pages/shed.layout.gwdk") ~= nil
+  end)
+  equal(vim.api.nvim_get_current_line(), "layout shed")
+  expect_diagnostics({})
+
+  vim.fn.search("^act \\zsRecord")
+  vim.lsp.buf.definition()
+  wait("the jump to the handler", function()
+    return vim.startswith(vim.api.nvim_get_current_line(), "func Record(")
+  end)
+  equal(client:is_stopped(), false)
+end
+
 scenarios[arg[1]]()

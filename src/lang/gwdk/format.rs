@@ -20,7 +20,7 @@ struct Row {
     is_top_level: bool,
 }
 
-/// Makes no edit if it is unclear where a block or preformatted text ends.
+/// Makes no edit if it is unclear where a block or preformatted text ends, or past the depth limit.
 pub(super) fn format(
     file: &File,
     span: Option<Span>,
@@ -69,6 +69,9 @@ pub(super) fn format(
                 1,
             ),
         }
+    }
+    if rows.iter().any(|row| row.level > cx.limits.max_document_depth) {
+        return Ok(());
     }
     write(source, At::of(source, text), &rows, &span.unwrap_or(0..source.len()), out)
 }

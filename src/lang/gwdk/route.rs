@@ -97,7 +97,7 @@ impl Fuel {
     pub const EXHAUSTED: &str = "There are too many overlapping route patterns to compare, so this one and those after it are not.";
 
     pub fn new(routes: &[Route]) -> Fuel {
-        Fuel((4 << 20) + 256 * routes.iter().map(|route| route.shape.len()).sum::<usize>())
+        Fuel((16 << 20) + 64 * routes.iter().map(|route| route.shape.len()).sum::<usize>())
     }
 
     fn burn(&mut self, shape: &str) -> Result<(), Exhausted> {

@@ -50,6 +50,8 @@ fn workspace_edit(
     versions: &HashMap<Uri, Option<i64>>,
 ) -> Result<Value, Failure> {
     let client = &snapshot.client;
+    // Moves travel only as steps. Neovim declares that it takes moves, and says nothing of steps.
+    let has_steps = client.versions_edits || files.iter().any(|file| file.moves_to.is_some());
     let (mut changes, mut steps, mut moves) = (Map::new(), Vec::new(), Vec::new());
     for mut file in files {
         if let Some(to) = file.moves_to.take() {
@@ -62,7 +64,7 @@ fn workspace_edit(
         }
         let (uri, edits) = (file.uri.clone(), text_edits(snapshot, file)?);
         if edits.is_empty() {
-        } else if client.versions_edits {
+        } else if has_steps {
             let document = json!({ "uri": uri, "version": versions.get(&uri) });
             steps.push(json!({ "textDocument": document, "edits": edits }));
         } else {
@@ -70,11 +72,7 @@ fn workspace_edit(
         }
     }
     steps.append(&mut moves);
-    Ok(if client.versions_edits {
-        json!({ "documentChanges": steps })
-    } else {
-        json!({ "changes": changes })
-    })
+    Ok(if has_steps { json!({ "documentChanges": steps }) } else { json!({ "changes": changes }) })
 }
 
 /// Editors preview a rename edit by edit, so they are merged only when they must be.

@@ -1,12 +1,18 @@
 //! The `.gwdk` language. `tests/orchard` is the application that most of these tests work in.
 
+mod completion;
 mod corpus;
 mod diagnostics;
+mod format;
+mod navigation;
 pub mod probes;
+mod projects;
+mod structure;
+mod transcript;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::support::{Buffer, Client, Workspace, project};
+use crate::support::{Buffer, Client, Encoding, Workspace, project};
 
 const CONFIG: (&str, &str) = (
     "gowdk.config.go",
@@ -47,4 +53,27 @@ fn check_in(client: &mut Client, name: &str, fixture: &str) {
     let actual = marked(&buffer, &diagnostics);
     assert!(actual == fixture, "expected\n{fixture}\nbut found\n{actual}\n{messages:#?}");
     client.close(&buffer);
+}
+
+/// The parameters for a cursor in a document. `place` is some of its text, with `‸` at the cursor.
+#[track_caller]
+fn at(buffer: &Buffer, place: &str) -> Value {
+    let start = buffer.text.find(&place.replace('‸', "")).expect("the place is in the text");
+    json!({"position": buffer.position(start + place.find('‸').unwrap())})
+}
+
+/// Each location as its file, and its text in brackets with a little of what is around it.
+fn shown(workspace: &Workspace, locations: &Value) -> Vec<String> {
+    let show = |location: &Value| {
+        let name = workspace.name(&location["uri"]);
+        let buffer = Buffer::new(name, workspace.read(name), Encoding::Utf16);
+        let span = buffer.span(&location["range"]);
+        let (before, after) = (&buffer.text[..span.start], &buffer.text[span.end..]);
+        let (before, after) = (before.rsplit('\n').next().unwrap(), after.lines().next().unwrap());
+        let file = name.rsplit('/').next().unwrap().split('.').next().unwrap();
+        let after: String = after.chars().take(6).collect();
+        let before = &before[before.trim_end().rfind(' ').map_or(0, |space| space + 1)..];
+        format!("{file}: {}[{}]{after}", before.trim_start(), &buffer.text[span])
+    };
+    locations.as_array().unwrap().iter().map(show).collect()
 }

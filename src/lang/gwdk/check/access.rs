@@ -32,9 +32,8 @@ pub fn check(view: View<'_>, faults: &mut Faults<'_>) {
         if node.kind != NodeKind::Element || node.is_unfinished {
             continue;
         }
-        let role = view.literal(node, "role").and_then(|role| role.split_ascii_whitespace().next());
         let has_content = page.names_before[node.next as usize] > page.names_before[index];
-        let element = Element { view, node, tag: view.tag(node), role, has_content };
+        let element = Element::new(view, node, has_content);
         if element.tag == "label" {
             label_end = label_end.max(node.next as usize);
         }
@@ -93,9 +92,30 @@ struct Element<'a> {
     role: Option<&'a str>,
     /// Whether it or something in it has text, or an attribute that stands for text.
     has_content: bool,
+    has_dynamic_role: bool,
+    native_role: Option<&'static str>,
+    is_focusable: bool,
 }
 
 impl<'a> Element<'a> {
+    /// Works out once what the check of each attribute may ask.
+    fn new(view: View<'a>, node: &'a Node, has_content: bool) -> Self {
+        let written = view.attribute(node, "role").map(|role| role.literal(view.source));
+        let mut element = Element {
+            view,
+            node,
+            tag: view.tag(node),
+            role: written.flatten().and_then(|role| role.split_ascii_whitespace().next()),
+            has_content,
+            has_dynamic_role: written == Some(None),
+            native_role: None,
+            is_focusable: false,
+        };
+        element.native_role = element.role_of_tag();
+        element.is_focusable = element.takes_focus();
+        element
+    }
+
     fn has(&self, key: &str) -> bool {
         self.view.attribute(self.node, key).is_some()
     }
@@ -110,7 +130,7 @@ impl<'a> Element<'a> {
     }
 
     /// The role that its tag gives it, among those that the checks ask about.
-    fn native_role(&self) -> Option<&'static str> {
+    fn role_of_tag(&self) -> Option<&'static str> {
         Some(match self.tag {
             "a" | "area" if self.has("href") => "link",
             "button" | "summary" => "button",
@@ -131,10 +151,10 @@ impl<'a> Element<'a> {
     }
 
     fn is_control(&self) -> bool {
-        !matches!(self.native_role(), None | Some("row" | "columnheader"))
+        !matches!(self.native_role, None | Some("row" | "columnheader"))
     }
 
-    fn is_focusable(&self) -> bool {
+    fn takes_focus(&self) -> bool {
         let tabindex = self.view.attribute(self.node, "tabindex");
         match tabindex.map(|tabindex| tabindex.literal(self.view.source)) {
             Some(value) => !value.is_some_and(|value| trim(value).starts_with('-')),
@@ -151,7 +171,7 @@ impl<'a> Element<'a> {
     }
 
     fn check(&self, page: &Page<'_>, in_label: bool, faults: &mut Faults<'_>) {
-        let (tag, name, native) = (self.tag, self.node.name, self.native_role());
+        let (tag, name, native) = (self.tag, self.node.name, self.native_role);
         let after_name = At::new(name.end(), name.end());
         if tag == "img" && !self.has("alt") {
             let message = "An image needs `alt` text, which is empty if it is only decoration.";
@@ -197,7 +217,7 @@ impl<'a> Element<'a> {
         if let Some(click) = self.handler(|event| event == "click")
             && !self.is_control()
             && !(is_widget
-                && self.is_focusable()
+                && self.is_focusable
                 && self.handler(|event| event.starts_with("key")).is_some())
         {
             let message = "A keyboard cannot work this. Use a button, or add a widget `role`, a `tabindex` and a key handler.";
@@ -248,14 +268,14 @@ impl<'a> Element<'a> {
                     );
                 }
             },
-            ("aria-hidden", Some("true")) if self.is_focusable() => {
+            ("aria-hidden", Some("true")) if self.is_focusable => {
                 let message = "This can take focus, so it must not be hidden from screen readers.";
                 faults.warning("aria_hidden_focusable", attribute.at, message);
             }
             _ => {
                 if let Some(roles) = roles_with(key)
-                    && (self.role.is_some() || !self.has("role"))
-                    && !self.role.or(self.native_role()).is_some_and(|role| roles.has(role))
+                    && !self.has_dynamic_role
+                    && !self.role.or(self.native_role).is_some_and(|role| roles.has(role))
                 {
                     let message = format_args!("`{key}` needs the role {roles}.");
                     faults.warning("aria_role_attribute_mismatch", key, message);

@@ -49,7 +49,11 @@ pub fn check(view: View<'_>, contracts: &mut Contracts, faults: &mut Faults<'_>)
         }
         let follows_if = chains[node.depth as usize];
         let has_children = node.next as usize > index + 1;
-        let site = Site { view, node, present, follows_if, has_children };
+        let find = |key| view.attribute(node, key);
+        let may_be_file = |ty: &Attribute| ty.literal(view.source).is_none_or(|ty| ty == "file");
+        let may_take_files = view.tag(node) == "input" && find("type").is_some_and(may_be_file);
+        let has_path = present != 0 && find("action").or(find("href")).is_some();
+        let site = Site { view, node, present, follows_if, has_children, may_take_files, has_path };
         chains[node.depth as usize] = site.has(Directive::If) || site.has(Directive::ElseIf);
         for attribute in attributes.iter().filter(|attribute| attribute.form != Form::Broken) {
             let name = &view.source[attribute.name];
@@ -81,6 +85,9 @@ struct Site<'a> {
     present: u32,
     follows_if: bool,
     has_children: bool,
+    may_take_files: bool,
+    /// Whether it says where a command or a query is sent.
+    has_path: bool,
 }
 
 impl Site<'_> {
@@ -139,9 +146,7 @@ impl Site<'_> {
             }
             Command | Query => {
                 contracts.has_query |= directive == Query;
-                let has_path =
-                    ["action", "href"].iter().any(|key| view.attribute(self.node, key).is_some());
-                if has_path || !contracts.is_dynamic {
+                if self.has_path || !contracts.is_dynamic {
                     contracts.command =
                         contracts.command.or((directive == Command).then_some(attribute.at));
                     return;
@@ -152,7 +157,7 @@ impl Site<'_> {
                     "needs a path of its own, as the page's route is dynamic",
                 )
             }
-            MaxFileSize | MaxFiles if !self.may_be_file_input() => {
+            MaxFileSize | MaxFiles if !self.may_take_files => {
                 (CONTRACT, name, "belongs on `<input type=\"file\" />`")
             }
             UnsafeHtml if attribute.form != Form::Braced => {
@@ -172,12 +177,6 @@ impl Site<'_> {
         if !place.is_empty() {
             faults.error(code, place, format_args!("{} {problem}.", Quote(place)));
         }
-    }
-
-    fn may_be_file_input(&self) -> bool {
-        let ty = self.view.attribute(self.node, "type");
-        self.view.tag(self.node) == "input"
-            && ty.is_some_and(|ty| ty.literal(self.view.source).is_none_or(|ty| ty == "file"))
     }
 }
 

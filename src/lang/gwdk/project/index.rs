@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::CONFIG_FILE;
 use super::summary::Summary;
@@ -23,6 +23,8 @@ use crate::text::Uri;
 const PATIENCE: [Duration; 2] = [Duration::from_millis(500), Duration::from_millis(20)];
 /// How often a waiting request looks whether it has been cancelled.
 const CANCEL_CHECK: Duration = Duration::from_millis(20);
+/// How many documents are remembered whose opening was refused.
+const MAX_REFUSED: usize = 4096;
 
 /// The language's way to files that are not open.
 pub trait Disk: Send + Sync {
@@ -84,18 +86,34 @@ struct Notes {
     /// Documents' new texts, or `None` for those that were closed.
     texts: HashMap<Uri, Option<Document>>,
     staleness: HashMap<Uri, bool>,
+    /// The documents that the tables have heard of, and so must hear the closing of.
+    taken: HashSet<Uri>,
     /// In the order of [`PATIENCE`].
     wanted: [Option<Wanted>; 2],
     asked: u64,
     done: u64,
     is_started: bool,
     has_surveyed: bool,
+    /// Whether a pause has passed since the last survey, with nobody to make the next one for.
+    is_dated: bool,
     /// Whether a request was answered without a survey that it needed.
     was_late: bool,
     is_closed: bool,
 }
 
 impl Notes {
+    fn close(&mut self, uri: &Uri) {
+        self.open.remove(uri);
+        if self.taken.contains(uri) {
+            self.staleness.insert(uri.clone(), false);
+            self.texts.insert(uri.clone(), None);
+        } else {
+            self.staleness.remove(uri);
+            self.texts.remove(uri);
+        }
+        self.ask(false);
+    }
+
     fn ask(&mut self, is_sure: bool) {
         self.asked += 1;
         let wanted = &mut self.wanted[usize::from(!is_sure)];
@@ -131,6 +149,8 @@ impl Index {
         let mut notes = self.notes();
         let (asked, is_ours) = (notes.asked, |uri: &Uri| is_gwdk(uri, ""));
         let is_source = |uri: &Uri| is_ours(uri) || uri.file_name() == CONFIG_FILE;
+        let has_room =
+            notes.taken.len() + notes.staleness.len() < MAX_REFUSED + 2 * notes.open.len();
         match event {
             Event::Started(host) => {
                 (notes.limits, notes.host) = (host.limits().clone(), Some(host.clone()))
@@ -147,15 +167,10 @@ impl Index {
                 notes.staleness.insert(doc.uri.clone(), false);
                 notes.texts.insert(doc.uri.clone(), Some(doc.clone()));
             }
-            Event::Stale(uri) if is_ours(uri) || notes.open.contains_key(uri) => {
+            Event::Stale(uri) if notes.open.contains_key(uri) || (is_ours(uri) && has_room) => {
                 notes.staleness.insert(uri.clone(), true);
             }
-            Event::Closed(uri) if is_ours(uri) || notes.open.contains_key(uri) => {
-                notes.open.remove(uri);
-                notes.staleness.insert(uri.clone(), false);
-                notes.texts.insert(uri.clone(), None);
-                notes.ask(false);
-            }
+            Event::Closed(uri) if is_ours(uri) || notes.open.contains_key(uri) => notes.close(uri),
             Event::Saved(uri) if is_source(uri) => notes.ask(!is_ours(uri)),
             Event::FilesChanged(uris) if uris.iter().any(is_source) => notes.ask(true),
             _ => {}
@@ -167,7 +182,7 @@ impl Index {
 
     /// Waits until a survey is asked for, or for `pause` while an editor has documents open, since
     /// not every editor says when files change. Returns `None` once the index is closed.
-    pub fn next_order(&self, pause: Duration) -> Option<Order> {
+    pub fn next_order(&self, mut pause: Duration) -> Option<Order> {
         let mut notes = self.notes();
         loop {
             let is_idle = |notes: &mut Notes| notes.asked == notes.done && !notes.is_closed;
@@ -178,8 +193,10 @@ impl Index {
                 let anchors =
                     notes.open.values().chain([&notes.guest]).flatten().cloned().collect();
                 let (folders, limits) = (notes.folders.clone(), notes.limits.clone());
+                notes.is_dated = false;
                 return Some(Order { anchors, folders, limits, ticket: notes.asked });
             }
+            (notes.is_dated, pause) = (true, Duration::MAX);
         }
     }
 
@@ -211,6 +228,12 @@ impl Index {
             let mut notes = self.notes();
             let (texts, staleness) =
                 (std::mem::take(&mut notes.texts), std::mem::take(&mut notes.staleness));
+            for (uri, &is_stale) in &staleness {
+                match texts.get(uri) {
+                    Some(None) if !is_stale => notes.taken.remove(uri),
+                    _ => notes.taken.insert(uri.clone()),
+                };
+            }
             let (limits, open) = (notes.limits.clone(), notes.open.len());
             drop(notes);
             for (uri, doc) in texts {
@@ -222,11 +245,10 @@ impl Index {
                 matters |= tables.set(&uri, summary) && has_others;
             }
             for (uri, is_stale) in staleness {
-                if !is_stale {
-                    tables.stale.remove(&uri);
-                } else if tables.stale.len() < limits.max_index_files {
-                    tables.stale.insert(uri);
-                }
+                match is_stale {
+                    true => tables.stale.insert(uri),
+                    false => tables.stale.remove(&uri),
+                };
             }
         }
         let host = self.notes().host.clone();
@@ -247,7 +269,7 @@ impl Index {
         let mut notes = self.notes();
         let is_new =
             unwalked.as_ref().is_some_and(|folder| !notes.surveyed_anchors.contains(folder));
-        if is_new || !notes.is_started || freshness == Freshness::Verified {
+        if is_new || notes.is_dated || !notes.is_started || freshness == Freshness::Verified {
             notes.guest = unwalked.or(notes.guest.take());
             notes.limits = cx.limits.clone();
             notes.ask(true);

@@ -1,11 +1,11 @@
 //! Blocks: their headers, where they end, and which grammar reads their bodies.
 
 use super::outer::{Parser, line_keyword};
-use super::words::{Cursor, Expected, first_word, is_name, trim};
+use super::words::{Cursor, Expected, first_word, trim};
 use super::{Block, Braces, Content, FileKind, audit, bodies, client, declarations, markup};
 use crate::lang::gwdk::at::At;
 use crate::lang::gwdk::fault::{PARSE, Quote};
-use crate::lang::gwdk::vocabulary::outer::{KEYWORDS, Keyword, Role};
+use crate::lang::gwdk::vocabulary::outer::{KEYWORDS, Keyword, Role, SCALARS};
 
 /// Whether a line starts in the first column with a block's keyword, and ends in a brace.
 fn is_flush_header(line: &str) -> bool {
@@ -18,9 +18,10 @@ fn is_flush_header(line: &str) -> bool {
     is_header && trim(rest).ends_with('{')
 }
 
+/// Whether a line starts in the first column with a keyword, and is not a prop of that name.
 fn is_flush_declaration(line: &str) -> bool {
     let (word, rest) = first_word(line);
-    rest.starts_with(' ') && line_keyword(word).is_some()
+    rest.starts_with(' ') && line_keyword(word).is_some() && !SCALARS.has(Cursor(rest).peek())
 }
 
 /// Whether markup ends inside an element whose text may well look like a header.
@@ -159,7 +160,7 @@ impl<'a> Parser<'a, '_> {
         loop {
             let start = self.at;
             let line = self.next_line()?;
-            if self.is_recovering && is_flush_header(line) {
+            if start < self.searched_to && is_flush_header(line) {
                 self.at = start;
                 return None;
             }
@@ -188,10 +189,11 @@ impl<'a> Parser<'a, '_> {
             // A record over several lines is a fault of its own, and should not end the block too.
             in_record |= !is_markup && bodies::opens_record(text);
             let is_header = text.ends_with('{') && is_flush_header(line);
-            if is_header || (self.is_recovering && !is_markup && is_flush_declaration(line)) {
+            let is_searched = start < self.searched_to;
+            if is_header || (is_searched && is_flush_declaration(line)) {
                 in_sample = is_markup && ends_in_sample(&self.source[searched..start], in_sample);
                 searched = start;
-                if !in_sample || self.is_recovering {
+                if !in_sample || is_searched {
                     self.at = start;
                     return None;
                 }
@@ -203,12 +205,11 @@ impl<'a> Parser<'a, '_> {
     fn recover(&mut self, header: &str, start: usize, kind: &str) -> usize {
         let is_code = Block::dialect(kind).is_some();
         let searched = &self.source[start..self.at];
-        let next = searched.lines().find(|line| {
-            is_flush_header(line)
-                || (!is_code && is_flush_declaration(line) && !is_name(trim(first_word(line).1)))
-        });
+        let next = searched
+            .lines()
+            .find(|line| is_flush_header(line) || (!is_code && is_flush_declaration(line)));
+        self.searched_to = self.searched_to.max(self.at);
         self.at = next.map_or(self.at, |line| At::of(self.source, line).start());
-        self.is_recovering = true;
         let word = Quote(Cursor(header).peek());
         let message =
             format_args!("This {word} block needs a `}}` on a line of its own to end it.");

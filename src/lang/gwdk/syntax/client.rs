@@ -6,7 +6,7 @@ use super::{Member, Type};
 use crate::lang::gwdk::at::At;
 use crate::lang::gwdk::fault::{Faults, Quote};
 use crate::lang::gwdk::vocabulary::client::DECLARATIONS;
-use crate::lang::gwdk::vocabulary::outer::SCALARS;
+use crate::lang::gwdk::vocabulary::outer::{PARAMETER_TYPES, SCALARS};
 
 pub const CLIENT: &str = "component_client_error";
 
@@ -171,6 +171,7 @@ impl Tokens<'_> {
         }
         let name = &self.source[start.to(self.path("a type")?)];
         if !SCALARS.has(name)
+            && !PARAMETER_TYPES.has(name)
             && let Some(meant) = faults.nearest(name, SCALARS)
         {
             faults
@@ -252,13 +253,15 @@ impl Tokens<'_> {
         if read.is_err() && !matches!(kind, StatementKind::Let(..)) {
             kind = StatementKind::Broken;
         }
-        let terms = std::mem::take(&mut self.terms);
+        let terms = self.terms.clone();
+        self.terms.clear();
         out.push(Statement { kind, at: start.to(self.last), depth, terms });
         read
     }
 
     fn statement_parts(&mut self, in_effect: bool, kind: &mut StatementKind) -> Step {
-        let names_something = self.second().starts_with(|c: char| c.is_alphabetic() || c == '_');
+        let names_something = matches!(self.text(), "let" | "emit" | "clear")
+            && self.second().starts_with(|c: char| c.is_alphabetic() || c == '_');
         match self.text() {
             "let" if names_something => {
                 self.bump();

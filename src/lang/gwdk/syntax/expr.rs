@@ -67,6 +67,7 @@ pub struct Tokens<'a> {
     pub lexeme: Lexeme,
     /// The token that comes next.
     pub at: At,
+    text: &'a str,
     /// The last token that was passed, line breaks aside.
     pub last: At,
     /// Where terms are put.
@@ -104,6 +105,7 @@ impl<'a> Tokens<'a> {
             lexer: Lexer::new(source, part),
             lexeme: Lexeme::Newline,
             at: At::default(),
+            text: "",
             last: part,
             terms: Vec::new(),
             braces: 0,
@@ -116,7 +118,7 @@ impl<'a> Tokens<'a> {
     }
 
     pub fn text(&self) -> &'a str {
-        &self.source[self.at]
+        self.text
     }
 
     /// Passes a token, and returns it.
@@ -134,6 +136,7 @@ impl<'a> Tokens<'a> {
             (self.lexeme, self.at) = self.lexer.next();
             let is_blank = self.lexeme == Lexeme::Newline && self.brackets > 0;
             if self.lexeme != Lexeme::Comment && !is_blank {
+                self.text = &self.source[self.at];
                 return passed;
             }
         }
@@ -144,6 +147,7 @@ impl<'a> Tokens<'a> {
         &self.source[self.lexer.clone().next().1]
     }
 
+    #[inline]
     pub fn eat(&mut self, token: &str) -> bool {
         let is_next = self.text() == token;
         if is_next {
@@ -159,7 +163,7 @@ impl<'a> Tokens<'a> {
 
     /// Passes a token, which is given in backticks.
     pub fn expect(&mut self, token: &'static str) -> Step {
-        if self.eat(token.trim_matches('`')) { Ok(()) } else { self.expected(token) }
+        if self.eat(&token[1..token.len() - 1]) { Ok(()) } else { self.expected(token) }
     }
 
     pub fn name(&mut self, what: &'static str) -> Step<At> {
@@ -205,7 +209,7 @@ impl<'a> Tokens<'a> {
     ) -> Step<usize> {
         self.between(brackets, |tokens| {
             let mut count = 0;
-            while tokens.text() != brackets[1].trim_matches('`') {
+            while tokens.text() != &brackets[1][1..2] {
                 item(tokens)?;
                 count += 1;
                 if !tokens.eat(",") {

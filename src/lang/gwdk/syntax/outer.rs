@@ -15,9 +15,9 @@ pub struct Parser<'a, 'f> {
     pub file: File,
     pub faults: &'f mut Faults<'a>,
     pub max_depth: usize,
-    /// Set once a block is found unclosed. From then on an unindented keyword ends any block, so
-    /// no text is searched twice for a brace.
-    pub is_recovering: bool,
+    /// How far the end of an unclosed block was sought. Up to there an unindented keyword ends any
+    /// block, so that no text is searched again and again.
+    pub searched_to: usize,
     /// Whether the line before meant nothing, so that a run of such lines is one fault.
     in_junk: bool,
 }
@@ -33,7 +33,7 @@ pub fn parse<'a>(
     let file = File { source: source.clone(), kind, stem: stem.into(), lines, blocks };
     quotes::check(source, faults);
     let mut parser =
-        Parser { source, at: 0, file, faults, max_depth, is_recovering: false, in_junk: false };
+        Parser { source, at: 0, file, faults, max_depth, searched_to: 0, in_junk: false };
     while kind != FileKind::Asset
         && let Some(line) = parser.next_line()
     {
