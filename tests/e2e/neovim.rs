@@ -17,6 +17,7 @@ fn check(scenario: &str) {
         .args([project("editors/nvim/test/scenarios.lua").as_os_str(), scenario.as_ref()])
         .envs(ISOLATED)
         .env("PATH", path)
+        .env("APPLICATION", project("tests/orchard"))
         .env("PLUGIN", project("editors/nvim"))
         .envs(["XDG_STATE_HOME", "XDG_CACHE_HOME"].map(|name| (name, home.path())))
         .current_dir(&home)
@@ -47,4 +48,5 @@ scenarios! {
     invalid_utf8,
     over_the_limit,
     large_minified_file,
+    gwdk_application,
 }
