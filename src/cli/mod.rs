@@ -1,20 +1,27 @@
 //! The command line.
 
+mod check;
+mod fmt;
 mod limit_flags;
 mod logging;
 mod lsp;
+mod run;
 mod schema_flags;
 mod system;
 
-use std::io::IsTerminal;
+use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
-use clap::Command;
+use clap::{Arg, ArgMatches, Command, value_parser};
+use clap_complete::Shell;
 
+const SHELL: &str = "SHELL";
 const EXAMPLES: &str = "\
 Examples:
+  plimsoll check                                Check every file under this folder
+  plimsoll fmt --check config                   List the files that are not formatted
   plimsoll --stdio                              Serve an editor
-  plimsoll --stdio --max-document-bytes 256MiB  The same, for larger files
+  plimsoll --stdio --max-document-bytes 256MiB  Serve an editor, with larger files
 
 Sizes are written as 4096, 64KiB or 8MiB, and times in seconds.";
 
@@ -22,14 +29,31 @@ fn command() -> Command {
     Command::new(env!("CARGO_PKG_NAME"))
         .version(env!("CARGO_PKG_VERSION"))
         .about(
-            "A bounded language server. An editor starts it, and speaks to it on standard input.",
+            "A bounded language server, checker and formatter for JSON, JSONC, JSON Lines and .gwdk. \
+             With no command, it serves an editor on standard input.",
         )
         .after_help(EXAMPLES)
         .args(lsp::args())
         .arg(logging::arg())
         .args(schema_flags::args())
         .args(limit_flags::args())
+        .subcommand(check::command())
+        .subcommand(fmt::command())
         .subcommand(Command::new("lsp").about("Serve an editor, as with no command"))
+        .subcommand(
+            Command::new("completions")
+                .about("Print a shell's completion script")
+                .arg(Arg::new(SHELL).required(true).value_parser(value_parser!(Shell))),
+        )
+}
+
+fn completions(matches: &ArgMatches) -> ExitCode {
+    // The generator panics if it cannot write, as when a pipe is closed.
+    let mut script = Vec::new();
+    if let Some(&shell) = matches.get_one::<Shell>(SHELL) {
+        clap_complete::generate(shell, &mut command(), env!("CARGO_PKG_NAME"), &mut script);
+    }
+    std::io::stdout().write_all(&script).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
 /// Runs the program with the process's arguments.
@@ -39,5 +63,10 @@ pub fn main() -> ExitCode {
     }
     let matches = command().get_matches();
     logging::start(&matches);
-    lsp::run(&matches)
+    match matches.subcommand() {
+        Some(("check", matches)) => check::main(matches),
+        Some(("fmt", matches)) => fmt::main(matches),
+        Some(("completions", matches)) => completions(matches),
+        _ => lsp::run(&matches),
+    }
 }

@@ -1,1 +1,104 @@
-//! A user's file, read and written.
+//! A user's file as a document's text, and back: however it was saved, it is saved so again.
+
+mod batches;
+mod charset;
+mod replacement;
+
+use std::io::{self, ErrorKind, Read};
+
+pub use batches::{Batch, Batches};
+pub use charset::Charset;
+use charset::Decoder;
+pub use replacement::{Replacement, WriteError};
+
+use crate::limits::Size;
+use crate::text::{Text, TextBuilder};
+
+/// Why a file has no text.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ReadError {
+    /// It is not there.
+    #[error("There is no such file or folder.")]
+    Missing,
+    /// The system refused, in these words.
+    #[error("It cannot be read: {0}.")]
+    Unreadable(String),
+    /// It starts with bytes that no text starts with.
+    #[error(
+        "It is not UTF-8 text. It may be compressed, or UTF-32, or UTF-16 without a byte-order \
+         mark: save it as UTF-8."
+    )]
+    NotText,
+    /// It is over the document limit.
+    #[error(
+        "It is {}over the {limit} limit for one document. \
+         To raise the limit, use --max-document-bytes.",
+        size.map(|size| size.beside(*limit) + ", ").unwrap_or_default()
+    )]
+    TooLarge {
+        /// Its size, if that is known without reading it all.
+        size: Option<Size>,
+        /// That limit.
+        limit: Size,
+    },
+    /// The line after the last batch is over the document limit.
+    #[error(
+        "This line is over the {0} limit for one value, and reading stopped here. \
+         To raise the limit, use --max-document-bytes."
+    )]
+    LineTooLong(Size),
+}
+
+impl From<&io::Error> for ReadError {
+    fn from(error: &io::Error) -> Self {
+        match error.kind() {
+            ErrorKind::NotFound | ErrorKind::NotADirectory => ReadError::Missing,
+            _ => ReadError::Unreadable(error.to_string()),
+        }
+    }
+}
+
+impl From<io::Error> for ReadError {
+    fn from(error: io::Error) -> Self {
+        ReadError::from(&error)
+    }
+}
+
+/// Reads a whole file of at most `max_bytes` in UTF-8. `size` is its length on disk, if it has one.
+///
+/// The text has no byte-order mark. [`Text::first_replaced`] finds what could not be decoded.
+///
+/// ```
+/// use plimsoll::workspace::source::{Charset, read};
+///
+/// let (text, charset) = read(&b"\xFF\xFE[\0]\0"[..], None, 2)?;
+/// assert_eq!((&*text.to_string(), charset), ("[]", Charset::Utf16Le));
+/// # Ok::<(), plimsoll::workspace::source::ReadError>(())
+/// ```
+///
+/// # Errors
+/// When it cannot be read, is not text, or is too large.
+pub fn read(
+    file: impl Read,
+    size: Option<u64>,
+    max_bytes: usize,
+) -> Result<(Text, Charset), ReadError> {
+    let too_large = |size| ReadError::TooLarge { size, limit: Size::of(max_bytes) };
+    let mut decoder = Decoder::new(file, size)?;
+    let charset = decoder.charset();
+    if let Some(size) = size.map(|size| size.saturating_sub(charset.mark().len() as u64))
+        && matches!(charset, Charset::Utf8 | Charset::Utf8Marked)
+        && size > max_bytes as u64
+    {
+        return Err(too_large(Some(Size(size))));
+    }
+    let (mut text, mut len) = (TextBuilder::new(max_bytes), 0);
+    // The builder would count for ever what an endless pipe sends.
+    while len <= max_bytes
+        && let Some(bytes) = decoder.next()?
+    {
+        text.push(bytes);
+        len += bytes.len();
+    }
+    Ok((text.finish().map_err(|_| too_large(None))?.into(), charset))
+}

@@ -1,0 +1,46 @@
+//! The report as GitHub Actions' workflow commands, which become annotations.
+
+use std::io::{self, Write};
+
+use super::{Console, Finding, Input, Report, Summary};
+use crate::lang::Severity;
+use crate::text::clip;
+
+pub struct GitHub;
+
+fn data(text: &str) -> String {
+    clip(&text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A"), usize::MAX)
+}
+
+fn property(text: &str) -> String {
+    data(text).replace(':', "%3A").replace(',', "%2C")
+}
+
+impl Report for GitHub {
+    fn finding(&mut self, input: &Input, finding: &Finding, out: &mut Console) -> io::Result<()> {
+        let Finding { start, end, .. } = finding;
+        let level = match finding.severity {
+            _ if finding.is_deprecated => "notice",
+            Severity::Error => "error",
+            Severity::Warning => "warning",
+            Severity::Information | Severity::Hint => "notice",
+        };
+        write!(out, "::{level} file={},line={}", property(&input.name()), start.line)?;
+        // GitHub takes columns only within one line.
+        if start.line == end.line {
+            write!(out, ",col={},endColumn={}", start.column, end.column)?;
+        }
+        let code = finding.code_name().map(|code| format!(" ({code})")).unwrap_or_default();
+        writeln!(out, ",endLine={},title=plimsoll{code}::{}", end.line, data(&finding.message))
+    }
+
+    fn refusal(&mut self, input: &Input, reason: &str, out: &mut Console) -> io::Result<()> {
+        let file = property(&input.name());
+        writeln!(out, "::error file={file},title=plimsoll (not checked)::{}", data(reason))
+    }
+
+    fn finish(&mut self, summary: &Summary, out: &mut Console) -> io::Result<()> {
+        out.note(summary.sentence());
+        Ok(())
+    }
+}

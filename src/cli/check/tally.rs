@@ -1,0 +1,169 @@
+//! Joining the pieces' findings into each file's, and those into a summary and an exit status.
+
+use std::io;
+
+use super::Checked;
+use super::report::{Report, Summary};
+use super::schemas::Coverage;
+use crate::cli::run::console::Console;
+use crate::cli::run::finding::{self, Finding};
+use crate::cli::run::pieces::Place;
+use crate::cli::run::{Refusal, Sink, Status};
+use crate::lang::json::schema;
+use crate::lang::{Diagnostic, Severity};
+use crate::limits::Capped;
+
+/// What is known of the file whose pieces are arriving.
+#[derive(Default)]
+struct File {
+    line_endings: usize,
+    shown: usize,
+    /// The finding at the limit, which gives way to a word that there are more if there are.
+    last: Option<Finding>,
+    is_cut: bool,
+    is_faulty: bool,
+    is_syntax_only: bool,
+    /// Why it was not wholly checked. Every batch repeats a schema's failure.
+    reasons: Vec<String>,
+}
+
+pub struct Tally {
+    report: Box<dyn Report>,
+    /// The least severity that fails.
+    least: Severity,
+    max_findings: usize,
+    file: File,
+    summary: Summary,
+    status: Status,
+}
+
+impl Tally {
+    pub fn new(report: Box<dyn Report>, least: Severity, max_findings: usize) -> Self {
+        let (file, summary) = Default::default();
+        Tally { report, least, max_findings, file, summary, status: Status::Clean }
+    }
+
+    fn show(&mut self, place: &Place, finding: &Finding, out: &mut Console) -> io::Result<()> {
+        *match finding.severity {
+            Severity::Error if !finding.is_deprecated => &mut self.summary.errors,
+            Severity::Warning if !finding.is_deprecated => &mut self.summary.warnings,
+            _ => &mut self.summary.hints,
+        } += 1;
+        self.report.finding(&place.input, finding, out)
+    }
+
+    /// Records that something was not checked. Returns whether that is news.
+    fn miss(&mut self, at: &str, reason: &str, console: &mut Console) -> bool {
+        self.status = Status::Incomplete;
+        let is_news = !self.file.reasons.iter().any(|known| known == reason);
+        if is_news {
+            self.file.reasons.push(reason.into());
+            console.refuse(at, "not checked", reason);
+        }
+        is_news
+    }
+
+    /// The same, for a reason that no diagnostic gives.
+    fn refuse(
+        &mut self,
+        place: &Place,
+        at: &str,
+        reason: &str,
+        out: &mut Console,
+    ) -> io::Result<()> {
+        if self.miss(at, reason, out) {
+            self.report.refusal(&place.input, reason, out)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn add(&mut self, place: &Place, checked: Checked, out: &mut Console) -> io::Result<()> {
+        match &checked.coverage {
+            Coverage::Full => {}
+            Coverage::SyntaxOnly => self.file.is_syntax_only = true,
+        }
+        for mut finding in checked.findings {
+            if self.file.last.is_some() {
+                self.file.is_cut = true;
+                break;
+            }
+            finding.rebase(0, self.file.line_endings);
+            if let Some(code) = finding.code.filter(|&code| finding::is_gap(code)) {
+                let is_news = self.miss(&place.input.name(), &finding.message, out);
+                if !is_news && !place.is_first && schema::is_unchecked(code) {
+                    continue;
+                }
+            } else if !finding.is_deprecated && finding.severity <= self.least {
+                self.file.is_faulty = true;
+                self.status = self.status.max(Status::Faulty);
+            }
+            if self.file.shown + 1 == self.max_findings {
+                self.file.last = Some(finding);
+            } else {
+                self.file.shown += 1;
+                self.show(place, &finding, out)?;
+            }
+        }
+        self.file.is_cut |= checked.is_cut;
+        self.file.line_endings += checked.line_endings;
+        if self.file.is_cut {
+            place.abandon();
+        }
+        Ok(())
+    }
+
+    fn end_file(&mut self, place: &Place, out: &mut Console) -> io::Result<()> {
+        let word = self.file.is_cut.then(|| cut_word(self.file.shown));
+        if let Some(mut last) = self.file.last.take() {
+            if let Some(word) = word.clone() {
+                (last.code, last.message, last.related) = (word.code, word.message, None);
+            }
+            self.show(place, &last, out)?;
+        }
+        // The faults that would have failed it may be among those that were left out.
+        if let Some(word) = word.filter(|_| !self.file.is_faulty) {
+            self.miss(&place.input.name(), &word.message, out);
+        }
+        let file = std::mem::take(&mut self.file);
+        self.summary.files += 1;
+        self.summary.unchecked += usize::from(!file.reasons.is_empty());
+        self.summary.syntax_only += usize::from(file.is_syntax_only);
+        Ok(())
+    }
+}
+
+/// What the editor is told after `shown` diagnostics.
+fn cut_word(shown: usize) -> Diagnostic {
+    let blank = Diagnostic::new(0..0, Severity::Warning, "");
+    let mut list = Capped::new(shown + 1);
+    list.extend(std::iter::repeat(blank.clone()));
+    Diagnostic::say_if_cut(list).pop().unwrap_or(blank)
+}
+
+impl Sink<Checked> for Tally {
+    fn deliver(
+        &mut self,
+        place: &Place,
+        outcome: Result<Checked, Refusal>,
+        out: &mut Console,
+    ) -> io::Result<()> {
+        match outcome {
+            // How many batches were under way at the cut depends on timing, so none of them counts.
+            _ if self.file.is_cut => {}
+            Ok(checked) => self.add(place, checked, out)?,
+            Err(Refusal(reason)) => {
+                self.refuse(place, &Refusal::place(place, self.file.line_endings), &reason, out)?;
+            }
+        }
+        if place.is_last { self.end_file(place, out) } else { Ok(()) }
+    }
+
+    fn finish(&mut self, out: &mut Console) -> io::Result<()> {
+        self.report.finish(&self.summary, out)
+    }
+
+    fn status(&self, is_cut_off: bool) -> Status {
+        if is_cut_off && self.status == Status::Clean { Status::Incomplete } else { self.status }
+    }
+}

@@ -1,0 +1,162 @@
+//! Standard output and error: colour, a line of progress, and text that cannot act on its reader.
+
+use std::fmt::{self, Display};
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::time::{Duration, Instant};
+
+use anstream::{AutoStream, ColorChoice};
+use anstyle::{AnsiColor, Style};
+use clap::{Arg, ArgMatches};
+
+use super::pieces::Place;
+use crate::limits::Size;
+use crate::text::clip;
+
+const COLOR: &str = "color";
+/// Work that ends sooner shows no progress.
+const QUIET_TIME: Duration = Duration::from_millis(500);
+const ERASE_LINE: &str = "\r\x1B[K";
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const RED: Style = AnsiColor::Red.on_default();
+
+pub fn arg() -> Arg {
+    Arg::new(COLOR)
+        .long(COLOR)
+        .value_name("WHEN")
+        .value_parser(["auto", "always", "never"])
+        .default_value("auto")
+        .help("When to use colour; auto respects NO_COLOR")
+}
+
+/// A user's text on one line, with nothing that a terminal or a CI runner would obey.
+pub fn harmless(text: &str) -> String {
+    // Runners look for `##[` and `##vso[` anywhere in a line, and for `::` at its start.
+    let text = clip(text, usize::MAX).replace("##[", r"#\u{23}[").replace("##vso[", r"#\u{23}vso[");
+    if text.trim_start().starts_with("::") { text.replacen(':', r"\u{3a}", 1) } else { text }
+}
+
+/// A number of things, such as `1 file` or `2 files`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Whether a stream takes colour.
+#[derive(Clone, Copy)]
+pub struct Palette(bool);
+
+impl Palette {
+    pub fn paint(self, style: Style, text: impl Display) -> impl Display {
+        Painted(if self.0 { style } else { Style::new() }, text)
+    }
+}
+
+struct Painted<T>(Style, T);
+
+impl<T: Display> Display for Painted<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}{}", self.0.render(), self.1, self.0.render_reset())
+    }
+}
+
+/// Writing to it writes to standard output.
+pub struct Console {
+    out: BufWriter<Stdout>,
+    pub palette: Palette,
+    pub error_palette: Palette,
+    /// When the work started, if there is a terminal to show its progress on.
+    started: Option<Instant>,
+    shows_progress: bool,
+    /// Whether standard output is a terminal with half a line on it, which progress would erase.
+    is_mid_line: bool,
+    pub is_terminal: bool,
+    files: usize,
+    bytes: u64,
+    /// Of a file that is partly done, how much is, and its size.
+    part: (u64, Option<u64>),
+}
+
+impl Console {
+    pub fn new(matches: &ArgMatches) -> Self {
+        let choice = match matches.get_one::<String>(COLOR).map(String::as_str) {
+            Some("always") => ColorChoice::AlwaysAnsi,
+            Some("never") => ColorChoice::Never,
+            _ => ColorChoice::Auto,
+        };
+        // The streams only decide: written through, they would strip a formatted file's own bytes.
+        let palette = |choice| Palette(choice == ColorChoice::AlwaysAnsi);
+        let can_erase =
+            io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|it| it != "dumb");
+        Console {
+            out: BufWriter::with_capacity(64 * 1024, io::stdout()),
+            palette: palette(AutoStream::new(io::stdout(), choice).current_choice()),
+            error_palette: palette(AutoStream::new(io::stderr(), choice).current_choice()),
+            started: can_erase.then(Instant::now),
+            shows_progress: false,
+            is_mid_line: false,
+            is_terminal: io::stdout().is_terminal(),
+            files: 0,
+            bytes: 0,
+            part: (0, None),
+        }
+    }
+
+    /// Writes lines to standard error, after all that was written before them.
+    pub fn note(&mut self, lines: impl Display) {
+        // A failure of standard output shows again at the last flush, and of this one nobody can be told.
+        let _ = self.flush();
+        let _ = io::stderr().write_all(format!("{lines}\n").as_bytes());
+    }
+
+    /// Says why something, such as a file or a line of one, was not done.
+    pub fn refuse(&mut self, place: &str, verdict: &str, reason: &str) {
+        let paint = |style, text| self.error_palette.paint(style, text);
+        let (place, verdict) = (paint(BOLD, harmless(place)), paint(RED.bold(), verdict.into()));
+        self.note(format_args!("{place}: {verdict}: {}", harmless(reason)));
+    }
+
+    pub(super) fn advance(&mut self, place: &Place) {
+        self.files += usize::from(place.is_last);
+        self.bytes += place.bytes;
+        self.part =
+            if place.is_last { (0, None) } else { (self.part.0 + place.bytes, place.input.size()) };
+    }
+
+    /// Shows what has been written so far, and how far the work is.
+    pub(super) fn tick(&mut self, activity: &str) {
+        let _ = self.flush();
+        let Some(time) = self.started.map(|start| start.elapsed()) else { return };
+        if time < QUIET_TIME || self.is_mid_line {
+            return;
+        }
+        let part = match self.part {
+            (done, Some(size)) => format!(", {}% of the next", (done * 100 / size.max(1)).min(100)),
+            _ => String::new(),
+        };
+        let (files, bytes) = (counted(self.files, "file"), Size(self.bytes));
+        let line = format!("{activity}: {files}{part} ({bytes}, {} s)", time.as_secs());
+        self.shows_progress = io::stderr().write_all(line.as_bytes()).is_ok();
+    }
+
+    fn erase_progress(&mut self) {
+        if std::mem::take(&mut self.shows_progress) {
+            let _ = io::stderr().write_all(ERASE_LINE.as_bytes());
+        }
+    }
+}
+
+impl Write for Console {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.is_terminal {
+            self.erase_progress();
+            self.is_mid_line = bytes.last().map_or(self.is_mid_line, |&last| last != b'\n');
+        }
+        self.out.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.erase_progress();
+        self.out.flush()
+    }
+}

@@ -1,0 +1,153 @@
+//! A diagnostic as people and programs are told of it: by line and column, with the line's text.
+
+use std::fmt::Write;
+
+use anstyle::AnsiColor;
+use unicode_width::UnicodeWidthStr;
+
+use super::console::{BOLD, DIM, Palette, RED, harmless};
+use crate::lang::json::schema;
+use crate::lang::{Diagnostic, DiagnosticCode, Severity};
+use crate::text::{Encoding, Span, Text};
+use crate::workspace::source::Charset;
+
+/// The most bytes of a line that are shown before a fault, and from its start on.
+const BEFORE_BYTES: usize = 60;
+const FROM_BYTES: usize = 80;
+const UNDECODABLE: &str = "invalid_encoding";
+
+/// A place in a file, counted from 1.
+#[derive(Clone, Copy)]
+pub struct Point {
+    pub line: usize,
+    pub column: usize,
+    pub utf16_column: usize,
+}
+
+impl Point {
+    fn of(text: &Text, offset: usize) -> Point {
+        let [chars, units] = [Encoding::Utf32, Encoding::Utf16].map(|it| text.position(offset, it));
+        Point { line: chars.line + 1, column: chars.column + 1, utf16_column: units.column + 1 }
+    }
+}
+
+pub struct Finding {
+    pub start: Point,
+    pub end: Point,
+    pub severity: Severity,
+    pub code: Option<DiagnosticCode>,
+    pub message: String,
+    pub is_deprecated: bool,
+    pub related: Option<(Point, String)>,
+    /// The part of the first line around the fault, and the columns of it to underline.
+    excerpt: (String, Span),
+}
+
+/// An error for the first bytes on each line that could not be decoded.
+pub fn undecodable(text: &Text, charset: Charset) -> impl Iterator<Item = Diagnostic> {
+    let message = match charset {
+        Charset::Utf8 | Charset::Utf8Marked => {
+            "This is not UTF-8. The file may be in Windows-1252 or another old encoding: save it as UTF-8."
+        }
+        Charset::Utf16Le | Charset::Utf16Be => {
+            "This is not UTF-16, which the file's byte-order mark announces."
+        }
+    };
+    let from = |start| text.first_replaced(start..text.len());
+    let places = std::iter::successors(from(0), move |&at| from(text.line(text.line_of(at)).end));
+    places.map(move |at| Diagnostic {
+        code: Some(DiagnosticCode::Name(UNDECODABLE)),
+        ..Diagnostic::new(at..at + char::REPLACEMENT_CHARACTER.len_utf8(), Severity::Error, message)
+    })
+}
+
+fn excerpt(text: &Text, span: &Span) -> (String, Span) {
+    let line = text.line(text.line_of(span.start));
+    let start = span.start.min(line.end);
+    let (from, to) =
+        (start.saturating_sub(BEFORE_BYTES).max(line.start), line.end.min(start + FROM_BYTES));
+    let end = span.end.clamp(start, to);
+    let show = |span| harmless(&text.slice(span).replace('\t', "  "));
+    let cut = |is_cut| if is_cut { "…" } else { "" };
+    let (before, marked) =
+        (cut(from > line.start).to_owned() + &show(from..start), show(start..end));
+    let underline = before.width()..before.width() + marked.width().max(1);
+    // Once more, for what only the joined parts spell.
+    (harmless(&[&before, &marked, &show(end..to), cut(to < line.end)].concat()), underline)
+}
+
+/// Whether a diagnostic says that a limit or a schema kept something from being checked.
+pub fn is_gap(code: DiagnosticCode) -> bool {
+    matches!(code, DiagnosticCode::Name("lsp_document_too_deep" | "analysis_limit"))
+        || schema::is_unchecked(code)
+}
+
+impl Finding {
+    pub fn new(text: &Text, found: Diagnostic) -> Finding {
+        Finding {
+            start: Point::of(text, found.span.start),
+            end: Point::of(text, found.span.end),
+            excerpt: excerpt(text, &found.span),
+            severity: found.severity,
+            code: found.code,
+            message: found.message,
+            is_deprecated: found.is_deprecated,
+            related: found
+                .related
+                .filter(|it| it.0.start != found.span.start)
+                .map(|(span, message)| (Point::of(text, span.start), message)),
+        }
+    }
+
+    /// Moves it from a batch, whose own lines follow `lead` others, to a file where they follow `before`.
+    pub fn rebase(&mut self, lead: usize, before: usize) {
+        let related = self.related.as_mut().map(|(point, _)| point);
+        for point in [&mut self.start, &mut self.end].into_iter().chain(related) {
+            point.line = (point.line + before).saturating_sub(lead).max(1);
+        }
+    }
+
+    pub fn severity_name(&self) -> &'static str {
+        match self.severity {
+            Severity::Error => "error",
+            Severity::Warning => "warning",
+            Severity::Information => "info",
+            Severity::Hint => "hint",
+        }
+    }
+
+    pub fn code_name(&self) -> Option<String> {
+        self.code.map(|code| match code {
+            DiagnosticCode::Number(number) => number.to_string(),
+            DiagnosticCode::Name(name) => name.into(),
+        })
+    }
+
+    /// The lines that a person reads, without the last one's ending.
+    pub fn show(&self, file: &str, palette: Palette) -> String {
+        let style = match self.severity {
+            Severity::Error => RED,
+            Severity::Warning => AnsiColor::Yellow.on_default(),
+            Severity::Information | Severity::Hint => AnsiColor::Cyan.on_default(),
+        };
+        let place = |point: Point| harmless(&format!("{file}:{}:{}", point.line, point.column));
+        let (number, (excerpt, marked)) = (self.start.line.to_string(), &self.excerpt);
+        let gutter = |label| palette.paint(DIM, format!("  {label:>0$} |", number.len()));
+        let mut lines = format!(
+            "{}: {}: {}{}\n{} {excerpt}\n{} {}{}",
+            palette.paint(BOLD, place(self.start)),
+            palette.paint(style.bold(), self.severity_name()),
+            harmless(&self.message),
+            palette
+                .paint(DIM, self.code_name().map(|code| format!(" [{code}]")).unwrap_or_default()),
+            gutter(&*number),
+            gutter(""),
+            " ".repeat(marked.start),
+            palette.paint(style.bold(), "^".repeat(marked.len())),
+        );
+        if let Some((point, message)) = &self.related {
+            let _ = write!(lines, "\n{} see {}: {}", gutter(""), place(*point), harmless(message));
+        }
+        lines
+    }
+}

@@ -1,0 +1,206 @@
+//! The files that the arguments name, in the order given, and by name within a folder.
+
+use std::collections::{BTreeSet, HashSet};
+use std::fs::Metadata;
+use std::path::{Component, Path, PathBuf};
+
+use clap::{Arg, ArgMatches, ValueHint, value_parser};
+use ignore::WalkBuilder;
+
+use super::names;
+use crate::text::Uri;
+use crate::workspace::source::ReadError;
+
+const PATHS: &str = "PATH";
+const LANGUAGE: &str = "language";
+const STDIN_FILENAME: &str = "stdin-filename";
+pub const STDIN: &str = "-";
+
+pub fn args() -> [Arg; 3] {
+    [
+        Arg::new(PATHS)
+            .num_args(1..)
+            .value_parser(value_parser!(PathBuf))
+            .value_hint(ValueHint::AnyPath)
+            .default_value(".")
+            .help("Files, folders, or - for standard input"),
+        Arg::new(LANGUAGE)
+            .long(LANGUAGE)
+            .value_name("LANGUAGE")
+            .value_parser(names::LANGUAGES)
+            .help("Read files as this language, whatever their names"),
+        Arg::new(STDIN_FILENAME)
+            .long(STDIN_FILENAME)
+            .value_name("PATH")
+            .value_parser(value_parser!(PathBuf))
+            .help("Treat standard input as the file at this path"),
+    ]
+}
+
+/// Where an input's bytes are.
+pub enum Origin {
+    Stdin,
+    /// In a file, which was so before it was read.
+    File(Metadata),
+    Nowhere(ReadError),
+}
+
+pub struct Input {
+    /// As the user would write it.
+    pub path: PathBuf,
+    pub absolute: PathBuf,
+    pub uri: Uri,
+    pub language_id: &'static str,
+    pub origin: Origin,
+}
+
+impl Input {
+    /// Its length on disk. A pipe has none.
+    pub fn size(&self) -> Option<u64> {
+        match &self.origin {
+            Origin::File(about) if about.is_file() => Some(about.len()),
+            _ => None,
+        }
+    }
+
+    /// Its path for a report, with `/` between the parts on every system.
+    pub fn name(&self) -> String {
+        self.path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    }
+}
+
+fn repository(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|folder| folder.join(".git").exists())
+}
+
+pub struct Inputs {
+    paths: Vec<PathBuf>,
+    language_id: Option<&'static str>,
+    stdin_filename: Option<PathBuf>,
+    folder: PathBuf,
+}
+
+impl Inputs {
+    pub fn new(matches: &ArgMatches, folder: PathBuf) -> Self {
+        let language = matches.get_one::<String>(LANGUAGE);
+        Inputs {
+            paths: matches.get_many(PATHS).into_iter().flatten().cloned().collect(),
+            language_id: names::LANGUAGES
+                .into_iter()
+                .find(|id| language.is_some_and(|it| it == id)),
+            stdin_filename: matches.get_one(STDIN_FILENAME).cloned(),
+            folder,
+        }
+    }
+
+    pub fn has_stdin(&self) -> bool {
+        self.paths.iter().any(|path| path == STDIN)
+    }
+
+    /// The folders that an editor might have open for these inputs: those that are named, the
+    /// working folder if it holds any input, and their repositories.
+    pub fn workspace_folders(&self) -> Vec<Uri> {
+        let (mut folders, mut searched) = (BTreeSet::new(), HashSet::new());
+        for path in &self.paths {
+            let path = self.stdin_filename.as_ref().filter(|_| path == STDIN).unwrap_or(path);
+            let mut folder = self.absolute(path);
+            if folder.is_dir() {
+                folders.insert(folder.clone());
+            } else {
+                folder.pop();
+            }
+            if searched.insert(folder.clone()) {
+                folders.extend(folder.starts_with(&self.folder).then(|| self.folder.clone()));
+                folders.extend(repository(&folder).map(Path::to_owned));
+            }
+        }
+        folders.iter().map(|folder| Uri::from_file_path(folder)).collect()
+    }
+
+    /// Each input once. A file in a folder is among them if its language is known and `takes` it.
+    pub fn iter(&self, takes: fn(&Uri) -> bool) -> impl Iterator<Item = Input> + Send {
+        let all =
+            self.paths.iter().flat_map(move |path| -> Box<dyn Iterator<Item = Input> + Send> {
+                let (path, origin) = match path.metadata() {
+                    _ if path == STDIN => (
+                        self.stdin_filename.as_deref().unwrap_or("<stdin>".as_ref()),
+                        Origin::Stdin,
+                    ),
+                    Ok(about) if about.is_dir() => return Box::new(self.walk(path, takes)),
+                    Ok(about) => (&**path, Origin::File(about)),
+                    Err(error) => (&**path, Origin::Nowhere(error.into())),
+                };
+                Box::new(std::iter::once(self.input(path, origin)))
+            });
+        let mut seen = HashSet::new();
+        all.filter(move |input| self.paths.len() == 1 || seen.insert(input.uri.clone()))
+    }
+
+    fn input(&self, path: &Path, origin: Origin) -> Input {
+        let absolute = self.absolute(path);
+        let uri = Uri::from_file_path(&absolute);
+        let language_id = self.language_id.or(names::language_id(&uri)).unwrap_or(names::JSON);
+        Input {
+            path: path.strip_prefix(".").unwrap_or(path).into(),
+            absolute,
+            uri,
+            language_id,
+            origin,
+        }
+    }
+
+    /// The path that an editor would know a file by, which patterns are matched against.
+    fn absolute(&self, path: &Path) -> PathBuf {
+        let mut absolute = self.folder.clone();
+        for part in path.components() {
+            match part {
+                Component::CurDir => {}
+                Component::ParentDir => {
+                    // The parent of a link to a folder is that of the folder, not of the link.
+                    if absolute.is_symlink() {
+                        absolute = absolute.canonicalize().unwrap_or(absolute);
+                    }
+                    absolute.pop();
+                }
+                _ => absolute.push(part),
+            }
+        }
+        absolute
+    }
+
+    fn walk(&self, root: &Path, takes: fn(&Uri) -> bool) -> impl Iterator<Item = Input> + Send {
+        // In a repository, no .gitignore above its root counts. Outside one, all do.
+        let is_in_repository = repository(&self.absolute(root)).is_some();
+        let walk = WalkBuilder::new(root)
+            .hidden(false)
+            .ignore(false)
+            .require_git(is_in_repository)
+            .add_custom_ignore_filename(".plimsollignore")
+            .filter_entry(|entry| !names::FOREIGN_FOLDERS.iter().any(|it| entry.file_name() == *it))
+            .sort_by_file_path(|a, b| a.as_os_str().cmp(b.as_os_str()))
+            .build();
+        let root = root.to_owned();
+        walk.filter_map(move |entry| {
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) => {
+                    // Git too passes over a pattern that it cannot understand.
+                    let origin = Origin::Nowhere(error.io_error()?.into());
+                    let path = match &error {
+                        ignore::Error::WithPath { path, .. } => path,
+                        _ => &root,
+                    };
+                    return Some(self.input(path, origin));
+                }
+            };
+            entry.file_type().filter(|kind| kind.is_file())?;
+            let mut input = self.input(entry.path(), Origin::Nowhere(ReadError::Missing));
+            names::language_id(&input.uri).filter(|_| takes(&input.uri))?;
+            input.origin = match entry.path().metadata() {
+                Ok(about) => Origin::File(about),
+                Err(error) => Origin::Nowhere(error.into()),
+            };
+            Some(input)
+        })
+    }
+}

@@ -1,0 +1,141 @@
+//! The encodings that a byte-order mark can announce, to UTF-8 and back.
+
+use std::io::{self, Read, Write};
+
+use encoding_rs::{DecoderResult, Encoding, UTF_16BE, UTF_16LE};
+
+use super::ReadError;
+
+const CHUNK_BYTES: usize = 64 * 1024;
+/// Stands for a broken UTF-16 unit. It is never UTF-8, so the text records it as undecodable.
+const INVALID: u8 = 0xFF;
+
+/// How a file's text is stored.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Charset {
+    /// UTF-8 with no byte-order mark.
+    #[default]
+    Utf8,
+    /// UTF-8 with one.
+    Utf8Marked,
+    /// Little-endian UTF-16.
+    Utf16Le,
+    /// Big-endian UTF-16.
+    Utf16Be,
+}
+
+impl Charset {
+    /// The byte-order mark that such a file starts with.
+    pub fn mark(self) -> &'static [u8] {
+        match self {
+            Charset::Utf8 => b"",
+            Charset::Utf8Marked => b"\xEF\xBB\xBF",
+            Charset::Utf16Le => b"\xFF\xFE",
+            Charset::Utf16Be => b"\xFE\xFF",
+        }
+    }
+
+    /// The bytes that text takes in this encoding.
+    pub fn len_of(self, text: &str) -> usize {
+        match self {
+            Charset::Utf8 | Charset::Utf8Marked => text.len(),
+            Charset::Utf16Le | Charset::Utf16Be => 2 * text.encode_utf16().count(),
+        }
+    }
+
+    /// Writes text in this encoding.
+    ///
+    /// # Errors
+    /// Those of `out`.
+    pub fn write(self, text: &str, out: &mut impl Write) -> io::Result<()> {
+        let to_bytes = match self {
+            Charset::Utf8 | Charset::Utf8Marked => return out.write_all(text.as_bytes()),
+            Charset::Utf16Le => u16::to_le_bytes,
+            Charset::Utf16Be => u16::to_be_bytes,
+        };
+        text.encode_utf16().try_for_each(|unit| out.write_all(&to_bytes(unit)))
+    }
+}
+
+/// A file's bytes after its mark, in chunks of UTF-8 that may end within a character.
+pub(super) struct Decoder<R> {
+    file: R,
+    charset: Charset,
+    utf16: Option<encoding_rs::Decoder>,
+    raw: Vec<u8>,
+    /// Whether `raw` has yet to be given out.
+    is_fresh: bool,
+    has_ended: bool,
+    converted: Vec<u8>,
+}
+
+impl<R: Read> Decoder<R> {
+    pub fn new(file: R, size: Option<u64>) -> Result<Self, ReadError> {
+        // One byte more lets a small file's end be seen without growing the buffer.
+        let capacity = size.map_or(CHUNK_BYTES, |size| size.min(CHUNK_BYTES as u64) as usize + 1);
+        let mut decoder = Decoder {
+            file,
+            charset: Charset::Utf8,
+            utf16: None,
+            raw: Vec::with_capacity(capacity),
+            is_fresh: true,
+            has_ended: false,
+            converted: Vec::new(),
+        };
+        decoder.fill()?;
+        if let Some((encoding, mark_bytes)) = Encoding::for_bom(&decoder.raw) {
+            decoder.raw.drain(..mark_bytes);
+            decoder.charset = match encoding {
+                _ if encoding == UTF_16LE => Charset::Utf16Le,
+                _ if encoding == UTF_16BE => Charset::Utf16Be,
+                _ => Charset::Utf8Marked,
+            };
+            decoder.utf16 = (decoder.charset != Charset::Utf8Marked)
+                .then(|| encoding.new_decoder_without_bom_handling());
+        }
+        // Parsed as UTF-8, such a file would have a fault at every other byte, and none would say why.
+        let is_binary = match decoder.utf16 {
+            Some(_) => decoder.raw.starts_with(&[0, 0]),
+            None => decoder.raw.iter().take(4).any(|&byte| byte == 0),
+        };
+        if is_binary || decoder.raw.starts_with(b"\x1F\x8B") {
+            return Err(ReadError::NotText);
+        }
+        Ok(decoder)
+    }
+
+    pub fn charset(&self) -> Charset {
+        self.charset
+    }
+
+    fn fill(&mut self) -> io::Result<()> {
+        self.raw.clear();
+        let read = (&mut self.file).take(CHUNK_BYTES as u64).read_to_end(&mut self.raw)?;
+        self.has_ended = read < CHUNK_BYTES;
+        Ok(())
+    }
+
+    pub fn next(&mut self) -> io::Result<Option<&[u8]>> {
+        if !std::mem::take(&mut self.is_fresh) {
+            if self.has_ended {
+                return Ok(None);
+            }
+            self.fill()?;
+        }
+        let Some(utf16) = &mut self.utf16 else { return Ok(Some(&self.raw)) };
+        // Two bytes become at most three, and a few may be left over from the last chunk.
+        self.converted.resize(2 * self.raw.len() + 16, 0);
+        let (mut rest, mut len) = (&self.raw[..], 0);
+        loop {
+            let out = &mut self.converted[len..];
+            let (result, read, written) =
+                utf16.decode_to_utf8_without_replacement(rest, out, self.has_ended);
+            (rest, len) = (&rest[read..], len + written);
+            if !matches!(result, DecoderResult::Malformed(..)) {
+                return Ok(Some(&self.converted[..len]));
+            }
+            self.converted[len] = INVALID;
+            len += 1;
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! What `fmt` writes, and what it leaves alone.
+
+use crate::run::{pipe, run};
+use crate::support::Workspace;
+
+#[test]
+fn check_and_diff_write_nothing_and_fail_on_a_difference() {
+    let folder = Workspace::new(&[("a.json", "{\"a\":1}"), ("b.json", "[]\n")]);
+    assert_eq!(run(&folder, "fmt --check").exits(1).out, "a.json\n");
+    let end = "\\ No newline at end of file\n";
+    let diff = format!(
+        "--- a/a.json\n+++ b/a.json\n@@ -1,1 +1,3 @@\n-{{\"a\":1}}\n{end}+{{\n+  \"a\": 1\n+}}\n{end}"
+    );
+    assert_eq!(run(&folder, "fmt --diff").exits(1).out, diff);
+    assert_eq!(folder.read("a.json"), "{\"a\":1}");
+
+    assert_eq!(run(&folder, "fmt").exits(0).err, "1 file formatted, 1 already formatted.\n");
+    assert_eq!(folder.read("a.json"), "{\n  \"a\": 1\n}");
+    assert_eq!(run(&folder, "fmt --check --diff").exits(0).out, "");
+    assert_eq!(folder.path("").read_dir().unwrap().count(), 2);
+}
+
+#[test]
+fn each_language_and_option_reaches_its_formatter() {
+    let folder = Workspace::new(&[]);
+    for (flags, before, after) in [
+        ("--sort-keys", "{\"b\":1,\"a\":2}\n", "{\n  \"a\": 2,\n  \"b\": 1\n}\n"),
+        ("--line-width 20", "[ 1,\n2 ]\n\n", "[1, 2]\n"),
+        ("--language jsonc", "[1,// c\n]", "[\n  1, // c\n]"),
+        ("--language jsonl --sort-keys", "{\"b\":1, \"a\":2}\n\n[ 1 ]", "{\"a\":2,\"b\":1}\n\n[1]"),
+        (
+            "--language gwdk --sort-keys",
+            "package a\ncomponent A\nview {\n<p>x</p>\n}\n",
+            "package a\ncomponent A\nview {\n  <p>x</p>\n}\n",
+        ),
+        ("", "", ""),
+    ] {
+        let ran = pipe(&folder, &format!("fmt {flags} -"), before).exits(0);
+        assert_eq!((&*ran.out, &*ran.err), (after, ""), "{flags}");
+    }
+}
+
+#[test]
+fn indentation_comes_from_flags_then_editorconfig_then_two_spaces() {
+    let outer = "\u{FEFF}root = true\r\n[*.json]\r\nindent_size = 4\r\n[/tabs/**]\r\nindent_style = tab\r\n";
+    let inner = "[*]\nindent_size = 3\ninsert_final_newline = true\n";
+    let folder = Workspace::new(&[(".editorconfig", outer), ("in/.editorconfig", inner)]);
+    for (flags, after) in [
+        ("a.jsonc", "[\n  1\n]"),
+        ("a.json", "[\n    1\n]"),
+        ("in/a.json", "[\n   1\n]\n"),
+        ("tabs/a.json", "[\n\t1\n]"),
+        ("tabs/a.json --indent 1", "[\n 1\n]"),
+        ("a.json --tabs", "[\n\t1\n]"),
+    ] {
+        assert_eq!(
+            pipe(&folder, &format!("fmt - --stdin-filename {flags}"), "[1]").out,
+            after,
+            "{flags}"
+        );
+    }
+    folder.write(".editorconfig", "[*]\nnonsense\n");
+    pipe(&folder, "fmt -", "[1]").refuses("Line 2 of");
+}
+
+#[test]
+fn a_broken_file_is_reported_and_untouched_while_the_rest_are_formatted() {
+    let broken: [(&str, &[u8], &str); 5] = [
+        ("a.json", b"{\"a\":1 \"b\":2}", "a.json:1:8: error"),
+        ("b.json", b"[1,]", "b.json:1:3: error"),
+        ("c.json", b"[\n\"caf\xE9\"]", "c.json:2:5: error: This is not UTF-8"),
+        ("d.jsonl", b"[ 1 ]\n[\n", "d.jsonl:2:"),
+        ("e.gwdk", b"package a\ncomponent A\nview {\n<p>x</p>\n", "e.gwdk:3:1: error"),
+    ];
+    let folder = Workspace::new(&[("z.json", "{\"a\":1,\"a\":2}")]);
+    broken.iter().for_each(|(name, bytes, _)| folder.write(name, bytes));
+    run(&folder, "fmt --check").exits(2);
+    let ran = run(&folder, "fmt").exits(2);
+    for (name, bytes, words) in broken {
+        assert!(ran.err.contains(words), "{}", ran.err);
+        assert_eq!(std::fs::read(folder.path(name)).unwrap(), bytes);
+    }
+    assert_eq!(folder.read("z.json"), "{\n  \"a\": 1,\n  \"a\": 2\n}");
+    assert_eq!(pipe(&folder, "fmt -", "[1 2]").exits(2).out, "");
+}
+
+#[test]
+fn a_text_that_would_grow_past_the_limit_is_untouched() {
+    let folder = Workspace::new(&[("a.json", "[[[[[[[[1]]]]]]]]")]);
+    run(&folder, "fmt --max-reply-bytes 64").refuses("--max-reply-bytes");
+    run(&folder, "fmt --max-document-depth 4").refuses("--max-document-depth");
+    assert_eq!(folder.read("a.json"), "[[[[[[[[1]]]]]]]]");
+}
+
+#[cfg(unix)]
+#[test]
+fn permissions_and_links_are_kept_and_a_formatted_file_is_not_rewritten() {
+    use std::fs::{Permissions, set_permissions};
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+
+    let folder = Workspace::new(&[("real/a.json", "[1]"), ("locked.json", "[1]")]);
+    let about = || folder.path("real/a.json").metadata().unwrap();
+    set_permissions(folder.path("real/a.json"), Permissions::from_mode(0o751)).unwrap();
+    symlink("real/a.json", folder.path("link.json")).unwrap();
+    run(&folder, "fmt link.json").exits(0);
+    assert!(folder.path("link.json").is_symlink());
+    assert_eq!((&*folder.read("real/a.json"), about().mode() & 0o777), ("[\n  1\n]", 0o751));
+
+    let inode = about().ino();
+    run(&folder, "fmt real").exits(0);
+    assert_eq!(about().ino(), inode);
+
+    set_permissions(folder.path("locked.json"), Permissions::from_mode(0o444)).unwrap();
+    run(&folder, "fmt locked.json").refuses("read-only");
+}

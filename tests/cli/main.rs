@@ -1,0 +1,14 @@
+//! `plimsoll check` and `plimsoll fmt`, run as a user runs them.
+
+#![cfg(feature = "cli")]
+
+mod check;
+mod fmt;
+mod reports;
+mod run;
+mod saved;
+mod streams;
+#[path = "../support/mod.rs"]
+mod support;
+mod usage;
+mod walk;
