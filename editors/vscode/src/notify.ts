@@ -1,0 +1,40 @@
+// Notifications that quote file names or the program's words.
+
+import { commands, window } from "vscode";
+
+export interface Remedy {
+  title: string;
+  command: string;
+  arguments: string[];
+}
+
+export const OPEN_LIMITS: Remedy = {
+  title: "Open the Limits",
+  command: "workbench.action.openSettings",
+  arguments: ["plimsoll.limits"],
+};
+
+export const OPEN_SETTINGS: Remedy = {
+  ...OPEN_LIMITS,
+  title: "Open the Settings",
+  arguments: ["plimsoll"],
+};
+
+/** VS Code draws `[text](target)` as a link, which can run a command. */
+function inert(text: string): string {
+  return text.trim().slice(0, 1000).replaceAll("](", "] (");
+}
+
+export function inform(text: string): void {
+  void window.showInformationMessage(inert(text));
+}
+
+/** The program names a limit by its flag, so such a warning gets a button to the setting. */
+export function warn(
+  text: string,
+  remedy = text.includes(" --max-") ? OPEN_LIMITS : undefined,
+): void {
+  void window
+    .showWarningMessage(inert(text), ...(remedy ? [remedy] : []))
+    .then((choice) => choice && commands.executeCommand(choice.command, ...choice.arguments));
+}
