@@ -1,1 +1,155 @@
-//! The HTTP client.
+//! The crate's one HTTP client, and a `GET` that is bounded in time and size.
+
+use std::io::Read;
+use std::sync::Arc;
+use std::time::Duration;
+
+use ureq::config::ConfigBuilder;
+use ureq::http::header::{self, HeaderName};
+use ureq::http::{Response, StatusCode};
+use ureq::tls::TlsConfig;
+use ureq::typestate::AgentScope;
+use ureq::{Agent, Body, Proxy};
+
+/// How connections are made, beyond what the usual proxy variables say.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Route {
+    /// A proxy to use in place of the environment's.
+    pub proxy: Option<String>,
+    /// Whether any certificate will do, as behind a proxy that makes its own.
+    pub accepts_any_certificate: bool,
+}
+
+/// What a server gave to tell this version of a resource from later ones.
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Validators {
+    etag: Option<String>,
+    last_modified: Option<String>,
+}
+
+/// A server's answer to [`get`].
+#[derive(Debug)]
+pub enum Reply {
+    /// The resource.
+    Content {
+        /// Its bytes, decompressed.
+        body: Vec<u8>,
+        /// What to send to learn whether it has changed.
+        validators: Validators,
+        /// How long it may be used without asking again.
+        fresh_for: Duration,
+    },
+    /// The caller's copy is still good.
+    Unchanged,
+    /// It is at this address, which may be relative. The caller decides whether to go there.
+    Moved(String),
+}
+
+/// Why [`get`] failed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    /// The body is over the limit.
+    #[error("the answer is too large")]
+    TooLarge,
+    /// The time ran out.
+    #[error("the answer took too long")]
+    TimedOut,
+    /// The server refused.
+    #[error("the server answered {0}")]
+    Status(StatusCode),
+    /// There was no answer. The text may quote the server, so it is not for logs.
+    #[error("the connection failed ({0})")]
+    Connection(String),
+}
+
+impl From<ureq::Error> for Error {
+    fn from(error: ureq::Error) -> Self {
+        match error {
+            ureq::Error::Timeout(_) => Error::TimedOut,
+            ureq::Error::Io(error) => Error::Connection(error.to_string()),
+            error => Error::Connection(error.to_string()),
+        }
+    }
+}
+
+/// The settings of a client that follows no redirect and takes any status for an answer.
+///
+/// # Errors
+/// The proxy's address is malformed.
+pub fn config(route: &Route) -> Result<ConfigBuilder<AgentScope>, Error> {
+    #[allow(
+        deprecated,
+        reason = "it lacks post-quantum key exchange, but is small and builds anywhere"
+    )]
+    let provider = rustls::crypto::ring::default_provider();
+    let tls = TlsConfig::builder()
+        .unversioned_rustls_crypto_provider(Arc::new(provider))
+        .disable_verification(route.accepts_any_certificate);
+    let config = Agent::config_builder()
+        .tls_config(tls.build())
+        .user_agent(concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION")))
+        .http_status_as_error(false)
+        .max_redirects(0);
+    Ok(match &route.proxy {
+        Some(proxy) => config.proxy(Some(Proxy::new(proxy)?)),
+        None => config,
+    })
+}
+
+/// Makes one request, which ends within `time` and reads at most `max_bytes` of content.
+///
+/// # Errors
+/// See [`Error`].
+pub fn get(
+    agent: &Agent,
+    url: &str,
+    held: Option<&Validators>,
+    time: Duration,
+    max_bytes: usize,
+) -> Result<Reply, Error> {
+    let mut request = agent.get(url).config().timeout_global(Some(time)).build();
+    if let Some(etag) = held.and_then(|held| held.etag.as_ref()) {
+        request = request.header(header::IF_NONE_MATCH, etag);
+    }
+    if let Some(date) = held.and_then(|held| held.last_modified.as_ref()) {
+        request = request.header(header::IF_MODIFIED_SINCE, date);
+    }
+    let response = request.call()?;
+    let fresh_for = fresh_for(&response);
+    match (response.status(), text_of(&response, header::LOCATION)) {
+        (StatusCode::NOT_MODIFIED, _) if held.is_some() => Ok(Reply::Unchanged),
+        (status, Some(location)) if status.is_redirection() => Ok(Reply::Moved(location)),
+        (status, _) if status.is_success() => {
+            let validators = Validators {
+                etag: text_of(&response, header::ETAG),
+                last_modified: text_of(&response, header::LAST_MODIFIED),
+            };
+            let body = read(response.into_body(), max_bytes as u64)?;
+            Ok(Reply::Content { body, validators, fresh_for })
+        }
+        (status, _) => Err(Error::Status(status)),
+    }
+}
+
+/// The limit is on the decompressed bytes, which ureq's own limit does not see.
+fn read(body: Body, max_bytes: u64) -> Result<Vec<u8>, Error> {
+    if body.content_length().is_some_and(|length| length > max_bytes) {
+        return Err(Error::TooLarge);
+    }
+    let mut bytes = Vec::new();
+    let mut reader = body.into_reader().take(max_bytes.saturating_add(1));
+    reader.read_to_end(&mut bytes).map_err(ureq::Error::from)?;
+    if bytes.len() as u64 > max_bytes { Err(Error::TooLarge) } else { Ok(bytes) }
+}
+
+fn text_of(response: &Response<Body>, name: HeaderName) -> Option<String> {
+    Some(str::from_utf8(response.headers().get(name)?.as_bytes()).ok()?.to_owned())
+}
+
+fn fresh_for(response: &Response<Body>) -> Duration {
+    let control = text_of(response, header::CACHE_CONTROL).unwrap_or_default().to_lowercase();
+    let mut directives = control.split(',').map(str::trim);
+    let must_ask = directives.clone().any(|it| it == "no-cache" || it == "no-store");
+    let seconds = directives.find_map(|it| it.strip_prefix("max-age=")?.parse().ok());
+    Duration::from_secs(seconds.filter(|_| !must_ask).unwrap_or(0))
+}

@@ -1,0 +1,172 @@
+//! Lists that give files their schemas: `json.schemas`, an editor's associations, and the catalog.
+
+use std::collections::HashSet;
+use std::sync::{Arc, OnceLock};
+
+use url::{Origin, Url};
+
+use super::address;
+use super::patterns::FileMatch;
+use crate::lang::json::schema::{SchemaFile, Value};
+use crate::text::Uri;
+
+/// The most entries, and the most patterns, that are read from one list.
+pub const MAX_ENTRIES: usize = 20_000;
+/// Where schemas that are written inside a list, with no `url`, are said to be.
+pub const INLINE: &str = "plimsoll://inline/";
+
+/// Where a document is.
+pub struct Place {
+    /// Its URI, decoded.
+    path: String,
+    /// The workspace folders that it is in, innermost first, each with where the rest starts.
+    folders: Vec<(Uri, usize)>,
+}
+
+/// Where the part of `path` that is inside a folder starts.
+fn inside(path: &str, folder: &Uri) -> Option<usize> {
+    let folder = decoded(folder);
+    let folder = folder.strip_suffix('/').unwrap_or(&folder);
+    path.strip_prefix(folder)?.starts_with('/').then_some(folder.len() + 1)
+}
+
+/// Editors spell one file's scheme and drive letter in several ways.
+fn decoded(uri: &Uri) -> String {
+    match uri.to_file_path() {
+        Some(path) => format!("file:///{}", path.to_string_lossy().trim_start_matches('/')),
+        None => uri.path(),
+    }
+}
+
+impl Place {
+    pub fn new(doc: &Uri, folders: &[Uri]) -> Self {
+        let path = decoded(doc);
+        let holding = folders.iter().filter_map(|it| Some((it.clone(), inside(&path, it)?)));
+        let mut folders = Vec::from_iter(holding);
+        folders.sort_by_key(|folder| std::cmp::Reverse(folder.1));
+        Place { path, folders }
+    }
+
+    pub fn folder(&self) -> Option<&Uri> {
+        self.folders.first().map(|folder| &folder.0)
+    }
+}
+
+/// One entry of a list.
+pub struct Association {
+    file_match: FileMatch,
+    written: Box<str>,
+    /// The folder that it is confined to, and that its relative names start from.
+    folder: Option<Uri>,
+    /// The schema, if it is written in place. It is parsed when it is first needed.
+    inline: Option<Box<Inline>>,
+    /// Whether the user wrote it, so that it may name any host.
+    pub is_trusted: bool,
+}
+
+struct Inline {
+    text: String,
+    file: OnceLock<Arc<SchemaFile>>,
+}
+
+impl Association {
+    /// Its schema's URI. Unless it has a folder of its own, a relative one starts at `base`.
+    pub fn uri(&self, base: Option<&Url>) -> Uri {
+        let base = || self.folder.as_ref().map_or(base.cloned(), address::folder_base);
+        let uri = address::resolve(&self.written, base);
+        // To VS Code a leading slash is the folder, and to other editors it is the disk's root.
+        let is_absent = || address::base(&uri).is_none_or(|url| !is_file(&url));
+        match self.written.strip_prefix('/').filter(|rest| !rest.starts_with('/') && is_absent()) {
+            Some(rest) => Some(address::resolve(rest, base)).filter(exists).unwrap_or(uri),
+            None => uri,
+        }
+    }
+
+    pub fn is_inline(&self) -> bool {
+        self.inline.is_some()
+    }
+
+    pub fn inline(&self, base: Option<&Url>) -> Option<Arc<SchemaFile>> {
+        let Inline { text, file } = self.inline.as_deref()?;
+        let parse = || Arc::new(SchemaFile::parse(self.address(base), text.as_str().into()));
+        Some(file.get_or_init(parse).clone())
+    }
+
+    /// [`Association::uri`] without its fragment.
+    pub fn address(&self, base: Option<&Url>) -> Uri {
+        Uri::new(self.uri(base).as_str().split('#').next().unwrap_or_default())
+    }
+
+    /// Its schema's URL, if that is written out in full.
+    pub fn url(&self) -> Option<Url> {
+        address::absolute(&self.written)
+    }
+
+    /// Whether the last name in its URL is `name`, with or without `.json`.
+    pub fn is_named(&self, name: &str) -> bool {
+        let last = self.written.rsplit(['/', '\\']).next().unwrap_or_default();
+        last == name || last.strip_suffix(".json") == Some(name)
+    }
+}
+
+fn is_file(url: &Url) -> bool {
+    address::path_of(url).is_ok_and(|path| path.is_file())
+}
+
+fn exists(uri: &Uri) -> bool {
+    address::absolute(uri.as_str()).is_some_and(|url| is_file(&url))
+}
+
+/// A list. What is malformed in it is passed over.
+#[derive(Default)]
+pub struct Associations {
+    pub entries: Vec<Association>,
+    origins: OnceLock<HashSet<Origin>>,
+}
+
+impl Associations {
+    /// Reads a list whose inline schemas are filed under `name`.
+    pub fn read(list: Option<Value<'_>>, name: &str, is_trusted: bool) -> Self {
+        let mut room = MAX_ENTRIES;
+        let read = |(index, entry): (usize, Value<'_>)| {
+            let text = |key| entry.get(key).and_then(Value::as_str).filter(|it| !it.is_empty());
+            let inline = entry.get("schema").map(|it| it.file().text().slice(it.span()));
+            let inline = inline.filter(|text| text.starts_with(['{', 't', 'f']));
+            let written = match text("url").or_else(|| text("uri")) {
+                Some(url) => url.into(),
+                None => inline.as_ref().map(|_| format!("{INLINE}{name}/{index}.json"))?.into(),
+            };
+            let patterns = entry.get("fileMatch").into_iter().flat_map(|it| it.items().chain([it]));
+            let patterns: Vec<_> = patterns.filter_map(Value::as_str).take(room).collect();
+            room -= patterns.len();
+            Some(Association {
+                file_match: FileMatch::new(patterns),
+                written,
+                folder: text("folderUri").map(Uri::new),
+                inline: inline
+                    .map(|it| Box::new(Inline { text: it.into(), file: OnceLock::new() })),
+                is_trusted: is_trusted
+                    && entry.get("trusted").and_then(Value::as_bool) != Some(false),
+            })
+        };
+        let entries = list.into_iter().flat_map(Value::items).take(MAX_ENTRIES);
+        Associations { entries: entries.enumerate().filter_map(read).collect(), ..Self::default() }
+    }
+
+    /// The entries that take a document in, each with the pattern that did.
+    pub fn matching<'a>(&'a self, place: &Place) -> Vec<(&'a Association, &'a str)> {
+        let Place { path, folders } = place;
+        let relative: Vec<_> = folders.iter().map(|folder| &path[folder.1..]).collect();
+        let find = |entry: &'a Association| match &entry.folder {
+            Some(folder) => entry.file_match.find(path, &[&path[inside(path, folder)?..]]),
+            None => entry.file_match.find(path, &relative),
+        };
+        self.entries.iter().filter_map(|entry| Some((entry, find(entry)?))).collect()
+    }
+
+    /// Whether any of its schemas is at this origin.
+    pub fn lists(&self, origin: &Origin) -> bool {
+        let origins = || self.entries.iter().filter_map(Association::url).map(|url| url.origin());
+        self.origins.get_or_init(|| origins().collect()).contains(origin)
+    }
+}

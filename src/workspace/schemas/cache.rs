@@ -1,0 +1,131 @@
+//! Downloads kept on disk. Any number of processes may share the folder.
+//!
+//! An entry is one file, a line of JSON and then the content, and appears by a rename, so a reader
+//! sees all of it or none. Its modification time is when the server last vouched for it.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use etcetera::BaseStrategy;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use super::disk;
+use crate::workspace::http::Validators;
+
+/// Only files that are named so are ever deleted, since the user chooses the folder.
+const EXTENSION: &str = ".plimsoll-schema";
+/// Room for the addresses and the validators.
+const MAX_HEAD_BYTES: usize = 256 << 10;
+/// An entry costs at least a block of the disk, which bounds their number too.
+const MIN_ENTRY_BYTES: u64 = 4096;
+
+/// The usual folder for the cache, if the user has a home.
+pub fn default_cache_folder() -> Option<PathBuf> {
+    let base = etcetera::choose_base_strategy().ok()?;
+    Some(base.cache_dir().join(env!("CARGO_PKG_NAME")).join("schemas"))
+}
+
+/// What is known of a download besides its content.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Head {
+    /// Where it was found, after redirects.
+    pub location: String,
+    pub validators: Validators,
+    pub fresh_for: Duration,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Line {
+    key: u64,
+    length: usize,
+    head: Head,
+}
+
+pub struct Entry {
+    pub head: Head,
+    pub body: Vec<u8>,
+    pub age: Duration,
+}
+
+#[derive(Clone, Debug)]
+pub struct Cache(pub PathBuf);
+
+/// Addresses can hold passwords, so entries are told apart by two hashes and not by the text.
+fn hash(salt: u8, url: &Url) -> u64 {
+    disk::hash(format!("{salt}{url}").as_bytes())
+}
+
+impl Cache {
+    fn path(&self, url: &Url) -> PathBuf {
+        self.0.join(format!("{:016x}{EXTENSION}", hash(0, url)))
+    }
+
+    /// The entry for `url`, unless it is missing, damaged or over `max_bytes`.
+    pub fn get(&self, url: &Url, max_bytes: usize) -> Option<Entry> {
+        let path = self.path(url);
+        let mut body = disk::read(&path, max_bytes.saturating_add(MAX_HEAD_BYTES)).ok()?;
+        let end = memchr::memchr(b'\n', &body)?;
+        let Line { key, length, head } = serde_json::from_slice(&body[..end]).ok()?;
+        body.drain(..=end);
+        let age = path.metadata().ok()?.modified().ok()?.elapsed().unwrap_or(Duration::MAX);
+        let is_sound = key == hash(1, url) && length == body.len() && length <= max_bytes;
+        is_sound.then_some(Entry { head, body, age })
+    }
+
+    /// Stores an entry, and deletes those longest unchecked until all fit in `max_bytes`.
+    pub fn put(&self, url: &Url, head: &Head, body: &[u8], max_bytes: u64) -> io::Result<()> {
+        let line = Line { key: hash(1, url), length: body.len(), head: head.clone() };
+        let line = serde_json::to_string(&line)? + "\n";
+        if MIN_ENTRY_BYTES.max((line.len() + body.len()) as u64) > max_bytes {
+            // An older copy must not outlive the news that it is out of date.
+            remove(&self.path(url))?;
+            return self.trim(max_bytes);
+        }
+        fs::create_dir_all(&self.0)?;
+        // One that a crash leaves behind has the extension too, and goes in its turn.
+        let mut file = tempfile::Builder::new().suffix(EXTENSION).tempfile_in(&self.0)?;
+        file.write_all(line.as_bytes())?;
+        file.write_all(body)?;
+        file.persist(self.path(url))?;
+        self.trim(max_bytes)
+    }
+
+    /// Notes that the server still has the same content.
+    pub fn touch(&self, url: &Url) -> io::Result<()> {
+        File::options().write(true).open(self.path(url))?.set_modified(SystemTime::now())
+    }
+
+    pub fn trim(&self, max_bytes: u64) -> io::Result<()> {
+        let listing = match fs::read_dir(&self.0) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+            listing => listing?.flatten(),
+        };
+        let mut entries: Vec<_> = listing
+            .filter(|entry| entry.file_name().as_encoded_bytes().ends_with(EXTENSION.as_bytes()))
+            .filter_map(|entry| {
+                let about = entry.metadata().ok()?;
+                Some((about.modified().ok()?, about.len().max(MIN_ENTRY_BYTES), entry.path()))
+            })
+            .collect();
+        entries.sort();
+        let mut total = 0;
+        for (_, bytes, path) in entries.iter().rev() {
+            total += bytes;
+            if total > max_bytes {
+                remove(path)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Another process may have been first.
+fn remove(path: &Path) -> io::Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        result => result,
+    }
+}

@@ -1,0 +1,125 @@
+//! Which schemas a document has: the user's choice, its `$schema`, the settings, or the catalog.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Instant;
+
+use url::Url;
+
+use super::associations::{Associations, Place};
+use super::local::Version;
+use super::settings::Settings;
+use super::{Shared, address, lock};
+use crate::lang::{Answer, Context, Document};
+use crate::text::Uri;
+
+const SETTINGS_FILE: &str = ".vscode/settings.json";
+/// The most folders whose settings stay in memory.
+const MAX_FOLDERS: usize = 64;
+
+/// All that decides what a compiled set holds, besides the editor's settings and the files.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Roots {
+    pub uris: Vec<Uri>,
+    /// Whether it is enough to satisfy one of them.
+    pub are_rivals: bool,
+    /// Whether the user chose them, and so trusts them.
+    pub are_chosen: bool,
+    /// The workspace folder that the document is in.
+    pub folder: Option<Uri>,
+}
+
+/// `json.schemas` from a folder's own settings, which may be a stranger's.
+pub struct FolderSettings {
+    pub version: Arc<Version>,
+    pub list: Associations,
+}
+
+/// The lists that count in one folder.
+pub struct Scope {
+    pub settings: Arc<Settings>,
+    pub folder: Option<Arc<FolderSettings>>,
+    /// Where their relative URLs start.
+    pub base: Option<Url>,
+}
+
+impl Scope {
+    pub fn lists(&self) -> impl Iterator<Item = &Associations> {
+        self.settings.lists().into_iter().chain(self.folder.as_ref().map(|folder| &folder.list))
+    }
+}
+
+impl Shared {
+    /// The folder that stands for the workspace when an editor has named none.
+    fn home(&self) -> Option<Uri> {
+        let folder = self.options.root.as_deref().unwrap_or(Path::new("."));
+        Some(Uri::from_file_path(&std::path::absolute(folder).ok()?))
+    }
+
+    fn place(&self, doc: &Uri, settings: &Settings) -> Place {
+        if !settings.folders.is_empty() {
+            return Place::new(doc, &settings.folders);
+        }
+        let path = doc.to_file_path().unwrap_or_default();
+        let nearest = path.ancestors().skip(1).find(|folder| folder.join(SETTINGS_FILE).is_file());
+        Place::new(doc, nearest.map(Uri::from_file_path).or_else(|| self.home()).as_slice())
+    }
+
+    pub(super) fn scope(&self, folder: Option<&Uri>, cx: &Context) -> Scope {
+        let settings = self.settings();
+        let base = folder.or(settings.folders.first()).cloned().or_else(|| self.home());
+        let base = base.as_ref().and_then(address::folder_base);
+        Scope { folder: folder.and_then(|folder| self.folder_settings(folder, cx)), settings, base }
+    }
+
+    fn folder_settings(&self, folder: &Uri, cx: &Context) -> Option<Arc<FolderSettings>> {
+        let held = lock(&self.folders).get(folder).cloned();
+        if let Some(held) = held.filter(|held| self.local.holds(&held.version)) {
+            return Some(held);
+        }
+        let path = folder.to_file_path()?.join(SETTINGS_FILE);
+        let version = self.local.version(&Uri::from_file_path(&path));
+        let file = version.read(self.options.root.as_deref(), cx.limits.max_schema_bytes).ok();
+        let root = file.as_ref().map(|file| file.root());
+        let list =
+            root.and_then(|it| it.get("json.schemas").or_else(|| it.get("json")?.get("schemas")));
+        let read =
+            Arc::new(FolderSettings { version, list: Associations::read(list, "folder", false) });
+        let mut folders = lock(&self.folders);
+        if folders.len() >= MAX_FOLDERS {
+            folders.clear();
+        }
+        folders.insert(folder.clone(), read.clone());
+        Some(read)
+    }
+
+    pub(super) fn roots(
+        self: &Arc<Self>,
+        doc: &Document,
+        declared: Option<&str>,
+        since: Instant,
+        cx: &Context,
+    ) -> Answer<Roots> {
+        let place = self.place(&doc.uri, &self.settings());
+        let mut roots = Roots { folder: place.folder().cloned(), ..Roots::default() };
+        if let Some(chosen) = &doc.schema {
+            return Ok(Roots { uris: vec![address::locate(chosen)], are_chosen: true, ..roots });
+        }
+        if let Some(declared) = declared.filter(|it| !it.is_empty()) {
+            let base = || address::base(&doc.uri).or_else(|| self.scope(None, cx).base);
+            return Ok(Roots { uris: vec![address::resolve(declared, base)], ..roots });
+        }
+        let scope = self.scope(place.folder(), cx);
+        let found = scope.lists().flat_map(|list| list.matching(&place));
+        roots.uris = found.map(|entry| entry.0.uri(scope.base.as_ref())).collect();
+        // A document that has yet to be saved has no name to look up.
+        if roots.uris.is_empty() && !doc.uri.as_str().starts_with("untitled:") {
+            let catalog = self.catalog((self.options.waits, since), cx)?;
+            (roots.uris, roots.are_rivals) = catalog.matching(&place);
+        }
+        let mut seen = HashSet::new();
+        roots.uris.retain(|uri| seen.insert(uri.clone()));
+        Ok(roots)
+    }
+}

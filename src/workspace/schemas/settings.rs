@@ -1,0 +1,126 @@
+//! What the editor has said about schemas. The lists are read when a document first needs them.
+
+use std::collections::HashSet;
+use std::sync::{Arc, OnceLock};
+
+use serde_json::{Value, json};
+use url::Url;
+
+use super::associations::{Association, Associations};
+use super::trust::{TrustedHost, canonical, is_web};
+use crate::lang::json::schema::SchemaFile;
+use crate::text::Uri;
+use crate::workspace::http::Route;
+
+/// A list as JSON text, which is compact and easy to compare.
+#[derive(Default)]
+pub struct List {
+    name: &'static str,
+    text: String,
+    read: OnceLock<Associations>,
+    urls: OnceLock<HashSet<Url>>,
+}
+
+impl PartialEq for List {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
+}
+
+impl List {
+    fn new(name: &'static str, list: &Value) -> Arc<Self> {
+        let is_filled = list.as_array().is_some_and(|list| !list.is_empty());
+        let text = if is_filled { list.to_string() } else { String::new() };
+        Arc::new(List { name, text, ..List::default() })
+    }
+
+    fn associations(&self) -> &Associations {
+        self.read.get_or_init(|| {
+            let file = SchemaFile::parse(Uri::new(self.name), self.text.as_str().into());
+            Associations::read(Some(file.root()), self.name, true)
+        })
+    }
+
+    fn gives(&self, url: &Url) -> bool {
+        let trusted = self.associations().entries.iter().filter(|entry| entry.is_trusted);
+        let urls = trusted.filter_map(Association::url).filter(is_web).map(|url| canonical(&url));
+        self.urls.get_or_init(|| urls.collect()).contains(url)
+    }
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Settings {
+    schemas: Arc<List>,
+    associations: Arc<List>,
+    pub folders: Vec<Uri>,
+    pub is_offline: bool,
+    pub trusted_hosts: Vec<TrustedHost>,
+    pub route: Route,
+    /// The schemes that the server reads itself, if the editor has said.
+    own_schemes: Option<Vec<String>>,
+}
+
+fn strings(list: &Value) -> impl Iterator<Item = &str> {
+    list.as_array().into_iter().flatten().filter_map(Value::as_str)
+}
+
+impl Settings {
+    /// Takes in `initializationOptions`.
+    pub fn start(&mut self, options: &Value) {
+        let schemes = &options["handledSchemaProtocols"];
+        self.own_schemes =
+            schemes.is_array().then(|| strings(schemes).map(str::to_lowercase).collect());
+    }
+
+    /// Takes in the user's settings.
+    pub fn configure(&mut self, all: &Value) {
+        let (download, http) = (&all["json"]["schemaDownload"], &all["http"]);
+        let domains = download["trustedDomains"].as_object().into_iter().flatten();
+        let domains = domains.filter(|domain| *domain.1 == true).map(|domain| domain.0.as_str());
+        let hosts = strings(&all["plimsoll"]["trustedHosts"]).chain(domains);
+        self.trusted_hosts = hosts.filter_map(|host| host.parse().ok()).collect();
+        self.schemas = List::new("settings", &all["json"]["schemas"]);
+        self.is_offline = download["enable"] == false;
+        self.route = Route {
+            proxy: http["proxy"].as_str().filter(|proxy| !proxy.is_empty()).map(Into::into),
+            accepts_any_certificate: http["proxyStrictSSL"] == false,
+        };
+    }
+
+    /// Takes in `json/schemaAssociations`: a list of entries, or a map from patterns to URIs.
+    /// Some clients wrap either in a list of one.
+    pub fn associate(&mut self, params: &Value) {
+        let given = match params.as_array().map(Vec::as_slice) {
+            Some([only]) if !only["uri"].is_string() && !only["url"].is_string() => only,
+            _ => params,
+        };
+        let entries = given.as_object().map(|map| {
+            let pairs = map.iter().flat_map(|(pattern, uris)| {
+                strings(uris).chain(uris.as_str()).map(move |uri| (pattern, uri))
+            });
+            Value::from_iter(pairs.map(|(pattern, uri)| json!({"fileMatch": pattern, "uri": uri})))
+        });
+        self.associations = List::new("associations", entries.as_ref().unwrap_or(given));
+    }
+
+    pub fn lists(&self) -> [&Associations; 2] {
+        [self.schemas.associations(), self.associations.associations()]
+    }
+
+    /// Whether the user wrote out this address, which is in its canonical form.
+    pub fn gives(&self, url: &Url) -> bool {
+        self.schemas.gives(url) || self.associations.gives(url)
+    }
+
+    /// Whether the editor supplies the schemas with this URL's scheme.
+    pub fn is_editors(&self, url: &Url) -> bool {
+        match &self.own_schemes {
+            Some(schemes) => !schemes.iter().any(|scheme| scheme == url.scheme()) || !is_own(url),
+            None => !is_own(url),
+        }
+    }
+}
+
+fn is_own(url: &Url) -> bool {
+    is_web(url) || url.scheme() == "file"
+}
