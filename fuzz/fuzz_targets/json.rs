@@ -57,7 +57,7 @@ impl Case {
         let bound = 1024 * 1024 + text.len() * (1024 + 64 * cx.limits.max_document_depth);
         within(bound, || {
             let symbols = list(CAP, |out| json.symbols(doc, cx, out));
-            let selections = json.selections(doc, span.start, cx).unwrap();
+            let selections = json.selections(doc, &[span.start], cx).unwrap().remove(0);
             let encloses = |outer: &Span, inner: &Span| {
                 text.get(outer.clone()).is_some()
                     && outer.start <= inner.start

@@ -134,8 +134,13 @@ pub trait Language: Send + Sync {
         Ok(())
     }
 
-    /// The spans that a selection at `offset` grows through, innermost first.
-    fn selections(&self, doc: &Document, offset: usize, cx: &Context) -> Answer<Vec<Span>> {
+    /// For each of `offsets`, the spans that a selection there grows through, innermost first.
+    fn selections(
+        &self,
+        doc: &Document,
+        offsets: &[usize],
+        cx: &Context,
+    ) -> Answer<Vec<Vec<Span>>> {
         Ok(Vec::new())
     }
 

@@ -79,8 +79,9 @@ pub fn message(state: &mut State, Message { size, envelope, body }: Message) {
                 state.lifecycle.admit(method)?;
                 request(Call { state, id: id.clone(), params }, method)
             });
-            if let Err(error) = handled {
-                fail(state, Some(&id), &error);
+            match handled {
+                Ok(()) => state.jobs.pin_params(&id, size as usize),
+                Err(error) => fail(state, Some(&id), &error),
             }
         }
         Ok(Body::Notification(_)) if method == "exit" => state.lifecycle.has_exited = true,

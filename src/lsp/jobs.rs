@@ -37,6 +37,8 @@ struct Job {
     document: Option<Uri>,
     /// Bytes that the store has let go and that this job, or one before it, may still hold.
     pinned: usize,
+    /// The size of its request, if that is large.
+    params: usize,
 }
 
 type Task = Box<dyn FnOnce() -> Done + Send>;
@@ -75,7 +77,10 @@ impl Jobs {
 
     /// Whether another job may start. Snapshots that only jobs still hold count as open documents.
     pub fn has_room(&self, open_bytes: usize) -> bool {
-        let held = self.table.values().fold(open_bytes, |sum, job| sum.saturating_add(job.pinned));
+        let held = self
+            .table
+            .values()
+            .fold(open_bytes, |sum, job| sum.saturating_add(job.pinned + job.params));
         self.is_idle()
             || (self.table.len() < self.limits.max_pending_requests
                 && held <= self.limits.max_open_document_bytes)
@@ -92,7 +97,8 @@ impl Jobs {
         let cx = Context { limits: self.limits.clone(), cancel: Cancel::default() };
         self.next += 1;
         let cancel = cx.cancel.clone();
-        self.table.insert(job, Job { purpose: Some(purpose), cancel, document, pinned: 0 });
+        self.table
+            .insert(job, Job { purpose: Some(purpose), cancel, document, pinned: 0, params: 0 });
         let task: Task = Box::new(move || {
             replies.wait_for_room();
             let outcome = survive(|| {
@@ -135,6 +141,19 @@ impl Jobs {
     pub fn pin(&mut self, uri: &Uri, bytes: usize) {
         if let Some(job) = self.last_on(uri) {
             job.pinned = job.pinned.saturating_add(bytes);
+        }
+    }
+
+    /// Counts the parameters of the request that has just started a job, if one has.
+    pub fn pin_params(&mut self, id: &Id, bytes: usize) {
+        // The limit on jobs bounds the small ones, which so never wait for room.
+        const SMALL_BYTES: usize = 64 * 1024;
+        let is_own =
+            |job: &&mut Job| matches!(&job.purpose, Some(Purpose::Request(own)) if own == id);
+        if let Some(job) =
+            self.table.values_mut().next_back().filter(|_| bytes > SMALL_BYTES).filter(is_own)
+        {
+            job.params = bytes;
         }
     }
 

@@ -11,6 +11,7 @@ use super::state::State;
 use super::{System, workspace};
 use crate::lang::Event;
 use crate::rpc::{Id, Params, Refusal, ResponseError};
+use crate::text::LineEnds;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Phase {
@@ -56,6 +57,7 @@ impl Lifecycle {
 #[serde(default, rename_all = "camelCase")]
 struct InitializeParams {
     process_id: Value,
+    client_info: Value,
     capabilities: Value,
     initialization_options: Value,
     workspace_folders: Value,
@@ -65,6 +67,12 @@ struct InitializeParams {
 pub fn initialize(state: &mut State, params: &Params) -> Result<Value, Refusal> {
     let params: InitializeParams = params.parse()?;
     state.client = Arc::new(Client::new(&params.capabilities));
+    // These two keep a stray CR within its line, whatever the protocol says.
+    state.store.line_ends = match params.client_info["name"].as_str() {
+        Some("Neovim") => LineEnds::OneKind,
+        Some("helix") => LineEnds::Lf,
+        _ => LineEnds::Any,
+    };
     state.lifecycle.phase = Phase::Running;
     let process = params.process_id.as_u64().and_then(|id| id.try_into().ok());
     state.lifecycle.watch(process, &state.system);

@@ -1,5 +1,6 @@
 //! The one loop. It waits for an event, applies it, and starts whatever work is due.
 
+use std::io;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, never, select_biased};
@@ -22,8 +23,10 @@ enum Event {
     Done(Done),
     Refresh,
     Question(Question),
-    /// Time passed, or the writer made room.
+    /// Time passed.
     Wake,
+    /// The writer made room.
+    Written,
     OutputEnded,
 }
 
@@ -54,6 +57,13 @@ pub fn run(state: State, inbox: &Receiver<Input>) -> Result<Exit, ServeError> {
             Event::Done(done) => this.on_done(done),
             Event::Refresh => diagnostics::refresh(&mut this.state),
             Event::Question(question) => this.state.questions.put(question, &mut this.state.outbox),
+            Event::Written => {}
+            Event::Wake if this.give_up_time().is_some_and(|at| at <= now) => {
+                this.end.unwrap_or(Ok(()))?;
+                return Err(
+                    io::Error::new(io::ErrorKind::TimedOut, "the replies were not read").into()
+                );
+            }
             Event::Wake => this.on_wake(now, inbox),
             Event::OutputEnded => return this.finish(),
         }
@@ -79,6 +89,14 @@ impl Loop {
         (is_due && is_quiet).then(|| self.last_event + RELEASE_DELAY)
     }
 
+    /// Once the input has ended, a client that takes no reply for this long is not waited for.
+    fn give_up_time(&self) -> Option<Instant> {
+        let is_unread = self.state.jobs.is_idle() || self.state.outbox.meter().is_over();
+        self.last_event
+            .checked_add(self.state.limits.frame_timeout)
+            .filter(|_| self.end.is_some() && is_unread)
+    }
+
     fn next_event(&self, inbox: &Receiver<Input>) -> Event {
         let (state, takes_input) = (&self.state, self.takes_input());
         let (no_input, no_progress) = (never(), never());
@@ -86,6 +104,7 @@ impl Loop {
             self.frame_deadline.filter(|_| takes_input),
             state.lifecycle.editor_process.map(|_| self.next_watch),
             self.release_time(),
+            self.give_up_time(),
         ];
         let deadline = deadlines.into_iter().flatten().min();
         let patience =
@@ -96,7 +115,7 @@ impl Loop {
         select_biased! {
             recv(state.jobs.done()) -> done => done.map_or(Event::Wake, Event::Done),
             recv(if hears_writer { writer.progress() } else { &no_progress }) -> progress => {
-                progress.map_or(Event::OutputEnded, |()| Event::Wake)
+                progress.map_or(Event::OutputEnded, |()| Event::Written)
             }
             recv(state.languages.refresh_signal()) -> _ => Event::Refresh,
             recv(state.questions.asked()) -> asked => asked.map_or(Event::Wake, Event::Question),

@@ -11,7 +11,7 @@ use super::{diagnostics, dispatch};
 use crate::lang::Event;
 use crate::rpc::{Envelope, Refusal};
 use crate::store::{Cause, Store};
-use crate::text::{Uri, clip, inert};
+use crate::text::{Text, Uri, clip, inert};
 
 #[derive(Default)]
 pub struct Refusals {
@@ -51,8 +51,8 @@ pub fn message(state: &mut State, envelope: &Envelope, refusal: Refusal) {
         Refusal::TooLarge { .. } => Some("--max-document-bytes and --max-message-bytes"),
         _ => refusal.flag(),
     };
-    let is_unreadable = matches!(refusal, Refusal::NotJson);
-    lose(state, envelope, is_unreadable, &format!("was sent in a message that {refusal}"), flag);
+    let may_have_changes = envelope.has_changes || refusal == Refusal::NotJson;
+    lose(state, envelope, may_have_changes, &format!("was sent in a message that {refusal}"), flag);
 }
 
 /// Deals with a notification whose handler panicked.
@@ -64,7 +64,7 @@ pub fn panicked(state: &mut State, envelope: &Envelope) {
 fn lose(
     state: &mut State,
     envelope: &Envelope,
-    is_unreadable: bool,
+    may_have_changes: bool,
     why: &str,
     flag: Option<&str>,
 ) {
@@ -81,7 +81,7 @@ fn lose(
             Vec::from_iter(state.store.lose(uri).then(|| uri.clone()))
         }
         // A change to we know not what: any document may be the one.
-        (None, Some(DID_CHANGE)) if is_unreadable => {
+        (None, Some(DID_CHANGE)) if may_have_changes => {
             let mut all: Vec<_> = state.store.iter().map(|held| held.doc.uri.clone()).collect();
             all.retain(|uri| state.store.lose(uri));
             all
@@ -96,6 +96,11 @@ pub fn update(state: &mut State, uri: &Uri, cause: Cause, is_news: bool) {
     let (code, why, flag) = match cause {
         Cause::OverBudget(over) => (over.code(), over.to_string(), Some(over.flag())),
         Cause::OutOfOrder => ("lsp_out_of_order", "was sent changes out of order".into(), None),
+        Cause::Undecodable => (
+            "lsp_document_not_text",
+            format!("has over {} bytes that are not UTF-8", Text::MAX_REPLACED),
+            None,
+        ),
     };
     state.refusals.count(code);
     if is_news {

@@ -93,7 +93,10 @@ impl Snapshot {
         cap: usize,
         fill: impl FnOnce(&mut Capped<T>) -> Answer<()>,
     ) -> Handled<Capped<T>> {
-        self.list_to(what, (cap.min(self.cx.limits.max_results), "--max-results"), fill)
+        self.list_to(what, (self.cx.limits.max_results, "--max-results"), |list| {
+            list.narrow(Some(cap));
+            fill(list)
+        })
     }
 
     /// The same, for a list with a limit and a flag of its own.
@@ -106,11 +109,13 @@ impl Snapshot {
         let mut list = Capped::new(cap);
         fill(&mut list)?;
         if list.is_cut() {
+            let (uri, len) = (&self.doc.uri, list.items().len());
+            let remedy = match len < cap {
+                true => "That limit is the editor's own.".into(),
+                false => format!("To raise the limit, start plimsoll with {flag}."),
+            };
             self.note.set(Some(format!(
-                "{} has more {what} than the limit, so the list is cut short at {}. \
-                 To raise the limit, start plimsoll with {flag}.",
-                self.doc.uri,
-                list.items().len(),
+                "{uri} has more {what} than the limit, so the list is cut short at {len}. {remedy}"
             )));
         }
         Ok(list)

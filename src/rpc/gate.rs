@@ -17,6 +17,8 @@ pub struct Envelope {
     pub has_id: bool,
     /// Whether it has a `result` or an `error` member.
     pub has_outcome: bool,
+    /// Whether its parameters have `contentChanges`.
+    pub has_changes: bool,
     /// Its method.
     pub method: Option<String>,
     /// The document that it names.
@@ -223,6 +225,7 @@ impl Gate {
                 };
                 self.envelope.has_id |= place == Place::Id;
                 self.envelope.has_outcome |= place == Place::Outcome;
+                self.envelope.has_changes |= place == Place::Changes;
                 self.place = Some(place);
             }
             Some(Place::Id) => {

@@ -8,13 +8,14 @@ mod budget;
 mod tests;
 
 use std::collections::{HashMap, VecDeque};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 pub use budget::{Budget, OverBudget};
 
 use crate::lang::Document;
 use crate::limits::Limits;
-use crate::text::{Damage, Encoding, Fragment, Position, Splice, Text, Uri};
+use crate::text::{Damage, Encoding, Fragment, LineEnds, Position, Splice, Text, Uri};
 
 /// One step of an update.
 #[derive(Debug)]
@@ -34,6 +35,8 @@ pub struct Held {
     pub version: Option<i64>,
     /// Whether the editor's text has moved on from it. No edit may then be computed from it.
     pub is_stale: bool,
+    /// A hash of the ranged changes that led to it, to know them if they come again.
+    last_changes: Option<u64>,
 }
 
 /// What became of an update.
@@ -57,8 +60,10 @@ pub enum Update {
 pub enum Cause {
     /// The new text does not fit.
     OverBudget(OverBudget),
-    /// Its ranges are for an older version than the one held.
+    /// It is for an older version than the one held.
     OutOfOrder,
+    /// More than [`Text::MAX_REPLACED`] of its characters could not be decoded.
+    Undecodable,
 }
 
 /// The documents that the editor has open.
@@ -77,6 +82,8 @@ pub enum Cause {
 /// ```
 #[derive(Debug)]
 pub struct Store {
+    /// How the editor counts lines, for documents that are opened from now on.
+    pub line_ends: LineEnds,
     budget: Budget,
     held: HashMap<Uri, Held>,
     /// Documents that are open in the editor and were never held, oldest first, with their language.
@@ -89,7 +96,12 @@ impl Store {
 
     /// An empty store.
     pub fn new(limits: &Limits) -> Self {
-        Store { budget: Budget::new(limits), held: HashMap::new(), refused: VecDeque::new() }
+        Store {
+            line_ends: LineEnds::default(),
+            budget: Budget::new(limits),
+            held: HashMap::new(),
+            refused: VecDeque::new(),
+        }
     }
 
     /// What is in use.
@@ -125,13 +137,11 @@ impl Store {
         version: Option<i64>,
         text: Result<Fragment, usize>,
     ) -> Update {
-        let doc = text.map(|text| Document::new(uri.clone(), language_id, text.into()));
-        let len = doc.as_ref().map_or_else(|len| *len, |doc| doc.text.len());
-        let update = self.commit(uri, version, len, || doc.ok());
-        update.unwrap_or_else(|over| Update::Refused {
-            cause: Cause::OverBudget(over),
-            is_news: self.lose_open(uri, language_id),
-        })
+        let text = text.map(|text| Text::from(text).with_line_ends(self.line_ends));
+        match self.admit(uri, text) {
+            Ok(text) => self.hold(Document::new(uri.clone(), language_id, text), version, None),
+            Err(cause) => Update::Refused { cause, is_news: self.lose_open(uri, language_id) },
+        }
     }
 
     /// Applies changes in order, all of them or none.
@@ -143,51 +153,58 @@ impl Store {
         encoding: Encoding,
     ) -> Update {
         let Some(language_id) = self.language_id(uri) else { return Update::Ignored };
-        let held = self.get(uri).cloned();
-        let last_full = changes.iter().rposition(|change| change.range.is_none());
-        let base = match (last_full, &held) {
-            (Some(at), _) => {
-                changes.drain(..at);
-                None
-            }
-            (None, Some(held)) if !held.is_stale => Some(held),
-            (None, _) => return Update::Ignored,
-        };
+        let current = self.get(uri).filter(|held| !held.is_stale).cloned();
         let refuse = |store: &mut Self, cause| Update::Refused { cause, is_news: store.lose(uri) };
-        if base.is_some_and(|base| version.is_some() && version < base.version) {
+        if current.as_ref().is_some_and(|held| version.is_some() && version < held.version) {
             return refuse(self, Cause::OutOfOrder);
         }
+        let last_full = changes.iter().rposition(|change| change.range.is_none());
+        changes.drain(..last_full.unwrap_or(0));
+        let hash = last_full.is_none().then(|| hash(&changes));
+        let base = match current {
+            _ if last_full.is_some() => None,
+            // Some clients never count versions, so only the very same change is a duplicate.
+            Some(held)
+                if version.is_none() || (version, hash) != (held.version, held.last_changes) =>
+            {
+                Some(held.doc)
+            }
+            _ => return Update::Ignored,
+        };
 
-        let text = base.map(|base| base.doc.text.clone()).unwrap_or_default();
-        let edited = apply(text, changes, encoding);
-        let len = edited.as_ref().map_or_else(|len| *len, |(text, _)| text.len());
-        let version = version.or(held.as_ref().and_then(|held| held.version));
-        let update = self.commit(uri, version, len, || {
-            let (text, damage) = edited.ok()?;
-            Some(match base {
-                Some(base) => base.doc.edited(text, &damage),
-                None => Document::new(uri.clone(), &language_id, text),
-            })
-        });
-        update.unwrap_or_else(|over| refuse(self, Cause::OverBudget(over)))
+        let (text, mut damage) = (base.as_ref().map(|doc| doc.text.clone()), Damage::default());
+        let text =
+            apply(text.unwrap_or_default(), changes, (encoding, self.line_ends), &mut damage);
+        let doc = match (self.admit(uri, text), base) {
+            (Ok(text), Some(base)) => base.edited(text, &damage),
+            (Ok(text), None) => Document::new(uri.clone(), &language_id, text),
+            (Err(cause), _) => return refuse(self, cause),
+        };
+        self.hold(doc, version, hash)
     }
 
-    /// Holds the document that `make` gives, if `len` bytes fit. It has one whenever they do.
-    fn commit(
-        &mut self,
-        uri: &Uri,
-        version: Option<i64>,
-        len: usize,
-        make: impl FnOnce() -> Option<Document>,
-    ) -> Result<Update, OverBudget> {
-        let old = self.get(uri).map(|held| held.doc.text.len());
-        self.budget.check(old, len)?;
-        let Some(doc) = make() else { return Ok(Update::Ignored) };
-        self.budget.record(old, Some(len));
-        if self.held.insert(uri.clone(), Held { doc, version, is_stale: false }).is_none() {
-            self.refused.retain(|refused| refused.0 != *uri);
+    /// Checks that a document may have this text, of which only the length is known if it is too long.
+    fn admit(&self, uri: &Uri, text: Result<Text, usize>) -> Result<Text, Cause> {
+        let len = text.as_ref().map_or_else(|len| *len, Text::len);
+        self.budget.check(self.len(uri), len).map_err(Cause::OverBudget)?;
+        text.ok().filter(|text| !text.has_too_many_replaced()).ok_or(Cause::Undecodable)
+    }
+
+    fn len(&self, uri: &Uri) -> Option<usize> {
+        self.get(uri).map(|held| held.doc.text.len())
+    }
+
+    fn hold(&mut self, doc: Document, version: Option<i64>, last_changes: Option<u64>) -> Update {
+        let uri = doc.uri.clone();
+        self.budget.record(self.len(&uri), Some(doc.text.len()));
+        if self
+            .held
+            .insert(uri.clone(), Held { doc, version, is_stale: false, last_changes })
+            .is_none()
+        {
+            self.refused.retain(|refused| refused.0 != uri);
         }
-        Ok(Update::Applied)
+        Update::Applied
     }
 
     /// Records that a change never arrived. Returns whether the document was in step until now.
@@ -216,16 +233,28 @@ impl Store {
     }
 }
 
+fn hash(changes: &[Change]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    for Change { range, text } in changes {
+        range.hash(&mut hasher);
+        text.iter().flat_map(Fragment::chunks).for_each(|chunk| hasher.write(chunk.as_bytes()));
+    }
+    hasher.finish()
+}
+
 /// The text after `changes`, or the length that it reached with one that was too large to keep.
 fn apply(
     mut text: Text,
     changes: Vec<Change>,
-    encoding: Encoding,
-) -> Result<(Text, Damage), usize> {
-    let mut damage = Damage::default();
+    (encoding, line_ends): (Encoding, LineEnds),
+    damage: &mut Damage,
+) -> Result<Text, usize> {
     for change in changes {
+        if text.has_too_many_replaced() {
+            break;
+        }
         let Some((from, to)) = change.range else {
-            text = change.text?.into();
+            text = Text::from(change.text?).with_line_ends(line_ends);
             continue;
         };
         let span = text.offset(from.min(to), encoding)..text.offset(from.max(to), encoding);
@@ -233,5 +262,5 @@ fn apply(
         damage.push(Splice { start: span.start, removed: span.len(), inserted: new.len() });
         text.replace(span, &new);
     }
-    Ok((text, damage))
+    Ok(text)
 }

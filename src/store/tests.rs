@@ -23,6 +23,7 @@ fn code(update: Update) -> &'static str {
         Update::Ignored => "ignored",
         Update::Refused { cause: Cause::OverBudget(over), .. } => over.code(),
         Update::Refused { cause: Cause::OutOfOrder, .. } => "out of order",
+        Update::Refused { cause: Cause::Undecodable, .. } => "undecodable",
     }
 }
 
@@ -58,7 +59,45 @@ fn a_refused_update_keeps_the_snapshot_until_full_text_heals_it() {
         "lsp_document_too_large abc stale=true news=false"
     );
     assert_eq!(change(9, vec![full("new"), insert(3, "!")]), "applied new! stale=false news=false");
-    assert_eq!(change(2, vec![insert(0, "z")]), "out of order new! stale=true news=true");
+    assert_eq!(change(10, vec![insert(0, "z")]), "applied znew! stale=false news=false");
+    assert_eq!(change(10, vec![insert(0, "z")]), "ignored znew! stale=false news=false");
+    assert_eq!(change(2, vec![full("old")]), "out of order znew! stale=true news=true");
+}
+
+#[test]
+fn undecodable_bytes_have_a_limit() {
+    let mut store = Store::new(&Limits::default());
+    let mut open = |count| {
+        let mut text = crate::text::TextBuilder::new(usize::MAX);
+        text.push(&vec![0xFF; count]);
+        code(store.open(&Uri::new("a"), "", None, text.finish()))
+    };
+    assert_eq!(
+        [open(Text::MAX_REPLACED), open(Text::MAX_REPLACED + 1)],
+        ["applied", "undecodable"]
+    );
+}
+
+#[test]
+fn lines_are_counted_as_the_editor_counts_them() {
+    let edited = |line_ends, text: &str, line, column| {
+        let (mut store, uri, at) =
+            (Store::new(&Limits::default()), Uri::new("a"), Position { line, column });
+        store.line_ends = line_ends;
+        store.open(&uri, "", None, Ok(text.into()));
+        store.change(
+            &uri,
+            None,
+            vec![Change { range: Some((at, at)), ..full("|") }],
+            Encoding::Utf16,
+        );
+        store.get(&uri).unwrap().doc.text.to_string()
+    };
+    assert_eq!(edited(LineEnds::Any, "a\rb\r\nc", 1, 2), "a\rb|\r\nc");
+    assert_eq!(edited(LineEnds::OneKind, "a\rb\r\nc", 1, 0), "a\rb\r\n|c");
+    assert_eq!(edited(LineEnds::OneKind, "a\rb\r\nc", 0, 4), "a\rb\r|\nc");
+    assert_eq!(edited(LineEnds::OneKind, "a\rb", 1, 0), "a\r|b");
+    assert_eq!(edited(LineEnds::Lf, "a\rb", 0, 3), "a\rb|");
 }
 
 #[test]

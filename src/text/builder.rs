@@ -30,7 +30,7 @@ impl Fragment {
         self.len() == 0
     }
 
-    pub(super) fn chunks(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn chunks(&self) -> impl Iterator<Item = &str> {
         self.large.iter().flat_map(Rope::chunks).chain([self.small.as_str()])
     }
 }
@@ -43,7 +43,7 @@ impl From<&str> for Fragment {
 
 impl From<Fragment> for Text {
     fn from(Fragment { small, large, replaced }: Fragment) -> Self {
-        Text { rope: large.unwrap_or_else(|| Rope::from_str(&small)), replaced }
+        Text { rope: large.unwrap_or_else(|| Rope::from_str(&small)), replaced, keeps_cr: false }
     }
 }
 
@@ -111,7 +111,7 @@ impl TextBuilder {
     }
 
     fn replace(&mut self, record: fn(&mut Replaced, usize)) {
-        if self.len < self.limit {
+        if self.len < self.limit && self.replaced.len() <= Text::MAX_REPLACED {
             record(&mut self.replaced, self.len);
         }
         self.append(REPLACEMENT);

@@ -19,7 +19,7 @@ pub use damage::{Damage, Splice};
 pub use edits::{Edit, EditError, Edits};
 pub use escape::{clip, code_span, inert, markdown_text, snippet_text};
 pub use position::{Encoding, Locator, Position};
-pub use rope::Text;
+pub use rope::{LineEnds, Text};
 pub use uri::Uri;
 
 /// A range of UTF-8 byte offsets in a text.

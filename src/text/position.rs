@@ -1,6 +1,5 @@
 //! Lines and columns as an editor counts them, to and from byte offsets.
 
-use super::rope::LINES;
 use super::{Span, Text};
 
 /// The unit that a column is counted in.
@@ -16,7 +15,7 @@ pub enum Encoding {
 }
 
 /// A place in a text, counted from 0.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Position {
     /// The line.
     pub line: usize,
@@ -31,6 +30,7 @@ impl Text {
     /// The offset of a position. A column past its line's end means that end.
     pub fn offset(&self, position: Position, encoding: Encoding) -> usize {
         let (Span { start, end }, rope) = (self.line(position.line), &self.rope);
+        let end = end + usize::from(self.keeps_cr && self.byte(end) == Some(b'\r'));
         // No character is shorter in bytes than in columns.
         let column = position.column.min(end - start);
         let offset = match encoding {
@@ -58,7 +58,7 @@ impl Text {
     pub fn position(&self, offset: usize, encoding: Encoding) -> Position {
         let (offset, rope) = (self.floor(offset), &self.rope);
         let line = self.line_of(offset);
-        let start = rope.line_to_byte_idx(line, LINES);
+        let start = rope.line_to_byte_idx(line, self.line_type());
         let column = match encoding {
             Encoding::Utf8 => {
                 offset - start - REPLACEMENT_EXCESS * self.replaced.bytes_in(start..offset).len()
@@ -109,7 +109,7 @@ impl<'a> Locator<'a> {
             return self.position;
         }
         for pair in self.ahead[..=step].windows(2) {
-            if pair[0] == b'\n' || (pair[0] == b'\r' && pair[1] != b'\n') {
+            if pair[0] == b'\n' || (pair[0] == b'\r' && pair[1] != b'\n' && !self.text.keeps_cr) {
                 self.position = Position { line: self.position.line + 1, column: 0 };
                 continue;
             }

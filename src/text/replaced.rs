@@ -39,6 +39,10 @@ impl Replaced {
         self.0.is_none()
     }
 
+    pub fn len(&self) -> usize {
+        self.0.as_deref().map_or(0, |offsets| offsets.bytes.len() + offsets.surrogates.len())
+    }
+
     pub fn first_in(&self, span: Span) -> Option<usize> {
         let Offsets { bytes, surrogates } = self.0.as_deref()?;
         [bytes, surrogates].into_iter().filter_map(|all| within(all, &span).first().copied()).min()

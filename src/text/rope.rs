@@ -8,8 +8,17 @@ use ropey::{LineType, Rope};
 use super::replaced::Replaced;
 use super::{Fragment, Span};
 
-/// LF, CRLF and a lone CR each end a line, as the protocol says.
-pub(super) const LINES: LineType = LineType::LF_CR;
+/// What an editor takes for the end of a line. Positions only agree if we count as it does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum LineEnds {
+    /// LF, CRLF and a lone CR, as the protocol says.
+    #[default]
+    Any,
+    /// LF alone. A CR is part of its line.
+    Lf,
+    /// CR in a text that has only those, and otherwise LF alone.
+    OneKind,
+}
 
 /// Text whose clones share their memory, so that a snapshot costs nothing.
 ///
@@ -19,9 +28,33 @@ pub(super) const LINES: LineType = LineType::LF_CR;
 pub struct Text {
     pub(super) rope: Rope,
     pub(super) replaced: Replaced,
+    pub(super) keeps_cr: bool,
 }
 
 impl Text {
+    /// The most characters that may stand for something undecodable. Each edit costs their number.
+    pub const MAX_REPLACED: usize = 1 << 16;
+
+    /// The same text, with its lines counted by `ends`.
+    #[must_use]
+    pub fn with_line_ends(self, ends: LineEnds) -> Text {
+        let has_only_cr =
+            || self.rope.len_lines(LineType::LF) == 1 && self.rope.len_lines(LineType::LF_CR) > 1;
+        Text {
+            keeps_cr: ends == LineEnds::Lf || (ends == LineEnds::OneKind && !has_only_cr()),
+            ..self
+        }
+    }
+
+    pub(super) fn line_type(&self) -> LineType {
+        if self.keeps_cr { LineType::LF } else { LineType::LF_CR }
+    }
+
+    /// Whether more than [`Text::MAX_REPLACED`] characters were replaced, so that not all are known.
+    pub fn has_too_many_replaced(&self) -> bool {
+        self.replaced.len() > Text::MAX_REPLACED
+    }
+
     /// The length in bytes.
     pub fn len(&self) -> usize {
         self.rope.len()
@@ -49,20 +82,20 @@ impl Text {
 
     /// The line that holds `offset`, counted from 0.
     pub fn line_of(&self, offset: usize) -> usize {
-        self.rope.byte_to_line_idx(offset.min(self.len()), LINES)
+        self.rope.byte_to_line_idx(offset.min(self.len()), self.line_type())
     }
 
     /// The bytes of a line, without its line ending. A line past the last is empty, at the end.
     pub fn line(&self, line: usize) -> Span {
-        let lines = self.rope.len_lines(LINES);
+        let lines = self.rope.len_lines(self.line_type());
         if line >= lines {
             return self.len()..self.len();
         }
-        let start = self.rope.line_to_byte_idx(line, LINES);
+        let start = self.rope.line_to_byte_idx(line, self.line_type());
         if line + 1 == lines {
             return start..self.len();
         }
-        let end = self.rope.line_to_byte_idx(line + 1, LINES) - 1;
+        let end = self.rope.line_to_byte_idx(line + 1, self.line_type()) - 1;
         start..end - usize::from(end > start && self.byte(end - 1) == Some(b'\r'))
     }
 
@@ -118,7 +151,7 @@ impl Text {
 
 impl From<&str> for Text {
     fn from(text: &str) -> Self {
-        Text { rope: Rope::from_str(text), replaced: Replaced::default() }
+        Text { rope: Rope::from_str(text), ..Text::default() }
     }
 }
 

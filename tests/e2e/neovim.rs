@@ -46,6 +46,7 @@ scenarios! {
     file_types,
     json_lines,
     invalid_utf8,
+    stray_carriage_return,
     over_the_limit,
     large_minified_file,
     gwdk_application,

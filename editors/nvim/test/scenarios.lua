@@ -109,6 +109,13 @@ function scenarios.invalid_utf8()
   equal(format_and_save(), '[\n  "caf\233 \255",\n  1,\n  2\n]\n')
 end
 
+function scenarios.stray_carriage_return()
+  open("a.json", '[\n  1,\r  2,\n  "abc",\n  5 6\n]\n')
+  expect_diagnostics({ { 3, 4, 514 } })
+  vim.api.nvim_buf_set_text(0, 3, 3, 3, 4, { "," })
+  equal(format_and_save(), '[\n  1,\n  2,\n  "abc",\n  5,\n  6\n]\n')
+end
+
 function scenarios.over_the_limit()
   vim.lsp.config("plimsoll", { cmd = { "plimsoll", "--stdio", "--max-document-bytes", "1KiB" } })
   local text = "[" .. ("1,"):rep(1000) .. "1]\n"

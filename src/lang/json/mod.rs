@@ -204,9 +204,18 @@ impl Language for Json {
         self.with_tree(doc, cx, |tree| folds::folds(tree, cx, out))
     }
 
-    fn selections(&self, doc: &Document, offset: usize, cx: &Context) -> Answer<Vec<Span>> {
-        cx.cancel.check()?;
-        self.with_tree(doc, cx, |tree| Ok(selection::spans(tree, offset)))
+    fn selections(
+        &self,
+        doc: &Document,
+        offsets: &[usize],
+        cx: &Context,
+    ) -> Answer<Vec<Vec<Span>>> {
+        self.with_tree(doc, cx, |tree| {
+            offsets
+                .iter()
+                .map(|&offset| Ok(cx.cancel.check().map(|()| selection::spans(tree, offset))?))
+                .collect()
+        })
     }
 
     fn hover(&self, doc: &Document, offset: usize, cx: &Context) -> Answer<Option<Hover>> {

@@ -94,8 +94,8 @@ pub fn list(snapshot: &Snapshot, Asked { range, context }: Asked) -> Handled<Vec
 
 pub fn resolve(call: Call<'_>) -> Handled<()> {
     let Some(Deferred { uri }) = call.params.parse::<CodeAction>()?.data else {
-        call.state.outbox.result(&call.id, call.params.value()?);
-        return Ok(());
+        let complete = call.params.value()?;
+        return call.on_worker(|_| Ok((complete, None)));
     };
     let snapshot = Snapshot::current(call.state, &uri).ok_or_else(|| {
         ResponseError::new(REQUEST_FAILED, "The file is no longer analysed, so nothing is changed.")

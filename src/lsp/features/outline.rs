@@ -120,19 +120,22 @@ pub struct Positions {
 pub fn selections(snapshot: &Snapshot, params: Positions) -> Handled<Vec<SelectionRange>> {
     let Snapshot { language, doc, cx, .. } = snapshot;
     let mut ranges = snapshot.ranges();
+    let offsets =
+        Vec::from_iter(params.positions.into_iter().map(|position| ranges.offset(position)));
     // Every position needs an answer, so those past the limit get only themselves.
-    let chains = params.positions.into_iter().enumerate().map(|(index, position)| {
-        let offset = ranges.offset(position);
-        let is_within_limit = index < cx.limits.max_results;
-        let spans =
-            if is_within_limit { language.selections(doc, offset, cx)? } else { Vec::new() };
-        let chain = spans.iter().take(MAX_SELECTION_DEPTH).rev().fold(None, |parent, span| {
-            Some(SelectionRange { range: ranges.range(span), parent: parent.map(Box::new) })
+    let found =
+        language.selections(doc, &offsets[..offsets.len().min(cx.limits.max_results)], cx)?;
+    let chains = offsets
+        .into_iter()
+        .zip(found.into_iter().chain(std::iter::repeat(Vec::new())))
+        .map(|(offset, spans)| {
+            let chain = spans.iter().take(MAX_SELECTION_DEPTH).rev().fold(None, |parent, span| {
+                Some(SelectionRange { range: ranges.range(span), parent: parent.map(Box::new) })
+            });
+            Ok(chain.unwrap_or_else(|| SelectionRange {
+                range: ranges.range(&(offset..offset)),
+                parent: None,
+            }))
         });
-        Ok(chain.unwrap_or_else(|| SelectionRange {
-            range: ranges.range(&(offset..offset)),
-            parent: None,
-        }))
-    });
     chains.collect()
 }

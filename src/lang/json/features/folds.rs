@@ -7,6 +7,9 @@ use crate::lang::json::tree::{Node, Tree};
 use crate::lang::{Answer, Context, Fold, FoldKind};
 use crate::limits::Capped;
 
+/// Only containers that give no fold of their own can make the queue longer than the list.
+const MAX_WAITING: usize = 1 << 20;
+
 pub fn folds(tree: &Tree<'_>, cx: &Context, out: &mut Capped<Fold>) -> Answer<()> {
     if tree.index.rules.lines {
         return Ok(());
@@ -24,10 +27,13 @@ pub fn folds(tree: &Tree<'_>, cx: &Context, out: &mut Capped<Fold>) -> Answer<()
                 let is_shadowed = container
                     .as_ref()
                     .is_some_and(|outer| tree.text.line_of(outer.token_span().start) == first_line);
-                if !is_shadowed && !out.push(fold) {
+                if (!is_shadowed && !out.push(fold)) || queue.len() > MAX_WAITING {
+                    out.cut();
                     return Ok(());
                 }
-                queue.push_back(Some(item.value.place()));
+                // It is on its container's level as far as folds go, and its block is still at hand.
+                let push = if is_shadowed { VecDeque::push_front } else { VecDeque::push_back };
+                push(&mut queue, Some(item.value.place()));
             }
         }
     }

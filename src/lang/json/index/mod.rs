@@ -125,13 +125,17 @@ impl Index {
         self.blocks.with_faults(class).next().is_some()
     }
 
-    /// The faults of one class, in order.
+    /// The faults of one class, in order. Of the places that nest too deeply, it gives the first.
     pub fn faults<'a>(
         &'a self,
         text: &'a Text,
         class: Class,
     ) -> impl Iterator<Item = (Flaw, Span)> + 'a {
-        self.blocks.with_faults(class).flat_map(move |at| {
+        let mut was_too_deep = false;
+        let is_news = move |(flaw, _): &(Flaw, Span)| {
+            *flaw != Flaw::TooDeep || !std::mem::replace(&mut was_too_deep, true)
+        };
+        let all = self.blocks.with_faults(class).flat_map(move |at| {
             let (block, start) = (self.blocks.get(at), self.blocks.start(at));
             let is_cut = block.cut_classes & class.bit() != 0;
             let mut faults =
@@ -149,7 +153,8 @@ impl Index {
                 let start = start.saturating_add_signed(fault.start);
                 (fault.flaw, start..start + fault.len)
             })
-        })
+        });
+        all.filter(is_news)
     }
 
     /// Parses a block again, for a sink that wants more than the summary kept.

@@ -25,13 +25,16 @@ const BATCH_KEYS: usize = 128 * 1024;
 pub struct KeyHasher(foldhash::fast::RandomState);
 
 impl KeyHasher {
-    /// The hash of what the key at `span` says, unless it is not a well-formed string.
+    /// The hash of what the key at `span` says, unless it is not a well-formed string, or is
+    /// `"//"`, which files such as `package.json` repeat as a comment.
     #[inline(always)]
     pub fn hash(&self, text: &str, span: Span) -> Option<u32> {
         let bytes = text.as_bytes();
         let [b'"', inner @ .., b'"'] = bytes.get(span.clone())? else { return None };
         let mut hasher = self.0.build_hasher();
-        if next_string_stop(bytes, span.start + 1) + 1 == span.end {
+        if inner == b"//" {
+            return None;
+        } else if next_string_stop(bytes, span.start + 1) + 1 == span.end {
             hasher.write(inner);
         } else if string_end(bytes, span.start) == (span.end, None) {
             hasher.write(string_content(&text[span]).as_bytes());
@@ -104,15 +107,17 @@ pub fn update(
     cancel: &Cancel,
 ) -> Result<(), Cancelled> {
     // The hashes to look at again, by each object's first block and level. `None` means all.
-    let mut work: BTreeMap<(usize, usize), Option<Vec<u32>>> = BTreeMap::new();
+    let mut work: BTreeMap<(usize, usize), (Option<Vec<u32>>, Revised)> = BTreeMap::new();
     for region in regions {
         let mut note = |object: Object, before: Option<Object>| {
             let before =
                 before.filter(|before| before.spans(&region.old) == object.spans(&region.new));
-            let changed =
-                before.map(|before| changed_hashes((old, &before), (new, &object), region));
-            let entry = work.entry((object.blocks.start, object.level)).or_insert(Some(Vec::new()));
-            *entry = entry.take().zip(changed).map(|(some, more)| [some, more].concat());
+            let (hashes, carried) = work
+                .entry((object.blocks.start, object.level))
+                .or_insert((Some(Vec::new()), Revised::new()));
+            let changed = before
+                .map(|before| changed_hashes((old, &before), (new, &object), region, carried));
+            *hashes = hashes.take().zip(changed).map(|(some, more)| [some, more].concat());
         };
         let low =
             |pages: &Pages, blocks: &Range<usize>| blocks.clone().map(|at| pages.get(at).low).min();
@@ -130,14 +135,23 @@ pub fn update(
             }
         }
     }
-    for ((first, level), hashes) in work {
-        recheck(new, &Object::around(new, first + 1, level), hashes, text, cancel)?;
+    for ((first, level), (hashes, carried)) in work {
+        let object = Object::around(new, first + 1, level);
+        revise(new, &object, carried);
+        recheck(new, &object, hashes, text, cancel)?;
     }
     Ok(())
 }
 
 /// The hashes in a region whose keys may have become repeats, or ceased to be.
-fn changed_hashes(old: (&Pages, &Object), new: (&Pages, &Object), region: &Region) -> Vec<u32> {
+///
+/// The repeats that stay as they were go to `carried`.
+fn changed_hashes(
+    old: (&Pages, &Object),
+    new: (&Pages, &Object),
+    region: &Region,
+    carried: &mut Revised,
+) -> Vec<u32> {
     let hashes = |(pages, object): (&Pages, &Object), blocks| {
         let shares: Vec<_> =
             object.keys(pages, blocks, None).map(|(_, keys)| &*keys.hashes).collect();
@@ -146,11 +160,23 @@ fn changed_hashes(old: (&Pages, &Object), new: (&Pages, &Object), region: &Regio
         hashes
     };
     let (before, after) = (hashes(old, &region.old), hashes(new, &region.new));
-    // New blocks start with no repeats, so the old ones' must be found again.
+    // New blocks start with no repeats. An old one is still that, if it is the only key of its hash.
+    let is_alone = |all: &[u32], hash| {
+        all[all.partition_point(|&other| other < hash)..]
+            .iter()
+            .take_while(|&&other| other == hash)
+            .count()
+            == 1
+    };
     let repeats = old.1.keys(old.0, &region.old, None);
-    let mut changed: Vec<u32> = repeats
-        .flat_map(|(_, keys)| keys.repeats.iter().map(|&at| keys.hashes[usize::from(at)]))
-        .collect();
+    let repeats =
+        repeats.flat_map(|(_, keys)| keys.repeats.iter().map(|&at| keys.hashes[usize::from(at)]));
+    let (kept, mut changed): (Vec<u32>, Vec<u32>) =
+        repeats.partition(|&hash| is_alone(&before, hash) && is_alone(&after, hash));
+    for (block, keys) in new.1.keys(new.0, &region.new, None).filter(|_| !kept.is_empty()) {
+        let places = kept.iter().filter_map(|hash| keys.hashes.binary_search(hash).ok());
+        carried.insert(block, places.map(|at| at as u16).collect());
+    }
     let (mut before, mut after) = (&before[..], &after[..]);
     loop {
         (before, after) = match (before, after) {
@@ -204,6 +230,11 @@ fn recheck(
             judge(&runs, pages, text, &mut revised, cancel)?;
         }
     }
+    revise(pages, object, revised);
+    Ok(())
+}
+
+fn revise(pages: &mut Pages, object: &Object, revised: Revised) {
     for (at, repeats) in revised {
         let mut block = pages.get(at).clone();
         if let Some(keys) = block.keys_mut(object.level, at == object.blocks.start) {
@@ -211,7 +242,6 @@ fn recheck(
         }
         pages.splice(at..at + 1, vec![block]);
     }
-    Ok(())
 }
 
 /// The places from `from` on whose hash is at most `last`.

@@ -109,6 +109,7 @@ fn lexical_faults() {
 #[test]
 fn duplicate_keys_are_compared_by_what_they_say() {
     check(r#"{"a":{"a":1,"b":1},"b":2,«520:"\u0061"»:3,«520:"a"»:4}"#);
+    check(r#"{"//":1,"//":2}"#);
     let keys: String = (0..20_000).map(|n| format!("\"k{n}\":0,")).collect();
     check(&format!("{{{keys}«520:\"k7\"»:0}}"));
 }
@@ -117,7 +118,7 @@ fn duplicate_keys_are_compared_by_what_they_say() {
 fn nesting_is_analysed_up_to_the_limit() {
     let nest = |inner: &str| format!("{}{inner}{}", "[".repeat(1024), "]".repeat(1024));
     check(&nest("1"));
-    check(&nest("«lsp_document_too_deep:[»[1 2]],1"));
+    check(&nest("«lsp_document_too_deep:[»[1 2]],1,[]"));
 }
 
 #[test]

@@ -8,7 +8,7 @@ fn answers(json: &Json, doc: &Document, offset: usize) -> String {
         list(50, |cx, out| json.symbols(doc, cx, out)),
         list(50, |cx, out| json.folds(doc, cx, out)),
         json.hover(doc, offset, &cx),
-        json.selections(doc, offset, &cx),
+        json.selections(doc, &[offset], &cx),
     );
     format!("{answers:#?}")
 }

@@ -46,8 +46,9 @@ fn folds() {
 #[test]
 fn a_selection_grows_outwards() {
     let text = r#"[{"a": "xy", "b": 1}]"#;
-    let spans =
-        ask("a.json", text, |json, doc| json.selections(doc, 9, &Context::default())).unwrap();
+    let spans = ask("a.json", text, |json, doc| json.selections(doc, &[9], &Context::default()))
+        .unwrap()
+        .remove(0);
     let texts: Vec<_> = spans.into_iter().map(|span| &text[span]).collect();
     assert_eq!(texts[..4], ["xy", r#""xy""#, r#""a": "xy""#, r#""a": "xy","#]);
     assert_eq!(texts[4..], [&text[2..19], &text[1..20], text]);

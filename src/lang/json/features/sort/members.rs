@@ -123,7 +123,11 @@ impl Object {
                 if has_break(before) && !after.is_empty() { line_ending } else { "" },
                 after,
             ]);
-            let space = &copy[place.end..until];
+            let mut space = &copy[place.end..until];
+            if member.ends_in_line_comment {
+                // Or it would become part of the comment.
+                space = space.trim_start_matches([' ', '\t']);
+            }
             let leading = &space[..space.len() - space.trim_ascii_start().len()];
             text.extend([
                 if member.ends_in_line_comment && !has_break(leading) { line_ending } else { "" },
