@@ -62,6 +62,12 @@ fn an_empty_document_is_no_fault() {
 }
 
 #[test]
+fn naming_a_meta_schema_is_no_fault() {
+    let text = r#"{"$schema":"https://json-schema.org/draft/2020-12/schema","properties":{"a":{"type":"string"}}}"#;
+    check_as("a.json", "json", text, &[]);
+}
+
+#[test]
 fn keys_are_compared_as_decoded_and_within_their_object() {
     check_as("a.json", "json", r#"{"a": {"a": 1}, ‸"\u0061": 2}"#, &[(520, WARNING)]);
 }

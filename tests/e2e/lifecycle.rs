@@ -88,6 +88,14 @@ fn three_command_lines_serve_the_protocol() {
     }
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn started_bare_on_a_terminal_it_prints_help() {
+    let terminal = std::fs::File::open("/dev/ptmx").unwrap();
+    let output = command(&[]).stdin(terminal).output().unwrap();
+    assert!(output.status.success() && String::from_utf8_lossy(&output.stdout).contains("--stdio"));
+}
+
 #[test]
 fn a_wrong_flag_is_refused_by_name() {
     for flag in ["--node-ipc", "--socket=1", "--pipe=a", "--max-document-bytes=1.5x", "--no-such"] {
