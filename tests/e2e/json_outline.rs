@@ -90,6 +90,16 @@ fn a_selection_grows_through_the_enclosing_values() {
 }
 
 #[test]
+fn a_selection_is_answered_deep_in_brackets_that_never_close() {
+    let mut client = Client::start(&[]);
+    let buffer = client.open("a.json", "[".repeat(1_000_000));
+    let positions = json!({"positions": [buffer.position(500)]});
+    let range = &client.ask("selectionRange", &buffer, positions)[0]["range"];
+    assert_eq!(buffer.span(range).start, 500);
+    client.finish();
+}
+
+#[test]
 fn a_hover_shows_the_path_and_a_container_s_size() {
     check("a.json", r#"{"ships": [0, {"na‸me": 1}]}"#, "hover", contents, "$.ships[1].name");
     check(

@@ -1,6 +1,6 @@
 //! The spans that a selection grows through.
 
-use crate::lang::json::syntax::{Role, Type};
+use crate::lang::json::syntax::Type;
 use crate::lang::json::tree::Tree;
 use crate::text::Span;
 
@@ -25,8 +25,9 @@ pub fn spans(tree: &Tree<'_>, offset: usize) -> Vec<Span> {
         }
         let start = item.first().token_span().start;
         grow(start..value.end);
-        if let Some(next) = tree.token_at(value.end).filter(|next| next.role() == Role::Comma) {
-            grow(start..next.token_span().end);
+        // Asking for the token here would walk back over all text that has none, at every level.
+        if tree.text.byte(value.end) == Some(b',') {
+            grow(start..value.end + 1);
         }
     }
     spans
