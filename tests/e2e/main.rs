@@ -14,6 +14,7 @@ mod lifecycle;
 mod limits;
 mod messages;
 mod neovim;
+mod panics;
 mod privacy;
 mod store;
 mod sync;
