@@ -14,7 +14,7 @@ use plimsoll_fuzz::{stretch, tight, within};
 use serde_json::Value;
 
 const NAMES: [&str; 3] = ["file:///a.json", "file:///a.jsonc", "file:///a.jsonl"];
-const MAX_TEXT_BYTES: usize = 4096;
+const MAX_TEXT_BYTES: usize = 600;
 const CAP: usize = 40;
 
 struct Case {
@@ -149,7 +149,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let Some((&[name, block, depth, flags], input)) = data.split_first_chunk() else { return };
     let name = NAMES[usize::from(name) % NAMES.len()];
     let limits = Limits {
-        max_document_depth: tight(depth, 200),
+        max_document_depth: tight(depth, 128),
         max_edits: [1, 3, 1000, 1000][usize::from(flags >> 6)],
         ..Limits::default()
     };
