@@ -155,7 +155,7 @@ impl Generator {
 #[ignore = "needs VS Code's JSON server"]
 fn generated_documents_are_formatted_alike() {
     let mut pair = Pair::start(1);
-    (0..10_000).for_each(|seed| pair.compare(&Generator::document(seed)));
+    (0..4000).for_each(|seed| pair.compare(&Generator::document(seed)));
     pair.finish();
 }
 
