@@ -17,7 +17,8 @@ struct Row {
     level: usize,
     /// Whether the gap before it is a part of a string or of preformatted text.
     is_verbatim: bool,
-    is_top_level: bool,
+    /// Whether it is neither markup nor code, where a metadata word is just a word.
+    is_declaration: bool,
 }
 
 /// Makes no edit if it is unclear where a block or preformatted text ends, or past the depth limit.
@@ -48,7 +49,7 @@ pub(super) fn format(
             at: At::of(source, line),
             level: 0,
             is_verbatim: false,
-            is_top_level: true,
+            is_declaration: true,
         })
         .collect();
     if file.kind == FileKind::Asset {
@@ -59,7 +60,8 @@ pub(super) fn format(
         let [start, end] = [block.body.start(), block.body.end()]
             .map(|at| rows.partition_point(|row| row.at.start() < at));
         let rows = &mut rows[start..end];
-        rows.iter_mut().for_each(|row| (row.level, row.is_top_level) = (1, false));
+        let declares = matches!(block.content, Content::Members(_));
+        rows.iter_mut().for_each(|row| (row.level, row.is_declaration) = (1, declares));
         match &block.content {
             Content::Markup(markup) => markup_rows(source, block, markup, rows),
             _ => code(
@@ -81,7 +83,7 @@ fn write(source: &str, text: At, rows: &[Row], span: &Span, out: &mut Edits<'_>)
         text.find('\n').map(|at| if text[..at].ends_with('\r') { "\r\n" } else { "\n" })
     };
     let is_metadata = |row: &Row| {
-        row.is_top_level && Keyword::find(first_word(&source[row.at]).0, Role::Metadata).is_some()
+        row.is_declaration && Keyword::find(first_word(&source[row.at]).0, Role::Metadata).is_some()
     };
     let (mut before, mut new) = (None::<&Row>, String::new());
     for row in rows.iter().map(Some).chain([None]) {

@@ -147,7 +147,7 @@ impl Language for Gwdk {
         cx: &Context,
         out: &mut Capped<Diagnostic>,
     ) -> Answer<()> {
-        self.with_project(doc, Freshness::Prompt, cx, |request| {
+        self.with_project(doc, Freshness::Eventual, cx, |request| {
             with_faults(request, out.room(), |faults, is_cut| {
                 out.extend(faults.into_iter().map(Fault::diagnostic));
                 if is_cut {

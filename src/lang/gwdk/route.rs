@@ -187,3 +187,56 @@ impl<T: PartialEq> RouteTable<T> {
         Ok(None)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn matches(pattern: &[&str], path: &[&str]) -> bool {
+        match (pattern, path) {
+            (["{r...}"], [_, ..]) | ([], []) => true,
+            ([own, pattern @ ..], [part, path @ ..]) => {
+                (own == part || *own == "{p}") && matches(pattern, path)
+            }
+            _ => false,
+        }
+    }
+
+    #[test]
+    fn the_table_finds_a_clash_just_when_some_path_matches_both() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let paths: Vec<Vec<&str>> = (0..=4)
+            .flat_map(|length| {
+                (0..1 << length)
+                    .map(move |bits| (0..length).map(|at| ["a", "ab"][bits >> at & 1]).collect())
+            })
+            .collect();
+        for _ in 0..2000 {
+            let mut pattern = || {
+                let mut parts: Vec<_> =
+                    (0..random.usize(..4)).map(|_| ["a", "ab", "{p}"][random.usize(..3)]).collect();
+                parts.extend((random.u8(..5) == 0).then_some("{r...}"));
+                (Route::new("", "GET", &format!("/{}", parts.join("/")), false), parts)
+            };
+            let ([gone, held @ ..], asked) =
+                ([pattern(), pattern(), pattern(), pattern()], pattern());
+            let mut table = RouteTable::default();
+            table.insert(&gone.0, held.len());
+            held.iter().enumerate().for_each(|(index, route)| table.insert(&route.0, index));
+            table.remove(&gone.0, &held.len());
+            for (index, (_, parts)) in held.iter().enumerate() {
+                let found = table.clash(&asked.0, &mut Fuel::new(&[]), |&owner| {
+                    owner == index || owner == held.len()
+                });
+                let expected =
+                    paths.iter().any(|path| matches(parts, path) && matches(&asked.1, path));
+                assert_eq!(
+                    found.ok().map(|clash| clash.is_some()),
+                    Some(expected),
+                    "{parts:?} {:?}",
+                    asked.1
+                );
+            }
+        }
+    }
+}

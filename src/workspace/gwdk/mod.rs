@@ -19,7 +19,7 @@ const PAUSE_PER_WORK: u32 = 100;
 
 /// The `.gwdk` language, with an index of the files on disk.
 ///
-/// Nothing is read, and no thread starts, until a request needs the index.
+/// Nothing is read, and no thread starts, until a `.gwdk` file is opened or a request needs the index.
 pub fn language() -> Gwdk {
     Gwdk::on(LocalDisk)
 }
@@ -54,6 +54,10 @@ impl Disk for LocalDisk {
         if let Err(error) = thread::Builder::new().name("index".into()).spawn(|| surveyed.serve()) {
             log::error!("the project index cannot start: {}", error.kind());
         }
+    }
+
+    fn is_in_project(&self, folder: &Path) -> bool {
+        survey::project_of(folder).is_some()
     }
 
     fn go_files(

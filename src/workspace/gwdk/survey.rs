@@ -15,6 +15,11 @@ use crate::limits::Limits;
 use crate::text::Uri;
 use crate::workspace::files::{self, Stamp};
 
+/// The nearest folder that holds a configuration.
+pub fn project_of(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|root| root.join(CONFIG_FILE).is_file())
+}
+
 /// What the last survey read.
 #[derive(Default)]
 pub struct Surveyor {
@@ -53,7 +58,7 @@ impl Surveyor {
         };
         // The projects in use come first, so that a budget runs out elsewhere if it must.
         for folder in order.anchors.iter().chain(&order.folders) {
-            if let Some(root) = folder.ancestors().find(|root| root.join(CONFIG_FILE).is_file())
+            if let Some(root) = project_of(folder)
                 && !walk.now.configs.contains_key(root)
             {
                 walk.tree(root);

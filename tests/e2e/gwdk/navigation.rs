@@ -111,14 +111,10 @@ fn hover() {
         (
             HARVEST,
             "<ui.C‸rate",
-            "`component Crate` \\(component, in `crate.cmp.gwdk`\\)\n\nA box of fruit.\n\nProps: `label string`, `kilos int = 5`\n\nEvents: `picked(amount int)`",
+            "`component Crate`\n\ncomponent, in `crate.cmp.gwdk`\n\nA box of fruit.\n\nProps: `label string`, `kilos int = 5`\n\nEvents: `picked(amount int)`",
         ),
-        (CRATE, "{l‸abel}", "`label string` \\(prop of `Crate`\\)\n\nWhat is \\*in\\* it."),
-        (
-            HARVEST,
-            "{R‸ecord}",
-            "`act Record POST \"/harvest\"` \\(endpoint\\)\n\nSaves one weighing.",
-        ),
+        (CRATE, "{l‸abel}", "`label string`\n\nprop of `Crate`\n\nWhat is \\*in\\* it."),
+        (HARVEST, "{R‸ecord}", "`act Record POST \"/harvest\"`\n\nendpoint\n\nSaves one weighing."),
         (HARVEST, "g:p‸ost", "`g:post`\n\nSubmits the form to an act of the page."),
         (HARVEST, "r‸oute", "`route`\n\nThe path that serves the page."),
     ] {
@@ -190,6 +186,7 @@ fn a_rename_that_could_break_something_is_refused() {
         (CRATE, "l‸abel string", "true", "keyword"),
         (CRATE, "k‸ilos int", "weight", "forwards"),
         (TALLY, "(a‸mount int", "Count", "means something else"),
+        (TALLY, "{p‸ick.Kind}", "i", "means something else"),
         (TALLY, "{N‸ote}", "Memo", "Go code"),
     ] {
         check_refused(ask(&workspace, "rename", name, place, json!({"newName": new})), reason);

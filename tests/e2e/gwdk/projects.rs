@@ -134,7 +134,8 @@ fn files_that_are_not_surely_built_together_do_not_clash() {
     ] {
         check(config, &apart);
     }
-    let modules = r#"Modules: []gowdk.ModuleConfig{{Name: "x"}, {Name: "m", Source: gowdk.SourceConfig{Include: []string{"y/*"}}}},"#;
+    let modules = r#"Modules: []gowdk.ModuleConfig{{Name: "x"}, {Name: "m", Source: gowdk.SourceConfig{Include: []string{"y/*"}}}},
+        Build: gowdk.BuildConfig{Targets: []gowdk.Target{{Name: "t", Modules: []string{"x"}}}},"#;
     check(
         Some(modules),
         &[

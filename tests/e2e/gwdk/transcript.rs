@@ -47,7 +47,7 @@ fn a_component_is_added_to_a_page() {
     let hover = client.ask("hover", &page, at(&page, "<ui.S‸ign"))["contents"].take();
     assert_eq!(
         hover["value"],
-        "component Sign (component, in sign.cmp.gwdk)\n\nProps: label string"
+        "component Sign\n\ncomponent, in sign.cmp.gwdk\n\nProps: label string"
     );
     let definition = client.ask("definition", &page, at(&page, "<ui.S‸ign"));
     assert_eq!(shown(&workspace, &definition), ["sign: component [Sign]"]);

@@ -56,20 +56,19 @@ impl Request<'_> {
         let (name, kind) = (clip(key.name, MAX_LINE_CHARS), key.kind.name());
         let Some((file, at)) = self.declaration(key) else {
             let is_gos = matches!(key.kind, Kind::Go | Kind::State | Kind::Guard);
-            return is_gos.then(|| Markup::default().code(&name).text(&format!(" ({kind})")));
+            return is_gos.then(|| Markup::default().code(&name).paragraph().text(kind));
         };
         let has_line =
             !at.is_empty() && !matches!(key.kind, Kind::Variable | Kind::SlotValue | Kind::Field);
         let mut markup =
             Markup::default().code(&if has_line { signature(&file.source, at) } else { name });
-        markup = markup.text(&format!(" ({kind}"));
+        markup = markup.paragraph().text(kind);
         if !key.owner.is_empty() {
             markup = markup.text(" of ").code(&clip(key.owner, MAX_LINE_CHARS));
         }
         if file.uri != self.project.own.uri {
             markup = markup.text(", in ").code(&clip(&file.uri.file_name(), MAX_LINE_CHARS));
         }
-        markup = markup.text(")");
         if let Some(comment) =
             has_line.then(|| comment(&file.source, at)).filter(|comment| !comment.is_empty())
         {

@@ -90,11 +90,15 @@ impl<'a> Request<'a> {
             is_value(mention.kind) && (mention.kind != Kind::Prop || mention.via.is_empty())
         };
         let shares_scope = mentions.iter().any(|mention| is_in_scope(mention));
-        let collides = |other: &Mention| {
-            (shares_scope && is_in_scope(other) && self.can_meet(key, other))
-                || (key.kind == Kind::Alias && other.kind == Kind::Alias)
+        // Two locals may lie apart, so those are compared by where they are seen.
+        let collides = |other: &Mention| match (key.kind, other.kind) {
+            (Kind::Variable, Kind::Variable) => false,
+            (Kind::Alias, kind) => kind == Kind::Alias,
+            _ => shares_scope && is_in_scope(other),
         };
-        if file.mentions.iter().any(|other| file.name_of(other) == name && collides(other)) {
+        if file.mentions.iter().any(|other| file.name_of(other) == name && collides(other))
+            || self.meets_local(key, name)
+        {
             return refuse(format_args!("{} means something else in {file_name}.", Quote(name)));
         }
         let (implied, written): (Vec<&Mention>, _) =
@@ -114,23 +118,15 @@ impl<'a> Request<'a> {
         Ok(Some(FileEdits { uri: file.uri.clone(), text: file.text(), edits, moves_to }))
     }
 
-    /// Whether some place can see both `key` and what `other` stands for. Two locals may lie apart.
-    fn can_meet(&self, key: Key<'_>, other: &Mention) -> bool {
-        let seen_in = |home| {
-            self.analysis.locals.iter().find(|local| local.name == home).map(|local| local.seen_in)
-        };
-        let is_local = key.kind == Kind::Variable && other.kind == Kind::Variable;
-        match self
-            .project
-            .own
-            .declaration(key)
-            .filter(|_| is_local && other.declares)
-            .and_then(seen_in)
-        {
-            Some(own) => seen_in(other.via)
-                .is_none_or(|its| own.touches(its.start()) || its.touches(own.start())),
-            None => !is_local,
-        }
+    /// Whether `key` is a local, and some place sees both it and a local called `name`.
+    fn meets_local(&self, key: Key<'_>, name: &str) -> bool {
+        let (locals, home) = (&self.analysis.locals, self.project.own.declaration(key));
+        let own = locals.iter().find(|local| Some(local.name) == home).map(|local| local.seen_in);
+        let mut others = locals
+            .iter()
+            .filter(|local| &self.source()[local.name] == name)
+            .map(|local| local.seen_in);
+        own.is_some_and(|own| others.any(|its| own.start() < its.end() && its.start() < own.end()))
     }
 
     /// `{...props}` joins two components' props by their names, which no edit can keep true.

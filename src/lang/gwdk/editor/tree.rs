@@ -17,6 +17,8 @@ use crate::text::{Encoding, Text, clip};
 
 /// A node's id holds its file's names, so they are cut to this many characters there.
 const MAX_ID_CHARS: usize = 256;
+/// The same for its file's path.
+const MAX_PATH_CHARS: usize = 1024;
 
 #[derive(Default, Serialize)]
 struct Node {
@@ -79,7 +81,7 @@ impl Tree {
             .uri
             .to_file_path()
             .map_or_else(|| own.uri.path(), |path| path.display().to_string());
-        let node = Builder { tree: self, request, text, path }.file();
+        let node = Builder { tree: self, request, text, path: clip(&path, MAX_PATH_CHARS) }.file();
         self.packages.entry(own.package().to_owned()).or_default().extend(node);
     }
 

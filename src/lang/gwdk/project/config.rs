@@ -161,7 +161,11 @@ fn units(source: &str) -> Option<Vec<Unit<'_>>> {
             "Source" | "Modules" => {
                 let first = go.value()?;
                 if token == "Modules" {
-                    go.items(first, |go, first| go.module(first).map(|unit| units.push(unit)))?;
+                    // A build target has `Modules` too, which are only names.
+                    go.items(first, |go, first| match string(first) {
+                        Some(_) => Some(()),
+                        None => go.module(first).map(|unit| units.push(unit)),
+                    })?;
                 } else if string(first).is_none() {
                     (!std::mem::replace(&mut has_source, true)).then_some(())?;
                     go.source(first, &mut units[0])?;

@@ -32,6 +32,9 @@ pub trait Disk: Send + Sync {
     /// calls [`Index::close`] if it stops.
     fn start(&self, index: Arc<Index>);
 
+    /// Whether a folder, or one around it, holds a [`CONFIG_FILE`].
+    fn is_in_project(&self, folder: &Path) -> bool;
+
     /// Shows `visit` each Go file of a package until it returns `false`. The package is the one in
     /// `folder`, or the one that `import` names in that folder's module.
     fn go_files(
@@ -58,6 +61,8 @@ pub struct Order {
 /// How current the index must be for a request.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(in crate::lang::gwdk) enum Freshness {
+    /// As `Prompt`, but a file that lies in no project needs too little of others to wait long.
+    Eventual,
     /// As current as a short wait makes it. With no editor to tell later, this is `Settled`.
     Prompt,
     /// Every survey that has been asked for is done.
@@ -145,7 +150,7 @@ impl Index {
         self.notes.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(in crate::lang::gwdk) fn notice(&self, event: Event<'_>) {
+    pub(in crate::lang::gwdk) fn notice(self: &Arc<Self>, event: Event<'_>) {
         let mut notes = self.notes();
         let (asked, is_ours) = (notes.asked, |uri: &Uri| is_gwdk(uri, ""));
         let is_source = |uri: &Uri| is_ours(uri) || uri.file_name() == CONFIG_FILE;
@@ -177,6 +182,22 @@ impl Index {
         }
         if notes.asked > asked {
             self.changed.notify_all();
+        }
+        if !notes.open.is_empty() {
+            self.start(notes);
+        }
+    }
+
+    /// Starts the surveys, unless they are under way.
+    fn start(self: &Arc<Self>, mut notes: MutexGuard<'_, Notes>) {
+        if let Some(disk) = &self.disk
+            && !std::mem::replace(&mut notes.is_started, true)
+        {
+            // What was asked for until now has not been waited for.
+            notes.wanted = Default::default();
+            notes.ask(true);
+            drop(notes);
+            disk.start(self.clone());
         }
     }
 
@@ -275,14 +296,17 @@ impl Index {
             notes.ask(true);
             self.changed.notify_all();
         }
-        if !std::mem::replace(&mut notes.is_started, true) {
-            drop(notes);
-            disk.start(self.clone());
-            notes = self.notes();
-        }
-        let (wanted, is_patient) =
-            (notes.wanted, freshness != Freshness::Prompt || notes.host.is_none());
-        for (wanted, patience) in wanted.into_iter().zip(PATIENCE) {
+        let is_pending = notes.wanted[0].is_some_and(|wanted| wanted.ticket > notes.done);
+        self.start(notes);
+        let is_alone =
+            || !about.and_then(folder_of).is_some_and(|folder| disk.is_in_project(&folder));
+        let is_hasty = freshness == Freshness::Eventual && is_pending && is_alone();
+        let patience = if is_hasty { [PATIENCE[1]; 2] } else { PATIENCE };
+        let mut notes = self.notes();
+        let is_patient =
+            matches!(freshness, Freshness::Settled | Freshness::Verified) || notes.host.is_none();
+        let wanted = notes.wanted;
+        for (wanted, patience) in wanted.into_iter().zip(patience) {
             while let Some(Wanted { since, .. }) =
                 wanted.filter(|wanted| wanted.ticket > notes.done)
             {

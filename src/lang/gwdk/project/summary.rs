@@ -203,6 +203,13 @@ impl Summary {
         &self.source[self.package]
     }
 
+    /// Whether it declares something that another file can use, or may do in a part not read.
+    pub fn offers_names(&self) -> bool {
+        self.kind != FileKind::Page
+            || self.is_partial
+            || self.declarations(Kind::Store).next().is_some()
+    }
+
     pub fn folder(&self) -> &str {
         &self.folder
     }

@@ -142,7 +142,10 @@ impl Tables {
                 .flat_map(|new| &new.routes)
                 .for_each(|route| routes.insert(route, uri.clone()));
         }
-        let matters = is_different
+        // Without a certain project, a file is checked only against the names that others offer.
+        let is_felt =
+            standing.units != 0 || before.into_iter().chain(after).any(Summary::offers_names);
+        let matters = (is_different && is_felt)
             || (differs(|summary| summary.implementation)
                 && old.iter().chain(&new).any(|entry| self.has_twin(entry)));
         self.files.extend(new.map(|entry| (uri.clone(), entry)));
