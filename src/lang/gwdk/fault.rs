@@ -12,6 +12,8 @@ pub(super) const PARSE: &str = "parse_error";
 pub(super) const IGNORED: &str = "ignored_text";
 /// The code that says a limit kept some of a file from being checked.
 pub(super) const LIMIT: &str = "analysis_limit";
+/// The same, where that limit is on nesting.
+pub(super) const TOO_DEEP: &str = "lsp_document_too_deep";
 
 /// How many known names one file's faults are compared with, in all, in search of suggestions.
 const SUGGESTION_FUEL: usize = 50_000;
@@ -87,7 +89,7 @@ impl<'a> Faults<'a> {
         message: impl Display,
     ) -> Reported<'a, '_> {
         self.count += 1;
-        self.is_limited |= code == LIMIT;
+        self.is_limited |= matches!(code, LIMIT | TOO_DEEP);
         let room = &mut self.room[usize::from(severity != Severity::Error)];
         if *room == 0 {
             return Reported(None);

@@ -289,6 +289,8 @@ fn client_language() {
         fn A() {⏎«component_client_error n» = 1⏎Count = «component_client_error await fetchJSON[int]("/")»⏎clear «component_client_error cart»⏎}
         computed A int {⏎return B⏎}⏎computed B int {⏎return «component_client_error A»⏎}
         computed A bool {⏎return «component_client_error n + 1»⏎}⏎computed «component_client_error B» int {⏎}
+        fn A() {⏎«component_client_error fn» B() {⏎}⏎}
+        computed A int {⏎if Open {⏎return 1⏎} «component_client_error else» {⏎return 2⏎}⏎}
         fn A() int {⏎«component_client_error Count++»⏎return 1⏎}
         ref r HTMLElement⏎fn A() {⏎r.«component_client_error Click»()⏎«component_client_error A»(1)⏎}
     "##,
@@ -301,9 +303,11 @@ fn deep_and_long_input_is_cut_short_and_said_so() {
     let tags = VIEW.replace('…', &"<i>\n".repeat(100_000));
     let code = format!("{MEMBERS}view {{⏎<p a={{{}}}></p>⏎}}", "(".repeat(100_000));
     let line = PAGE.replace('…', &format!("//{}", "a".repeat((1 << 20) - 1)));
-    for (text, code) in
-        [(tags, "analysis_limit"), (code, "analysis_limit"), (line, "source_line_too_long")]
-    {
+    for (text, code) in [
+        (tags, "lsp_document_too_deep"),
+        (code, "lsp_document_too_deep"),
+        (line, "source_line_too_long"),
+    ] {
         let buffer = client.open("a.gwdk", text.replace('⏎', "\n"));
         let codes: Vec<_> =
             client.diagnostics(&buffer).into_iter().map(|mut it| it["code"].take()).collect();

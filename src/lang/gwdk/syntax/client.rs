@@ -69,7 +69,10 @@ pub fn parse(source: &str, body: &str, max_depth: usize, faults: &mut Faults<'_>
     let mut tokens = Tokens::new(source, At::of(source, body), max_depth, 0);
     let mut items = Vec::new();
     while tokens.skip_separators() {
-        items.extend(tokens.item(faults));
+        // A stray brace follows from a fault that is reported already.
+        if !tokens.eat("}") {
+            items.extend(tokens.item(faults));
+        }
     }
     items
 }
@@ -290,6 +293,7 @@ impl Tokens<'_> {
                 *kind = StatementKind::Return;
                 self.expression()?;
             }
+            "else" => return self.expected("the last `return`, with no `else`,"),
             "if" => {
                 self.bump();
                 *kind = StatementKind::If;

@@ -3,7 +3,7 @@
 use super::Type;
 use super::lexer::{Lexeme, Lexer};
 use crate::lang::gwdk::at::At;
-use crate::lang::gwdk::fault::{Faults, LIMIT, Quote};
+use crate::lang::gwdk::fault::{Faults, Quote, TOO_DEEP};
 
 /// The parser recurses, so this bounds its stack whatever the document depth limit is.
 const MAX_NESTING: usize = 64;
@@ -53,7 +53,7 @@ impl Stop {
             Stop::TooDeep(at, limit) => {
                 let message =
                     format_args!("This is nested over {limit} deep, so it is not checked.");
-                faults.warning(LIMIT, at, message)
+                faults.warning(TOO_DEEP, at, message)
             }
         };
     }

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::tags::{Attribute, Form, TagEnd};
 use super::words::{first_word, is_exported, is_name, qualified, trim};
 use crate::lang::gwdk::at::At;
-use crate::lang::gwdk::fault::{Faults, LIMIT, Quote, Reported};
+use crate::lang::gwdk::fault::{Faults, Quote, Reported, TOO_DEEP};
 use crate::lang::gwdk::vocabulary::directives::Directive;
 use crate::lang::gwdk::vocabulary::html::is_void;
 
@@ -126,7 +126,7 @@ pub fn parse<'a>(
                 "This is nested more than {max_depth} deep, so the rest of the block is not \
                  checked. To raise the limit, start plimsoll with --max-document-depth."
             );
-            reader.faults.warning(LIMIT, reader.markup.nodes[open.index].opening, message);
+            reader.faults.warning(TOO_DEEP, reader.markup.nodes[open.index].opening, message);
             reader.open.iter_mut().for_each(|open| open.is_excused = true);
             reader.markup.is_partial = true;
         }
