@@ -15,6 +15,7 @@ mod lifecycle;
 mod limits;
 mod messages;
 mod neovim;
+mod panics;
 mod privacy;
 mod store;
 mod sync;
