@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::framing::{check_fatal, status_under};
 use crate::gwdk::probes;
-use crate::support::{Client, formatting_options, frame, frame_bytes, request};
+use crate::support::{Client, formatting_options, frame, frame_bytes, project, request};
 
 /// Sends a server that has `flags` an input that needs `amount` of some limit. Gives what the server
 /// then says of that limit, or `None` if the input is served in full.
@@ -41,9 +41,21 @@ const PROBES: &[(&str, usize, Probe, &str)] = &[
 /// tests in `flow` show these two on either side of their limits.
 const IN_FLOW: [&str; 2] = ["frame-timeout", "max-queue-bytes"];
 
+/// These need a schema or a web server, which the tests in `tests/loading` and `tests/schema` have.
+const WITH_SCHEMAS: [&str; 5] = ["max-schema-bytes", "max-loaded-schema-bytes", "max-schema-cache-bytes", "schema-timeout", "max-schema-steps"];
+
+#[test]
+fn each_limit_has_a_row_in_the_manual() {
+    let manual = std::fs::read_to_string(project("docs/limits.md")).unwrap();
+    for limit in Limits::ALL {
+        assert!(manual.contains(&format!("| `--{}` |", limit.flag)), "{}", limit.flag);
+    }
+}
+
 #[test]
 fn each_limit_passes_at_its_value_and_fires_at_one_more() {
-    for limit in Limits::ALL.iter().filter(|limit| !IN_FLOW.contains(&limit.flag)) {
+    let is_elsewhere = |flag| IN_FLOW.contains(&flag) || WITH_SCHEMAS.contains(&flag);
+    for limit in Limits::ALL.iter().filter(|limit| !is_elsewhere(limit.flag)) {
         let found = PROBES.iter().find(|probe| probe.0 == limit.flag);
         let (flag, value, probe, word) =
             found.unwrap_or_else(|| panic!("no probe: {}", limit.flag));

@@ -11,6 +11,7 @@ mod json_diagnostics;
 mod json_edits;
 mod json_outline;
 mod json_peer;
+mod layers;
 mod lifecycle;
 mod limits;
 mod messages;
