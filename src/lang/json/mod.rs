@@ -48,6 +48,7 @@ const FEATURES: &[Feature] = &[
     Feature::Links,
     Feature::Format,
     Feature::FormatSpan,
+    Feature::Action(schema::QUICK_FIX),
     Feature::Action(SORT),
 ];
 
@@ -190,7 +191,20 @@ impl Language for Json {
             return Ok(());
         }
         self.with_tree(doc, cx, |tree| {
-            diagnostics::report(tree, settings.leniency(Dialect::of(doc)), cx, out)
+            let schemas = self.schemas(doc, tree, cx)?;
+            let leniency = settings.leniency(Dialect::of(doc), schemas.as_deref());
+            let mut found = Capped::new(out.room());
+            diagnostics::report(tree, leniency, cx, &mut found)?;
+            if let Some(schemas) = schemas {
+                schemas.report(tree, settings.strictness, cx, &mut found)?;
+            }
+            if found.is_cut() {
+                out.cut();
+            }
+            let mut found = found.into_vec();
+            found.sort_by_key(|diagnostic| (diagnostic.span.start, diagnostic.span.end));
+            out.extend(found);
+            Ok(())
         })
     }
 
@@ -310,10 +324,17 @@ impl Language for Json {
     fn actions(
         &self,
         doc: &Document,
-        _: Span,
+        span: Span,
         cx: &Context,
         out: &mut Capped<Action>,
     ) -> Answer<()> {
+        let settings = self.settings();
+        self.with_tree(doc, cx, |tree| match self.schemas(doc, tree, cx)? {
+            Some(schemas) if settings.validates => {
+                schemas.fixes(tree, span, settings.strictness, cx, out)
+            }
+            _ => Ok(()),
+        })?;
         self.with_sound_tree(doc, cx, |_| {
             out.push(Action { title: "Sort keys".into(), kind: SORT, fixes: None, edits: None });
             Ok(())

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::dialect::Dialect;
+use super::schema::{Schemas, Strictness};
 use crate::lang::Severity;
 
 #[derive(Debug, PartialEq, Eq)]
@@ -14,6 +15,7 @@ pub struct Settings {
     pub max_symbols: Option<usize>,
     pub max_folds: ByDialect,
     pub max_colors: ByDialect,
+    pub strictness: Strictness,
     /// The user's severities, which beat the dialect's. The inner `None` means "ignore".
     comments: Option<Option<Severity>>,
     trailing_commas: Option<Option<Severity>>,
@@ -67,20 +69,33 @@ impl Settings {
             max_symbols: positive(&json["resultLimit"]),
             max_folds: ByDialect::read(json, "FoldingLimit"),
             max_colors: ByDialect::read(json, "ColorDecoratorLimit"),
+            strictness: Strictness {
+                faults: severity("schemaValidation").unwrap_or(Some(Severity::Warning)),
+                loading: severity("schemaRequest").unwrap_or(Some(Severity::Warning)),
+                asserts_formats: all["plimsoll"]["validate"]["formats"] == true,
+            },
             comments: severity("comments"),
             trailing_commas: severity("trailingCommas"),
         }
     }
 
-    pub fn leniency(&self, dialect: Dialect) -> Leniency {
+    pub fn leniency(&self, dialect: Dialect, schemas: Option<&Schemas>) -> Leniency {
         let (comments, trailing_commas) = match dialect {
             Dialect::Json | Dialect::Lines => (Some(Severity::Error), Some(Severity::Error)),
             Dialect::Jsonc => (None, Some(Severity::Warning)),
             Dialect::Lenient => (None, None),
         };
+        // A schema speaks for the file's reader, so what it allows is never a fault.
+        let severity = |liberty, chosen: Option<_>, usual| match schemas
+            .and_then(|schemas| schemas.allows(liberty))
+        {
+            Some(true) => None,
+            Some(false) => chosen.unwrap_or(Some(Severity::Error)),
+            None => chosen.unwrap_or(usual),
+        };
         Leniency {
-            comments: self.comments.unwrap_or(comments),
-            trailing_commas: self.trailing_commas.unwrap_or(trailing_commas),
+            comments: severity("allowComments", self.comments, comments),
+            trailing_commas: severity("allowTrailingCommas", self.trailing_commas, trailing_commas),
         }
     }
 }

@@ -64,6 +64,11 @@ impl Node {
         self.tape.text.get(self.token().local_span().start..close.local_span().end)
     }
 
+    /// The block that it is in.
+    pub fn block(&self) -> usize {
+        self.tape.block
+    }
+
     pub fn place(&self) -> Place {
         Place { block: self.tape.block, at: self.at }
     }
@@ -201,6 +206,17 @@ impl<'a> Tree<'a> {
                 (item.value.tape.clone(), item.value.token().close().unwrap_or(item.value.at + 1));
             Some(item)
         })
+    }
+
+    /// The first member with this key in the first root value, if that is an object.
+    pub fn root_member(&self, key: &str) -> Option<Item> {
+        let root = self.items(None).next().filter(|root| root.value.kind() == Type::Object)?.value;
+        let has_key = |item: &Item| item.first().content() == key;
+        if root.written_whole().is_some() {
+            return self.items(Some(&root)).find(has_key);
+        }
+        let offsets = self.index.root_keys(root.block(), key);
+        offsets.filter_map(|offset| self.item_of(&self.token_at(offset)?)).find(has_key)
     }
 
     /// How many items start at `depth` before a token, in the container that is open there.

@@ -22,7 +22,7 @@ pub fn report(
         Class::DuplicateKey => Some(Severity::Warning),
     };
     // If there is not room for all, a flood of lesser faults must not hide the one that breaks the file.
-    let mut found = Vec::new();
+
     for class in Class::ALL {
         let Some(severity) = severity(class) else { continue };
         for (flaw, span) in tree.index.faults(tree.text, class) {
@@ -31,15 +31,12 @@ pub fn report(
             if class == Class::DuplicateKey && tree.text.first_replaced(span.clone()).is_some() {
                 continue;
             }
-            if found.len() == out.room() {
-                out.cut();
+            if !out.push(describe(tree, flaw, span, severity)) {
                 break;
             }
-            found.push(describe(tree, flaw, span, severity));
         }
     }
-    found.sort_by_key(|diagnostic| (diagnostic.span.start, diagnostic.span.end));
-    out.extend(found);
+
     Ok(())
 }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::Index;
 use crate::lang::json::syntax::{Class, Fault, State};
 
 /// A stretch of text between two tokens.
@@ -41,6 +42,29 @@ pub struct Keys {
     pub offsets: Arc<[u16]>,
     /// The keys, by their place in `hashes`, that an earlier share of the object has too.
     pub repeats: Vec<u16>,
+}
+
+impl Index {
+    /// Where a root object that opens in block `first`, and runs on, may have a key that needs no
+    /// escapes. Only its first members are looked at, so that the cost does not follow its size.
+    pub fn root_keys(&self, first: usize, key: &str) -> impl Iterator<Item = usize> {
+        const SEARCH_BYTES: usize = 2 << 20;
+        let written = format!("\"{key}\"");
+        let (hash, mut bytes) = (self.hasher.hash(&written, 0..written.len()), 0);
+        let blocks =
+            self.blocks.reaching(first..self.blocks.len(), 1).take_while(move |(_, block)| {
+                bytes += block.len.min(super::BLOCK_BYTES);
+                bytes <= SEARCH_BYTES
+            });
+        let shares = blocks.filter_map(move |(at, block)| {
+            Some((at, hash?, block.share(1, at == first)?.keys.as_deref()?))
+        });
+        shares.flat_map(move |(at, hash, keys)| {
+            let alike = keys.hashes.partition_point(|&other| other < hash)..keys.hashes.len();
+            let alike = alike.take_while(move |&place| keys.hashes[place] == hash);
+            alike.map(move |place| self.blocks.start(at) + usize::from(keys.offsets[place]))
+        })
+    }
 }
 
 impl Block {

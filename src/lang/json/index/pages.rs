@@ -1,7 +1,9 @@
 //! The list of blocks, in pages that versions share, so that an edit copies one page and a search
 //! passes over whole pages.
 
-use std::ops::Range;
+use std::any::Any;
+use std::hash::{BuildHasher, RandomState};
+use std::ops::{Deref, Range};
 use std::sync::{Arc, OnceLock};
 
 use super::Block;
@@ -17,6 +19,22 @@ pub struct Pages {
     bytes: usize,
 }
 
+/// A block with what belongs to it alone, in all the versions that share it.
+struct Held {
+    block: Block,
+    /// Drawn at random.
+    mark: u64,
+    notes: OnceLock<Box<dyn Any + Send + Sync>>,
+}
+
+impl Deref for Held {
+    type Target = Block;
+
+    fn deref(&self) -> &Block {
+        &self.block
+    }
+}
+
 /// A page, with what searches need of it at hand.
 #[derive(Clone)]
 struct Placed {
@@ -26,24 +44,38 @@ struct Placed {
     bytes: usize,
     low: usize,
     classes: u8,
+    /// The sum of the marks before it, and of its own.
+    marks_before: u64,
+    marks: u64,
     page: Arc<Page>,
 }
 
 struct Page {
     /// Each block, with its offset in the page.
-    blocks: Vec<(usize, Arc<Block>)>,
+    blocks: Vec<(usize, Arc<Held>)>,
+    /// For each block, the sum of the marks in the page up to it and with it.
+    marks: Vec<u64>,
     /// A Bloom filter of the blocks' key hashes, made when a key is first looked for.
     filter: OnceLock<Box<[u64]>>,
 }
 
 impl Placed {
-    fn new(blocks: &[Arc<Block>]) -> Self {
+    fn new(blocks: &[Arc<Held>]) -> Self {
         let mut bytes = 0;
-        let place = |block: &Arc<Block>| {
+        let place = |block: &Arc<Held>| {
             bytes += block.len;
             (bytes - block.len, block.clone())
         };
-        let page = Page { blocks: blocks.iter().map(place).collect(), filter: OnceLock::new() };
+        let mut marks = 0_u64;
+        let add_mark = |block: &Arc<Held>| {
+            marks = marks.wrapping_add(block.mark);
+            marks
+        };
+        let page = Page {
+            blocks: blocks.iter().map(place).collect(),
+            marks: blocks.iter().map(add_mark).collect(),
+            filter: OnceLock::new(),
+        };
         let low = blocks.iter().map(|block| block.low).min().unwrap_or(0);
         let classes = blocks.iter().fold(0, |classes, block| classes | block.classes());
         Placed {
@@ -53,6 +85,8 @@ impl Placed {
             bytes,
             low,
             classes,
+            marks_before: 0,
+            marks,
             page: Arc::new(page),
         }
     }
@@ -90,9 +124,35 @@ impl Pages {
         self.pages.partition_point(|placed| placed.first <= block).saturating_sub(1)
     }
 
-    pub fn get(&self, block: usize) -> &Block {
+    fn held(&self, block: usize) -> &Held {
         let placed = &self.pages[self.page_of(block)];
         &placed.page.blocks[block - placed.first].1
+    }
+
+    pub fn get(&self, block: usize) -> &Block {
+        self.held(block)
+    }
+
+    /// What is kept with a block for as long as any version has it. All callers ask for one type.
+    pub fn notes<T: Default + Send + Sync + 'static>(&self, block: usize) -> &T {
+        let notes = self.held(block).notes.get_or_init(|| Box::new(T::default()));
+        notes.downcast_ref().expect("notes are all of one type")
+    }
+
+    /// A number that is the same for two ranges, in any versions, only if they have the same blocks.
+    pub fn fingerprint(&self, blocks: Range<usize>) -> u64 {
+        let before = |end: usize| {
+            let Some(last) = end.min(self.len).checked_sub(1) else { return 0 };
+            let placed = &self.pages[self.page_of(last)];
+            placed.marks_before.wrapping_add(placed.page.marks[last - placed.first])
+        };
+        before(blocks.end).wrapping_sub(before(blocks.start))
+    }
+
+    /// The first block after the page that holds `block`.
+    pub fn page_end(&self, block: usize) -> usize {
+        let placed = &self.pages[self.page_of(block)];
+        placed.first + placed.count
     }
 
     /// Where a block starts. The one past the last starts at the text's end.
@@ -118,7 +178,7 @@ impl Pages {
         let pages = self.pages.get(pages).unwrap_or_default().iter();
         pages.filter(move |placed| keep(placed)).flat_map(move |placed| {
             let blocks = range.start.max(placed.first)..range.end.min(placed.first + placed.count);
-            blocks.map(|at| (at, &*placed.page.blocks[at - placed.first].1))
+            blocks.map(|at| (at, &placed.page.blocks[at - placed.first].1.block))
         })
     }
 
@@ -155,11 +215,16 @@ impl Pages {
         let first = touched.first().map_or(0, |placed| placed.first);
         let mut blocks: Vec<_> =
             touched.iter().flat_map(|p| &p.page.blocks).map(|b| b.1.clone()).collect();
-        blocks.splice(range.start - first..range.end - first, new.into_iter().map(Arc::new));
+        let hold = |block| {
+            Arc::new(Held { block, mark: RandomState::new().hash_one(()), notes: OnceLock::new() })
+        };
+        blocks.splice(range.start - first..range.end - first, new.into_iter().map(hold));
         let per_page = blocks.len().div_ceil(blocks.len().div_ceil(PAGE_BLOCKS).max(1)).max(1);
         self.pages.splice(pages, blocks.chunks(per_page).map(Placed::new));
         (self.len, self.bytes) = (0, 0);
+        let mut marks = 0_u64;
         for placed in &mut self.pages {
+            (placed.marks_before, marks) = (marks, marks.wrapping_add(placed.marks));
             (placed.first, placed.start) = (self.len, self.bytes);
             (self.len, self.bytes) = (self.len + placed.count, self.bytes + placed.bytes);
         }

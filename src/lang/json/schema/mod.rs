@@ -2,45 +2,50 @@
 //!
 //! Nothing here reads a file or the network. A [`SchemaSource`] does that.
 
-#![allow(dead_code)]
-
 mod compile;
 mod draft;
 mod file;
 mod format;
 mod number;
 mod pattern;
+mod report;
 mod resources;
 mod rules;
 mod source;
 mod spelling;
 mod view;
+mod walk;
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 pub use self::file::{SchemaFile, Value};
+pub(super) use self::report::{QUICK_FIX, Strictness};
 pub use self::resources::Target;
-use self::rules::{Id, Rule, UNKNOWN};
+use self::rules::{Allowed, Id, Rule, UNKNOWN};
 pub use self::source::{
     FailureKind, Fetched, INCOMPLETE, LoadFailure, SchemaSource, Wanted, is_unchecked,
 };
 pub use self::view::Schema;
 use super::syntax::Type;
-use super::tree::{Item, Tree};
-use crate::lang::{Answer, Context};
+use super::tree::Tree;
 use crate::text::Span;
 
 /// A document's own `$schema`, and where that is written.
 pub(super) fn declared(tree: &Tree<'_>) -> Option<(String, Span)> {
-    let root = tree.items(None).next().filter(|_| !tree.index.rules.lines)?.value;
-    let mut members = tree.items(Some(&root)).take(1000).take_while(|item| item.key.is_some());
-    let value = members.find(|item| item.first().content() == "$schema")?.value;
+    let value = tree.root_member("$schema").filter(|_| !tree.index.rules.lines)?.value;
     (value.kind() == Type::String).then(|| (value.content().into_owned(), value.token_span()))
+}
+
+/// Where to report on a document's schemas: at its `$schema`, or else at its first value.
+fn home(tree: &Tree<'_>) -> Span {
+    let first = || Some(tree.items(None).next()?.value.token_span());
+    declared(tree).map(|(_, span)| span).or_else(first).unwrap_or_default()
 }
 
 /// Schemas that all apply to a document, compiled with all that they refer to.
 ///
-/// ```no_run
+/// ```
 /// use std::sync::Arc;
 ///
 /// use plimsoll::lang::json::{Json, schema::{SchemaFile, Schemas}};
@@ -100,27 +105,26 @@ impl Schemas {
         (id != UNKNOWN).then_some(Schema { set: self, id })
     }
 
-    /// The schemas for the value of the last item of `path`, which starts at a root value, or for a
-    /// root value if it is empty. They are expanded through every viable branch, own schemas first.
-    ///
-    /// `typed` is the item that is being typed, if any: it rules no branch out.
-    pub(super) fn at(
-        &self,
-        tree: &Tree<'_>,
-        path: &[Item],
-        typed: Option<&Item>,
-        cx: &Context,
-    ) -> Answer<Vec<Schema<'_>>> {
-        let _ = (typed, cx);
-        let mut found: Vec<_> = self.roots().flat_map(Schema::expanded).collect();
-        for item in path.iter().skip(1) {
-            let own = found.iter().flat_map(|schema| match &item.key {
-                Some(key) => schema.for_key(&key.content()),
-                None => schema.for_index(tree.position(item)).into_iter().collect(),
-            });
-            found = own.flat_map(Schema::expanded).collect();
-        }
-        Ok(found)
+    /// A rule and those that always apply with it, nearest first. One may come more than once.
+    fn conjuncts(&self, id: Id) -> impl Iterator<Item = Id> {
+        /// Every caller stops early, so no more than this many are lined up.
+        const MAX_QUEUED: usize = 256;
+        let mut queue = VecDeque::from([id]);
+        std::iter::from_fn(move || {
+            let id = queue.pop_front()?;
+            queue.extend(self.rule(id).all.iter().take(MAX_QUEUED - queue.len()));
+            Some(id)
+        })
+    }
+
+    /// The values that a rule lists.
+    fn values<'a>(
+        &'a self,
+        rule: &Rule,
+        allowed: &'a Allowed,
+    ) -> impl Iterator<Item = Value<'a>> + Clone + use<'a> {
+        let file = &self.files[rule.file as usize];
+        allowed.values.iter().map(|&at| file.value(at))
     }
 }
 

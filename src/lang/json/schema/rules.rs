@@ -5,8 +5,9 @@ use std::sync::{Arc, OnceLock};
 use foldhash::{HashMap, HashSet};
 
 use super::format::Format;
-use super::number::Number;
+use super::number::{Decimal, Number, is_plain};
 use super::pattern::Pattern;
+use super::spelling::{self, Sketch};
 use crate::lang::json::syntax::Type;
 
 /// A rule's place in the arena.
@@ -66,6 +67,10 @@ pub struct Rule {
     pub types: Types,
     /// The types of value for which there is more to do than to check `types`.
     pub inspects: Types,
+    /// The types of value that can pass, going by the rules that this one applies too.
+    pub possible: Types,
+    /// Whether it applies no other rule to the same value, and is not deprecated.
+    pub is_simple: bool,
     /// Draft 4 does not take `1.0` for an integer.
     pub has_plain_integers: bool,
     pub is_deprecated: bool,
@@ -88,6 +93,8 @@ impl Rule {
             effective: id,
             types: Types::ALL,
             inspects: Types::NONE,
+            possible: Types::ALL,
+            is_simple: false,
             has_plain_integers: false,
             is_deprecated: false,
             numbers: None,
@@ -98,6 +105,21 @@ impl Rule {
             all: Vec::new(),
             logic: None,
         }
+    }
+
+    /// Whether `types` has a value of this kind, which if it is a number is `written` so.
+    #[inline(always)]
+    pub fn admits<'a>(&self, types: Types, kind: Type, written: impl Fn() -> &'a str) -> bool {
+        let is_integer = |written| {
+            is_plain(written) || (!self.has_plain_integers && Decimal::parse(written).is_integer())
+        };
+        types.meets(Types::of(kind))
+            || (kind == Type::Number && types.meets(Types::INTEGER) && is_integer(written()))
+    }
+
+    /// Whether every value passes.
+    pub fn is_trivial(&self) -> bool {
+        self.types == Types::ALL && self.inspects == Types::NONE
     }
 
     /// The rules that can describe the same value as this one.
@@ -195,7 +217,7 @@ pub struct Objects {
     pub additional: Option<Id>,
     pub keys: Option<Id>,
     /// What it takes to find the name that a key is a slip for.
-    pub sketches: OnceLock<Vec<super::spelling::Sketch>>,
+    pub sketches: OnceLock<Vec<Sketch>>,
 }
 
 impl Objects {
@@ -210,6 +232,18 @@ impl Objects {
         }
         let index = || self.names.iter().map(|name| name.text.clone()).zip(0..).collect();
         self.by_name.get_or_init(index).get(key).map(|&at| at as usize)
+    }
+
+    /// The name within `edits` of a key that is nearest to it. The steps taken are added to `work`.
+    #[inline]
+    pub fn nearest(&self, key: &str, edits: usize, work: &mut usize) -> Option<&str> {
+        let names = &self.names[..self.names.len().min(spelling::MAX_CANDIDATES)];
+        let sketches =
+            self.sketches.get_or_init(|| names.iter().map(|name| Sketch::of(&name.text)).collect());
+        let sketch = Sketch::of(key);
+        let near = sketches.iter().zip(names).filter(|one| sketch.is_near(*one.0, edits));
+        *work += names.len() / 16;
+        spelling::nearest(key, edits, near.map(|one| ((), &*one.1.text)), work).map(|found| found.1)
     }
 
     /// A key's entry in `properties`.
@@ -258,4 +292,15 @@ pub struct Logic {
     pub dependents: Vec<(u32, Id)>,
     pub unevaluated_items: Option<Id>,
     pub unevaluated_keys: Option<Id>,
+}
+
+impl Logic {
+    /// The rule for a value's unevaluated items.
+    pub fn unevaluated(&self, kind: Type) -> Option<Id> {
+        match kind {
+            Type::Array => self.unevaluated_items,
+            Type::Object => self.unevaluated_keys,
+            _ => None,
+        }
+    }
 }

@@ -3,6 +3,9 @@
 /// Longer words are not compared: that takes time which grows with the square of their length.
 const MAX_BYTES: usize = 80;
 
+/// The most words that are searched for one guess.
+pub const MAX_CANDIDATES: usize = 10_000;
+
 /// Enough of a word to tell at a glance that most others are far from it.
 #[derive(Clone, Copy)]
 pub struct Sketch {
@@ -41,15 +44,24 @@ pub fn edits_for_hint(word: &str) -> usize {
     }
 }
 
-/// Of some words with their labels, the nearest within `edits`. Case does not count.
+/// Whether a word differs from a known one as names do on purpose: by a number, or by a mark in front.
+pub fn is_variant(word: &str, known: &str) -> bool {
+    let bare = |word: &str| word.replace(|c: char| c.is_ascii_digit(), "");
+    bare(word) == bare(known) || word.trim_start_matches(|c: char| !c.is_alphanumeric()) == known
+}
+
+/// Of some words with their labels, the nearest within `edits`. Case does not count. The steps
+/// taken are added to `work`.
 pub fn nearest<'a, T>(
     word: &str,
     edits: usize,
     candidates: impl Iterator<Item = (T, &'a str)>,
+    work: &mut usize,
 ) -> Option<(T, &'a str)> {
     let mut lower = None;
     let measure = |(label, candidate): (T, &'a str)| {
         let lower = lower.get_or_insert_with(|| word.to_lowercase());
+        *work += 8 + word.len() * candidate.len() / 8;
         let distance = strsim::osa_distance(lower, &candidate.to_lowercase());
         (distance <= edits && candidate != word).then_some((distance, (label, candidate)))
     };

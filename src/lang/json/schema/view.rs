@@ -98,6 +98,11 @@ impl<'a> Schema<'a> {
         names.filter_map(move |name| Some((&*name.text, self.other(name.rule?)?)))
     }
 
+    /// Whether any of its keywords names this key.
+    pub(super) fn names_key(self, key: &str) -> bool {
+        self.rule().objects.as_ref().is_some_and(|objects| objects.find(key).is_some())
+    }
+
     /// Its `propertyNames`.
     pub fn property_names(self) -> Option<Schema<'a>> {
         self.other(self.rule().objects.as_ref()?.keys?)

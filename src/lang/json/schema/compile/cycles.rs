@@ -48,6 +48,23 @@ impl Compiler<'_> {
         self.malformed(file, &format!("a reference on line {line} loops, so it is not applied."));
     }
 
+    fn possible(&self, rule: &Rule) -> Types {
+        let of = |id: &Id| self.rules[*id as usize].possible;
+        let file = &self.files.get(rule.file).file;
+        let listed = rule.allowed.iter().map(|allowed| {
+            let kinds = allowed.values.iter().map(|&value| Types::of(file.value(value).kind()));
+            kinds.fold(Types::NONE, Types::with)
+        });
+        let choices = rule.logic.iter().flat_map(|logic| &logic.choices);
+        let chosen =
+            choices.map(|choice| choice.branches.iter().map(of).fold(Types::NONE, Types::with));
+        let parts = rule.all.iter().map(of).chain(listed).chain(chosen).chain([rule.types]);
+        let whole = |types: Types| {
+            if types.meets(Types::NUMBER) { types.with(Types::INTEGER) } else { types }
+        };
+        parts.fold(Types::ALL, |all, types| Types(all.0 & whole(types).0))
+    }
+
     fn finish(&mut self, at: usize) {
         let rule = &self.rules[at];
         let groups = [
@@ -69,7 +86,10 @@ impl Compiler<'_> {
             }
             _ => at as Id,
         };
+        let possible = self.possible(rule);
         let rule = &mut self.rules[at];
+        rule.possible = possible;
+        rule.is_simple = rule.all.is_empty() && rule.logic.is_none() && !rule.is_deprecated;
         rule.inspects = if rule.all.is_empty() { own } else { Types::ALL };
         rule.effective = effective;
     }

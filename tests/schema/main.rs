@@ -1,0 +1,15 @@
+//! Validation against JSON Schema, mostly through the library.
+
+#![cfg(feature = "cli")]
+
+mod checker;
+mod differential;
+mod fixes;
+mod generate;
+mod hostile;
+mod incremental;
+mod messages;
+mod official;
+mod store;
+#[path = "../support/mod.rs"]
+mod support;

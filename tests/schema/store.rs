@@ -1,0 +1,50 @@
+//! SchemaStore's schemas, with the files that it records as valid and as invalid.
+
+use std::fs::{read_dir, read_to_string};
+
+use serde_json::Value;
+
+use crate::checker::{compile_from, diagnose, is_fault};
+use crate::support::shared;
+
+#[test]
+#[ignore = "needs ../shared"]
+fn every_undisputed_file_gets_its_recorded_verdict() {
+    let store = shared("suites/schemastore");
+    let disputed = read_to_string(store.join("disputed.txt")).unwrap();
+    let read = |url: &str| {
+        let name = url.split_once(".schemastore.org/")?.1.trim_end_matches(".json");
+        read_to_string(store.join(format!("schemas/{name}.json"))).ok()
+    };
+    let (mut count, mut wrong) = (0, Vec::new());
+    for verdict in ["valid", "invalid"] {
+        for folder in read_dir(store.join(verdict)).unwrap().map(Result::unwrap) {
+            let name = folder.file_name().into_string().unwrap();
+            let schemas = compile_from(&format!("https://www.schemastore.org/{name}.json"), read);
+            wrong.extend(schemas.failures().iter().map(|failure| format!("{name}: {failure}")));
+            for file in read_dir(folder.path()).unwrap().map(Result::unwrap) {
+                let path = format!("{verdict}/{name}/{}", file.file_name().display());
+                let found = diagnose(
+                    &schemas,
+                    &Value::Null,
+                    "a.jsonc",
+                    &read_to_string(file.path()).unwrap(),
+                );
+                if std::env::var_os("SHOW").is_some() {
+                    for d in &found {
+                        println!("{path} {:?} {}", d.severity, d.message);
+                    }
+                }
+                let fault = found.into_iter().find(is_fault);
+                if fault.is_none() != (verdict == "valid")
+                    && !disputed.lines().any(|line| line == path)
+                {
+                    wrong.push(format!("{path}: {fault:?}"));
+                }
+                count += 1;
+            }
+        }
+    }
+    assert!(wrong.is_empty() && count > 500, "of {count} files:\n{}", wrong.join("\n"));
+    println!("{count} files");
+}
