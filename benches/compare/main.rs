@@ -2,12 +2,14 @@
 //!
 //! ```text
 //! cargo bench --bench compare
-//! cargo bench --bench compare -- --servers plimsoll --shapes pretty,wide --sizes 1MB,10MB
+//! cargo bench --bench compare -- --servers plimsoll --shapes pretty,wide --checks oneOf --sizes 1MB,10MB
 //! cargo bench --bench compare -- --servers 'plimsoll,other=other-server --stdio'
 //! ```
 
+mod cold;
 mod measure;
 mod report;
+mod schemas;
 mod script;
 mod shapes;
 #[path = "../../tests/support/mod.rs"]
@@ -20,6 +22,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command};
 
 use measure::Server;
 use report::Report;
+use schemas::Checks;
 use script::Script;
 use shapes::Shape;
 
@@ -37,6 +40,10 @@ fn shape(text: &str) -> Result<Shape, &'static str> {
     Shape::ALL.into_iter().find(|shape| shape.name() == text).ok_or("there is no such shape")
 }
 
+fn checks(text: &str) -> Result<Checks, &'static str> {
+    Checks::ALL.into_iter().find(|checks| checks.name() == text).ok_or("there is no such check")
+}
+
 fn size(text: &str) -> Result<usize, &'static str> {
     let scaled = |(unit, scale)| text.strip_suffix(unit)?.parse::<usize>().ok()?.checked_mul(scale);
     let bytes = [("KB", 1_000), ("MB", 1_000_000)].into_iter().find_map(scaled);
@@ -49,6 +56,7 @@ fn arguments() -> ArgMatches {
         .about("Measures JSON language servers side by side, and fails if a target is missed")
         .arg(list("servers", "plimsoll,vscode").value_parser(server).help("Also NAME=COMMAND"))
         .arg(list("shapes", "pretty,minified,wide,numbers").value_parser(shape))
+        .arg(list("checks", "syntax,schema,oneOf").value_parser(checks))
         .arg(list("sizes", "10KB,1MB,5MB,10MB,100MB").value_parser(size))
         // Cargo passes this to every benchmark.
         .arg(Arg::new("bench").long("bench").action(ArgAction::SetTrue).hide(true))
@@ -71,17 +79,30 @@ fn main() -> ExitCode {
     for server in &servers {
         report.start(server, server.start_time());
     }
+    let wanted = values::<Checks>(&arguments, "checks");
+    if wanted.contains(&Checks::Schema) {
+        report.begin_cold_starts();
+        let store = cold::store();
+        for file in cold::FILES {
+            for server in &servers {
+                report.cold_start(
+                    file.0,
+                    server,
+                    catch_unwind(|| cold::start(server, &store, file)).ok(),
+                );
+            }
+        }
+    }
     report.begin_documents();
     for shape in values::<Shape>(&arguments, "shapes") {
         for &bytes in &sizes {
             let script = Script::new(shape.sample(bytes));
-            for server in &servers {
-                report.document(
-                    shape,
-                    bytes,
-                    server,
-                    catch_unwind(|| server.measure(&script)).ok(),
-                );
+            for &checks in &wanted {
+                let schema = checks.schema(shape);
+                for server in &servers {
+                    let figures = catch_unwind(|| server.measure(&script, schema.as_ref())).ok();
+                    report.document((shape, checks), bytes, server, figures);
+                }
             }
         }
     }

@@ -42,20 +42,21 @@ pub struct Figures {
 }
 
 /// An initialized server.
-struct Run {
-    client: Client,
+pub struct Run {
+    pub client: Client,
     is_pulled: bool,
+    has_schema: bool,
     /// The seconds from its start to its `initialize` reply.
     start: f64,
 }
 
 /// Counts `least` rounds, and on towards `most` while time remains.
-fn rounds(least: usize, most: usize) -> impl Iterator<Item = usize> {
+pub fn rounds(least: usize, most: usize) -> impl Iterator<Item = usize> {
     let began = Instant::now();
     (0..most).take_while(move |&round| round < least || began.elapsed() < BUDGET)
 }
 
-fn median(mut times: Vec<f64>) -> f64 {
+pub fn median(mut times: Vec<f64>) -> f64 {
     times.sort_by(f64::total_cmp);
     (times[times.len() / 2] + times[(times.len() - 1) / 2]) / 2.0
 }
@@ -84,17 +85,19 @@ impl Server {
 
     /// The median time from starting the process to its `initialize` reply.
     pub fn start_time(&self) -> f64 {
-        median(rounds(7, 51).map(|_| Run::new(self).start).collect())
+        median(rounds(7, 51).map(|_| Run::new(self, json!([])).start).collect())
     }
 
     /// Plays `script`. A wrong answer is a panic.
-    pub fn measure(&self, script: &Script) -> Figures {
+    pub fn measure(&self, script: &Script, schema: Option<&Value>) -> Figures {
+        let schemas =
+            Value::from_iter(schema.map(|schema| json!({"fileMatch": ["*"], "schema": schema})));
         let mut buffer = script.mended.clone();
         // Each open has a new process, and the last one goes on.
         let mut last = None;
         let opens = rounds(1, 9).map(|_| {
             last = None;
-            let mut run = Run::new(self);
+            let mut run = Run::new(self, schemas.clone());
             let idle = run.memory("VmRSS");
             let time =
                 run.update(script.open.clone(), &buffer, std::slice::from_ref(&script.planted));
@@ -138,8 +141,8 @@ impl Server {
 }
 
 impl Run {
-    /// Starts a server with the options and settings that VS Code gives its own.
-    fn new(server: &Server) -> Run {
+    /// Starts a server with the options and settings that VS Code gives its own, and `json.schemas`.
+    pub fn new(server: &Server, schemas: Value) -> Run {
         let (command, mut params) = (server.command(), pulling());
         params["initializationOptions"] = json!({
             "provideFormatter": true,
@@ -150,22 +153,28 @@ impl Run {
         let mut client = Client::spawn(command);
         let is_pulled = client.initialize(params).get("diagnosticProvider").is_some();
         let start = (client.arrived - began).as_secs_f64();
-        client.configure(json!({"json": {"validate": {"enable": true}, "resultLimit": 5000}}));
-        Run { client, is_pulled, start }
+        let has_schema = schemas != json!([]);
+        let settings =
+            json!({"validate": {"enable": true}, "resultLimit": 5000, "schemas": schemas});
+        client.configure(json!({"json": settings}));
+        Run { client, is_pulled, has_schema, start }
     }
 
     /// The time from sending an open or a change to its diagnostics, which must be `faults`.
     fn update(&mut self, frame: Vec<u8>, buffer: &Buffer, faults: &[Fault]) -> f64 {
         let began = Instant::now();
         self.client.send_bytes(frame);
-        let diagnostics = if self.is_pulled {
+        check(self.diagnostics(buffer), faults, self.has_schema);
+        (self.client.arrived - began).as_secs_f64()
+    }
+
+    pub fn diagnostics(&mut self, buffer: &Buffer) -> Vec<Value> {
+        if self.is_pulled {
             self.client.diagnostics(buffer)
         } else {
             let mut pushed = self.client.expect("textDocument/publishDiagnostics");
             serde_json::from_value(pushed["diagnostics"].take()).expect("a list")
-        };
-        check(&diagnostics, faults);
-        (self.client.arrived - began).as_secs_f64()
+        }
     }
 
     fn press(&mut self, step: &Step, buffer: &mut Buffer) -> f64 {
@@ -178,7 +187,7 @@ impl Run {
         ((self.client.arrived - began).as_secs_f64(), answer)
     }
 
-    fn memory(&self, field: &str) -> Option<f64> {
+    pub fn memory(&self, field: &str) -> Option<f64> {
         self.client.process.memory(field).map(|bytes| bytes as f64)
     }
 }

@@ -1,6 +1,7 @@
 //! The figures as rows of a Markdown table, and the targets that they meet or miss.
 
 use crate::measure::{Figures, Server};
+use crate::schemas::Checks;
 use crate::shapes::Shape;
 
 const MB: usize = 1_000_000;
@@ -8,6 +9,9 @@ const MIB: f64 = (1 << 20) as f64;
 
 /// The targets hold for documents of this size and more.
 const TARGET_BYTES: usize = 5 * MB;
+
+/// A kind of document, and what it is checked against.
+type Case = (Shape, Checks);
 
 /// A column's title, its figure, and how to show that.
 type Column = (&'static str, fn(&Figures) -> Option<f64>, fn(f64) -> String);
@@ -41,9 +45,9 @@ fn times(ratio: f64) -> String {
     rounded(ratio) + "x"
 }
 
-fn document(shape: Shape, bytes: usize) -> String {
+fn document(case: Case, bytes: usize) -> String {
     let (scale, unit) = if bytes < MB { (1e3, "KB") } else { (1e6, "MB") };
-    format!("{} {} {unit}", shape.name(), bytes as f64 / scale)
+    format!("{} {} {unit}, {}", case.0.name(), bytes as f64 / scale, case.1.name())
 }
 
 /// A figure, and its ratio to plimsoll's if that is given.
@@ -59,7 +63,9 @@ fn cell(figure: Option<f64>, ours: Option<f64>, show: fn(f64) -> String) -> Stri
 #[derive(Default)]
 pub struct Report {
     our_start: Option<f64>,
-    ours: Vec<(Shape, usize, Figures)>,
+    /// The time and the memory for the latest file.
+    our_cold_start: Option<(f64, Option<f64>)>,
+    ours: Vec<(Case, usize, Figures)>,
     met: usize,
     missed: Vec<String>,
 }
@@ -80,14 +86,39 @@ impl Report {
         }
     }
 
+    pub fn begin_cold_starts(&self) {
+        println!("\n| File | Server | Start to diagnostics | Peak RSS |\n|---|---|--:|--:|");
+    }
+
+    pub fn cold_start(&mut self, file: &str, server: &Server, it: Option<(f64, Option<f64>)>) {
+        let ours = self.our_cold_start.filter(|_| *server != Server::Plimsoll);
+        if *server == Server::Plimsoll {
+            self.our_cold_start = it;
+        }
+        let Some((seconds, peak)) = it else {
+            return self.missed.push(format!("{file}: {} failed", server.name()));
+        };
+        let cells = [
+            cell(Some(seconds), ours.map(|it| it.0), time),
+            cell(peak, ours.and_then(|it| it.1), memory),
+        ];
+        println!("| {file} | {} | {} |", server.name(), cells.join(" | "));
+        if let (Server::VsCode, Some((our_seconds, our_peak))) = (server, ours) {
+            self.at_least(&format!("{file}: cold start"), seconds / our_seconds, 10.0);
+            if let Some((ours, theirs)) = our_peak.zip(peak) {
+                self.at_most(&format!("{file}: peak RSS"), ours, theirs / 5.0, memory);
+            }
+        }
+    }
+
     pub fn begin_documents(&self) {
         println!("\n| Document | Server | {} |", COLUMNS.map(|column| column.0).join(" | "));
         println!("|---|---|{}", "--:|".repeat(COLUMNS.len()));
     }
 
     /// Adds a row. It has no figures if the server gave a wrong answer, or none.
-    pub fn document(&mut self, shape: Shape, bytes: usize, server: &Server, it: Option<Figures>) {
-        let (name, ours) = (document(shape, bytes), self.ours(shape, bytes));
+    pub fn document(&mut self, case: Case, bytes: usize, server: &Server, it: Option<Figures>) {
+        let (name, ours) = (document(case, bytes), self.ours(case, bytes));
         let Some(it) = it else {
             println!("| {name} | {} | failed |{}", server.name(), " |".repeat(COLUMNS.len() - 1));
             return self.missed.push(format!("{name}: {} failed", server.name()));
@@ -97,8 +128,8 @@ impl Report {
 
         match (server, ours) {
             (Server::Plimsoll, _) => {
-                self.ours.push((shape, bytes, it));
-                self.judge_ours(shape, bytes, &it);
+                self.ours.push((case, bytes, it));
+                self.judge_ours(case, bytes, &it);
             }
             (Server::VsCode, Some(ours)) if bytes >= TARGET_BYTES => {
                 self.at_least(&format!("{name}: open"), it.open / ours.open, 10.0);
@@ -115,12 +146,12 @@ impl Report {
         self.missed.is_empty()
     }
 
-    fn ours(&self, shape: Shape, bytes: usize) -> Option<Figures> {
-        self.ours.iter().find(|row| (row.0, row.1) == (shape, bytes)).map(|row| row.2)
+    fn ours(&self, case: Case, bytes: usize) -> Option<Figures> {
+        self.ours.iter().find(|row| (row.0, row.1) == (case, bytes)).map(|row| row.2)
     }
 
-    fn judge_ours(&mut self, shape: Shape, bytes: usize, it: &Figures) {
-        let (name, text) = (document(shape, bytes), bytes as f64);
+    fn judge_ours(&mut self, case: Case, bytes: usize, it: &Figures) {
+        let (name, text) = (document(case, bytes), bytes as f64);
         if bytes >= TARGET_BYTES
             && let (Some(idle), Some(peak), Some(closed)) = (it.idle, it.peak, it.closed)
         {
@@ -130,7 +161,7 @@ impl Report {
             self.at_most(&format!("{name}: RSS after close"), closed, returned, memory);
         }
         if bytes == 100 * MB
-            && let Some(tenth) = self.ours(shape, 10 * MB)
+            && let Some(tenth) = self.ours(case, 10 * MB)
         {
             let what = format!("{name}: keystroke against 10 MB");
             self.at_most(&what, it.keystroke / tenth.keystroke, 3.0, times);

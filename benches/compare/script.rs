@@ -66,8 +66,12 @@ impl Script {
     }
 }
 
-/// Panics unless each fault is reported, and no fault of any other kind is.
-pub fn check(diagnostics: &[Value], faults: &[Fault]) {
+/// Panics unless each fault is reported, and no fault of any other kind is. With a schema there is
+/// also the fault that it was written to find, and there may be echoes of the others.
+pub fn check(mut diagnostics: Vec<Value>, faults: &[Fault], has_schema: bool) {
+    let of_schema: Vec<Value> = diagnostics.extract_if(.., |it| it["code"].is_null()).collect();
+    let expected = if has_schema { 1..=4 } else { 0..=0 };
+    assert!(expected.contains(&of_schema.len()), "got {:.1000}", json!(of_schema).to_string());
     let reports = |fault: &Fault| {
         diagnostics.iter().any(|it| {
             let range = place(&it["range"]["start"])..place(&it["range"]["end"]);

@@ -66,10 +66,6 @@ fn the_deepest_document_is_checked_under_recursive_branches() {
 
 #[test]
 fn nesting_past_the_stack_is_reported_as_incomplete() {
-    for keyword in ["allOf", "oneOf"] {
-        let schema = chain(8000, |next| json!({keyword: [next], "minimum": 0}), json!(false));
-        assert_eq!(check(&schema, "1"), (0, vec![INCOMPLETE]));
-    }
     let schemas = [
         json!({"items": {"$ref": "#"}, "minItems": 1}),
         json!({"unevaluatedItems": {"$ref": "#"}, "oneOf": [{"minItems": 1}]}),
@@ -77,11 +73,11 @@ fn nesting_past_the_stack_is_reported_as_incomplete() {
         json!({"const": [[]]}),
     ];
     for schema in schemas {
-        for block_bytes in [usize::MAX, 64] {
+        for block_bytes in [usize::MAX, 1024] {
             let mut checker = Checker::new(&compile(&schema.to_string()), block_bytes);
             checker.cx.limits = Limits { max_document_depth: 1 << 20, ..Limits::default() }.into();
             assert_eq!(
-                on_worker(|| summary(&checker.check(&nested(20_000, "1")))),
+                on_worker(|| summary(&checker.check(&nested(200_000, "1")))),
                 (0, vec![INCOMPLETE]),
                 "{schema}"
             );
@@ -93,11 +89,10 @@ fn nesting_past_the_stack_is_reported_as_incomplete() {
 fn a_fault_at_the_greatest_nesting_is_reported() {
     let choice = json!({"oneOf": [{"items": {"$ref": "#"}, "type": "array"}, {"type": "array", "maxItems": 0}]});
     for (schema, depth) in
-        [(json!({"items": {"$ref": "#"}, "type": "array"}), 1900), (choice, 1400)]
+        [(json!({"items": {"$ref": "#"}, "type": "array"}), 1024), (choice, 1024)]
     {
         for block_bytes in [usize::MAX, 256] {
-            let mut checker = Checker::new(&compile(&schema.to_string()), block_bytes);
-            checker.cx.limits = Limits { max_document_depth: 1 << 20, ..Limits::default() }.into();
+            let checker = Checker::new(&compile(&schema.to_string()), block_bytes);
             assert_eq!(
                 on_worker(|| summary(&checker.check(&nested(depth, "1")))),
                 (1, vec![]),

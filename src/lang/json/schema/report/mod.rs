@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 pub use self::fixes::QUICK_FIX;
 pub use self::wording::{Breach, Subject};
-use super::walk::{Gap, MAX_NESTING};
+use super::walk::Gap;
 use super::{FailureKind, INCOMPLETE, Schemas, Value};
 use crate::lang::json::syntax::Type;
 use crate::lang::json::tree::Tree;
@@ -169,7 +169,7 @@ fn explain_gap(gap: Gap) -> String {
         Gap::Pattern => {
             "matching a pattern here takes too many steps. Simplify the pattern.".into()
         }
-        Gap::Nesting => format!("schemas apply more than {MAX_NESTING} deep here."),
+        Gap::Nesting => "the document or the schema nests too deeply here.".into(),
     };
     format!("Checking against the schema is incomplete, so there may be more faults: {reason}")
 }

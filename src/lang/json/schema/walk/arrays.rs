@@ -8,7 +8,7 @@ use crate::lang::json::schema::report::Breach;
 use crate::lang::json::schema::rules::{Arrays, Count, Id, Types};
 
 impl<'a> Walker<'a> {
-    #[inline(always)]
+    #[inline]
     pub(super) fn array<const QUICK: bool>(
         &mut self,
         id: Id,
@@ -45,7 +45,7 @@ impl<'a> Walker<'a> {
     }
 
     /// Checks how many keys or items a container has.
-    #[inline(always)]
+    #[inline]
     pub(super) fn count<const QUICK: bool>(
         &mut self,
         id: Id,
@@ -96,7 +96,7 @@ impl<'a> Walker<'a> {
     }
 
     /// Applies a rule of `owner` to an item.
-    #[inline(always)]
+    #[inline]
     pub(super) fn item<const QUICK: bool>(&mut self, owner: Id, id: Id, item: Spot<'_>) -> Verdict {
         if self.set.rule(self.set.rule(id).effective).types == Types::NONE {
             return self.breach::<QUICK>(owner, item, Breach::Surplus);

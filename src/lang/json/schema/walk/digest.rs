@@ -7,7 +7,7 @@ use std::hash::{BuildHasher, Hash};
 use super::fold::Job;
 use super::sheet::{Items, Spot};
 use super::verdict::Tally;
-use super::{Gap, MAX_NESTING, Verdict, Walker};
+use super::{Gap, Verdict, Walker};
 use crate::lang::json::schema::number::Decimal;
 use crate::lang::json::schema::{Schemas, Value};
 use crate::lang::json::syntax::Type;
@@ -71,14 +71,13 @@ impl Walker<'_> {
             Type::Number => Some(self.set.hash(kind, Decimal::parse(spot.written()))),
             Type::True | Type::False | Type::Null => Some(self.set.hash(kind, 0_u64)),
             Type::Invalid | Type::Missing => None,
-            Type::Object | Type::Array if self.nesting >= MAX_NESTING => {
+            Type::Object | Type::Array if self.is_too_deep() => {
                 self.leave_out(spot, Gap::Nesting);
                 None
             }
             Type::Object | Type::Array => {
-                self.nesting += 1;
                 let tally = self.fold::<true>(Job::Digest(kind), spot);
-                self.nesting -= 1;
+
                 tally.verdict.surely_passes().then(|| self.set.hash(kind, tally.word))
             }
         }

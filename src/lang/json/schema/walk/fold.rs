@@ -11,7 +11,7 @@ use super::ledger::{Key, Ledger};
 use super::sheet::{Items, Sheet, Spot};
 use super::unevaluated::Leftovers;
 use super::verdict::Tally;
-use super::{MAX_NESTING, Mode, Verdict, Walker};
+use super::{Mode, Verdict, Walker};
 use crate::lang::json::schema::rules::{Arrays, Id, Objects};
 use crate::lang::json::syntax::Type;
 use crate::limits::STACK_BYTES;
@@ -22,8 +22,6 @@ const MISSES_BEFORE_THREADS: usize = 4;
 const THREAD_BLOCKS: usize = 12;
 const BATCH_BLOCKS: usize = 3;
 const MAX_THREADS: usize = 8;
-/// A large container takes as much more stack as this many rules.
-const LARGE_NESTING: usize = 2;
 
 /// What is done with each item.
 #[derive(Clone, Copy)]
@@ -61,7 +59,7 @@ struct Fold<'a, 'j> {
 
 impl<'a> Walker<'a> {
     /// Visits items, as their first node and their value, until `visit` says no. It counts them.
-    #[inline(always)]
+    #[inline]
     pub(super) fn each(
         &mut self,
         Items { sheet, nodes }: Items<'_>,
@@ -95,7 +93,7 @@ impl<'a> Walker<'a> {
     }
 
     /// Does a job on some items, the first of which has the place `index`.
-    #[inline(always)]
+    #[inline]
     fn tally<const QUICK: bool>(
         &mut self,
         job: Job<'a, '_>,
@@ -114,7 +112,7 @@ impl<'a> Walker<'a> {
     }
 
     /// Does a job on all of a container's items.
-    #[inline(always)]
+    #[inline]
     pub(super) fn fold<const QUICK: bool>(&mut self, job: Job<'a, '_>, spot: Spot<'_>) -> Tally {
         if spot.is_large() {
             self.fold_large::<QUICK>(job, spot)
@@ -131,13 +129,10 @@ impl<'a> Walker<'a> {
     #[inline(never)]
     fn fold_large<const QUICK: bool>(&mut self, job: Job<'a, '_>, spot: Spot<'_>) -> Tally {
         let fold = self.begin(job, spot.level(), spot.sheet.block..self.last_block(spot) + 1);
-        self.nesting += LARGE_NESTING;
-        let tally = match self.draft {
+        match self.draft {
             Some(unfinished) => self.glance::<QUICK>(&fold, spot, unfinished.cursor),
             None => self.stretch::<QUICK>(&fold, fold.blocks.clone(), true, 0),
-        };
-        self.nesting -= LARGE_NESTING;
-        tally
+        }
     }
 
     fn begin<'j>(&mut self, job: Job<'a, 'j>, level: usize, blocks: Range<usize>) -> Fold<'a, 'j> {
@@ -249,9 +244,8 @@ impl<'a> Walker<'a> {
             return;
         }
         let threads = threads.min(std::thread::available_parallelism().map_or(1, usize::from));
-        let (run, nesting, taken) = (self.run, self.nesting.min(MAX_NESTING), AtomicUsize::new(0));
-        let work = || {
-            let mut walker = Walker { nesting, ..Walker::new(run) };
+        let (run, taken) = (self.run, AtomicUsize::new(0));
+        let work = |mut walker: Walker<'a>| {
             // Nothing that met a gap is kept, so from the first on the work would be done twice.
             while let Some(batch) = blocks.chunks(BATCH_BLOCKS).nth(taken.fetch_add(1, Relaxed))
                 && walker.halt.is_none()
@@ -267,9 +261,9 @@ impl<'a> Walker<'a> {
                 // The blocks that a thread which could not start would have taken go to the others.
                 let thread =
                     std::thread::Builder::new().name("checker".into()).stack_size(STACK_BYTES);
-                drop(thread.spawn_scoped(scope, work));
+                drop(thread.spawn_scoped(scope, || work(Walker::new(run))));
             }
-            work();
+            work(Walker { stack: self.stack, ..Walker::new(run) });
         });
     }
 

@@ -1,13 +1,23 @@
-//! The bound on the work of one check, which its threads share.
+//! The bounds on one check: the steps that its threads share, and the stack of each.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::Walker;
 use super::sheet::Spot;
-use crate::limits::Cancel;
+use crate::limits::{Cancel, STACK_BYTES};
 
 /// The steps that a walker draws at a time. It looks for cancellation as often.
 const DRAW: usize = 4096;
+
+/// The part of a worker's stack that the walk may take. The rest is for callers and for patterns.
+const WALK_STACK_BYTES: usize = STACK_BYTES / 4 * 3;
+
+/// About where the top of the stack is. Frames differ too much between builds for levels to be counted.
+#[inline(always)]
+pub fn stack_address() -> usize {
+    let marker = 0_u8;
+    std::ptr::from_ref(std::hint::black_box(&marker)).addr()
+}
 
 /// Why a walk ended early. Verdicts mean nothing from then on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,6 +59,11 @@ impl Walker<'_> {
     /// one value does not cost all the others their checks.
     pub(super) fn afford(&mut self, steps: usize) -> bool {
         (steps < DRAW || steps < self.run.tank.steps.load(Relaxed) / 4) && self.pay(steps)
+    }
+
+    #[inline(always)]
+    pub(super) fn is_too_deep(&self) -> bool {
+        self.stack.abs_diff(stack_address()) > WALK_STACK_BYTES
     }
 
     #[cold]

@@ -102,7 +102,7 @@ impl<'a> Walker<'a> {
     }
 
     /// A choice's tag with the object's value for it, by which most branches fail in one step.
-    #[inline(always)]
+    #[inline]
     fn tag<'s>(&mut self, choice: &'a Choice, spot: Spot<'s>) -> Option<(&'a Tag, Spot<'s>)> {
         if spot.kind() != Type::Object || spot.is_large() || self.draft.is_some() {
             return None;

@@ -38,8 +38,6 @@ use crate::lang::{Answer, Context};
 use crate::limits::Cancelled;
 use crate::text::{Span, Text};
 
-/// How many rules may be under way at once. This many fit in a worker's stack.
-pub const MAX_NESTING: usize = 6000;
 /// A document gets fuel for this many bytes more than it has, since a small one may meet a large schema.
 const FREE_BYTES: usize = 256 * 1024;
 /// A verdict that took this many steps is kept, so that no value is costly twice under one rule.
@@ -74,7 +72,8 @@ struct Walker<'a> {
     drawn: usize,
     /// The part of `spent` that went on verdicts which were kept.
     banked: usize,
-    nesting: usize,
+    /// Where the stack stood when the walk began.
+    stack: usize,
     halt: Option<Halt>,
     gaps: usize,
     first_gap: Option<(Span, Gap)>,
@@ -160,7 +159,7 @@ impl<'a> Walker<'a> {
             spent: 0,
             drawn: 0,
             banked: 0,
-            nesting: 0,
+            stack: fuel::stack_address(),
             halt: None,
             gaps: 0,
             first_gap: None,
@@ -188,13 +187,13 @@ impl<'a> Walker<'a> {
         sheet
     }
 
-    #[inline(always)]
+    #[inline]
     fn mode<const QUICK: bool>(&self) -> Mode {
         if QUICK { Mode::Quick } else { self.mode }
     }
 
     /// Whether there is no point in going on with a value that has come to `verdict`.
-    #[inline(always)]
+    #[inline]
     fn is_settled<const QUICK: bool>(&self, verdict: Verdict) -> bool {
         if QUICK { verdict.fails() } else { self.halt.is_some() }
     }
@@ -205,7 +204,7 @@ impl<'a> Walker<'a> {
     }
 
     /// Applies a rule to an item, whose key is `first` if it has one.
-    #[inline(always)]
+    #[inline]
     fn enter<const QUICK: bool>(&mut self, id: Id, first: Spot<'_>, value: Spot<'_>) -> Verdict {
         let quick = self.apply::<true>(id, value);
         if QUICK || !self.is_worth_a_look(quick) {
@@ -239,7 +238,7 @@ impl<'a> Walker<'a> {
             return Verdict::FAIL;
         } else if id == UNKNOWN || Types::of(spot.kind()) == Types::NONE {
             return Verdict::DOUBT;
-        } else if self.nesting >= MAX_NESTING {
+        } else if self.is_too_deep() {
             return self.leave_out(spot, Gap::Nesting);
         }
         let (mode, kept) = (self.mode::<QUICK>(), &spot.sheet.verdicts);
@@ -256,9 +255,9 @@ impl<'a> Walker<'a> {
             return verdict;
         }
         let before = self.spent - self.banked;
-        self.nesting += 1;
+
         let verdict = self.keywords::<QUICK>(id, rule, spot);
-        self.nesting -= 1;
+
         let cost = self.spent - self.banked - before;
         if cost >= COSTLY_STEPS && !reports {
             self.banked += cost;
@@ -272,7 +271,7 @@ impl<'a> Walker<'a> {
         verdict
     }
 
-    #[inline(always)]
+    #[inline]
     fn keywords<const QUICK: bool>(&mut self, id: Id, rule: &'a Rule, spot: Spot<'_>) -> Verdict {
         if !rule.admits(rule.types, spot.kind(), || spot.written()) {
             return self.breach::<QUICK>(id, spot, Breach::Type);
@@ -320,7 +319,7 @@ impl<'a> Walker<'a> {
     }
 
     /// Fails a value, and says why if faults are being reported.
-    #[inline(always)]
+    #[inline]
     fn breach<const QUICK: bool>(&mut self, id: Id, spot: Spot<'_>, breach: Breach<'_>) -> Verdict {
         if self.mode::<QUICK>() == Mode::Faults {
             self.explain(id, spot, breach);
@@ -329,7 +328,7 @@ impl<'a> Walker<'a> {
     }
 
     /// The same for something that is lacking, which a value that is being written may yet gain.
-    #[inline(always)]
+    #[inline]
     fn lack<const QUICK: bool>(&mut self, id: Id, spot: Spot<'_>, breach: Breach<'_>) -> Verdict {
         if self.draft.is_some() { Verdict::DOUBT } else { self.breach::<QUICK>(id, spot, breach) }
     }

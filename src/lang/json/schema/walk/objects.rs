@@ -10,7 +10,7 @@ use crate::lang::json::schema::spelling;
 use crate::lang::json::syntax::Type;
 
 impl<'a> Walker<'a> {
-    #[inline(always)]
+    #[inline]
     pub(super) fn object<const QUICK: bool>(
         &mut self,
         id: Id,
@@ -121,7 +121,7 @@ impl<'a> Walker<'a> {
 
     /// Applies a rule of `owner` to a member's value. If the rule is `false` the key is at fault,
     /// and may be a misspelling of one that the `known` rules have.
-    #[inline(always)]
+    #[inline]
     pub(super) fn member<const QUICK: bool>(
         &mut self,
         owner: Id,

@@ -38,7 +38,7 @@ impl Walker<'_> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn number<const QUICK: bool>(&mut self, id: Id, numbers: &Numbers, spot: Spot<'_>) -> Verdict {
         let (written, mut verdict) = (spot.written(), Verdict::PASS);
         let short = billionths(written);
@@ -63,7 +63,7 @@ impl Walker<'_> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn string<const QUICK: bool>(&mut self, id: Id, strings: &Strings, spot: Spot<'_>) -> Verdict {
         let (text, length, mut verdict) = (spot.content(), strings.length, Verdict::PASS);
         // A character takes one to four bytes, so most strings need no counting.
@@ -106,7 +106,7 @@ impl Walker<'_> {
         answer.ok()
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn listed<const QUICK: bool>(
         &mut self,
         id: Id,
