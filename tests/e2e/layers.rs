@@ -15,7 +15,9 @@ fn a_module_imports_only_from_the_rows_above_its_own() {
         if *modules == ["lang"] {
             forbidden.extend(["lsp_types", "std::fs", "crate::rpc"].map(String::from));
         }
-        for path in modules.iter().flat_map(|module| files_under(&project("src").join(module), "rs")) {
+        for path in
+            modules.iter().flat_map(|module| files_under(&project("src").join(module), "rs"))
+        {
             let code = fs::read_to_string(&path).unwrap();
             let found = forbidden.iter().find(|name| code.contains(*name));
             assert_eq!(found, None, "{}", path.display());

@@ -42,7 +42,13 @@ const PROBES: &[(&str, usize, Probe, &str)] = &[
 const IN_FLOW: [&str; 2] = ["frame-timeout", "max-queue-bytes"];
 
 /// These need a schema or a web server, which the tests in `tests/loading` and `tests/schema` have.
-const WITH_SCHEMAS: [&str; 5] = ["max-schema-bytes", "max-loaded-schema-bytes", "max-schema-cache-bytes", "schema-timeout", "max-schema-steps"];
+const WITH_SCHEMAS: [&str; 5] = [
+    "max-schema-bytes",
+    "max-loaded-schema-bytes",
+    "max-schema-cache-bytes",
+    "schema-timeout",
+    "max-schema-steps",
+];
 
 #[test]
 fn each_limit_has_a_row_in_the_manual() {

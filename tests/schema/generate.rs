@@ -79,7 +79,7 @@ impl Generator<'_> {
         Some(match self.rng.usize(..15) {
             0 => ("type", pick(self.rng, &TYPES).into()),
             1 => ("type", TYPES[first..first + 3].into()),
-            2 => ("enum", json!([value(self.rng, 1, 3), "name", 100])),
+            2 => ("enum", json!([value(self.rng, 1, 3), "names", 100])),
             3 if self.draft > 0 => ("const", value(self.rng, 1, 2)),
             4 => (pick(self.rng, &["minimum", "maximum"]), count),
             5 if self.draft > 0 => {

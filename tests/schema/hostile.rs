@@ -33,10 +33,10 @@ fn chain(len: usize, link: impl Fn(Value) -> Value, last: Value) -> Value {
 const MALFORMED: DiagnosticCode = DiagnosticCode::Number(65545);
 
 #[test]
-fn a_loop_of_references_is_reported_once_and_the_rest_applies() {
+fn a_loop_of_references_is_cut_and_the_rest_applies() {
     assert_eq!(check(&json!({"$ref": "#"}), "1"), (0, vec![MALFORMED]));
     let schema = json!({"items": {"type": "string", "allOf": [{"anyOf": [{"$ref": "#/items"}]}]}});
-    assert_eq!(check(&schema, r#"[1, "a", 2]"#), (2, vec![MALFORMED]));
+    assert_eq!(check(&schema, r#"[1, "a", 2]"#), (2, vec![]));
 }
 
 #[test]

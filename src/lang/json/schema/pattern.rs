@@ -7,8 +7,8 @@ use fancy_regex::{Regex, RegexBuilder};
 use foldhash::HashMap;
 use jsonschema_regex::{RepeatedClass, Search, Sequence, search_form, to_rust_regex};
 
-/// The longest pattern. Translating one can take time that grows with the square of its length.
-pub const MAX_PATTERN_BYTES: usize = 16 * 1024;
+/// The bytes that translating a set's patterns may read. It can read one again for each escape and group.
+const TRANSLATION_BYTES: usize = 32 << 20;
 /// The sizes of automaton that are tried in turn. A byte of text costs more in a larger one.
 const SIZES: [usize; 3] = [32 << 10, 512 << 10, 8 << 20];
 /// The limits on backtracking that are tried in turn, so that what a match costs is known.
@@ -18,16 +18,30 @@ const BACKTRACKS: [usize; 4] = [1 << 6, 1 << 11, 1 << 16, 1 << 20];
 pub struct Patterns {
     known: HashMap<Box<str>, Arc<Pattern>>,
     room: Arc<AtomicUsize>,
+    translated_bytes: usize,
 }
 
 impl Patterns {
     /// Patterns whose automata take no more than about `bytes` together.
     pub fn new(bytes: usize) -> Self {
-        Patterns { known: HashMap::default(), room: Arc::new(AtomicUsize::new(bytes)) }
+        Patterns {
+            known: HashMap::default(),
+            room: Arc::new(AtomicUsize::new(bytes)),
+            translated_bytes: 0,
+        }
     }
 
     pub fn get(&mut self, source: &str) -> Arc<Pattern> {
-        let new = || Arc::new(Pattern::new(source, self.room.clone()));
+        let new = || {
+            let is_special = |pair: &&[u8]| matches!(pair, [b'(', b'?'] | [b'\\', b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z']);
+            let passes = 1 + source.as_bytes().windows(2).filter(is_special).count();
+            let total = self.translated_bytes.saturating_add(passes.saturating_mul(source.len()));
+            let translated = (total <= TRANSLATION_BYTES).then(|| {
+                self.translated_bytes = total;
+                to_rust_regex(source).ok().map(Into::into)
+            });
+            Arc::new(Pattern::new(source, translated.flatten(), self.room.clone()))
+        };
         self.known.entry(source.into()).or_insert_with(new).clone()
     }
 }
@@ -60,11 +74,7 @@ pub struct Pattern {
 }
 
 impl Pattern {
-    fn new(source: &str, room: Arc<AtomicUsize>) -> Self {
-        let translated: Option<Box<str>> = Some(source)
-            .filter(|source| source.len() <= MAX_PATTERN_BYTES)
-            .and_then(|source| to_rust_regex(source).ok())
-            .map(Into::into);
+    fn new(source: &str, translated: Option<Box<str>>, room: Arc<AtomicUsize>) -> Self {
         let backtracks = translated.as_deref().is_some_and(|pattern| {
             let is_special =
                 |pair: &[u8]| matches!(pair, [b'\\', b'1'..=b'9' | b'k' | b'b' | b'B']);

@@ -9,6 +9,8 @@ use crate::lang::json::syntax::Type;
 enum Visit {
     Due,
     Open,
+    /// Open, and a rule inside it leads back to it.
+    Looped,
     Done,
 }
 
@@ -21,21 +23,25 @@ impl Compiler<'_> {
         let mut stack: Vec<_> = (0..self.rules.len()).rev().map(|at| (at, false)).collect();
         while let Some((at, leaves)) = stack.pop() {
             if leaves {
-                visits[at] = Visit::Done;
                 self.finish(at);
+                // A schema that only includes itself again has lost nothing by the cut.
+                if visits[at] == Visit::Looped && self.rules[at].effective == UNKNOWN {
+                    self.report_cycle(at);
+                }
+                visits[at] = Visit::Done;
             } else if visits[at] == Visit::Due {
                 visits[at] = Visit::Open;
                 stack.push((at, true));
-                let mut loops = false;
+
                 for next in self.rules[at].in_place_mut() {
                     match visits[*next as usize] {
                         Visit::Due => stack.push((*next as usize, false)),
-                        Visit::Open => (*next, loops) = (UNKNOWN, true),
+                        Visit::Open | Visit::Looped => {
+                            visits[*next as usize] = Visit::Looped;
+                            *next = UNKNOWN;
+                        }
                         Visit::Done => {}
                     }
-                }
-                if loops {
-                    self.report_cycle(at);
                 }
             }
         }

@@ -7,7 +7,8 @@ use std::net::{Ipv4Addr, Ipv6Addr};
 
 use referencing::{Iri, IriRef, Uri, UriRef};
 
-use super::pattern::MAX_PATTERN_BYTES;
+/// A longer string passes for a regular expression unread, since reading one recurses.
+const MAX_REGEX_BYTES: usize = 4096;
 
 pub struct Format {
     name: &'static str,
@@ -68,7 +69,7 @@ fn is_uuid(text: &str) -> bool {
 }
 
 fn is_regex(text: &str) -> bool {
-    text.len() > MAX_PATTERN_BYTES || jsonschema_regex::is_valid_ecma_regex(text)
+    text.len() > MAX_REGEX_BYTES || jsonschema_regex::is_valid_ecma_regex(text)
 }
 
 fn is_pointer(text: &str) -> bool {

@@ -104,13 +104,21 @@ impl<'a> Walker<'a> {
         self.enter::<QUICK>(id, item, item).of_item::<QUICK>()
     }
 
-    pub(super) fn tally_records<const QUICK: bool>(&mut self, items: Items<'_>) -> Tally {
+    pub(super) fn tally_records<const QUICK: bool>(
+        &mut self,
+        items: Items<'_>,
+        index: usize,
+    ) -> Tally {
+        let mut is_first = index == 0;
         let mut verdict = Verdict::PASS;
         let count = self.each(items, |this, _, record| {
-            this.set.roots.iter().all(|&root| {
-                verdict |= this.enter::<QUICK>(root, record, record).of_item::<QUICK>();
-                !this.is_settled::<QUICK>(verdict)
-            })
+            // Outside JSON Lines, what follows the first value is a syntax fault and no more.
+            let is_record = std::mem::take(&mut is_first) || this.run.index.rules.lines;
+            is_record
+                && this.set.roots.iter().all(|&root| {
+                    verdict |= this.enter::<QUICK>(root, record, record).of_item::<QUICK>();
+                    !this.is_settled::<QUICK>(verdict)
+                })
         });
         Tally { verdict, count, ..Tally::default() }
     }

@@ -42,6 +42,7 @@ impl Job<'_, '_> {
         match self {
             Job::Items(_, arrays) => arrays.prefix.len(),
             Job::Leftovers(leftovers) => leftovers.prefix,
+            Job::Records => 1,
             _ => 0,
         }
     }
@@ -101,7 +102,7 @@ impl<'a> Walker<'a> {
         index: usize,
     ) -> Tally {
         match job {
-            Job::Records => self.tally_records::<QUICK>(items),
+            Job::Records => self.tally_records::<QUICK>(items, index),
             Job::Members(id, objects) => self.tally_members::<QUICK>(id, objects, items),
             Job::Names(_, objects) => self.tally_names(objects, items),
             Job::Items(id, arrays) => self.tally_items::<QUICK>(id, arrays, items, index),

@@ -20,6 +20,8 @@ pub struct Node {
     pub kind: Type,
     pub is_key: bool,
     starts_item: bool,
+    /// A token that a repair supplied has none.
+    has_text: bool,
     /// Whether [`Sheet::verdicts`] may have any for it.
     pub has_verdicts: Cell<bool>,
     start: u32,
@@ -156,8 +158,8 @@ impl<'a> Spot<'a> {
 
     /// All of a scalar, or a container's opening bracket.
     pub fn head(self) -> Span {
-        let span = self.span();
-        if self.kind().is_container() { span.start..span.start + self.len().min(1) } else { span }
+        let bracket = self.start()..self.start() + usize::from(self.node().has_text);
+        if self.kind().is_container() { bracket } else { self.span() }
     }
 
     #[inline(always)]
@@ -206,6 +208,7 @@ impl Sink for Recorder {
             kind,
             is_key,
             starts_item,
+            has_text: start < end,
             has_verdicts: Cell::new(false),
             start,
             end,
