@@ -9,6 +9,8 @@ use crate::lang::json::syntax::Type;
 enum Visit {
     Due,
     Open,
+    /// Open, and a rule inside it leads back to it.
+    Looped,
     Done,
 }
 
@@ -21,21 +23,25 @@ impl Compiler<'_> {
         let mut stack: Vec<_> = (0..self.rules.len()).rev().map(|at| (at, false)).collect();
         while let Some((at, leaves)) = stack.pop() {
             if leaves {
-                visits[at] = Visit::Done;
                 self.finish(at);
+                // A schema that only includes itself again has lost nothing by the cut.
+                if visits[at] == Visit::Looped && self.rules[at].effective == UNKNOWN {
+                    self.report_cycle(at);
+                }
+                visits[at] = Visit::Done;
             } else if visits[at] == Visit::Due {
                 visits[at] = Visit::Open;
                 stack.push((at, true));
-                let mut loops = false;
+
                 for next in self.rules[at].in_place_mut() {
                     match visits[*next as usize] {
                         Visit::Due => stack.push((*next as usize, false)),
-                        Visit::Open => (*next, loops) = (UNKNOWN, true),
+                        Visit::Open | Visit::Looped => {
+                            visits[*next as usize] = Visit::Looped;
+                            *next = UNKNOWN;
+                        }
                         Visit::Done => {}
                     }
-                }
-                if loops {
-                    self.report_cycle(at);
                 }
             }
         }
@@ -46,6 +52,23 @@ impl Compiler<'_> {
         let source = &self.files.get(file).file;
         let line = source.text().line_of(source.value(value).span().start) + 1;
         self.malformed(file, &format!("a reference on line {line} loops, so it is not applied."));
+    }
+
+    fn possible(&self, rule: &Rule) -> Types {
+        let of = |id: &Id| self.rules[*id as usize].possible;
+        let file = &self.files.get(rule.file).file;
+        let listed = rule.allowed.iter().map(|allowed| {
+            let kinds = allowed.values.iter().map(|&value| Types::of(file.value(value).kind()));
+            kinds.fold(Types::NONE, Types::with)
+        });
+        let choices = rule.logic.iter().flat_map(|logic| &logic.choices);
+        let chosen =
+            choices.map(|choice| choice.branches.iter().map(of).fold(Types::NONE, Types::with));
+        let parts = rule.all.iter().map(of).chain(listed).chain(chosen).chain([rule.types]);
+        let whole = |types: Types| {
+            if types.meets(Types::NUMBER) { types.with(Types::INTEGER) } else { types }
+        };
+        parts.fold(Types::ALL, |all, types| Types(all.0 & whole(types).0))
     }
 
     fn finish(&mut self, at: usize) {
@@ -69,7 +92,10 @@ impl Compiler<'_> {
             }
             _ => at as Id,
         };
+        let possible = self.possible(rule);
         let rule = &mut self.rules[at];
+        rule.possible = possible;
+        rule.is_simple = rule.all.is_empty() && rule.logic.is_none() && !rule.is_deprecated;
         rule.inspects = if rule.all.is_empty() { own } else { Types::ALL };
         rule.effective = effective;
     }
