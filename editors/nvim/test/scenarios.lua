@@ -131,7 +131,7 @@ function scenarios.large_minified_file()
 end
 
 function scenarios.gwdk_application()
-  assert(vim.system({ "cp", "-R", vim.env.APPLICATION .. "/.", "." }):wait().code == 0)
+  equal(vim.system({ "cp", "-R", vim.env.APPLICATION .. "/.", "." }):wait().code, 0)
   local name = "pages/harvest.page.gwdk"
   local text = vim.fn.readblob(name)
   local client = open(name, (text:gsub("    <Tally />", "<Scale />")))
