@@ -114,7 +114,8 @@ fn write(source: &str, text: At, rows: &[Row], span: &Span, out: &mut Edits<'_>)
 }
 
 /// Indents by braces, to no less than `floor`.
-fn code(source: &str, rows: &mut [Row], mut braces: Braces, floor: usize) {
+fn code(source: &str, rows: &mut [Row], braces: Braces, floor: usize) {
+    let mut braces = braces.following_templates();
     for row in rows {
         let closes = braces.in_code() && source[row.at].starts_with('}');
         row.level = braces.depth.saturating_sub(usize::from(closes)).max(floor);

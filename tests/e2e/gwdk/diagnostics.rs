@@ -327,3 +327,26 @@ fn warnings_do_not_crowd_out_an_error() {
     assert_eq!(found[4]["code"], "lsp_too_many_diagnostics");
     client.finish();
 }
+
+#[test]
+fn a_directive_takes_its_word_in_braces_too() {
+    check(
+        "p.page.gwdk",
+        VIEW,
+        r##"<form g:post={Save} g:target={"#r"} g:swap={"innerHTML"}></form><p id="r"></p>"##,
+    );
+    check(
+        "p.page.gwdk",
+        SERVER,
+        r#"
+        <p g:if={on} g:lane={"server"}></p>
+        <a href={«server_url_tainted param("id")»}>x</a>
+    "#,
+    );
+}
+
+#[test]
+fn a_function_may_have_the_name_of_a_field() {
+    let frame = "package a⏎import ui \"x/ui\"⏎component C⏎state ui.S = ui.New()⏎client {⏎  fn Open() {⏎    …⏎  }⏎}⏎";
+    check("c.cmp.gwdk", frame, "Open = true");
+}

@@ -89,3 +89,10 @@ fn a_file_whose_blocks_are_unclear_is_left_alone() {
         check(text, text);
     }
 }
+
+#[test]
+fn a_template_inside_a_template_is_text_too() {
+    let text =
+        "js {\n  const t = `${xs.map(x => `\n      a ${x}\n\n\n   b`)}`;\n  f({\n    t\n  })\n}\n";
+    check(text, text);
+}

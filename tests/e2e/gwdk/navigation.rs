@@ -208,6 +208,17 @@ fn a_rename_that_could_break_something_is_refused() {
 }
 
 #[test]
+fn a_rename_reaches_quoted_code_and_spares_exports() {
+    let text = "package a\ncomponent C\nprops {\nx string\nbig bool\n}\nexports {\nbig bool\n}\nview {\n\
+                <p g:if=\"x == \\\"x\\\"\" g:lane=\"client\"></p>\n}\n";
+    let workspace = Workspace::new(&[("c.cmp.gwdk", text)]);
+    let rename = |place| ask(&workspace, "rename", "c.cmp.gwdk", place, json!({"newName": "y"}));
+    check_refused(rename("string\nb‸ig"), "exported");
+    assert_eq!(apply(&workspace, &rename("‸x string").unwrap()), 2);
+    assert!(workspace.read("c.cmp.gwdk").contains(r#"g:if="y == \"x\"""#));
+}
+
+#[test]
 fn a_rename_sees_what_changed_on_disk_unannounced() {
     let workspace = orchard();
     let mut client = workspace.start(&[]);

@@ -6,7 +6,6 @@ use crate::lang::gwdk::fault::{Faults, Quote};
 use crate::lang::gwdk::route::parameters;
 use crate::lang::gwdk::syntax::{
     Attribute, File, FileKind, Form, Node, NodeKind, Unique, is_exported, is_id_selector, is_name,
-    trim,
 };
 use crate::lang::gwdk::vocabulary::directives::{Directive, MODIFIERS, SWAPS};
 use crate::lang::gwdk::vocabulary::html::is_void;
@@ -104,7 +103,7 @@ impl Site<'_> {
     ) {
         use Directive::*;
         let (view, syntax) = (self.view, self.view.code());
-        let (name, value) = (&view.source[attribute.name], trim(&view.source[attribute.value]));
+        let (name, value) = (&view.source[attribute.name], attribute.word(view.source));
         let (tag, member) = (view.tag(self.node), &name[directive.name().len()..]);
         let is_call = self.node.kind == NodeKind::Call;
         let (code, place, problem) = match directive {

@@ -117,12 +117,13 @@ impl<'a> Lanes<'a, '_> {
                     lane.name,
                     "`g:lane` needs a `g:if` or a `g:for` beside it.",
                 );
+            } else if let Some(lane) = lane.filter(|lane| !LANES.has(lane.word(self.view.source))) {
+                faults.error("directive_lane_invalid", lane.at, format_args!("Expected {LANES}."));
             }
             return None;
         };
         let parsed = each.and_then(|each| Loop::parse(self.value(each)));
-        let declared =
-            lane.and_then(|lane| lane.literal(self.view.source)).filter(|lane| LANES.has(lane));
+        let declared = lane.map(|lane| lane.word(self.view.source)).filter(|lane| LANES.has(lane));
         let names = self.names(parsed.as_ref().map_or(self.value(first), |parsed| parsed.list));
         let is_page = self.view.file.kind == FileKind::Page;
         let is_unclear =
@@ -302,7 +303,13 @@ impl<'a> Lanes<'a, '_> {
                 || items.any(|(item, _)| item == name)
         };
         match attribute.form {
-            Form::Braced => self.names(self.value(attribute)).into_iter().any(is_request_data),
+            Form::Braced => {
+                let value = self.value(attribute);
+                let mut calls =
+                    value.split("param(\"").skip(1).filter_map(|rest| rest.split('"').next());
+                calls.any(|name| self.server.parameters.contains(name))
+                    || self.names(value).into_iter().any(is_request_data)
+            }
             Form::Quoted => interpolations(self.value(attribute)).any(|found| match found {
                 Interpolation::Path(path) => is_request_data(root(path)),
                 Interpolation::Parameter(name) => self.server.parameters.contains(name),

@@ -31,6 +31,9 @@ impl<'a> Request<'a> {
                 refuse(format_args!("Go code can depend on the name of the {kind} {name}."))
             }
             Kind::SlotValue => refuse(format_args!("{name} is named by the component's slot.")),
+            kind if is_value(kind) && kind != Kind::Variable && self.is_exported(key.name) => {
+                refuse(format_args!("{name} is exported, so callers and scripts can depend on it."))
+            }
             _ if self.project.own.is_partial
                 || (key.kind.is_shared() && !self.project.is_complete) =>
             {
@@ -41,6 +44,11 @@ impl<'a> Request<'a> {
             }
             _ => Ok(Some((mention, key))),
         }
+    }
+
+    fn is_exported(&self, name: &str) -> bool {
+        let file = &self.analysis.file;
+        file.members("exports").any(|export| file.source[export.name] == *name)
     }
 
     pub fn rename_span(&self, offset: usize) -> Answer<Option<Span>> {
@@ -62,7 +70,7 @@ impl<'a> Request<'a> {
             return refuse(format_args!("Both {} and {} declare {declared}.", one.uri, other.uri));
         }
         if key.kind.is_shared() && self.declaration(key.renamed(name)).is_some() {
-            return refuse(format_args!("There is a {} {} already.", key.kind.name(), Quote(name)));
+            return refuse(format_args!("The {} {} exists already.", key.kind.name(), Quote(name)));
         }
         let mut changes = Vec::new();
         for file in self.users(key)? {

@@ -10,7 +10,7 @@ use foldhash::HashMap;
 
 use super::at::At;
 use super::fault::Faults;
-use super::syntax::{Content, File, FileKind, Member, Type};
+use super::syntax::{File, FileKind, Member, Type};
 
 /// What a name stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -207,12 +207,5 @@ impl<'a> Binder<'a, '_, '_> {
         let via = if binding.kind.is_shared() { At::default() } else { binding.home };
         self.mention(name, binding.kind, via);
         Some(binding)
-    }
-
-    fn members(&self, kind: &'static str) -> impl Iterator<Item = &'a Member> + use<'a> {
-        self.file.blocks_of(kind).flat_map(|block| match &block.content {
-            Content::Members(members) => members.as_slice(),
-            _ => &[],
-        })
     }
 }

@@ -28,10 +28,10 @@ impl<'a> Binder<'a, '_, '_> {
         }
         self.data();
         if file.kind == FileKind::Component {
-            for prop in self.members("props") {
+            for prop in self.file.members("props") {
                 self.define(prop.name, Kind::Prop, prop.ty);
             }
-            for emit in self.members("emits") {
+            for emit in self.file.members("emits") {
                 self.declare(emit.name, Kind::Emit);
                 self.emits.insert(&source[emit.name], emit);
             }
@@ -102,7 +102,7 @@ impl<'a> Binder<'a, '_, '_> {
 
     /// An export shows a value that is declared elsewhere.
     pub(super) fn exports(&mut self) {
-        for export in self.members("exports") {
+        for export in self.file.members("exports") {
             if self.lookup(export.name).is_none() {
                 self.mention(export.name, Kind::State, At::default());
             }

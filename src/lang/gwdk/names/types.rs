@@ -99,7 +99,12 @@ impl Binder<'_, '_, '_> {
     }
 
     pub(super) fn name(&mut self, at: At, setting: Setting) -> Value {
-        if let Some(binding) = self.lookup(at) {
+        // A function is only ever called, so a value with its name may be a field that Go declares.
+        let is_function =
+            self.scope.get(&self.source[at]).is_some_and(|it| it.kind == Kind::Function);
+        if !(is_function && self.doubts.fields)
+            && let Some(binding) = self.lookup(at)
+        {
             let ty = if binding.kind == Kind::Function { Type::Unknown } else { binding.ty };
             return Value { at, ty, root: Some(binding.kind) };
         }

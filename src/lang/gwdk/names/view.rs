@@ -77,6 +77,17 @@ impl<'a> Binder<'a, '_, '_> {
                 && !self.source[attribute.value].contains(['\\', '{']))
     }
 
+    /// Records the names between the escaped strings of quoted code, so that a rename reaches them.
+    fn escaped_code(&mut self, at: At) {
+        let code = Some(&self.source[at]).filter(|code| !code.contains('{')).unwrap_or_default();
+        let outside_strings = code.split("\\\"").step_by(2);
+        let paths = outside_strings
+            .flat_map(|code| code.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '.'));
+        for name in paths.filter_map(|path| path.split('.').next()).filter(|name| is_name(name)) {
+            self.lookup(self.at(name));
+        }
+    }
+
     fn tag(&mut self, markup: &'a Markup, node: &'a Node) {
         if node.kind == NodeKind::Call {
             for name in [node.name, node.closing].into_iter().filter(|name| !name.is_empty()) {
@@ -169,6 +180,9 @@ impl<'a> Binder<'a, '_, '_> {
             event.into_iter().for_each(|event| self.mention(self.at(event), Kind::Emit, node.name));
         }
         if !self.holds_code(attribute) {
+            if matches!(directive, On | If | ElseIf | Key) {
+                self.escaped_code(attribute.value);
+            }
             return self.text(attribute.value);
         }
         let value = match directive {

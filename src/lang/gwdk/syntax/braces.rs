@@ -22,17 +22,26 @@ pub struct Braces {
     mode: Mode,
     /// Whether a backslash carries a quoted string over to the next line.
     continued: bool,
+    /// The depth outside each open `${` of a template, if those are followed.
+    holes: Option<Vec<usize>>,
     pub depth: usize,
 }
 
 impl Braces {
     pub fn new(dialect: Dialect, depth: usize) -> Self {
-        Braces { dialect, mode: Mode::Code, continued: false, depth }
+        Braces { dialect, mode: Mode::Code, continued: false, holes: None, depth }
+    }
+
+    /// The same scanner, knowing that a template can hold another. The compiler's does not.
+    pub fn following_templates(self) -> Self {
+        Braces { holes: (self.dialect == Dialect::Script).then(Vec::new), ..self }
     }
 
     /// Whether the next line starts inside a string.
     pub fn in_string(&self) -> bool {
-        self.mode == Mode::Backtick || self.continued
+        self.mode == Mode::Backtick
+            || self.continued
+            || self.holes.as_ref().is_some_and(|holes| !holes.is_empty())
     }
 
     /// Whether the next line starts outside any string or comment.
@@ -53,6 +62,19 @@ impl Braces {
                 }
                 (Mode::Backtick, b'`') => self.mode = Mode::Code,
                 (Mode::Backtick, b'\\') if self.dialect == Dialect::Script => at += 1,
+                (Mode::Backtick, b'$') if next == Some(b'{') => {
+                    if let Some(holes) = &mut self.holes {
+                        holes.push(self.depth);
+                        (self.mode, at) = (Mode::Code, at + 1);
+                    }
+                }
+                (Mode::Code, b'}')
+                    if self.holes.as_mut().is_some_and(|holes| {
+                        holes.pop_if(|depth| *depth == self.depth).is_some()
+                    }) =>
+                {
+                    self.mode = Mode::Backtick;
+                }
                 (Mode::Code, b'"' | b'\'') => match string_end(bytes, at) {
                     Ok(end) => at = end - 1,
                     Err(end) => (self.continued, at) = (true, end),

@@ -34,6 +34,13 @@ pub struct Attribute {
 }
 
 impl Attribute {
+    /// A directive's value as a word, which braces may hold bare or in quotes.
+    pub fn word<'a>(&self, source: &'a str) -> &'a str {
+        let value = trim(&source[self.value]);
+        let inner = value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+        inner.filter(|inner| self.form == Form::Braced && !inner.contains('"')).unwrap_or(value)
+    }
+
     /// Its name, or the one that a shorthand stands for.
     pub fn key<'a>(&self, source: &'a str) -> &'a str {
         match self.form {

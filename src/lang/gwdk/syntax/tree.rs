@@ -178,6 +178,14 @@ impl File {
         self.blocks.iter().filter(move |block| block.kind() == kind)
     }
 
+    /// The members of the blocks of one kind.
+    pub fn members(&self, kind: &'static str) -> impl Iterator<Item = &Member> {
+        self.blocks_of(kind).flat_map(|block| match &block.content {
+            Content::Members(members) => members.as_slice(),
+            _ => &[],
+        })
+    }
+
     /// The block whose body holds a cursor.
     pub fn block_at(&self, offset: usize) -> Option<&Block> {
         let before = self.blocks.partition_point(|block| block.body.start() <= offset);

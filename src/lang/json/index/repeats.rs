@@ -106,8 +106,8 @@ pub fn update(
     text: &Text,
     cancel: &Cancel,
 ) -> Result<(), Cancelled> {
-    // The hashes to look at again, by each object's first block and level. `None` means all.
-    let mut work: BTreeMap<(usize, usize), (Option<Vec<u32>>, Revised)> = BTreeMap::new();
+    // By each object's first block and level.
+    let mut work: BTreeMap<(usize, usize), (Hashes, Revised)> = BTreeMap::new();
     for region in regions {
         let mut note = |object: Object, before: Option<Object>| {
             let before =
@@ -197,6 +197,9 @@ fn changed_hashes(
 /// Some of one block's keys: the block, its share of the object, and their places in that.
 type Run<'a> = (usize, &'a Keys, Range<usize>);
 
+/// The hashes to look at again, or `None` for all.
+type Hashes = Option<Vec<u32>>;
+
 /// The new lists of repeats, by block.
 type Revised = BTreeMap<usize, Vec<u16>>;
 
@@ -204,7 +207,7 @@ type Revised = BTreeMap<usize, Vec<u16>>;
 fn recheck(
     pages: &mut Pages,
     object: &Object,
-    hashes: Option<Vec<u32>>,
+    hashes: Hashes,
     text: &Text,
     cancel: &Cancel,
 ) -> Result<(), Cancelled> {
