@@ -10,10 +10,22 @@ use super::patterns::FileMatch;
 use crate::lang::json::schema::{SchemaFile, Value};
 use crate::text::Uri;
 
-/// The most entries, and the most patterns, that are read from one list.
-pub const MAX_ENTRIES: usize = 20_000;
+/// The most entries and patterns that are read from one list. SchemaStore's catalog has 4,200.
+const MAX_PARTS: usize = 32_768;
+/// The same for a file in the workspace, which could make each one costly to match.
+const MAX_FOLDER_PARTS: usize = 1024;
 /// Where schemas that are written inside a list, with no `url`, are said to be.
 pub const INLINE: &str = "plimsoll://inline/";
+
+/// Who wrote a list.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Author {
+    #[default]
+    User,
+    Editor,
+    Folder,
+    Catalog,
+}
 
 /// Where a document is.
 pub struct Place {
@@ -125,9 +137,19 @@ pub struct Associations {
 }
 
 impl Associations {
-    /// Reads a list whose inline schemas are filed under `name`.
-    pub fn read(list: Option<Value<'_>>, name: &str, is_trusted: bool) -> Self {
-        let mut room = MAX_ENTRIES;
+    pub fn read(list: Option<Value<'_>>, author: Author) -> Self {
+        let is_trusted = matches!(author, Author::User | Author::Editor);
+        let name = format!("{author:?}").to_lowercase();
+        let mut room = if author == Author::Folder { MAX_FOLDER_PARTS } else { MAX_PARTS };
+        let fits = |entry: &Value<'_>| {
+            let parts = 1 + entry.get("fileMatch").map_or(0, |it| it.items().len().max(1));
+            let left = room.checked_sub(parts);
+            room = left.unwrap_or_else(|| {
+                log::warn!("a {name} list of schemas is too long, so the end of it is not read");
+                0
+            });
+            left.is_some()
+        };
         let read = |(index, entry): (usize, Value<'_>)| {
             let text = |key| entry.get(key).and_then(Value::as_str).filter(|it| !it.is_empty());
             let inline = entry.get("schema").map(|it| it.file().text().slice(it.span()));
@@ -137,10 +159,8 @@ impl Associations {
                 None => inline.as_ref().map(|_| format!("{INLINE}{name}/{index}.json"))?.into(),
             };
             let patterns = entry.get("fileMatch").into_iter().flat_map(|it| it.items().chain([it]));
-            let patterns: Vec<_> = patterns.filter_map(Value::as_str).take(room).collect();
-            room -= patterns.len();
             Some(Association {
-                file_match: FileMatch::new(patterns),
+                file_match: FileMatch::new(patterns.filter_map(Value::as_str)),
                 written,
                 folder: text("folderUri").map(Uri::new),
                 inline: inline
@@ -149,7 +169,7 @@ impl Associations {
                     && entry.get("trusted").and_then(Value::as_bool) != Some(false),
             })
         };
-        let entries = list.into_iter().flat_map(Value::items).take(MAX_ENTRIES);
+        let entries = list.into_iter().flat_map(Value::items).take_while(fits);
         Associations { entries: entries.enumerate().filter_map(read).collect(), ..Self::default() }
     }
 

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use url::{Origin, Url};
 
-use super::associations::{Association, Associations, Place};
+use super::associations::{Association, Associations, Author, Place};
 use super::failure::LoadError;
 use super::local::Version;
 use super::settings::Settings;
@@ -35,7 +35,7 @@ impl Catalog {
             Ok(Some(file)) => {
                 let list = file.root().get("schemas");
                 self.failure = (list.is_none() || !file.is_sound()).then_some(LoadError::NoCatalog);
-                self.list = Associations::read(list, "catalog", false);
+                self.list = Associations::read(list, Author::Catalog);
                 self.base = address::base(file.uri());
             }
             Ok(None) => self.is_pending = true,

@@ -98,7 +98,8 @@ pub fn compile(shared: &Shared, roots: &Roots, cx: &Context) -> Answer<(Schemas,
 
 impl Fetcher<'_> {
     fn answer(&mut self, wanted: &Wanted) -> Fetched {
-        match self.find(wanted) {
+        // The compiler throws the answers away once it is cancelled.
+        match self.cx.cancel.check().map_or(Ok(None), |()| self.find(wanted)) {
             Ok(Some(file)) => Ok(file),
             Ok(None) => Err(LoadFailure::new(FailureKind::Pending, "")),
             Err(error) => Err(error.of_schema(&wanted.uri)),
@@ -212,8 +213,9 @@ impl Fetcher<'_> {
         }
         let (root, max_bytes) =
             (self.shared.options.root.as_deref(), self.cx.limits.max_schema_bytes);
-        let uri =
-            files.into_iter().find(|uri| self.watch(uri).is_identified(url, root, max_bytes))?;
+        let cancel = &self.cx.cancel;
+        let mut files = files.into_iter().take_while(|_| cancel.check().is_ok());
+        let uri = files.find(|uri| self.watch(uri).is_identified(url, root, max_bytes))?;
         Some(self.local(&uri))
     }
 

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use url::Url;
 
-use super::associations::{Associations, Place};
+use super::associations::{Associations, Author, Place};
 use super::local::Version;
 use super::settings::Settings;
 use super::{Shared, address, lock};
@@ -85,7 +85,7 @@ impl Shared {
         let list =
             root.and_then(|it| it.get("json.schemas").or_else(|| it.get("json")?.get("schemas")));
         let read =
-            Arc::new(FolderSettings { version, list: Associations::read(list, "folder", false) });
+            Arc::new(FolderSettings { version, list: Associations::read(list, Author::Folder) });
         let mut folders = lock(&self.folders);
         if folders.len() >= MAX_FOLDERS {
             folders.clear();
@@ -104,7 +104,8 @@ impl Shared {
         let place = self.place(&doc.uri, &self.settings());
         let mut roots = Roots { folder: place.folder().cloned(), ..Roots::default() };
         if let Some(chosen) = &doc.schema {
-            return Ok(Roots { uris: vec![address::locate(chosen)], are_chosen: true, ..roots });
+            let are_chosen = self.options.root.is_none();
+            return Ok(Roots { uris: vec![address::locate(chosen)], are_chosen, ..roots });
         }
         if let Some(declared) = declared.filter(|it| !it.is_empty()) {
             let base = || address::base(&doc.uri).or_else(|| self.scope(None, cx).base);

@@ -59,7 +59,8 @@ pub struct Options {
     pub catalog: Option<Uri>,
     /// Where downloads are kept.
     pub cache_folder: Option<PathBuf>,
-    /// A folder outside which no schema is read, wherever its path or a symbolic link leads.
+    /// A folder outside which no schema is read, wherever its path or a symbolic link leads. A
+    /// caller that is confined so does not make a URL trusted by choosing it as a document's schema.
     pub root: Option<PathBuf>,
     /// Whether to wait until downloads end. An editor is answered sooner, and told of the rest.
     pub waits: bool,

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use serde_json::{Value, json};
 use url::Url;
 
-use super::associations::{Association, Associations};
+use super::associations::{Association, Associations, Author, INLINE};
 use super::trust::{TrustedHost, canonical, is_web};
 use crate::lang::json::schema::SchemaFile;
 use crate::text::Uri;
@@ -15,7 +15,7 @@ use crate::workspace::http::Route;
 /// A list as JSON text, which is compact and easy to compare.
 #[derive(Default)]
 pub struct List {
-    name: &'static str,
+    author: Author,
     text: String,
     read: OnceLock<Associations>,
     urls: OnceLock<HashSet<Url>>,
@@ -28,16 +28,16 @@ impl PartialEq for List {
 }
 
 impl List {
-    fn new(name: &'static str, list: &Value) -> Arc<Self> {
+    fn new(author: Author, list: &Value) -> Arc<Self> {
         let is_filled = list.as_array().is_some_and(|list| !list.is_empty());
         let text = if is_filled { list.to_string() } else { String::new() };
-        Arc::new(List { name, text, ..List::default() })
+        Arc::new(List { author, text, ..List::default() })
     }
 
     fn associations(&self) -> &Associations {
         self.read.get_or_init(|| {
-            let file = SchemaFile::parse(Uri::new(self.name), self.text.as_str().into());
-            Associations::read(Some(file.root()), self.name, true)
+            let file = SchemaFile::parse(Uri::new(INLINE), self.text.as_str().into());
+            Associations::read(Some(file.root()), self.author)
         })
     }
 
@@ -79,7 +79,7 @@ impl Settings {
         let domains = domains.filter(|domain| *domain.1 == true).map(|domain| domain.0.as_str());
         let hosts = strings(&all["plimsoll"]["trustedHosts"]).chain(domains);
         self.trusted_hosts = hosts.filter_map(|host| host.parse().ok()).collect();
-        self.schemas = List::new("settings", &all["json"]["schemas"]);
+        self.schemas = List::new(Author::User, &all["json"]["schemas"]);
         self.is_offline = download["enable"] == false;
         self.route = Route {
             proxy: http["proxy"].as_str().filter(|proxy| !proxy.is_empty()).map(Into::into),
@@ -100,7 +100,7 @@ impl Settings {
             });
             Value::from_iter(pairs.map(|(pattern, uri)| json!({"fileMatch": pattern, "uri": uri})))
         });
-        self.associations = List::new("associations", entries.as_ref().unwrap_or(given));
+        self.associations = List::new(Author::Editor, entries.as_ref().unwrap_or(given));
     }
 
     pub fn lists(&self) -> [&Associations; 2] {
