@@ -57,6 +57,8 @@ pub enum LoadError {
     Untrusted(String),
     #[error("It redirects to another host. {0}")]
     Redirected(Box<LoadError>),
+    #[error("It is not in the cache, and plimsoll is offline. Besides, {0}")]
+    OfflineAnd(Box<LoadError>),
     #[error("It redirects more than {0} times.")]
     TooManyRedirects(usize),
     #[error(
@@ -89,6 +91,7 @@ impl LoadError {
             OutsideRoot | FileOnHost | LocalFromWeb | Untrusted(_) | Redirected(_)
             | BadRedirect => FailureKind::Untrusted,
             TooLarge(_) | OverBudget(_) | TooMany(_) => FailureKind::TooLarge,
+            OfflineAnd(other) => other.kind(),
             Offline => FailureKind::Offline,
             TooManyRedirects(_) | TimedOut(_) | Download(_) => FailureKind::Download,
             NotJson | NoCatalog => FailureKind::Malformed,

@@ -253,7 +253,7 @@ impl Fetcher<'_> {
             refusal = match (&admitted, shared.is_offline(settings)) {
                 (Some(_), false) => None,
                 (Some(_), true) => Some(LoadError::Offline),
-                (None, true) => Some(LoadError::untrusted(&url)),
+                (None, true) => Some(LoadError::OfflineAnd(LoadError::untrusted(&url).into())),
                 (None, false) if is_undecided => return Ok(None),
                 (None, false) => return Err(LoadError::untrusted(&url)),
             };
