@@ -1,0 +1,19 @@
+//! Finding and loading schemas, through the real binary. Downloads come from servers on loopback.
+
+#![cfg(feature = "cli")]
+
+mod cache;
+mod cases;
+mod catalog;
+mod downloads;
+mod editor;
+mod finding;
+mod library;
+mod limits;
+mod neovim;
+mod reloading;
+mod scene;
+mod site;
+#[path = "../support/mod.rs"]
+mod support;
+mod trust;
