@@ -1,7 +1,7 @@
 //! What a language offers to type at a place.
 
 use super::Markup;
-use crate::text::Span;
+use crate::text::{Edit, Span};
 
 /// What a completion is, which decides its icon. The values are the protocol's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,6 +38,8 @@ pub struct Completion {
     /// What to insert for clients that have snippets. Users' text in it goes through
     /// [`snippet_text`](crate::text::snippet_text).
     pub snippet: Option<String>,
+    /// A further edit that goes with it, apart from `span`.
+    pub also: Option<Edit>,
     /// What to sort by, where that is not the label.
     pub sort_text: Option<String>,
     /// What to match the typed text against, where that is not the label.
@@ -57,6 +59,7 @@ impl Completion {
             span,
             text: None,
             snippet: None,
+            also: None,
             sort_text: None,
             filter_text: None,
             deprecated: false,

@@ -42,6 +42,8 @@ struct Item {
     #[serde(skip_serializing_if = "Option::is_none")]
     documentation: Option<Documentation>,
     text_edit: TextEdit,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    additional_text_edits: Vec<TextEdit>,
     #[serde(skip_serializing_if = "Option::is_none")]
     insert_text_format: Option<InsertTextFormat>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -77,17 +79,18 @@ pub fn completions(snapshot: &Snapshot, Asked { position, context }: Asked) -> H
     let is_incomplete = found.is_cut();
     // Nearly always, all of them replace one span.
     let mut last = None;
-    let items = found.into_vec().into_iter().filter_map(|found| {
+    let items = found.into_vec().into_iter().filter_map(|mut found| {
         if last.as_ref().is_none_or(|(span, _)| *span != found.span) {
             let is_exact = doc.text.first_replaced(found.span.clone()).is_none();
             last = Some((found.span.clone(), is_exact.then(|| ranges.range(&found.span))));
         }
-        Some(item(found, last.as_ref()?.1?, client))
+        let also = ranges.edits(Vec::from_iter(found.also.take()));
+        Some(item(found, last.as_ref()?.1?, also, client))
     });
     Ok(List { is_incomplete, items: items.collect() })
 }
 
-fn item(found: Completion, range: lsp_types::Range, client: &Client) -> Item {
+fn item(found: Completion, range: lsp_types::Range, also: Vec<TextEdit>, client: &Client) -> Item {
     let snippet = found.snippet.filter(|_| client.takes_snippets);
     Item {
         kind: Some(found.kind as u8)
@@ -102,6 +105,7 @@ fn item(found: Completion, range: lsp_types::Range, client: &Client) -> Item {
             range,
             snippet.or(found.text).unwrap_or_else(|| found.label.clone()),
         ),
+        additional_text_edits: also,
         sort_text: found.sort_text,
         filter_text: found.filter_text,
         tags: (found.deprecated && client.tags_completions).then_some([DEPRECATED_TAG]),

@@ -32,6 +32,7 @@ pub struct Roots {
 
 /// `json.schemas` from a folder's own settings, which may be a stranger's.
 pub struct FolderSettings {
+    lists_schemas: bool,
     pub version: Arc<Version>,
     pub list: Associations,
 }
@@ -57,13 +58,19 @@ impl Shared {
         Some(Uri::from_file_path(&std::path::absolute(folder).ok()?))
     }
 
-    fn place(&self, doc: &Uri, settings: &Settings) -> Place {
+    fn place(&self, doc: &Uri, settings: &Settings, cx: &Context) -> Place {
         if !settings.folders.is_empty() {
             return Place::new(doc, &settings.folders);
         }
         let path = doc.to_file_path().unwrap_or_default();
-        let nearest = path.ancestors().skip(1).find(|folder| folder.join(SETTINGS_FILE).is_file());
-        Place::new(doc, nearest.map(Uri::from_file_path).or_else(|| self.home()).as_slice())
+        let folders =
+            path.ancestors().skip(1).filter(|folder| folder.join(SETTINGS_FILE).is_file());
+        // Which folder an editor would have open is not known, so one that lists no schemas is passed over.
+        let lists_schemas = |folder: &Uri| {
+            self.folder_settings(folder, cx).is_some_and(|found| found.lists_schemas)
+        };
+        let nearest = folders.map(Uri::from_file_path).find(lists_schemas);
+        Place::new(doc, nearest.or_else(|| self.home()).as_slice())
     }
 
     pub(super) fn scope(&self, folder: Option<&Uri>, cx: &Context) -> Scope {
@@ -84,8 +91,11 @@ impl Shared {
         let root = file.as_ref().map(|file| file.root());
         let list =
             root.and_then(|it| it.get("json.schemas").or_else(|| it.get("json")?.get("schemas")));
-        let read =
-            Arc::new(FolderSettings { version, list: Associations::read(list, Author::Folder) });
+        let read = Arc::new(FolderSettings {
+            version,
+            lists_schemas: list.is_some_and(|list| list.items().len() > 0),
+            list: Associations::read(list, Author::Folder),
+        });
         let mut folders = lock(&self.folders);
         if folders.len() >= MAX_FOLDERS {
             folders.clear();
@@ -101,7 +111,7 @@ impl Shared {
         since: Instant,
         cx: &Context,
     ) -> Answer<Roots> {
-        let place = self.place(&doc.uri, &self.settings());
+        let place = self.place(&doc.uri, &self.settings(), cx);
         let mut roots = Roots { folder: place.folder().cloned(), ..Roots::default() };
         if let Some(chosen) = &doc.schema {
             let are_chosen = self.options.root.is_none();

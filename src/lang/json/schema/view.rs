@@ -54,6 +54,11 @@ impl<'a> Schema<'a> {
         self.get(keyword)?.as_str()
     }
 
+    /// The schema that it is a bare reference to, or else itself.
+    pub fn referred(self) -> Schema<'a> {
+        self.other(self.rule().effective).unwrap_or(self)
+    }
+
     /// Whether it is `false`, or a bare reference to that.
     pub fn allows_nothing(self) -> bool {
         self.set.rule(self.rule().effective).types == Types::NONE

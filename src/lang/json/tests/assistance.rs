@@ -59,6 +59,7 @@ fn check_insert(marked: &str, label: &str, expected: [&str; 2]) {
     let results = [item.snippet.as_ref().unwrap_or(&plain), &plain].map(|new| {
         let mut text = marked.replace('|', "");
         text.replace_range(item.span.clone(), new);
+        item.also.iter().for_each(|edit| text.replace_range(edit.span.clone(), &edit.text));
         text
     });
     assert_eq!(results, expected);
@@ -112,6 +113,37 @@ fn a_key_brings_the_start_of_its_value() {
     check_insert(r#"{"mode": "o|}"#, r#""$off""#, [r#"{"mode": "$off"}"#; 2]);
     let task = |run, n| format!("{{\"task\": {{\n\t\"run\": \"{run}\",\n\t\"n\": {n}\n}}}}");
     check_insert(r#"{"task": |}"#, "Task", [&task("${1:make}", "${2|3,4|}"), &task("make", "3")]);
+}
+
+#[test]
+fn a_completion_leaves_its_neighbours_whole_and_apart() {
+    let check = |marked, label, expected| check_insert(marked, label, [expected; 2]);
+    check(r#"{"mode": |, "size":1}"#, r#""on""#, r#"{"mode": "on", "size":1}"#);
+    check("{\"mode\": \"o|f\n}", r#""on""#, "{\"mode\": \"on\"\n}");
+    check(r#"{|"size":1}"#, "size", r#"{"size":1}"#);
+    check(r#"{"list": [1|]}"#, "2", r#"{"list": [2]}"#);
+    check("{\"list\": [1\n|]}", "2", "{\"list\": [1,\n2]}");
+    let check =
+        |marked, text: &str| check_insert(marked, "list", [&text.replace("[]", "[$1]"), text]);
+    check(r#"{"l|, "size":1}"#, r#"{"list": [], "size":1}"#);
+    check(r#"{|"size":1}"#, r#"{"list": [],"size":1}"#);
+    check(r#"{"x":{}|}"#, r#"{"x":{},"list": []}"#);
+}
+
+#[test]
+fn one_branch_does_not_choose_a_keys_value() {
+    let schema =
+        r#"{"oneOf": [{"properties": {"k": {"const": 1}}}, {"properties": {"k": {"const": 2}}}]}"#;
+    assert_eq!(completions(schema, "{|}")[0].snippet.as_deref(), Some(r#""k": $1"#));
+}
+
+#[test]
+fn a_snippets_backslash_survives() {
+    let item = completions(r#"{"defaultSnippets": [{"body": "C:\\d \\$x"}]}"#, "|").remove(0);
+    assert_eq!(
+        (&*item.snippet.unwrap(), &*item.text.unwrap()),
+        (r#""C:\\\\d \$x""#, r#""C:\\d $x""#)
+    );
 }
 
 #[test]

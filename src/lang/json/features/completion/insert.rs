@@ -32,6 +32,21 @@ impl Insert {
         self
     }
 
+    pub fn then(self, more: Insert) -> Self {
+        match more.snippet {
+            Some(snippet) => {
+                Insert { plain: self.plain.clone() + &more.plain, ..self.snippet(&snippet) }
+            }
+            None => self.text(&more.plain),
+        }
+    }
+
+    /// Without the layout. A string holds its own line breaks and tabs as escapes.
+    pub fn on_one_line(self) -> Self {
+        let joined = |text: String| text.replace(['\n', '\r', '\t'], "");
+        Insert { plain: joined(self.plain), snippet: self.snippet.map(joined) }
+    }
+
     /// Adds what a schema's author wrote in the snippet syntax.
     pub fn snippet(self, snippet: &str) -> Self {
         let before = self.snippet.unwrap_or_else(|| snippet_text(&self.plain));
@@ -67,7 +82,13 @@ fn write_body(value: Value<'_>, depth: usize, out: &mut String) -> Option<()> {
     if !is_object && value.items().len() == 0 {
         match value.as_str().and_then(|text| text.strip_prefix('^')) {
             Some(bare) => *out += bare,
-            None => *out += &json(value)?,
+            // JSON doubles a backslash, and so must a snippet, unless the author's escapes a `$` or a `}`.
+            None => {
+                *out += &json(value)?
+                    .replace(r"\\", r"\\\\")
+                    .replace(r"\\\\$", r"\$")
+                    .replace(r"\\\\}", r"\}")
+            }
         }
         return Some(());
     }

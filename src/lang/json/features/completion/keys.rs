@@ -1,6 +1,6 @@
 //! The keys that schemas name, each with the start of a fitting value.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::insert::{Insert, json, quoted};
 use super::{Offers, is_set, values};
@@ -17,20 +17,28 @@ pub fn offer(object: &[Schema<'_>], cx: &Context, offers: &mut Offers<'_>) -> An
     let required: Vec<_> = object.iter().flat_map(|schema| listed(schema, "required")).collect();
     let is_required: HashSet<&str> = required.iter().map(String::as_str).collect();
     let mut withheld = HashSet::default();
-
+    // Each key's schemas from all branches together, so that one branch does not choose its value.
+    let (mut order, mut own) = (Vec::new(), HashMap::<&str, Vec<Schema<'_>>>::default());
     for (name, schema) in object.iter().flat_map(|schema| schema.properties()) {
         cx.cancel.check()?;
-        if schema.allows_nothing() || is_set(schema, "doNotSuggest") {
+        let is_hidden = |schema: Schema<'_>| is_set(schema, "doNotSuggest");
+        if schema.allows_nothing() || is_hidden(schema) || is_hidden(schema.referred()) {
             withheld.insert(name);
-            continue;
+        } else {
+            order.extend((!own.contains_key(name)).then_some(name));
+            own.entry(name).or_default().push(schema);
         }
-        let all = schema.expanded();
+    }
+
+    for name in order {
+        cx.cancel.check()?;
+        let all = Schema::expand_all(own[name].iter().copied());
         let Some(item) = add(name, &all, offers) else { continue };
         let text = |keyword| all.iter().find_map(|schema| schema.text(keyword)).map(str::to_owned);
-        item.documentation = item.documentation.take().or_else(|| describe::documentation(&all));
-        item.sort_text = item.sort_text.take().or_else(|| text("suggestSortText"));
-        item.deprecated |= schema.is_deprecated();
-        item.detail = item.detail.take().or_else(|| text("completionDetail")).or_else(|| {
+        item.documentation = describe::documentation(&all);
+        item.sort_text = text("suggestSortText");
+        item.deprecated = own[name].iter().all(|schema| schema.is_deprecated());
+        item.detail = text("completionDetail").or_else(|| {
             let mut words = values::types(&all).join(" or ");
             if is_required.contains(name) {
                 words += if words.is_empty() { "required" } else { ", required" };
@@ -43,6 +51,19 @@ pub fn offer(object: &[Schema<'_>], cx: &Context, offers: &mut Offers<'_>) -> An
     for choice in names.into_iter().flat_map(describe::choices) {
         if let Some(item) = choice.value.as_str().and_then(|name| add(name, &[], offers)) {
             values::describe(item, &choice);
+        }
+    }
+    // Up to draft 7 a `$ref` hides the `properties` beside it from validation, but their author meant them.
+    let written = object
+        .iter()
+        .filter(|schema| schema.get("$ref").is_some())
+        .filter_map(|schema| schema.get("properties"));
+    for property in
+        written.flat_map(|all| all.members()).filter(|one| !withheld.contains(one.key()))
+    {
+        if let Some(item) = add(property.key(), &[], offers) {
+            item.documentation =
+                item.documentation.take().or_else(|| describe::description(property));
         }
     }
     for name in required.iter().filter(|name| !withheld.contains(name.as_str())) {
@@ -62,6 +83,9 @@ pub fn add<'a>(
         let key = Insert::default().text(&key);
         if place.has_colon { key } else { with_value(key.text(": "), value) }
     })?;
+    if let Some(next) = place.next_key.as_ref().filter(|next| next.content() == name) {
+        (item.span, item.text, item.snippet) = (next.token_span(), Some(key.clone()), None);
+    }
     // Editors match what is typed, quote and all, against this.
     item.filter_text = Some(if place.is_quoted { key } else { name.into() });
     Some(item)
@@ -84,11 +108,13 @@ fn with_value(key: Insert, schemas: &[Schema<'_>]) -> Insert {
         [] => default.or_else(|| lists("examples").next()),
         _ => return key.snippet("$1"),
     };
-    match (only.and_then(json).as_deref(), &values::types(schemas)[..]) {
+    let mut types = values::types(schemas);
+    types.retain(|&name| name != "null");
+    match (only.and_then(json).as_deref(), &types[..]) {
         (Some("{}"), _) | (None, ["object"]) => key.snippet("{$1}"),
         (Some("[]"), _) | (None, ["array"]) => key.snippet("[$1]"),
         (Some(value), _) => key.selected(value),
-        (None, ["string"] | ["string", "null"]) => key.selected("\"\""),
+        (None, ["string"]) => key.selected("\"\""),
         (None, ["number" | "integer"]) => key.selected("0"),
         (None, _) => key.snippet("$1"),
     }

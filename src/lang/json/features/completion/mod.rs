@@ -15,7 +15,7 @@ use crate::lang::json::schema::{Schema, Schemas};
 use crate::lang::json::tree::Tree;
 use crate::lang::{Answer, Completion, CompletionKind, Context};
 use crate::limits::Capped;
-use crate::text::clip;
+use crate::text::{Edit, clip};
 
 /// The items of a container that are looked at, to leave out what it already has.
 const MAX_SIBLINGS: usize = 20_000;
@@ -29,8 +29,12 @@ pub fn completions(
     out: &mut Capped<Completion>,
 ) -> Answer<()> {
     let Some(place) = Place::at(tree, offset) else { return Ok(()) };
-    let mut offers =
-        Offers { place: &place, found: Capped::new(out.room()), by_text: HashMap::default() };
+    let mut offers = Offers {
+        place: &place,
+        is_one_line: tree.index.rules.lines,
+        found: Capped::new(out.room()),
+        by_text: HashMap::default(),
+    };
     match schemas.filter(|schemas| schemas.roots().next().is_some()) {
         Some(schemas) => from_schemas(tree, schemas, cx, &mut offers)?,
         None => look_alikes::offer(tree, &mut offers),
@@ -84,6 +88,8 @@ fn is_set(schema: Schema<'_>, keyword: &str) -> bool {
 /// The completions so far, each once.
 struct Offers<'a> {
     place: &'a Place,
+    /// Whether a line break would end the record.
+    is_one_line: bool,
     found: Capped<Completion>,
     /// The index of each in `found`, or `None` for one that the document already has.
     by_text: HashMap<String, Option<usize>>,
@@ -106,12 +112,21 @@ impl Offers<'_> {
         }
         let at = self.found.items().len();
         let insert = if self.found.room() > 0 { insert() } else { Insert::default() };
-        let Insert { plain, snippet } = insert.text(if self.place.needs_comma { "," } else { "" });
+        let Place { span, comma_at, needs_comma, .. } = self.place;
+        let comma = |is_needed: bool| if is_needed { "," } else { "" };
+        // An editor takes no second edit at the very place of the first.
+        let start = Insert::default().text(comma(*comma_at == Some(span.start)));
+        let insert = start.then(insert).text(comma(*needs_comma));
+        let Insert { plain, snippet } =
+            if self.is_one_line { insert.on_one_line() } else { insert };
         let label = if text.is_empty() { "\"\"".into() } else { clip(text, LABEL_CHARS) };
         let completion = Completion {
             snippet,
             text: Some(plain),
-            ..Completion::new(label, kind, self.place.span.clone())
+            also: comma_at
+                .filter(|&at| at < span.start)
+                .map(|at| Edit { span: at..at, text: ",".into() }),
+            ..Completion::new(label, kind, span.clone())
         };
         self.found.push(completion).then(|| self.by_text.insert(text.into(), Some(at)))?;
         self.found.get_mut(at)

@@ -1,7 +1,7 @@
 //! What belongs at the cursor. The text there is usually unfinished, so this goes by the token before it.
 
 use super::MAX_SIBLINGS;
-use crate::lang::json::syntax::{Role, Type};
+use crate::lang::json::syntax::{Role, Type, string_end};
 use crate::lang::json::tree::{Item, Node, Tree};
 use crate::text::Span;
 
@@ -25,6 +25,10 @@ pub struct Place {
     pub typed: Option<Item>,
     /// What a completion replaces.
     pub span: Span,
+    /// The key that starts at the cursor.
+    pub next_key: Option<Node>,
+    /// Where the item before lacks its comma.
+    pub comma_at: Option<usize>,
     pub is_quoted: bool,
     pub has_colon: bool,
     /// Whether another item follows with no comma before it.
@@ -38,6 +42,20 @@ fn is_word(node: &Node) -> bool {
         Role::Stray => !node.written().starts_with(['{', '}', '[', ']', ',', ':']),
         _ => false,
     }
+}
+
+/// The part of a word that is being typed. A string that is not closed yet has swallowed what follows.
+fn typed_span(tree: &Tree<'_>, word: &Node, offset: usize) -> Span {
+    let (span, written) = (word.token_span(), word.written());
+    let is_closed = string_end(written.as_bytes(), 0) == (written.len(), None)
+        && !tree.text.byte(span.end).is_some_and(|next| next.is_ascii_alphanumeric());
+    if is_closed || !written.starts_with('"') {
+        return span;
+    }
+    let rest = written.get(offset - span.start..).unwrap_or_default();
+    span.start
+        ..span.end
+            - rest.trim_start_matches(|c: char| c.is_alphanumeric() || "_-$".contains(c)).len()
 }
 
 /// The last token before `offset` that the grammar took.
@@ -80,17 +98,16 @@ impl Place {
             }
             _ => false,
         };
-        let word = touching.find(|node| is_word(node) || is_in_comment(node));
+        let mut word = touching.find(|node| is_word(node) || is_in_comment(node));
         if word.as_ref().is_some_and(is_in_comment) {
             return None;
         }
-        let written = word.as_ref().map_or("", Node::written);
-        let mut span = word.as_ref().map_or(offset..offset, Node::token_span);
-        let is_quoted = written.starts_with('"');
-        // A string that is not closed yet has swallowed the rest of its line.
-        if is_quoted && (written.len() == 1 || !written.ends_with('"')) {
-            span.end = offset;
-        }
+        let touched = word.clone().filter(|word| word.role() != Role::Stray);
+        // In front of a key, the user is adding one and not changing that one.
+        let next_key =
+            word.take_if(|word| word.role() == Role::Key && word.token_span().start == offset);
+        let is_quoted = word.as_ref().is_some_and(|word| word.written().starts_with('"'));
+        let span = word.map_or(offset..offset, |word| typed_span(tree, &word, offset));
 
         let last = before(tree, span.start);
         let is_same_line =
@@ -110,15 +127,17 @@ impl Place {
                 (slot, Some(container))
             }
         };
-        let on = if matches!(slot, Slot::Member(_)) {
-            last
-        } else {
-            word.clone().filter(|word| word.role() != Role::Stray)
+        let ends_value = |last: &&Node| {
+            last.role() == Role::Close || (is_word(last) && last.role() != Role::Key)
         };
+        let comma_at = last.as_ref().filter(ends_value).map(|last| last.token_span().end);
+        let on = if matches!(slot, Slot::Member(_)) { last } else { touched };
         let next = next_byte(tree, span.end);
         Some(Place {
             path: container.map(|node| tree.path(node.token_span().start)).unwrap_or_default(),
             typed: on.and_then(|node| tree.item_of(&node)),
+            next_key,
+            comma_at,
             is_quoted,
             has_colon: next == Some(b':'),
             needs_comma: !matches!(slot, Slot::Root)

@@ -91,7 +91,10 @@ impl<'a> Walker<'a> {
         let verdict = match chosen {
             None if QUICK => return Verdict::FAIL,
             None => Verdict::FAIL.only(Verdict::FAIL) | self.closest(id, choice, spot),
-            Some(_) if sure > 1 => self.breach::<QUICK>(id, spot, Breach::Several),
+            // What the user is about to type may yet tell the branches apart.
+            Some(_) if sure > 1 && self.draft.is_none() => {
+                self.breach::<QUICK>(id, spot, Breach::Several)
+            }
             Some((branch, quick)) => {
                 let is_done = matches!(self.mode::<QUICK>(), Mode::Quick | Mode::Faults);
                 let verdict = if is_done { quick } else { self.apply::<false>(branch, spot) };
