@@ -16,9 +16,10 @@ use super::run::pieces::Piece;
 use super::run::{self, Job, Refusal, Run, names};
 use crate::lang::gwdk::Gwdk;
 use crate::lang::json::Json;
-use crate::lang::{Context, Diagnostic, DiagnosticCode, Document, Language, Severity};
+use crate::lang::{Context, Diagnostic, DiagnosticCode, Document, Event, Language, Severity};
 use crate::limits::Capped;
 use crate::workspace::gwdk;
+use crate::workspace::schemas::locate;
 
 const SCHEMA: &str = "schema";
 const FAIL_ON: &str = "fail-on";
@@ -40,7 +41,6 @@ pub fn command() -> Command {
                 .long(SCHEMA)
                 .value_name("PATH|URL")
                 .value_hint(ValueHint::FilePath)
-                .value_parser(schemas::locate)
                 .help("Check every JSON file against this schema, and no other"),
         )
         .arg(report::arg())
@@ -58,8 +58,15 @@ pub fn command() -> Command {
 pub fn main(matches: &ArgMatches) -> ExitCode {
     Run::main(matches, |run, console| {
         let (json, gwdk) = (schemas::json(matches), gwdk::language());
-        run.introduce(&[&gwdk, &json]);
-        let schema = matches.get_one(SCHEMA).cloned();
+        let locate = |written: &String| locate(written).as_str().into();
+        let schema = matches.get_one(SCHEMA).map(locate);
+        json.notice(Event::Settings(&run.settings));
+        let folders = run.inputs.workspace_folders();
+        gwdk.notice(Event::Folders(&folders));
+        // Told of no folders, the loader looks for the nearest .vscode/settings.json to each file.
+        if schema.is_some() {
+            json.notice(Event::Folders(&folders));
+        }
         let max_findings = run.cx.limits.max_diagnostics.max(1);
         let check = Check { json, gwdk: gwdk.into(), schema, max_findings, cx: &run.cx };
         let fails_on_warnings =

@@ -5,13 +5,16 @@ use std::io;
 use super::Checked;
 use super::report::{Report, Summary};
 use super::schemas::Coverage;
-use crate::cli::run::console::Console;
+use crate::cli::run::console::{Console, counted};
 use crate::cli::run::finding::{self, Finding};
 use crate::cli::run::pieces::Place;
 use crate::cli::run::{Refusal, Sink, Status};
 use crate::lang::json::schema;
 use crate::lang::{Diagnostic, Severity};
 use crate::limits::Capped;
+
+/// How many files in a row are named for one reason, such as a catalog that could not be had.
+const MAX_REPEATS: usize = 10;
 
 /// What is known of the file whose pieces are arriving.
 #[derive(Default)]
@@ -35,12 +38,14 @@ pub struct Tally {
     file: File,
     summary: Summary,
     status: Status,
+    /// The last reason for not checking a file, and for how many in a row it held.
+    repeated: (String, usize),
 }
 
 impl Tally {
     pub fn new(report: Box<dyn Report>, least: Severity, max_findings: usize) -> Self {
-        let (file, summary) = Default::default();
-        Tally { report, least, max_findings, file, summary, status: Status::Clean }
+        let (file, summary, repeated) = Default::default();
+        Tally { report, least, max_findings, file, summary, status: Status::Clean, repeated }
     }
 
     fn show(&mut self, place: &Place, finding: &Finding, out: &mut Console) -> io::Result<()> {
@@ -58,12 +63,26 @@ impl Tally {
         let is_news = !self.file.reasons.iter().any(|known| known == reason);
         if is_news {
             self.file.reasons.push(reason.into());
-            console.refuse(at, "not checked", reason);
+            if self.repeated.0 != reason {
+                self.end_repeats(console);
+                self.repeated.0 = reason.into();
+            }
+            self.repeated.1 += 1;
+            if self.repeated.1 <= MAX_REPEATS {
+                console.refuse(at, "not checked", reason);
+            }
         }
         is_news
     }
 
-    /// The same, for a reason that no diagnostic gives.
+    fn end_repeats(&mut self, console: &mut Console) {
+        let untold = std::mem::take(&mut self.repeated.1).saturating_sub(MAX_REPEATS);
+        if untold > 0 {
+            console.note(format_args!("The same goes for {}.", counted(untold, "more file")));
+        }
+    }
+
+    /// As [`Tally::miss`], for a reason that no diagnostic gives.
     fn refuse(
         &mut self,
         place: &Place,
@@ -82,6 +101,7 @@ impl Tally {
         match &checked.coverage {
             Coverage::Full => {}
             Coverage::SyntaxOnly => self.file.is_syntax_only = true,
+            Coverage::Unknown(reason) => self.refuse(place, &place.input.name(), reason, out)?,
         }
         for mut finding in checked.findings {
             if self.file.last.is_some() {
@@ -160,6 +180,7 @@ impl Sink<Checked> for Tally {
     }
 
     fn finish(&mut self, out: &mut Console) -> io::Result<()> {
+        self.end_repeats(out);
         self.report.finish(&self.summary, out)
     }
 

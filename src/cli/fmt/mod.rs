@@ -18,7 +18,9 @@ use super::run::pieces::Piece;
 use super::run::{self, Job, Refusal, Run, names};
 use crate::lang::gwdk::Gwdk;
 use crate::lang::json::Json;
-use crate::lang::{Answer, Context, Diagnostic, DiagnosticCode, Document, Language, Severity};
+use crate::lang::{
+    Answer, Context, Diagnostic, DiagnosticCode, Document, Event, Language, Severity,
+};
 use crate::limits::{Capped, Limits};
 use crate::text::{Edit, Edits, Text};
 use crate::workspace::source::{Charset, Replacement, WriteError};
@@ -72,7 +74,7 @@ pub fn main(matches: &ArgMatches) -> ExitCode {
             differ: Differ::new(console),
             cx: &run.cx,
         };
-        run.introduce(&[&format.json]);
+        format.json.notice(Event::Settings(&run.settings));
         let mut styles = Styles::new(matches);
         let takes = |uri: &_| !names::is_generated(uri);
         run.through(takes, |piece| styles.of(piece), &format, &mut Outlet::new(mode), console)

@@ -22,7 +22,7 @@ use self::inputs::{Inputs, STDIN};
 pub use self::ordered::lock;
 use self::pieces::{Piece, Place};
 use super::limit_flags;
-use crate::lang::{Context, Event, Language};
+use crate::lang::Context;
 use crate::text::Uri;
 use crate::workspace::source::{self, ReadError};
 
@@ -96,7 +96,7 @@ impl<E: std::error::Error> From<E> for Refusal {
 pub struct Run {
     pub inputs: Inputs,
     pub cx: Context,
-    settings: Value,
+    pub settings: Value,
 }
 
 impl Run {
@@ -142,19 +142,16 @@ impl Run {
             Refusal(format!("It is not JSON at line {}, column {}.", error.line(), error.column()))
         })?;
         // These only quieten an editor. Here they would pass files that nothing had looked at.
-        for switch in ["/json/validate/enable", "/json/format/enable"] {
-            settings.pointer_mut(switch).map(Value::take);
+        for name in [
+            "validate/enable",
+            "format/enable",
+            "validate/schemaRequest",
+            "validate/schemaValidation",
+        ] {
+            let switch = settings.pointer_mut(&format!("/json/{name}"));
+            switch.filter(|value| **value == false || **value == "ignore").map(Value::take);
         }
         Some(settings).filter(Value::is_object).ok_or(Refusal("It is not a JSON object.".into()))
-    }
-
-    /// Tells a language what an editor would that has the inputs' folders open.
-    pub fn introduce(&self, languages: &[&dyn Language]) {
-        let folders = self.inputs.workspace_folders();
-        for language in languages {
-            language.notice(Event::Folders(&folders));
-            language.notice(Event::Settings(&self.settings));
-        }
     }
 
     /// Does `job` on the inputs, of which those in folders are the ones that `takes` accepts.

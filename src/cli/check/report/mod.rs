@@ -16,7 +16,7 @@ use crate::cli::run::inputs::Input;
 use crate::limits::Capped;
 
 const FLAG: &str = "output-format";
-/// The most refusals that are held for the end of a report. Standard error has them all.
+/// The most refusals that are held for the end of a report. The summary counts them all.
 const MAX_REFUSALS: usize = 10_000;
 
 pub fn arg() -> Arg {
