@@ -7,6 +7,10 @@ mod fmt;
 mod reports;
 mod run;
 mod saved;
+mod schemas;
+#[allow(dead_code, reason = "only its plain pages are used here")]
+#[path = "../loading/site.rs"]
+mod site;
 mod streams;
 #[path = "../support/mod.rs"]
 mod support;
