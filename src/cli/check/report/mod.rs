@@ -66,8 +66,10 @@ impl Summary {
         let kinds = [(self.errors, "error"), (self.warnings, "warning"), (self.hints, "hint")];
         let found =
             kinds.iter().filter(|kind| kind.0 > 0).map(|&(count, noun)| counted(count, noun));
-        let found = found.reduce(|all, next| all + ", " + &next).unwrap_or("No problems".into());
-        let mut sentence = format!("{found} in {}.", counted(self.files, "file"));
+        let mut sentence = match found.reduce(|all, next| all + ", " + &next) {
+            Some(found) => format!("{found} in {}.", counted(self.files, "file")),
+            None => format!("No problems in {}.", counted(self.files - self.unchecked, "file")),
+        };
         if self.syntax_only > 0 {
             sentence += &format!(" {} checked for syntax only (no schema).", self.syntax_only);
         }
