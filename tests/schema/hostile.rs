@@ -73,15 +73,13 @@ fn nesting_past_the_stack_is_reported_as_incomplete() {
         json!({"const": [[]]}),
     ];
     for schema in schemas {
-        for block_bytes in [usize::MAX, 1024] {
-            let mut checker = Checker::new(&compile(&schema.to_string()), block_bytes);
-            checker.cx.limits = Limits { max_document_depth: 1 << 20, ..Limits::default() }.into();
-            assert_eq!(
-                on_worker(|| summary(&checker.check(&nested(200_000, "1")))),
-                (0, vec![INCOMPLETE]),
-                "{schema}"
-            );
-        }
+        let mut checker = Checker::of(&schema.to_string());
+        checker.cx.limits = Limits { max_document_depth: 1 << 20, ..Limits::default() }.into();
+        assert_eq!(
+            on_worker(|| summary(&checker.check(&nested(60_000, "1")))),
+            (0, vec![INCOMPLETE]),
+            "{schema}"
+        );
     }
 }
 

@@ -76,7 +76,7 @@ fn every_recorded_case_gets_the_right_answer() {
             }
             "completion" => {
                 let list = client.ask("completion", &buffer, json!({"position": case["position"]}));
-                let is_offered = |label| {
+                let is_offered = |label: &Value| {
                     list["items"].as_array().unwrap().iter().any(|item| item["label"] == *label)
                 };
                 expect["labels"].as_array().unwrap().iter().all(is_offered)

@@ -30,11 +30,7 @@ fn every_undisputed_file_gets_its_recorded_verdict() {
                     "a.jsonc",
                     &read_to_string(file.path()).unwrap(),
                 );
-                if std::env::var_os("SHOW").is_some() {
-                    for d in &found {
-                        println!("{path} {:?} {}", d.severity, d.message);
-                    }
-                }
+
                 let fault = found.into_iter().find(is_fault);
                 if fault.is_none() != (verdict == "valid")
                     && !disputed.lines().any(|line| line == path)

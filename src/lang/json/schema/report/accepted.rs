@@ -118,8 +118,8 @@ impl<'a> Accepted<'a> {
         let is_string = kind == Type::String;
         let mut strings = Vec::new();
         // A suggestion is not worth a long search.
-        for value in self.values().take(spelling::MAX_CANDIDATES) {
-            *work += 1;
+        for (at, value) in self.values().take(spelling::MAX_CANDIDATES).enumerate() {
+            *work += usize::from(at % 4 == 0);
             match value.as_str() {
                 Some(string) if !is_string && string == text => return Some(value),
                 Some(string) if is_string && sketch.is_near(Sketch::of(string), edits) => {

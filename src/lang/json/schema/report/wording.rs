@@ -187,6 +187,7 @@ impl Note {
         if let Some(key) =
             subject.key.as_ref().filter(|_| note.kind == Kind::Unlisted && !subject.is_key)
             && !kind.is_container()
+            && key.len().max(written.len()) <= MESSAGE_CHARS
         {
             note.member = Some((string_content(key).into(), kind, written.into()));
         }

@@ -93,7 +93,7 @@ impl Walker<'_> {
             };
             let key = if kind == Type::Object { first.content() } else { "".into() };
             tally.word = this.set.append(kind, tally.word, &key, digest);
-            this.pay((key.len() + if value.kind().is_container() { 0 } else { value.len() }) / 16)
+            this.pay(value.steps())
         });
         tally
     }

@@ -67,7 +67,7 @@ impl<'a> Walker<'a> {
         mut visit: impl FnMut(&mut Self, Spot<'_>, Spot<'_>) -> bool,
     ) -> usize {
         let (mut at, mut count, mut later) = (nodes.start, 0, None);
-        while at < nodes.end && self.pay(1) {
+        while at < nodes.end && self.pay(Spot { sheet, at }.steps()) {
             let first = Spot { sheet, at };
             let mut value = Spot { sheet, at: at + usize::from(first.node().is_key) };
             if let Some(node) = sheet.nodes.get(value.at) {

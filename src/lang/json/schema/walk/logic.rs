@@ -112,7 +112,7 @@ impl<'a> Walker<'a> {
         }
         let tag = choice.tag.get_or_init(|| find_tag(self.set, &choice.branches)).as_ref()?;
         let mut key = Spot { at: spot.at + 1, ..spot };
-        while key.at < spot.node().next as usize && self.pay(1) {
+        while key.at < spot.node().next as usize && self.pay(key.steps()) {
             let value = Spot { at: key.at + 1, ..spot };
             if key.kind() == Type::String && *key.content() == *tag.key {
                 return Some((tag, value));

@@ -90,7 +90,7 @@ impl<'a> Walker<'a> {
     ) -> Verdict {
         let mut is_described = name.is_some_and(|name| objects.names[name].rule.is_some());
         let mut verdict = Verdict::PASS;
-        self.pay(objects.patterns.len() + text.len() / 16);
+        self.pay(objects.patterns.len());
         if let Some(keys) = objects.keys {
             verdict |= self.enter::<QUICK>(keys, key, key).of_item::<QUICK>();
         }

@@ -25,7 +25,7 @@ impl Walker<'_> {
         if Types::of(kind) == Types::NONE {
             return Verdict::DOUBT;
         }
-        self.pay(1 + spot.len() / 16);
+        self.pay(spot.steps());
         if !rule.admits(rule.types, kind, || spot.written()) {
             return self.breach::<QUICK>(id, spot, Breach::Type);
         }

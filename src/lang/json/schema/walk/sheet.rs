@@ -162,9 +162,11 @@ impl<'a> Spot<'a> {
         if self.kind().is_container() { bracket } else { self.span() }
     }
 
+    /// The steps that it takes to read its own token.
     #[inline(always)]
-    pub fn len(self) -> usize {
-        self.node().end.wrapping_sub(self.node().start) as usize
+    pub fn steps(self) -> usize {
+        let len = self.node().end.wrapping_sub(self.node().start) as usize;
+        if self.kind().is_container() { 1 } else { 1 + len / 16 }
     }
 
     #[inline(always)]
