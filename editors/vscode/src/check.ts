@@ -9,9 +9,11 @@ import {
   Disposable,
   EventEmitter,
   type ExtensionContext,
+  type FileSystemWatcher,
   languages,
   ProgressLocation,
   Range,
+  RelativePattern,
   type Tab,
   TabInputText,
   type Uri,
@@ -63,8 +65,8 @@ export class DiskChecks implements Disposable {
   readonly #changed = new EventEmitter<void>();
   readonly onDidChange = this.#changed.event;
   readonly #diagnostics = languages.createDiagnosticCollection("plimsoll check");
-  /** The files that were checked in full, and have not been edited since. */
-  readonly #checked = new Set<string>();
+  /** The files whose results are shown. A change on disk ends that. */
+  readonly #checked = new Map<string, { isComplete: boolean; watcher: FileSystemWatcher }>();
   readonly #context: ExtensionContext;
   readonly #subscriptions: Disposable;
 
@@ -83,8 +85,8 @@ export class DiskChecks implements Disposable {
     );
   }
 
-  has(uri: Uri): boolean {
-    return this.#checked.has(uri.toString());
+  isComplete(uri: Uri): boolean {
+    return this.#checked.get(uri.toString())?.isComplete ?? false;
   }
 
   async checkActiveFile(): Promise<void> {
@@ -103,14 +105,13 @@ export class DiskChecks implements Disposable {
     const shown = languages.getDiagnostics(uri);
     const isNew = ({ range }: Diagnostic) => !shown.some((old) => old.range.intersection(range));
     this.#diagnostics.set(uri, diagnostics.map(toDiagnostic).filter(isNew));
+    this.#remember(uri, unchecked.length === 0);
     if (diagnostics.length > 0) await commands.executeCommand("workbench.actions.view.problems");
 
     if (unchecked[0]) {
       warn(`${name} was not checked in full. ${unchecked[0].reason}`);
       return;
     }
-    this.#checked.add(uri.toString());
-    this.#changed.fire();
     const count = `${diagnostics.length || "no"} problem${diagnostics.length === 1 ? "" : "s"}`;
     const scope =
       summary.syntaxOnly > 0 ? " It has no schema, so only its syntax was checked." : "";
@@ -119,10 +120,25 @@ export class DiskChecks implements Disposable {
 
   dispose(): void {
     this.#subscriptions.dispose();
+    for (const { watcher } of this.#checked.values()) watcher.dispose();
+  }
+
+  #remember(uri: Uri, isComplete: boolean): void {
+    const watcher = workspace.createFileSystemWatcher(
+      new RelativePattern(dirname(uri.fsPath), "*"),
+    );
+    for (const on of [watcher.onDidChange, watcher.onDidCreate, watcher.onDidDelete]) {
+      on((changed) => {
+        if (changed.fsPath === uri.fsPath) this.#forget(uri);
+      });
+    }
+    this.#checked.set(uri.toString(), { isComplete, watcher });
+    this.#changed.fire();
   }
 
   #forget(uri: Uri): void {
     this.#diagnostics.delete(uri);
+    this.#checked.get(uri.toString())?.watcher.dispose();
     if (this.#checked.delete(uri.toString())) this.#changed.fire();
   }
 

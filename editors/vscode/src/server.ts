@@ -102,7 +102,7 @@ export class Server implements Disposable {
 
   stop(): Promise<void> {
     return (this.#turn = this.#turn.then(async () => {
-      const client = this.running;
+      const client = this.#client;
       this.#client = undefined;
       // The client logs a server that will not stop, and kills it.
       await client?.dispose().catch(() => undefined);

@@ -138,7 +138,7 @@ export class StatusItem implements Disposable {
       return { text: `Not analysed · ${budget}`, tooltip, command: OPEN_LIMITS, isWarning: true };
     }
     if (document.languageId === "gwdk") {
-      return { text: budget, tooltip: usage, command: LIST_COMMANDS };
+      return { text: `plimsoll · ${budget}`, tooltip: usage, command: LIST_COMMANDS };
     }
     const { schemas } = await client
       .sendRequest<{ schemas: string[] }>("json/languageStatus", uri.toString())
@@ -148,7 +148,7 @@ export class StatusItem implements Disposable {
   }
 
   #withheldView(uri: Uri): View {
-    const isChecked = this.#checks.has(uri);
+    const isChecked = this.#checks.isComplete(uri);
     return {
       text: isChecked ? "Checked from disk" : "Not analysed · check from disk",
       tooltip: "VS Code keeps files over 50 MiB from extensions. Click to check the saved file.",

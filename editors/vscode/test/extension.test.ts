@@ -1,7 +1,7 @@
 // The packaged extension in VS Code. The steps share one window, as one user's first day would.
 
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, describe, it } from "node:test";
 
@@ -181,6 +181,9 @@ describe("in place of the built-in extension", () => {
     await code.status("Checked from disk");
     await expectProblems(new RegExp(`integer.*Ln 1, Col ${faulty.indexOf('"7"') + 1}\\]`));
     await code.see(".squiggly-warning");
+    appendFileSync(at("orders-all.jsonl"), order);
+    await code.status("Not analysed");
+    await expectProblems();
   });
 });
 
