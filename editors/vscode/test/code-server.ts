@@ -15,9 +15,9 @@ const VSIX = join(import.meta.dirname, "../plimsoll.vsix");
 const QUIET = {
   "chat.disableAIFeatures": true,
   "files.autoSave": "off",
+  "js/ts.tsserver.automaticTypeAcquisition.enabled": false,
   "json.schemaDownload.enable": false,
   "npm.fetchOnlinePackageInfo": false,
-  "typescript.disableAutomaticTypeAcquisition": true,
   "workbench.editor.useModal": "off",
   "workbench.editorLargeFileConfirmation": 1024,
   "workbench.secondarySideBar.defaultVisibility": "hidden",

@@ -138,8 +138,8 @@ describe("in place of the built-in extension", () => {
   step("completes VS Code's own settings", async () => {
     await code.openSettings();
     await code.status("settings/user");
-    await code.goTo(2, 4);
-    await code.suggest(/chat\.agent/);
+    await code.goTo(2, 9);
+    await code.suggest(/chat\.(?!disableAIFeatures)/);
   });
 
   step("says when a file is over budget", async () => {

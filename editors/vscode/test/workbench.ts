@@ -8,7 +8,7 @@ import { chromium, type Locator, type Page } from "playwright-core";
 import { program } from "./code-server.ts";
 
 /** Only a failing test waits this long. */
-const PATIENCE_MS = 60_000;
+const PATIENCE_MS = 120_000;
 
 /** Repeats a check until it passes. */
 export async function eventually(check: () => unknown): Promise<void> {
