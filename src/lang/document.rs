@@ -2,8 +2,9 @@
 
 use std::any::{Any, TypeId};
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
+use crate::limits::lock;
 use crate::text::{Damage, Splice, Text, Uri};
 
 /// The most edits remembered. An analysis that is further behind is made afresh.
@@ -49,11 +50,6 @@ impl History {
             self.log.range(to..from).rev().map(|splice| splice.inverse()).collect()
         })
     }
-}
-
-/// Nothing here is left half-written by a panic, so a poisoned lock is as good as any.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Document {

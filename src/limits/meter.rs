@@ -1,7 +1,7 @@
 //! Counting the bytes that a queue holds, so that whoever fills it can wait.
 
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Condvar, Mutex};
 
 /// What a queue entry costs besides its payload. It makes a bound in bytes a bound in count too.
 const ENTRY_BYTES: usize = 256;
@@ -50,7 +50,7 @@ impl Meter {
     /// Blocks while more than the limit is in use.
     pub fn wait_for_room(&self) {
         if self.is_over() {
-            let guard = self.0.lock.lock().unwrap_or_else(PoisonError::into_inner);
+            let guard = super::lock(&self.0.lock);
             drop(self.0.room.wait_while(guard, |()| self.is_over()));
         }
     }

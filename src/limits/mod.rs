@@ -2,6 +2,7 @@
 
 mod cancel;
 mod capped;
+mod lock;
 mod meter;
 mod size;
 
@@ -9,6 +10,7 @@ use std::time::Duration;
 
 pub use cancel::{Cancel, Cancelled};
 pub use capped::Capped;
+pub(crate) use lock::lock;
 pub use meter::{Charge, Meter};
 pub use size::{Size, SizeError};
 

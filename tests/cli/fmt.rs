@@ -43,7 +43,7 @@ fn each_language_and_option_reaches_its_formatter() {
 #[test]
 fn indentation_comes_from_flags_then_editorconfig_then_two_spaces() {
     let outer = "\u{FEFF}root = true\r\n[*.json]\r\nindent_size = 4\r\n[/tabs/**]\r\nindent_style = tab\r\n";
-    let inner = "[*]\nindent_size = 3\ninsert_final_newline = true\n";
+    let inner = "\u{FEFF}[*]\nindent_size = 3\ninsert_final_newline = true\n";
     let folder = Workspace::new(&[(".editorconfig", outer), ("in/.editorconfig", inner)]);
     for (flags, after) in [
         ("a.jsonc", "[\n  1\n]"),
@@ -60,7 +60,7 @@ fn indentation_comes_from_flags_then_editorconfig_then_two_spaces() {
         );
     }
     folder.write(".editorconfig", "[*]\nnonsense\n");
-    pipe(&folder, "fmt -", "[1]").refuses("Line 2 of");
+    pipe(&folder, "fmt -", "[1]").refuses(".editorconfig cannot be understood: line 2");
 }
 
 #[test]

@@ -285,3 +285,16 @@ fn settings_choose_the_severities() {
     assert_eq!(severities("error", "ignore"), [(false, Severity::Error)]);
     assert_eq!(severities("ignore", "error"), [(true, Severity::Error)]);
 }
+
+#[test]
+fn a_brace_that_starts_no_count_is_itself() {
+    let schema = json!({"items": {"pattern": r"^\${\p{L}{2}}$", "patternErrorMessage": "No."}});
+    check(&schema, r#"["${ab}", "${a}"]"#, &[r#""${a}" No."#]);
+}
+
+#[test]
+fn a_choice_offers_only_the_types_that_its_parent_takes() {
+    let schema = json!({"type": "string", "anyOf": [{"enum": ["a"]}, {"pattern": "^b$"}]});
+    let found = diagnose(&compile(&schema.to_string()), &Value::Null, "a.json", r#""zz""#);
+    assert!(found.len() == 1 && !found[0].message.contains("object"), "{found:?}");
+}

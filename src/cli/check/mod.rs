@@ -18,6 +18,7 @@ use crate::lang::gwdk::Gwdk;
 use crate::lang::json::Json;
 use crate::lang::{Context, Diagnostic, DiagnosticCode, Document, Event, Language, Severity};
 use crate::limits::Capped;
+use crate::limits::lock;
 use crate::workspace::gwdk;
 use crate::workspace::schemas::locate;
 
@@ -109,7 +110,7 @@ impl Job for Check<'_> {
 
         let mut found = Capped::new(self.max_findings);
         let coverage = if language_id == names::GWDK {
-            run::lock(&self.gwdk).diagnostics(&doc, cx, &mut found)?;
+            lock(&self.gwdk).diagnostics(&doc, cx, &mut found)?;
             Coverage::Full
         } else {
             self.json.diagnostics(&doc, cx, &mut found)?;

@@ -1,16 +1,18 @@
 //! How each piece is to be laid out: by flags, then `.editorconfig`, then what the file already does.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use clap::builder::RangedU64ValueParser;
 use clap::{Arg, ArgAction, ArgMatches};
 use ec4rs::property::{FinalNewline, IndentSize, IndentStyle, TabWidth};
-use ec4rs::{ConfigFiles, Properties, PropertiesSource, Section};
+use ec4rs::{ConfigParser, Properties, PropertiesSource, Section};
 
 use crate::cli::run::Refusal;
 use crate::cli::run::pieces::Piece;
 use crate::lang::FormatOptions;
 use crate::text::Text;
+use crate::workspace::source::{self, ReadError};
 
 const INDENT: &str = "indent";
 const TABS: &str = "tabs";
@@ -48,6 +50,8 @@ impl Style {
     }
 }
 
+const MAX_CONFIG_BYTES: usize = 1 << 20;
+
 /// The `.editorconfig` files that bear on a folder, outermost first, each with its own folder.
 type Configs = Vec<(PathBuf, Vec<Section>)>;
 
@@ -64,14 +68,28 @@ pub struct Styles {
 }
 
 fn read_configs(file: &Path) -> Result<Configs, Refusal> {
-    let read = |mut config: ec4rs::ConfigFile| match config.by_ref().collect() {
-        Ok(sections) => Ok((config.path.with_file_name(""), sections)),
-        Err(error) => {
-            let (path, line) = (config.path.display(), config.reader.line_no());
-            Err(Refusal(format!("Line {line} of {path} cannot be understood ({error}).")))
+    let (mut configs, file) = (Configs::new(), std::path::absolute(file).map_err(ReadError::from)?);
+    for folder in file.ancestors().skip(1) {
+        let path = folder.join(".editorconfig");
+        let Some(opened) = path.is_file().then(|| File::open(&path).ok()).flatten() else {
+            continue;
+        };
+        let refuse =
+            |why: String| Refusal(format!("{} cannot be understood: {why}", path.display()));
+        // The parser's own reader fails on a byte-order mark in front of a section.
+        let text = source::read(opened, None, MAX_CONFIG_BYTES)
+            .map_err(|e| refuse(e.to_string()))?
+            .0
+            .to_string();
+        let mut parser = ConfigParser::new(text.as_bytes()).map_err(|e| refuse(format!("{e}.")))?;
+        let sections: Result<_, _> = parser.by_ref().collect();
+        let sections = sections.map_err(|e| refuse(format!("line {}: {e}.", parser.line_no())))?;
+        configs.insert(0, (folder.into(), sections));
+        if parser.is_root {
+            break;
         }
-    };
-    ConfigFiles::open(file, None::<&Path>)?.map(read).collect()
+    }
+    Ok(configs)
 }
 
 /// Whether a space follows the first colon or comma outside a string, if there is one.

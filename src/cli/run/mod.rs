@@ -19,10 +19,11 @@ use serde_json::Value;
 
 use self::console::Console;
 use self::inputs::{Inputs, STDIN};
-pub use self::ordered::lock;
+
 use self::pieces::{Piece, Place};
 use super::limit_flags;
 use crate::lang::Context;
+use crate::limits::lock;
 use crate::text::Uri;
 use crate::workspace::source::{self, ReadError};
 

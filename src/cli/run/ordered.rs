@@ -2,13 +2,14 @@
 
 use std::collections::VecDeque;
 use std::ops::ControlFlow;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
 use std::{io, thread};
 
 use crossbeam_channel::RecvTimeoutError;
 
 use crate::limits::STACK_BYTES;
+use crate::limits::lock;
 
 /// The shares of the tasks that are started and not yet delivered add up to this at most, unless
 /// there is only one.
@@ -23,10 +24,6 @@ struct Window<R> {
     shares: usize,
     is_awaited: bool,
     is_stopped: bool,
-}
-
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Runs `work` on each task, which comes with its shares, and gives `deliver` the results in order

@@ -23,7 +23,7 @@ mod trust;
 use std::collections::HashMap;
 use std::hash::Hash;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use serde_json::{Value, json};
@@ -39,6 +39,7 @@ pub use self::trust::{HostError, TrustedHost};
 use crate::lang::json::Json;
 use crate::lang::json::schema::{LoadFailure, SchemaSource, Schemas};
 use crate::lang::{Answer, Context, Document, Event, Failure, Feature};
+use crate::limits::lock;
 use crate::text::Uri;
 
 const SCHEMASTORE_CATALOG: &str = "https://www.schemastore.org/api/json/catalog.json";
@@ -110,11 +111,6 @@ struct Shared {
     local: Arc<Local>,
     transfers: Transfers,
     sets: Mutex<Sets>,
-}
-
-/// Nothing here is left half-written by a panic, so a poisoned lock is as good as any.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Drops what is no longer used from a table that is about to grow.

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use super::Request;
 use crate::lang::gwdk::at::At;
 use crate::lang::gwdk::syntax::{Decl, Lexeme, Lexer, qualified};
 use crate::lang::{Event, Location};
+use crate::limits::lock;
 use crate::text::{Text, Uri};
 
 /// The Go documents that the editor has open.
@@ -16,7 +17,7 @@ pub struct GoSources(Mutex<BTreeMap<Uri, Text>>);
 
 impl GoSources {
     pub fn notice(&self, event: Event<'_>) {
-        let mut open = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut open = lock(&self.0);
         match event {
             Event::Opened(doc) | Event::Changed(doc) if doc.uri.path().ends_with(".go") => {
                 open.insert(doc.uri.clone(), doc.text.clone());
@@ -106,7 +107,7 @@ impl Request<'_> {
             return None;
         }
         let limit = self.cx.limits.max_gwdk_bytes.min(At::MAX);
-        let open = self.go.0.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let open = lock(&self.go.0).clone();
         let mut search = |uri: &Uri, on_disk: &str| {
             let text = open.get(uri).filter(|text| text.len() <= limit);
             let source = text.map_or(on_disk.into(), |text| text.slice(0..text.len()));

@@ -147,7 +147,7 @@ impl Index {
     }
 
     fn notes(&self) -> MutexGuard<'_, Notes> {
-        self.notes.lock().unwrap_or_else(PoisonError::into_inner)
+        crate::limits::lock(&self.notes)
     }
 
     pub(in crate::lang::gwdk) fn notice(self: &Arc<Self>, event: Event<'_>) {

@@ -38,12 +38,41 @@ impl Patterns {
             let total = self.translated_bytes.saturating_add(passes.saturating_mul(source.len()));
             let translated = (total <= TRANSLATION_BYTES).then(|| {
                 self.translated_bytes = total;
-                to_rust_regex(source).ok().map(Into::into)
+                let strict = to_rust_regex(source).ok().map(Into::into);
+                strict.or_else(|| to_rust_regex(&with_braces_escaped(source)).ok().map(Into::into))
             });
             Arc::new(Pattern::new(source, translated.flatten(), self.room.clone()))
         };
         self.known.entry(source.into()).or_insert_with(new).clone()
     }
+}
+
+/// JavaScript reads a brace as itself unless it is part of `{n}`, `{n,}`, `{n,m}` or an escape such as
+/// `\p{L}`. VS Code's own schemas rely on that.
+fn with_braces_escaped(source: &str) -> String {
+    let (mut escaped, mut rest) = (String::new(), source);
+    while let Some(at) = rest.find(['\\', '{', '}']) {
+        escaped += &rest[..at];
+        rest = &rest[at..];
+        let count =
+            rest.strip_prefix('{').filter(|inner| inner.starts_with(|c: char| c.is_ascii_digit()));
+        let after_count =
+            count.map(|inner| inner.trim_start_matches(|c: char| c.is_ascii_digit() || c == ','));
+        let len = match (rest.as_bytes(), after_count) {
+            ([b'\\', b'p' | b'P' | b'u', b'{', ..], _) => {
+                rest.find('}').map_or(rest.len(), |end| end + 1)
+            }
+            ([b'\\', ..], _) => rest.chars().take(2).map(char::len_utf8).sum(),
+            (_, Some(after)) if after.starts_with('}') => rest.len() - after.len() + 1,
+            _ => {
+                escaped.push('\\');
+                1
+            }
+        };
+        escaped += &rest[..len];
+        rest = &rest[len..];
+    }
+    escaped + rest
 }
 
 /// Why it is not known whether a pattern matches.

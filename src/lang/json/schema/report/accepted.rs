@@ -54,6 +54,11 @@ impl<'a> Accepted<'a> {
         accepted
     }
 
+    /// Less the types that the rule around these rules refuses.
+    pub fn within(self, types: Types) -> Self {
+        Accepted { types: Types(self.types.0 & types.0), ..self }
+    }
+
     fn values(&self) -> impl Iterator<Item = Value<'a>> {
         self.lists.iter().flat_map(|&(rule, allowed)| self.set.values(rule, allowed))
     }

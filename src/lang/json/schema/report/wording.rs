@@ -171,9 +171,9 @@ impl Note {
             Breach::Unlisted(allowed) => {
                 Accepted::listed(set, set.rule(id), allowed).refusal(kind, written, work)
             }
-            Breach::NoBranch(branches) => {
-                Accepted::by_any(set, branches, work).refusal(kind, written, work)
-            }
+            Breach::NoBranch(branches) => Accepted::by_any(set, branches, work)
+                .within(set.rule(id).types)
+                .refusal(kind, written, work),
             Breach::Forbidden(known) => forbidden(set, known, &string_content(written), work),
             Breach::Missing { key, needed_by } => {
                 let cause = needed_by.map(|cause| format!(", which {} needs", quoted(cause)));

@@ -21,7 +21,6 @@ const MISSES_BEFORE_THREADS: usize = 4;
 /// The fewest blocks that are worth a thread, and how many it takes at a time.
 const THREAD_BLOCKS: usize = 12;
 const BATCH_BLOCKS: usize = 3;
-const MAX_THREADS: usize = 8;
 
 /// What is done with each item.
 #[derive(Clone, Copy)]
@@ -240,11 +239,10 @@ impl<'a> Walker<'a> {
     fn fill<const QUICK: bool>(&mut self, fold: &Fold<'a, '_>, first: usize) {
         let blocks = self.run.index.blocks.reaching(first..fold.blocks.end, fold.level);
         let blocks: Vec<usize> = blocks.map(|(at, _)| at).collect();
-        let threads = (blocks.len() / THREAD_BLOCKS).min(MAX_THREADS);
+        let threads = crate::limits::threads_for(blocks.len() / THREAD_BLOCKS);
         if threads < 2 {
             return;
         }
-        let threads = threads.min(std::thread::available_parallelism().map_or(1, usize::from));
         let (run, taken) = (self.run, AtomicUsize::new(0));
         let work = |mut walker: Walker<'a>| {
             // Nothing that met a gap is kept, so from the first on the work would be done twice.

@@ -5,7 +5,7 @@
 
 use std::hash::BuildHasher;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::unique::Repeats;
 use super::verdict::Tally;
@@ -51,7 +51,7 @@ pub struct Notes {
 impl Notes {
     pub(super) fn of<'a>(run: &Run<'a>, block: usize) -> MutexGuard<'a, Notes> {
         let notes = run.index.blocks.notes::<Mutex<Notes>>(block);
-        let mut notes = notes.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut notes = crate::limits::lock(notes);
         let epoch = run.set.hasher.hash_one(run.asserts_formats);
         if notes.epoch != epoch {
             *notes = Notes { epoch, ..Notes::default() };
