@@ -59,7 +59,7 @@ impl Checks {
         Some(match shape {
             Shape::Pretty | Shape::Minified => json!({"type": "array", "items": item}),
             Shape::Wide => json!({"type": "object", "additionalProperties": item}),
-            Shape::Numbers => json!({"properties": {"tag": {"items": item, "maxItems": 10}}}),
+            Shape::Numbers => json!({"additionalProperties": {"items": item, "maxItems": 10}}),
         })
     }
 }
