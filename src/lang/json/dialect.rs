@@ -43,6 +43,8 @@ const KNOWN: &[(Dialect, &[&str])] = &[
     ),
 ];
 
+const SEPARATORS: [char; 3] = ['/', '\\', ':'];
+
 impl Dialect {
     pub fn of(doc: &Document) -> Dialect {
         match (&*doc.language_id, known(&doc.uri)) {
@@ -56,7 +58,8 @@ impl Dialect {
 
 fn known(uri: &Uri) -> Option<Dialect> {
     let path = uri.path().to_lowercase();
-    let is_named = |ends: &[&str]| ends.iter().any(|end| path_ends_with(&path, end));
+    let name = path.rsplit(SEPARATORS).next().unwrap_or_default();
+    let is_named = |ends: &[&str]| ends.iter().any(|end| path_ends_with(&path, name, end));
     KNOWN.iter().find(|(_, ends)| is_named(ends)).map(|&(dialect, _)| dialect)
 }
 
@@ -65,12 +68,20 @@ pub fn known_language_id(uri: &Uri) -> Option<&'static str> {
     known(uri).map(|dialect| if dialect == Dialect::Lines { "jsonl" } else { "jsonc" })
 }
 
-fn path_ends_with(path: &str, end: &str) -> bool {
-    let mut names = path.rsplit(['/', '\\', ':']);
-    end.rsplit('/').all(|pattern| {
-        names.next().is_some_and(|name| match pattern.split_once('*') {
-            None => name == pattern,
-            Some((start, end)) => name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
+fn path_ends_with(path: &str, name: &str, end: &str) -> bool {
+    // Nearly every pattern fails on the name's first byte, or is one for any name that fails on its end.
+    let could_be = match end.strip_prefix('*') {
+        Some(suffix) => name.ends_with(suffix),
+        None => end.as_bytes().first() == name.as_bytes().first() || end.as_bytes().contains(&b'/'),
+    };
+    let mut names = path.rsplit(SEPARATORS);
+    could_be
+        && end.rsplit('/').all(|pattern| {
+            names.next().is_some_and(|name| match pattern.split_once('*') {
+                None => name == pattern,
+                Some((start, end)) => {
+                    name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end))
+                }
+            })
         })
-    })
 }
