@@ -80,7 +80,7 @@ impl Default for Options {
     }
 }
 
-/// The schemas of an editor, a command or an agent. It does nothing until a document needs it, and
+/// The schemas of an editor or a command. It does nothing until a document needs it, and
 /// its clones share all that it has loaded.
 ///
 /// ```
