@@ -25,10 +25,11 @@ const CAP: usize = 10_000;
 
 fn spell(bytes: &[u8]) -> String {
     let keywords: Vec<&str> = KEYWORDS.split(' ').collect();
-    let spell = |&byte: &u8| match byte.checked_sub(0x80).and_then(|at| keywords.get(usize::from(at))) {
-        Some(keyword) => format!("\"{keyword}\":"),
-        None => char::from(byte).into(),
-    };
+    let spell =
+        |&byte: &u8| match byte.checked_sub(0x80).and_then(|at| keywords.get(usize::from(at))) {
+            Some(keyword) => format!("\"{keyword}\":"),
+            None => char::from(byte).into(),
+        };
     bytes.iter().map(spell).collect()
 }
 
@@ -59,7 +60,8 @@ fn run(knob: u8, schema: &str, text: &str, typed: &str) {
     let damage = Damage::from_iter([Splice { start, removed: 0, inserted: typed.len() }]);
     let doc = first.edited(text.as_str().into(), &damage);
     let kept = diagnostics(&tiny, &doc, &cx);
-    let fresh = diagnostics(&Json::new(schemas), &Document::new(uri, "json", doc.text.clone()), &cx);
+    let fresh =
+        diagnostics(&Json::new(schemas), &Document::new(uri, "json", doc.text.clone()), &cx);
     // What was kept costs no fuel, so one may run out where the other does not.
     if !kept.iter().chain(&fresh).any(|one| one.code == Some(INCOMPLETE)) {
         assert_eq!(kept, fresh);

@@ -80,6 +80,9 @@ libfuzzer_sys::fuzz_target!(|input: Input<'_>| {
         let before = store.get(&uri).map(|held| held.doc.text.clone());
         let mut expected = before.as_ref().map(Text::to_string).unwrap_or_default();
         let bound = |bytes: usize| 256 * 1024 + 32 * (bytes + limits.max_document_bytes);
+        let held_version = store.get(&uri).and_then(|held| held.version);
+        let may_be_duplicate =
+            matches!(step, Step::Change(Some(version), _) if held_version == Some(version.into()));
         let update = match step {
             Step::Open(version, bytes) => {
                 let fragment = received(bytes);
@@ -127,7 +130,10 @@ libfuzzer_sys::fuzz_target!(|input: Input<'_>| {
             check_positions(text, &expected, encoding);
         } else {
             assert_eq!(after.map(Text::to_string), before.as_ref().map(Text::to_string));
-            assert!(store.is_out_of_step(&uri) || (update == Update::Ignored && after.is_none()));
+            assert!(
+                store.is_out_of_step(&uri)
+                    || (update == Update::Ignored && (after.is_none() || may_be_duplicate))
+            );
         }
         let held = (store.iter().count(), store.iter().map(|held| held.doc.text.len()).sum());
         assert_eq!((store.budget().documents(), store.budget().bytes()), held);
