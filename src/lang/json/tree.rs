@@ -216,7 +216,9 @@ impl<'a> Tree<'a> {
             return self.items(Some(&root)).find(has_key);
         }
         let offsets = self.index.root_keys(root.block(), key);
-        offsets.filter_map(|offset| self.item_of(&self.token_at(offset)?)).find(has_key)
+        // After a fault, the block may open a second root too.
+        let own = offsets.filter(|&offset| offset < self.span(&root).end);
+        own.filter_map(|offset| self.item_of(&self.token_at(offset)?)).find(has_key)
     }
 
     /// How many items start at `depth` before a token, in the container that is open there.

@@ -7,7 +7,7 @@ use super::Container::{Array, Object};
 use super::grammar::Expect;
 use super::lexer::{Kind, Lexeme};
 use super::trial::FLAWLESS;
-use super::{Flaw, Parser, Role, Sink, Type};
+use super::{Flaw, Parser, Role, Sink, Type, Wanted};
 
 /// A token that a repair supplies.
 #[derive(Clone, Copy)]
@@ -128,6 +128,7 @@ impl<S: Sink> Parser<'_, S> {
             }
             Kind::Open(_)
                 if self.state.depth() >= self.rules.max_depth
+                    && self.state.wanted() == Wanted::Value
                     && self.take(Kind::Word, span.clone()) =>
             {
                 self.fault(Flaw::TooDeep, span);

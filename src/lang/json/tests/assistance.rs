@@ -211,3 +211,13 @@ fn only_strings_that_the_schema_calls_colours_are() {
     assert_eq!(found, [(25..32, [0xFF, 0, 0, 0x88])]);
     assert_eq!(Json::default().color_text(found[0].1).unwrap(), r##""#ff000088""##);
 }
+
+#[test]
+fn only_the_first_root_declares_a_schema() {
+    for text in [r#"x{},"$schema":"a"}"#, r#"{ },"$schema":"a"}"#] {
+        let declared = |json: &Json, doc: &Document| json.declared_schema(doc, &Context::default());
+        assert_eq!(ask("a.json", text, declared), Ok(None));
+        let smallest = |bytes| declared(&Json::with_block_bytes(bytes), &document("a.json", text));
+        assert!((2..7).all(|bytes| smallest(bytes) == Ok(None)));
+    }
+}
