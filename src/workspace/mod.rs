@@ -6,7 +6,12 @@ mod files;
 pub mod gwdk;
 #[cfg(feature = "schemas")]
 pub mod http;
+#[cfg(any(feature = "gwdk", feature = "schemas"))]
+mod root;
 #[cfg(feature = "schemas")]
 pub mod schemas;
 #[cfg(feature = "cli")]
 pub mod source;
+
+#[cfg(any(feature = "gwdk", feature = "schemas"))]
+pub use root::Root;

@@ -1,0 +1,62 @@
+//! A folder that no read may leave, wherever a path or a symbolic link leads.
+
+use std::io::{self, ErrorKind};
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+/// Where files may be read. The default is anywhere.
+///
+/// ```
+/// use plimsoll::workspace::Root;
+///
+/// let folder = tempfile::tempdir()?;
+/// let root = Root::new(folder.path())?;
+/// assert!(root.resolve("a/../b.json".as_ref()).is_some_and(|path| path.ends_with("b.json")));
+/// assert_eq!(root.resolve("../b.json".as_ref()), None);
+/// # Ok::<(), std::io::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Root(Option<Arc<Path>>);
+
+impl Root {
+    /// Only within this folder.
+    ///
+    /// # Errors
+    /// If there is no such folder.
+    pub fn new(folder: &Path) -> io::Result<Root> {
+        let real = Some(folder.canonicalize()?).filter(|real| real.is_dir());
+        Ok(Root(Some(real.ok_or(ErrorKind::NotADirectory)?.into())))
+    }
+
+    /// The folder, with no link in its path.
+    pub fn folder(&self) -> Option<&Path> {
+        self.0.as_deref()
+    }
+
+    /// Whether `path` leads inside once links are followed. A missing file is judged by the nearest
+    /// folder that exists, so that the answer does not tell what exists outside.
+    pub fn holds(&self, path: &Path) -> bool {
+        self.folder().is_none_or(|root| {
+            let nearest = path.ancestors().find(|path| path.symlink_metadata().is_ok());
+            nearest.and_then(|path| path.canonicalize().ok()).is_some_and(|it| it.starts_with(root))
+        })
+    }
+
+    /// The absolute form of a path that starts at the root, unless it leads outside.
+    ///
+    /// `..` drops the name before it without a look at the disk, and links stay as they are, since
+    /// a file's own name decides its language and its schema.
+    pub fn resolve(&self, written: &Path) -> Option<PathBuf> {
+        let mut path = self.folder().map(Path::to_owned).or_else(|| std::env::current_dir().ok())?;
+        for part in written.components() {
+            match part {
+                Component::CurDir => {}
+                Component::ParentDir => _ = path.pop(),
+                _ => path.push(part),
+            }
+        }
+        // Neighbours are looked for in the file's folder, so that must be inside too.
+        let is_placed = || path.is_dir() || path.parent().is_some_and(|folder| self.holds(folder));
+        (self.holds(&path) && is_placed()).then_some(path)
+    }
+}
