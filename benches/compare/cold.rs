@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use serde_json::json;
 
-use crate::measure::{Run, Server, median, rounds};
+use crate::server::{Run, Server, median, rounds};
 use crate::support::{Workspace, files_under, shared};
 
 /// Each file's name, which is its schema's too, and its text. Only the value 1 is wrong in it.

@@ -1,11 +1,12 @@
 //! The figures as rows of a Markdown table, and the targets that they meet or miss.
 
-use crate::measure::{Figures, Server};
+use crate::cells::{MIB, Targets, cell, memory, time, times};
+use crate::measure::Figures;
 use crate::schemas::Checks;
+use crate::server::Server;
 use crate::shapes::Shape;
 
 const MB: usize = 1_000_000;
-const MIB: f64 = (1 << 20) as f64;
 
 /// The targets hold for documents of this size and more.
 const TARGET_BYTES: usize = 5 * MB;
@@ -27,36 +28,9 @@ const COLUMNS: [Column; 8] = [
     ("RSS after close", |it| it.closed, memory),
 ];
 
-/// Three significant digits, or all that come before the point.
-fn rounded(number: f64) -> String {
-    let decimals = (2.0 - number.log10().floor()).clamp(0.0, 3.0) as usize;
-    format!("{number:.decimals$}")
-}
-
-fn time(seconds: f64) -> String {
-    if seconds < 1.0 { rounded(seconds * 1e3) + " ms" } else { rounded(seconds) + " s" }
-}
-
-fn memory(bytes: f64) -> String {
-    rounded(bytes / MIB) + " MiB"
-}
-
-fn times(ratio: f64) -> String {
-    rounded(ratio) + "x"
-}
-
 fn document(case: Case, bytes: usize) -> String {
     let (scale, unit) = if bytes < MB { (1e3, "KB") } else { (1e6, "MB") };
     format!("{} {} {unit}, {}", case.0.name(), bytes as f64 / scale, case.1.name())
-}
-
-/// A figure, and its ratio to plimsoll's if that is given.
-fn cell(figure: Option<f64>, ours: Option<f64>, show: fn(f64) -> String) -> String {
-    match (figure, ours) {
-        (Some(figure), Some(ours)) => format!("{} ({})", show(figure), times(figure / ours)),
-        (Some(figure), None) => show(figure),
-        (None, _) => "not measured".into(),
-    }
 }
 
 /// Prints figures as they come, and judges them at the end. plimsoll's must come before a rival's.
@@ -66,8 +40,7 @@ pub struct Report {
     /// The time and the memory for the latest file.
     our_cold_start: Option<(f64, Option<f64>)>,
     ours: Vec<(Case, usize, Figures)>,
-    met: usize,
-    missed: Vec<String>,
+    pub targets: Targets,
 }
 
 impl Report {
@@ -81,7 +54,7 @@ impl Report {
         println!("| {} | {} |", server.name(), cell(Some(seconds), self.our_start, time));
         match (server, self.our_start) {
             (Server::Plimsoll, _) => self.our_start = Some(seconds),
-            (Server::VsCode, Some(ours)) => self.at_least("start", seconds / ours, 30.0),
+            (Server::VsCode, Some(ours)) => self.targets.at_least("start", seconds / ours, 30.0),
             _ => {}
         }
     }
@@ -96,7 +69,7 @@ impl Report {
             self.our_cold_start = it;
         }
         let Some((seconds, peak)) = it else {
-            return self.missed.push(format!("{file}: {} failed", server.name()));
+            return self.targets.missed.push(format!("{file}: {} failed", server.name()));
         };
         let cells = [
             cell(Some(seconds), ours.map(|it| it.0), time),
@@ -104,9 +77,9 @@ impl Report {
         ];
         println!("| {file} | {} | {} |", server.name(), cells.join(" | "));
         if let (Server::VsCode, Some((our_seconds, our_peak))) = (server, ours) {
-            self.at_least(&format!("{file}: cold start"), seconds / our_seconds, 10.0);
+            self.targets.at_least(&format!("{file}: cold start"), seconds / our_seconds, 10.0);
             if let Some((ours, theirs)) = our_peak.zip(peak) {
-                self.at_most(&format!("{file}: peak RSS"), ours, theirs / 5.0, memory);
+                self.targets.at_most(&format!("{file}: peak RSS"), ours, theirs / 5.0, memory);
             }
         }
     }
@@ -121,7 +94,7 @@ impl Report {
         let (name, ours) = (document(case, bytes), self.ours(case, bytes));
         let Some(it) = it else {
             println!("| {name} | {} | failed |{}", server.name(), " |".repeat(COLUMNS.len() - 1));
-            return self.missed.push(format!("{name}: {} failed", server.name()));
+            return self.targets.missed.push(format!("{name}: {} failed", server.name()));
         };
         let cells = COLUMNS.map(|(_, get, show)| cell(get(&it), ours.as_ref().and_then(get), show));
         println!("| {name} | {} | {} |", server.name(), cells.join(" | "));
@@ -132,18 +105,15 @@ impl Report {
                 self.judge_ours(case, bytes, &it);
             }
             (Server::VsCode, Some(ours)) if bytes >= TARGET_BYTES => {
-                self.at_least(&format!("{name}: open"), it.open / ours.open, 10.0);
-                self.at_least(&format!("{name}: keystroke"), it.keystroke / ours.keystroke, 100.0);
+                self.targets.at_least(&format!("{name}: open"), it.open / ours.open, 10.0);
+                self.targets.at_least(
+                    &format!("{name}: keystroke"),
+                    it.keystroke / ours.keystroke,
+                    100.0,
+                );
             }
             _ => {}
         }
-    }
-
-    /// Prints the verdict, and returns whether every target that could be judged is met.
-    pub fn finish(self) -> bool {
-        println!("\nTargets: {} met, {} missed.", self.met, self.missed.len());
-        self.missed.iter().for_each(|miss| println!("- {miss}"));
-        self.missed.is_empty()
     }
 
     fn ours(&self, case: Case, bytes: usize) -> Option<Figures> {
@@ -155,28 +125,21 @@ impl Report {
         if bytes >= TARGET_BYTES
             && let (Some(idle), Some(peak), Some(closed)) = (it.idle, it.peak, it.closed)
         {
-            self.at_most(&format!("{name}: peak RSS"), peak, 1.5 * text + 16.0 * MIB, memory);
+            self.targets.at_most(
+                &format!("{name}: peak RSS"),
+                peak,
+                1.5 * text + 16.0 * MIB,
+                memory,
+            );
             // Code that has run, and threads that have started, stay in memory.
             let returned = idle + 4.0 * MIB + text / 20.0;
-            self.at_most(&format!("{name}: RSS after close"), closed, returned, memory);
+            self.targets.at_most(&format!("{name}: RSS after close"), closed, returned, memory);
         }
         if bytes == 100 * MB
             && let Some(tenth) = self.ours(case, 10 * MB)
         {
             let what = format!("{name}: keystroke against 10 MB");
-            self.at_most(&what, it.keystroke / tenth.keystroke, 3.0, times);
+            self.targets.at_most(&what, it.keystroke / tenth.keystroke, 3.0, times);
         }
-    }
-
-    fn at_least(&mut self, what: &str, ratio: f64, target: f64) {
-        self.judge(ratio >= target, format!("{what} is {} faster, not {target}x", times(ratio)));
-    }
-
-    fn at_most(&mut self, what: &str, figure: f64, target: f64, show: fn(f64) -> String) {
-        self.judge(figure <= target, format!("{what} is {}, over {}", show(figure), show(target)));
-    }
-
-    fn judge(&mut self, is_met: bool, miss: String) {
-        if is_met { self.met += 1 } else { self.missed.push(miss) }
     }
 }
