@@ -41,9 +41,13 @@
 
 #[cfg(feature = "cli")]
 pub mod cli;
+#[cfg(feature = "guard")]
+pub mod guard;
 pub mod lang;
 pub mod limits;
 pub mod lsp;
+#[cfg(feature = "mcp")]
+pub mod mcp;
 pub mod rpc;
 pub mod store;
 pub mod text;

@@ -5,17 +5,14 @@
 use plimsoll::limits::Limits;
 use plimsoll::rpc::{Envelope, Gate, Refusal};
 use plimsoll::text::Uri;
-use plimsoll_fuzz::{however_chunked, stretch, tight, within};
+use plimsoll_fuzz::{GATE_BYTES, however_chunked, stretch, tight, within};
 use serde_json::Value;
-
-/// An id and a URI, each as written and decoded, with room for replacement characters.
-const FIXED_BYTES: usize = 24 * Uri::MAX_BYTES;
 
 fn scan(input: &[u8], size: u8, depth: usize, values: usize) -> (Envelope, Result<(), Refusal>) {
     let limits =
         Limits { max_message_depth: depth, max_message_values: values, ..Limits::default() };
     however_chunked(input, size, |chunks| {
-        within(FIXED_BYTES, || {
+        within(GATE_BYTES, || {
             let mut gate = Gate::new(&limits);
             chunks.for_each(|chunk| gate.feed(chunk));
             gate.finish()

@@ -5,6 +5,10 @@
 use std::fmt::Debug;
 
 use peak_alloc::PeakAlloc;
+use plimsoll::text::Uri;
+
+/// What a gate holds: an id and a URI, as written and decoded, with room for replacement characters.
+pub const GATE_BYTES: usize = 24 * Uri::MAX_BYTES;
 
 #[global_allocator]
 static HEAP: PeakAlloc = PeakAlloc;

@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use clap::{Arg, ArgMatches, value_parser};
 
-use crate::limits::{Limits, Size, Unit};
+use crate::limits::{Limit, Limits, Size, Unit};
 
-pub fn args() -> impl Iterator<Item = Arg> {
-    let defaults = Limits::default();
-    Limits::ALL.iter().map(move |limit| {
+/// A command with defaults of its own declares those flags again, so that its help shows them.
+pub fn args<T>(table: &[Limit<T>], defaults: &T) -> impl Iterator<Item = Arg> {
+    table.iter().map(move |limit| {
         let arg = Arg::new(limit.flag).long(limit.flag).global(true).help_heading("Limits");
-        let default = (limit.get)(&defaults);
+        let default = (limit.get)(defaults);
         let (arg, default) = match limit.unit {
             Unit::Bytes => {
                 let size = |text: &str| text.parse().map(|Size(bytes)| bytes);
@@ -34,17 +34,24 @@ fn millis(seconds: &str) -> Result<u64, &'static str> {
     millis.ok_or("a time is a positive number of seconds, such as 30 or 0.5")
 }
 
+/// `defaults`, with the values that the flags give.
+pub fn given<T>(matches: &ArgMatches, table: &[Limit<T>], mut defaults: T) -> T {
+    for limit in table {
+        if let Some(&value) = matches.get_one::<u64>(limit.flag) {
+            (limit.set)(&mut defaults, value);
+        }
+    }
+    defaults
+}
+
 /// The limits that the flags ask for. One that is not given follows the one that it is derived from.
 pub fn limits(matches: &ArgMatches) -> Limits {
-    let given = |mut limits: Limits| {
-        for limit in Limits::ALL {
-            if let Some(&value) = matches.get_one::<u64>(limit.flag) {
-                (limit.set)(&mut limits, value);
-            }
-        }
-        limits
-    };
-    let limits = Limits::default().with_document_bytes(given(Limits::default()).max_document_bytes);
-    let message_bytes = given(limits.clone()).max_message_bytes;
-    given(limits.with_message_bytes(message_bytes))
+    let document_bytes = given(matches, Limits::ALL, Limits::default()).max_document_bytes;
+    limits_over(matches, Limits::default().with_document_bytes(document_bytes))
+}
+
+/// As [`limits`], for a command whose message limit does not follow the document limit.
+pub fn limits_over(matches: &ArgMatches, defaults: Limits) -> Limits {
+    let message_bytes = given(matches, Limits::ALL, defaults.clone()).max_message_bytes;
+    given(matches, Limits::ALL, defaults.with_message_bytes(message_bytes))
 }

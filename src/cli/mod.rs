@@ -2,9 +2,11 @@
 
 mod check;
 mod fmt;
+mod guard;
 mod limit_flags;
 mod logging;
 mod lsp;
+mod mcp;
 mod run;
 mod schema_flags;
 mod system;
@@ -14,6 +16,8 @@ use std::process::ExitCode;
 
 use clap::{Arg, ArgMatches, Command, value_parser};
 use clap_complete::Shell;
+
+use crate::limits::Limits;
 
 const SHELL: &str = "SHELL";
 const EXAMPLES: &str = "\
@@ -36,9 +40,11 @@ fn command() -> Command {
         .args(lsp::args())
         .arg(logging::arg())
         .args(schema_flags::args())
-        .args(limit_flags::args())
+        .args(limit_flags::args(Limits::ALL, &Limits::default()))
         .subcommand(check::command())
         .subcommand(fmt::command())
+.subcommand(mcp::command())
+.subcommand(guard::command())
         .subcommand(Command::new("lsp").about("Serve an editor, as with no command"))
         .subcommand(
             Command::new("completions")
@@ -66,6 +72,8 @@ pub fn main() -> ExitCode {
     match matches.subcommand() {
         Some(("check", matches)) => check::main(matches),
         Some(("fmt", matches)) => fmt::main(matches),
+        Some(("mcp", matches)) => mcp::main(matches),
+        Some(("guard", matches)) => guard::main(matches),
         Some(("completions", matches)) => completions(matches),
         _ => lsp::run(&matches),
     }

@@ -2,9 +2,14 @@
 
 mod cancel;
 mod capped;
+#[cfg(feature = "guard")]
+pub mod guard;
 mod lock;
+#[cfg(feature = "mcp")]
+pub mod mcp;
 mod meter;
 mod size;
+mod table;
 
 use std::time::Duration;
 
@@ -13,6 +18,8 @@ pub use capped::Capped;
 pub(crate) use lock::lock;
 pub use meter::{Charge, Meter};
 pub use size::{Size, SizeError};
+use table::limits;
+pub use table::{Limit, Unit};
 
 const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;
@@ -29,102 +36,19 @@ pub fn threads_for(parts: usize) -> usize {
     if parts > 1 { parts.min(MAX_THREADS).min(cores()) } else { 1 }
 }
 
-/// What a limit measures.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unit {
-    /// UTF-8 bytes.
-    Bytes,
-    /// A number of things.
-    Count,
-    /// A time, which [`Limit::get`] and [`Limit::set`] count in milliseconds.
-    Time,
-}
-
-/// One field of [`Limits`], for code that treats them all alike: flags, status reports and docs.
-#[derive(Clone, Copy, Debug)]
-pub struct Limit {
-    /// The command-line flag, without its dashes.
-    pub flag: &'static str,
-    /// A sentence on what it bounds.
-    pub about: &'static str,
-    /// What it measures.
-    pub unit: Unit,
-    /// Reads the field.
-    pub get: fn(&Limits) -> u64,
-    /// Writes the field.
-    pub set: fn(&mut Limits, u64),
-}
-
-/// A field's type, as the plain number that [`Limit`] deals in.
-trait Amount {
-    fn to_number(self) -> u64;
-    fn from_number(number: u64) -> Self;
-}
-
-impl Amount for u64 {
-    fn to_number(self) -> u64 {
-        self
-    }
-    fn from_number(number: u64) -> Self {
-        number
-    }
-}
-
-impl Amount for usize {
-    fn to_number(self) -> u64 {
-        self as u64
-    }
-    fn from_number(number: u64) -> Self {
-        usize::try_from(number).unwrap_or(usize::MAX)
-    }
-}
-
-impl Amount for Duration {
-    fn to_number(self) -> u64 {
-        u64::try_from(self.as_millis()).unwrap_or(u64::MAX)
-    }
-    fn from_number(number: u64) -> Self {
-        Duration::from_millis(number)
-    }
-}
-
-macro_rules! limits {
-    ($($(#[doc = $about:literal])+ $field:ident: $type:ty = $default:expr, $unit:ident, $flag:literal;)*) => {
-        /// Every limit on what input can grow. A value at a limit passes, and one more does not.
-        ///
-        /// Any mix of values is allowed, and the tighter limit binds first.
-        ///
-        /// ```
-        /// use plimsoll::limits::Limits;
-        ///
-        /// let limits = Limits { max_open_documents: 8, ..Limits::default().with_document_bytes(1 << 20) };
-        /// assert_eq!(limits.max_message_bytes, 3 << 20);
-        /// ```
-        #[derive(Clone, Debug, PartialEq, Eq)]
-        pub struct Limits {
-            $($(#[doc = $about])+ pub $field: $type,)*
-        }
-
-        impl Default for Limits {
-            fn default() -> Self {
-                Limits { $($field: $default,)* }
-            }
-        }
-
-        impl Limits {
-            /// Every field. One that others are derived from comes before them.
-            pub const ALL: &[Limit] = &[$(Limit {
-                flag: $flag,
-                about: concat!($($about),+).trim_ascii(),
-                unit: Unit::$unit,
-                get: |limits| limits.$field.to_number(),
-                set: |limits, number| limits.$field = Amount::from_number(number),
-            },)*];
-        }
-    };
-}
-
 limits! {
+    /// Every limit on what input can grow. A value at a limit passes, and one more does not.
+    ///
+    /// Any mix of values is allowed, and the tighter limit binds first.
+    ///
+    /// ```
+    /// use plimsoll::limits::Limits;
+    ///
+    /// let limits = Limits { max_open_documents: 8, ..Limits::default().with_document_bytes(1 << 20) };
+    /// assert_eq!(limits.max_message_bytes, 3 << 20);
+    /// ```
+    pub struct Limits;
+
     /// The text of one document.
     max_document_bytes: usize = DOCUMENT_BYTES, Bytes, "max-document-bytes";
     /// The text of all open documents together.
@@ -141,6 +65,12 @@ limits! {
     max_message_depth: usize = 128, Count, "max-message-depth";
     /// JSON values in a message.
     max_message_values: usize = 500_000, Count, "max-message-values";
+    /// Nesting inside the arguments of an MCP tool.
+    max_argument_depth: usize = 32, Count, "max-argument-depth";
+    /// Keys, at any depth, in the arguments of an MCP tool.
+    max_argument_keys: usize = 10_000, Count, "max-argument-keys";
+    /// An MCP tool's name, or one string or key in its arguments. By default, half the message limit.
+    max_argument_string_bytes: usize = message_bytes_for(DOCUMENT_BYTES) / 2, Bytes, "max-argument-string-bytes";
     /// One header line, without its line ending.
     max_header_line_bytes: usize = 8 * KIB, Bytes, "max-header-line-bytes";
     /// All the headers of a message, with their line endings.
@@ -197,9 +127,14 @@ impl Limits {
         Limits { max_document_bytes: bytes, ..self }.with_message_bytes(message_bytes_for(bytes))
     }
 
-    /// Sets the message limit, and the reply limit that follows from it.
+    /// Sets the message limit, and the reply and string limits that follow from it.
     #[must_use]
     pub fn with_message_bytes(self, bytes: usize) -> Self {
-        Limits { max_message_bytes: bytes, max_reply_bytes: bytes, ..self }
+        Limits {
+            max_message_bytes: bytes,
+            max_reply_bytes: bytes,
+            max_argument_string_bytes: bytes / 2,
+            ..self
+        }
     }
 }

@@ -57,7 +57,8 @@ impl MessageDecoder {
                     let limit = Size::of(self.limits.max_message_bytes);
                     let too_large = Refusal::TooLarge { size: Size(size), limit };
                     let kept = if oversized { Err(too_large) } else { Ok(Kept::default()) };
-                    *partial = Some(Partial { size, gate: Gate::new(&self.limits), kept });
+                    let gate = if oversized { Gate::unlimited() } else { Gate::new(&self.limits) };
+                    *partial = Some(Partial { size, gate, kept });
                 }
                 (Piece::Body(bytes), Some(partial)) => partial.push(bytes, &self.limits),
                 (_, partial) => return Ok(partial.take().map(Partial::finish)),

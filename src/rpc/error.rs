@@ -70,6 +70,18 @@ pub enum Refusal {
     NotRpc,
     #[error("does not have the parameters that its method takes")]
     WrongParams,
+    #[error("is not UTF-8")]
+    NotUtf8,
+    #[error("has tool arguments that are not an object")]
+    ArgumentsNotObject,
+    #[error("has tool arguments that nest deeper than the limit of {limit} levels")]
+    ArgumentsTooDeep { limit: usize },
+    #[error("has tool arguments with more than the limit of {limit} keys")]
+    TooManyKeys { limit: usize },
+    #[error(
+        "has a tool name, or a string or key in its arguments, over the limit of {limit} bytes"
+    )]
+    StringTooLong { limit: usize },
 }
 
 impl Refusal {
@@ -82,7 +94,17 @@ impl Refusal {
             Self::NotJson => "lsp_invalid_json",
             Self::NotRpc => "lsp_invalid_request",
             Self::WrongParams => "lsp_invalid_params",
+            Self::NotUtf8 => "mcp_invalid_utf8",
+            Self::ArgumentsNotObject => "mcp_arguments_not_object",
+            Self::ArgumentsTooDeep { .. } => "mcp_arguments_too_deep",
+            Self::TooManyKeys { .. } => "mcp_too_many_keys",
+            Self::StringTooLong { .. } => "mcp_string_too_long",
         }
+    }
+
+    /// Its name where the protocol is MCP.
+    pub fn mcp_code(&self) -> String {
+        self.code().replacen("lsp_", "mcp_", 1)
     }
 
     /// The flag that raises the limit, if a limit is the cause.
@@ -91,7 +113,14 @@ impl Refusal {
             Self::TooLarge { .. } => Some("--max-message-bytes"),
             Self::TooDeep { .. } => Some("--max-message-depth"),
             Self::TooWide { .. } => Some("--max-message-values"),
-            Self::NotJson | Self::NotRpc | Self::WrongParams => None,
+            Self::ArgumentsTooDeep { .. } => Some("--max-argument-depth"),
+            Self::TooManyKeys { .. } => Some("--max-argument-keys"),
+            Self::StringTooLong { .. } => Some("--max-argument-string-bytes"),
+            Self::NotJson
+            | Self::NotRpc
+            | Self::WrongParams
+            | Self::NotUtf8
+            | Self::ArgumentsNotObject => None,
         }
     }
 }

@@ -45,15 +45,21 @@ impl ResponseError {
         }
     }
 
-    /// The `lsp_*` code, if this is a refusal.
+    /// The answer to an MCP message that was refused. There, one too large to read is a parse error.
+    pub fn for_mcp(refusal: Refusal) -> Self {
+        let mut error = ResponseError::refusing(refusal, &refusal.mcp_code());
+        if let Refusal::TooLarge { .. } = refusal {
+            error.code = Self::PARSE_ERROR;
+        }
+        error
+    }
+
+    /// The stable code, if this is a refusal.
     pub fn refusal_code(&self) -> Option<&str> {
         self.data.as_ref()?.get("code")?.as_str()
     }
-}
 
-impl From<Refusal> for ResponseError {
-    fn from(refusal: Refusal) -> Self {
-        let code = refusal.code();
+    fn refusing(refusal: Refusal, code: &str) -> Self {
         let (number, data) = match refusal {
             Refusal::TooLarge { size, limit } => {
                 (Self::INVALID_REQUEST, json!({ "code": code, "size": size.0, "limit": limit.0 }))
@@ -61,14 +67,27 @@ impl From<Refusal> for ResponseError {
             Refusal::TooDeep { limit } | Refusal::TooWide { limit } => {
                 (Self::INVALID_REQUEST, json!({ "code": code, "limit": limit }))
             }
-            Refusal::NotJson => (Self::PARSE_ERROR, json!({ "code": code })),
+            Refusal::ArgumentsTooDeep { limit }
+            | Refusal::TooManyKeys { limit }
+            | Refusal::StringTooLong { limit } => {
+                (Self::INVALID_PARAMS, json!({ "code": code, "limit": limit }))
+            }
+            Refusal::NotJson | Refusal::NotUtf8 => (Self::PARSE_ERROR, json!({ "code": code })),
             Refusal::NotRpc => (Self::INVALID_REQUEST, json!({ "code": code })),
-            Refusal::WrongParams => (Self::INVALID_PARAMS, json!({ "code": code })),
+            Refusal::WrongParams | Refusal::ArgumentsNotObject => {
+                (Self::INVALID_PARAMS, json!({ "code": code }))
+            }
         };
         let remedy =
             refusal.flag().map(|f| format!(" To raise the limit, start plimsoll with {f}."));
         let message = format!("The message {refusal}.{}", remedy.unwrap_or_default());
         ResponseError { code: number, message, data: Some(data) }
+    }
+}
+
+impl From<Refusal> for ResponseError {
+    fn from(refusal: Refusal) -> Self {
+        ResponseError::refusing(refusal, refusal.code())
     }
 }
 

@@ -4,7 +4,7 @@
 mod files;
 #[cfg(feature = "gwdk")]
 pub mod gwdk;
-#[cfg(feature = "schemas")]
+#[cfg(any(feature = "schemas", feature = "guard"))]
 pub mod http;
 #[cfg(any(feature = "gwdk", feature = "schemas"))]
 mod root;

@@ -50,6 +50,10 @@ const WITH_SCHEMAS: [&str; 5] = [
     "max-schema-steps",
 ];
 
+/// Only MCP has tools. The tests in `tests/mcp` show these.
+const ON_TOOLS: [&str; 3] =
+    ["max-argument-depth", "max-argument-keys", "max-argument-string-bytes"];
+
 #[test]
 fn each_limit_has_a_row_in_the_manual() {
     let manual = std::fs::read_to_string(project("docs/limits.md")).unwrap();
@@ -60,7 +64,7 @@ fn each_limit_has_a_row_in_the_manual() {
 
 #[test]
 fn each_limit_passes_at_its_value_and_fires_at_one_more() {
-    let is_elsewhere = |flag| IN_FLOW.contains(&flag) || WITH_SCHEMAS.contains(&flag);
+    let is_elsewhere = |flag| [&IN_FLOW[..], &WITH_SCHEMAS, &ON_TOOLS].concat().contains(&flag);
     for limit in Limits::ALL.iter().filter(|limit| !is_elsewhere(limit.flag)) {
         let found = PROBES.iter().find(|probe| probe.0 == limit.flag);
         let (flag, value, probe, word) =

@@ -4,6 +4,7 @@
 //! about on the index, and `features` answer the editor.
 
 mod dialect;
+pub mod explore;
 mod features;
 mod index;
 pub mod schema;

@@ -3,6 +3,13 @@
 //! The gate does not check syntax, so that it can still name the id and the document of a message
 //! that is broken or too large to keep. It reads to the end, since clients order keys as they like.
 
+mod arguments;
+mod place;
+mod skim;
+
+use self::arguments::Arguments;
+use self::place::{NAME_BYTES, Place, TRACKED_DEPTH};
+use self::skim::{STRIDE, Skim};
 use super::{Id, Refusal};
 use crate::limits::Limits;
 use crate::text::Uri;
@@ -29,55 +36,6 @@ pub struct Envelope {
     pub version: Option<i64>,
 }
 
-/// The places in a message that the gate tells apart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Place {
-    Root,
-    Id,
-    Method,
-    Outcome,
-    Params,
-    Document,
-    Changes,
-    Change,
-    Uri,
-    LanguageId,
-    Version,
-    Text,
-    Other,
-}
-
-impl Place {
-    fn member(self, key: &[u8]) -> Place {
-        match (self, key) {
-            (Place::Root, b"id") => Place::Id,
-            (Place::Root, b"method") => Place::Method,
-            (Place::Root, b"result" | b"error") => Place::Outcome,
-            (Place::Root, b"params") => Place::Params,
-            (Place::Params, b"textDocument") => Place::Document,
-            (Place::Params, b"contentChanges") => Place::Changes,
-            (Place::Document, b"uri") => Place::Uri,
-            (Place::Document, b"languageId") => Place::LanguageId,
-            (Place::Document, b"version") => Place::Version,
-            (Place::Params | Place::Document | Place::Change, b"text") => Place::Text,
-            _ => Place::Other,
-        }
-    }
-
-    /// The most bytes that are kept of a value here, as written.
-    fn room(self) -> usize {
-        match self {
-            Place::Id | Place::Uri => Uri::MAX_BYTES + 2,
-            Place::Method | Place::LanguageId | Place::Version => NAME_BYTES,
-            _ => 0,
-        }
-    }
-}
-
-const NAME_BYTES: usize = 256;
-/// No [`Place`] is in a container deeper than this.
-const TRACKED_DEPTH: usize = 4;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Token {
     None,
@@ -102,6 +60,7 @@ enum Token {
 /// ```
 #[derive(Clone, Debug)]
 pub struct Gate {
+    is_limited: bool,
     max_depth: usize,
     max_values: usize,
     depth: usize,
@@ -117,14 +76,31 @@ pub struct Gate {
     kept: Vec<u8>,
     room: usize,
     envelope: Envelope,
+    arguments: Option<Arguments>,
 }
 
 impl Gate {
     /// A gate at the start of a message.
     pub fn new(limits: &Limits) -> Self {
         Gate {
+            is_limited: true,
             max_depth: limits.max_message_depth,
             max_values: limits.max_message_values,
+            ..Gate::unlimited()
+        }
+    }
+
+    /// A gate that also holds the name and arguments of a `tools/call` to their limits.
+    pub fn for_mcp(limits: &Limits) -> Self {
+        Gate { arguments: Some(Arguments::new(limits)), ..Gate::new(limits) }
+    }
+
+    /// A gate that only finds the envelope, which is several times faster.
+    pub fn unlimited() -> Self {
+        Gate {
+            is_limited: false,
+            max_depth: usize::MAX,
+            max_values: usize::MAX,
             depth: 0,
             values: 0,
             verdict: Ok(()),
@@ -134,12 +110,51 @@ impl Gate {
             kept: Vec::new(),
             room: 0,
             envelope: Envelope::default(),
+            arguments: None,
         }
     }
 
     /// Scans more of the message.
     pub fn feed(&mut self, mut input: &[u8]) {
-        while self.feed_until_text(&mut input) {}
+        while !input.is_empty() {
+            let slow_bytes = if self.is_limited {
+                input.len()
+            } else {
+                self.skim(&mut input);
+                input.len().min(STRIDE)
+            };
+            let mut slow;
+            (slow, input) = input.split_at(slow_bytes);
+            while self.feed_until_text(&mut slow) {}
+        }
+    }
+
+    /// Stops counting, for a message that is refused already.
+    pub fn lift_limits(&mut self) {
+        (self.max_depth, self.max_values) = (usize::MAX, usize::MAX);
+        (self.is_limited, self.arguments) = (false, None);
+    }
+
+    /// Passes over input that cannot add to the envelope.
+    fn skim(&mut self, input: &mut &[u8]) {
+        let open = &self.containers[..self.depth.min(TRACKED_DEPTH)];
+        let floor = open.iter().take_while(|(place, _)| place.has_places()).count();
+        let is_escaped = self.token == Token::Escape;
+        let is_in_string = is_escaped || self.token == Token::String;
+        let mut skim = Skim { levels: self.depth - floor, is_in_string, is_escaped };
+        let is_kept = self.room > 0 && self.kept.len() <= self.room;
+        if (skim.levels == 0 && is_kept) || !skim.pass(input) {
+            return;
+        }
+        if skim.levels > 0 {
+            self.containers[floor..].fill((Place::Other, false));
+            (self.depth, self.place, self.room) = (floor + skim.levels, Some(Place::Other), 0);
+        }
+        self.token = match (skim.is_escaped, skim.is_in_string) {
+            (true, _) => Token::Escape,
+            (_, true) => Token::String,
+            _ => Token::None,
+        };
     }
 
     /// Takes bytes from `input`, and stops with `true` after the quote that opens a document's text.
@@ -151,10 +166,14 @@ impl Gate {
                 let content;
                 (content, *input) = input.split_at(next_string_stop(input, 0));
                 self.keep(content);
+                self.watch(|arguments| arguments.content(content));
             }
             let Some(&byte) = input.split_off_first() else { return false };
             match (self.token, byte) {
-                (Token::Escape, _) => self.token = Token::String,
+                (Token::Escape, _) => {
+                    self.token = Token::String;
+                    self.watch(|arguments| arguments.escape(byte));
+                }
                 (Token::String, b'\\') => self.token = Token::Escape,
                 (Token::String, b'"') => {
                     self.keep(b"\"");
@@ -188,7 +207,14 @@ impl Gate {
     /// What was found, and whether the shape is within limits.
     pub fn finish(mut self) -> (Envelope, Result<(), Refusal>) {
         self.check_values();
-        (self.envelope, self.verdict)
+        let of_arguments = self.arguments.map_or(Ok(()), Arguments::verdict);
+        (self.envelope, of_arguments.and(self.verdict))
+    }
+
+    fn watch(&mut self, tell: impl FnOnce(&mut Arguments)) {
+        if let Some(arguments) = &mut self.arguments {
+            tell(arguments);
+        }
     }
 
     fn keep(&mut self, bytes: &[u8]) {
@@ -208,6 +234,8 @@ impl Gate {
         self.token = token;
         self.room = self.place.map_or(NAME_BYTES, Place::room);
         self.kept.clear();
+        let place = self.place;
+        self.watch(|arguments| arguments.begin_token(place));
     }
 
     fn end_token(&mut self) {
@@ -215,7 +243,8 @@ impl Gate {
             return;
         }
         let written = if self.kept.len() <= self.room { &self.kept[..] } else { &[] };
-        let string = || serde_json::from_str::<String>(&super::message::scrub(written.into())).ok();
+        let string =
+            || serde_json::from_str::<String>(&crate::rpc::message::scrub(written.into())).ok();
         match self.place.replace(Place::Other) {
             None => {
                 let container = self.container().map_or(Place::Other, |(place, _)| place);
@@ -232,7 +261,14 @@ impl Gate {
                 let number = || serde_json::from_slice(written).ok().map(Id::Number);
                 self.envelope.id = number().or_else(|| string().map(Id::String));
             }
-            Some(Place::Method) => self.envelope.method = string(),
+            Some(Place::Method) => {
+                self.envelope.method = string();
+                if let (Some(arguments), Some(method)) =
+                    (&mut self.arguments, &self.envelope.method)
+                {
+                    arguments.method(method);
+                }
+            }
             Some(Place::Uri) => self.envelope.uri = string().as_deref().map(Uri::new),
             Some(Place::LanguageId) => self.envelope.language_id = string(),
             Some(Place::Version) => self.envelope.version = serde_json::from_slice(written).ok(),
@@ -241,6 +277,8 @@ impl Gate {
     }
 
     fn punctuation(&mut self, byte: u8) {
+        let place = self.place;
+        self.watch(|arguments| arguments.punctuation(byte, place));
         match byte {
             b'{' | b'[' => {
                 if let Some(container) = self.containers.get_mut(self.depth) {
@@ -267,10 +305,9 @@ impl Gate {
     fn begin_item(&mut self) {
         self.check_values();
         self.place = match self.container() {
-            Some((Place::Other, _)) | None => Some(Place::Other),
-            Some((_, true)) => None,
+            Some((place, true)) if place.has_places() => None,
             Some((Place::Changes, false)) => Some(Place::Change),
-            Some((_, false)) => Some(Place::Other),
+            _ => Some(Place::Other),
         };
     }
 

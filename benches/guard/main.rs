@@ -1,0 +1,3 @@
+//! Times `plimsoll guard`.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! Times `plimsoll mcp`.
+
+fn main() {}

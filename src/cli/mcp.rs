@@ -1,0 +1,13 @@
+//! `plimsoll mcp`.
+
+use std::process::ExitCode;
+
+use clap::{ArgMatches, Command};
+
+pub fn command() -> Command {
+    Command::new("mcp").hide(true)
+}
+
+pub fn main(_: &ArgMatches) -> ExitCode {
+    ExitCode::FAILURE
+}

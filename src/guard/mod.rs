@@ -1,0 +1,1 @@
+//! Limits around another server.

@@ -1,0 +1,1 @@
+//! Reading a document by JSON Pointer, a page at a time.

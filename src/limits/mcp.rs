@@ -1,0 +1,1 @@
+//! The limits that only the MCP server has.

@@ -1,0 +1,3 @@
+//! `plimsoll guard`, run as a client runs it.
+
+#![cfg(feature = "cli")]

@@ -1,0 +1,3 @@
+//! `plimsoll mcp`, run as a client runs it.
+
+#![cfg(feature = "cli")]

@@ -1,0 +1,3 @@
+//! Random operations against a model.
+
+#![cfg(feature = "cli")]
