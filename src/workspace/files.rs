@@ -40,24 +40,37 @@ pub fn read(path: &Path, max_bytes: usize) -> io::Result<FileText> {
 }
 
 /// What a file's metadata says of its version.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Stamp {
     bytes: u64,
     /// `None` if the file is so new that another write could still get the same time.
     modified: Option<SystemTime>,
+    /// These catch a replacement that keeps the time.
+    inode: (u64, i64, i64),
 }
 
 impl Stamp {
     /// File systems keep time in ticks of up to about this length.
-    const TICK: Duration = Duration::from_millis(20);
+    pub const TICK: Duration = Duration::from_millis(20);
 
     pub fn of(metadata: &Metadata) -> Stamp {
         let is_settled = |time: &SystemTime| !time.elapsed().is_ok_and(|age| age < Stamp::TICK);
-        Stamp { bytes: metadata.len(), modified: metadata.modified().ok().filter(is_settled) }
+        #[cfg(unix)]
+        let inode = {
+            use std::os::unix::fs::MetadataExt;
+            (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
+        };
+        #[cfg(not(unix))]
+        let inode = Default::default();
+        Stamp {
+            bytes: metadata.len(),
+            modified: metadata.modified().ok().filter(is_settled),
+            inode,
+        }
     }
 
     /// Whether a file that was read with this stamp is surely the same now.
     pub fn holds(self, now: Stamp) -> bool {
-        self.modified.is_some() && (self.bytes, self.modified) == (now.bytes, now.modified)
+        self.modified.is_some() && self == now
     }
 }

@@ -47,7 +47,8 @@ impl Root {
     /// `..` drops the name before it without a look at the disk, and links stay as they are, since
     /// a file's own name decides its language and its schema.
     pub fn resolve(&self, written: &Path) -> Option<PathBuf> {
-        let mut path = self.folder().map(Path::to_owned).or_else(|| std::env::current_dir().ok())?;
+        let mut path =
+            self.folder().map(Path::to_owned).or_else(|| std::env::current_dir().ok())?;
         for part in written.components() {
             match part {
                 Component::CurDir => {}

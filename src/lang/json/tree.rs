@@ -193,11 +193,32 @@ impl<'a> Tree<'a> {
 
     /// A container's items, or with none given the root values.
     pub fn items(&self, container: Option<&Node>) -> impl Iterator<Item = Item> + use<'_, 'a> {
+        self.items_from(container, 0)
+    }
+
+    /// The same after the first `skipped`, whose blocks are counted and not parsed.
+    pub fn items_from(
+        &self,
+        container: Option<&Node>,
+        mut skipped: usize,
+    ) -> impl Iterator<Item = Item> + use<'_, 'a> {
         let (mut tape, mut at, depth) = match container {
             Some(node) => (node.tape.clone(), node.at + 1, node.depth() + 1),
             None => (self.tape(0), 0, 0),
         };
         let is_scalar = container.is_some_and(|node| !node.role().opens());
+        if skipped > 0 && !is_scalar && container.is_none_or(|node| node.token().close().is_none())
+        {
+            let (first, blocks) = (tape.block, &self.index.blocks);
+            for (index, block) in blocks.reaching(first..blocks.len(), depth) {
+                let ends = (index > first && block.low < depth) || index + 1 == blocks.len();
+                if ends || block.last_items(depth) > skipped {
+                    (tape, at) = (self.tape(index), if index == first { at } else { 0 });
+                    break;
+                }
+                skipped -= block.last_items(depth);
+            }
+        }
         let is_edge = move |token: &Token| token.starts_item || token.depth() < depth;
         std::iter::from_fn(move || {
             let first = if is_scalar { None } else { self.forward(&tape, at, depth, is_edge) };
@@ -206,6 +227,7 @@ impl<'a> Tree<'a> {
                 (item.value.tape.clone(), item.value.token().close().unwrap_or(item.value.at + 1));
             Some(item)
         })
+        .skip(skipped)
     }
 
     /// The first member with this key in the first root value, if that is an object.

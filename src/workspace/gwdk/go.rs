@@ -5,12 +5,13 @@ use std::path::{Component, Path, PathBuf};
 
 use crate::limits::Limits;
 use crate::text::Uri;
-use crate::workspace::files;
+use crate::workspace::{Root, files};
 
 /// The folder of an imported package, if it is in the module that holds `folder`.
-fn imported(folder: &Path, import: &str, limits: &Limits) -> Option<PathBuf> {
+fn imported(folder: &Path, import: &str, reach: &Root, limits: &Limits) -> Option<PathBuf> {
     let (root, manifest) = folder.ancestors().find_map(|root| {
-        Some((root, files::read(&root.join("go.mod"), limits.max_gwdk_bytes).ok()?))
+        let path = Some(root.join("go.mod")).filter(|path| reach.holds(path))?;
+        Some((root, files::read(&path, limits.max_gwdk_bytes).ok()?))
     })?;
     let line = manifest.text.lines().find_map(|line| line.trim().strip_prefix("module"))?;
     let module = line.split_whitespace().next()?.trim_matches('"');
@@ -22,10 +23,12 @@ fn imported(folder: &Path, import: &str, limits: &Limits) -> Option<PathBuf> {
 pub fn visit_package(
     folder: &Path,
     import: Option<&str>,
+    reach: &Root,
     limits: &Limits,
     visit: &mut dyn FnMut(&Uri, &str) -> bool,
 ) {
-    let package = import.map_or(Some(folder.to_owned()), |import| imported(folder, import, limits));
+    let package =
+        import.map_or(Some(folder.to_owned()), |import| imported(folder, import, reach, limits));
     let Some(entries) = package.and_then(|package| fs::read_dir(package).ok()) else { return };
     let is_source = |name: &str| name.ends_with(".go") && !name.ends_with("_test.go");
     let entries = entries.take(limits.max_index_entries).flatten();
@@ -34,7 +37,7 @@ pub fn visit_package(
         sources.take(limits.max_index_files).map(|entry| entry.path()).collect();
     paths.sort();
     let mut room = limits.max_index_bytes;
-    for path in paths {
+    for path in paths.into_iter().filter(|path| reach.holds(path)) {
         let Ok(file) = files::read(&path, room.min(limits.max_gwdk_bytes)) else { continue };
         room = room.saturating_sub(file.text.len());
         if !visit(&Uri::from_file_path(&path), &file.text) {

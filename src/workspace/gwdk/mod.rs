@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use crate::lang::gwdk::{Disk, Gwdk, Index};
 use crate::limits::Limits;
 use crate::text::Uri;
+use crate::workspace::Root;
 
 /// The least time between two surveys that nothing asked for.
 const MIN_PAUSE: Duration = Duration::from_secs(1);
@@ -21,10 +22,15 @@ const PAUSE_PER_WORK: u32 = 100;
 ///
 /// Nothing is read, and no thread starts, until a `.gwdk` file is opened or a request needs the index.
 pub fn language() -> Gwdk {
-    Gwdk::on(LocalDisk)
+    language_within(Root::default())
 }
 
-struct LocalDisk;
+/// The same, for which there are no files outside `root`.
+pub fn language_within(root: Root) -> Gwdk {
+    Gwdk::on(LocalDisk(root))
+}
+
+struct LocalDisk(Root);
 
 /// Closes the index however its thread ends, so that no request waits for it in vain.
 struct Surveyed(Arc<Index>);
@@ -36,11 +42,11 @@ impl Drop for Surveyed {
 }
 
 impl Surveyed {
-    fn serve(self) {
+    fn serve(self, reach: &Root) {
         let (mut surveyor, mut pause) = (survey::Surveyor::default(), MIN_PAUSE);
         while let Some(order) = self.0.next_order(pause) {
             let start = Instant::now();
-            let (survey, reading) = surveyor.survey(&order);
+            let (survey, reading) = surveyor.survey(&order, reach);
             // Reading is not repeated while files stay the same, so only the walk sets the pace.
             pause = MIN_PAUSE.max(start.elapsed().saturating_sub(reading) * PAUSE_PER_WORK);
             self.0.deliver(order, survey);
@@ -50,14 +56,15 @@ impl Surveyed {
 
 impl Disk for LocalDisk {
     fn start(&self, index: Arc<Index>) {
-        let surveyed = Surveyed(index);
-        if let Err(error) = thread::Builder::new().name("index".into()).spawn(|| surveyed.serve()) {
+        let (surveyed, reach) = (Surveyed(index), self.0.clone());
+        let serve = move || surveyed.serve(&reach);
+        if let Err(error) = thread::Builder::new().name("index".into()).spawn(serve) {
             log::error!("the project index cannot start: {}", error.kind());
         }
     }
 
     fn is_in_project(&self, folder: &Path) -> bool {
-        survey::project_of(folder).is_some()
+        survey::project_of(folder, &self.0).is_some()
     }
 
     fn go_files(
@@ -67,6 +74,6 @@ impl Disk for LocalDisk {
         limits: &Limits,
         visit: &mut dyn FnMut(&Uri, &str) -> bool,
     ) {
-        go::visit_package(folder, import, limits, visit);
+        go::visit_package(folder, import, &self.0, limits, visit);
     }
 }

@@ -13,11 +13,13 @@ use walkdir::WalkDir;
 use crate::lang::gwdk::{CONFIG_FILE, Config, Order, Root, Survey, is_skipped};
 use crate::limits::Limits;
 use crate::text::Uri;
+use crate::workspace::Root as Reach;
 use crate::workspace::files::{self, Stamp};
 
 /// The nearest folder that holds a configuration.
-pub fn project_of(folder: &Path) -> Option<&Path> {
-    folder.ancestors().find(|root| root.join(CONFIG_FILE).is_file())
+pub fn project_of<'a>(folder: &'a Path, reach: &Reach) -> Option<&'a Path> {
+    let is_there = |config: &Path| config.is_file() && reach.holds(config);
+    folder.ancestors().find(|root| is_there(&root.join(CONFIG_FILE)) && reach.holds(root))
 }
 
 /// What the last survey read.
@@ -32,6 +34,7 @@ struct Walk<'a> {
     now: Surveyor,
     survey: Survey,
     limits: &'a Limits,
+    reach: &'a Reach,
     /// What is left of the budgets.
     entries: usize,
     files: usize,
@@ -43,13 +46,14 @@ struct Walk<'a> {
 
 impl Surveyor {
     /// Returns what has changed, and how much of the time went on reading that.
-    pub fn survey(&mut self, order: &Order) -> (Survey, Duration) {
+    pub fn survey(&mut self, order: &Order, reach: &Reach) -> (Survey, Duration) {
         let limits = &*order.limits;
         let mut walk = Walk {
             before: std::mem::take(self),
             now: Surveyor::default(),
             survey: Survey::default(),
             limits,
+            reach,
             entries: limits.max_index_entries,
             files: limits.max_index_files,
             bytes: limits.max_index_bytes,
@@ -58,7 +62,7 @@ impl Surveyor {
         };
         // The projects in use come first, so that a budget runs out elsewhere if it must.
         for folder in order.anchors.iter().chain(&order.folders) {
-            if let Some(root) = project_of(folder)
+            if let Some(root) = project_of(folder, reach)
                 && !walk.now.configs.contains_key(root)
             {
                 walk.tree(root);
@@ -130,6 +134,9 @@ impl Walk<'_> {
 
     /// Charges a file to the budgets, and returns its stamp.
     fn admit(&mut self, path: &Path) -> io::Result<Stamp> {
+        if !self.reach.holds(path) {
+            return Err(ErrorKind::NotFound.into());
+        }
         let metadata = fs::metadata(path)?;
         let bytes = usize::try_from(metadata.len()).unwrap_or(usize::MAX);
         if self.files == 0 || bytes > self.bytes.min(self.limits.max_gwdk_bytes) {

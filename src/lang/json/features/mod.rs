@@ -2,7 +2,7 @@
 
 pub mod colors;
 pub mod completion;
-mod describe;
+pub mod describe;
 pub mod diagnostics;
 pub mod folds;
 pub mod format;
@@ -17,7 +17,7 @@ mod unclosed;
 use super::syntax::Type;
 
 /// How many items a container has, in words.
-fn count(kind: Type, items: usize) -> String {
+pub fn count(kind: Type, items: usize) -> String {
     let noun = if kind == Type::Object { "key" } else { "item" };
     format!("{items} {noun}{}", if items == 1 { "" } else { "s" })
 }

@@ -1,5 +1,6 @@
 //! What the index keeps of one block.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::Index;
@@ -64,6 +65,21 @@ impl Index {
             let alike = alike.take_while(move |&place| keys.hashes[place] == hash);
             alike.map(move |place| self.blocks.start(at) + usize::from(keys.offsets[place]))
         })
+    }
+
+    /// The blocks of `range` in which an object at `level`, that lies in several, may have this key.
+    pub fn blocks_with_key(&self, range: Range<usize>, level: usize, key: &str) -> Vec<usize> {
+        let written = serde_json::Value::from(key).to_string();
+        let hash = self.hasher.hash(&written, 0..written.len());
+        let has_key = |block: &Block, opens| {
+            let keys = block.share(level, opens).and_then(|share| share.keys.as_deref());
+            hash.is_none_or(|hash| {
+                keys.is_some_and(|keys| keys.hashes.binary_search(&hash).is_ok())
+            })
+        };
+        let blocks = self.blocks.with_key(range, hash);
+        let found = blocks.filter(|(_, block)| has_key(block, false) || has_key(block, true));
+        found.map(|(at, _)| at).collect()
     }
 }
 
