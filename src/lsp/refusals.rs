@@ -6,12 +6,12 @@ use serde_json::json;
 
 use super::lifecycle::Phase;
 use super::state::State;
-use super::sync::{DID_CHANGE, DID_OPEN, DID_SAVE};
 use super::{diagnostics, dispatch};
 use crate::lang::Event;
 use crate::rpc::{Envelope, Refusal};
-use crate::store::{Cause, Store};
-use crate::text::{Text, Uri, clip, inert};
+use crate::store::sync::DID_SAVE;
+use crate::store::{Cause, Loss, Store};
+use crate::text::Uri;
 
 #[derive(Default)]
 pub struct Refusals {
@@ -46,79 +46,37 @@ pub fn message(state: &mut State, envelope: &Envelope, refusal: Refusal) {
     } else {
         dispatch::fail(state, envelope.id.as_ref(), &refusal.into());
     }
-
-    let flag = match refusal {
-        Refusal::TooLarge { .. } => Some("--max-document-bytes and --max-message-bytes"),
-        _ => refusal.flag(),
-    };
-    let may_have_changes = envelope.has_changes || refusal == Refusal::NotJson;
-    lose(state, envelope, may_have_changes, &format!("was sent in a message that {refusal}"), flag);
+    lose(state, envelope, Some(refusal), &refusal.into());
 }
 
 /// Deals with a notification whose handler panicked.
 pub fn panicked(state: &mut State, envelope: &Envelope) {
-    lose(state, envelope, false, "could not be updated, because of a bug in plimsoll", None);
+    let why = "could not be updated, because of a bug in plimsoll".into();
+    lose(state, envelope, None, &Loss { code: "lsp_internal_error", why, flag: None });
 }
 
 /// Marks the document of a dropped message as stale, if the message was an update.
-fn lose(
-    state: &mut State,
-    envelope: &Envelope,
-    may_have_changes: bool,
-    why: &str,
-    flag: Option<&str>,
-) {
-    if state.lifecycle.phase != Phase::Running {
-        return;
+fn lose(state: &mut State, envelope: &Envelope, refusal: Option<Refusal>, loss: &Loss) {
+    if state.lifecycle.phase == Phase::Running {
+        let lost = state.store.lose_message(envelope, refusal);
+        lost.iter().for_each(|uri| announce(state, uri, loss));
     }
-    let may_be_change = envelope.method.as_deref().map_or(!envelope.has_id, |m| m == DID_CHANGE);
-    let lost: Vec<Uri> = match (&envelope.uri, envelope.method.as_deref()) {
-        (Some(uri), Some(DID_OPEN)) => {
-            let language_id = envelope.language_id.as_deref().unwrap_or_default();
-            Vec::from_iter(state.store.lose_open(uri, language_id).then(|| uri.clone()))
-        }
-        (Some(uri), _) if may_be_change => {
-            Vec::from_iter(state.store.lose(uri).then(|| uri.clone()))
-        }
-        // A change to we know not what: any document may be the one.
-        (None, Some(DID_CHANGE)) if may_have_changes => {
-            let mut all: Vec<_> = state.store.iter().map(|held| held.doc.uri.clone()).collect();
-            all.retain(|uri| state.store.lose(uri));
-            all
-        }
-        _ => Vec::new(),
-    };
-    lost.iter().for_each(|uri| announce(state, uri, why, flag));
 }
 
 /// Deals with an update that the store refused.
 pub fn update(state: &mut State, uri: &Uri, cause: Cause, is_news: bool) {
-    let (code, why, flag) = match cause {
-        Cause::OverBudget(over) => (over.code(), over.to_string(), Some(over.flag())),
-        Cause::OutOfOrder => ("lsp_out_of_order", "was sent changes out of order".into(), None),
-        Cause::Undecodable => (
-            "lsp_document_not_text",
-            format!("has over {} bytes that are not UTF-8", Text::MAX_REPLACED),
-            None,
-        ),
-    };
-    state.refusals.count(code);
+    let loss = Loss::from(cause);
+    state.refusals.count(loss.code);
     if is_news {
-        log::warn!("{code}: {uri} {why}");
-        announce(state, uri, &why, flag);
+        log::warn!("{}: {uri} {}", loss.code, loss.why);
+        announce(state, uri, &loss);
     }
 }
 
 /// Tells everyone, once, that a document has fallen out of step.
-fn announce(state: &mut State, uri: &Uri, why: &str, flag: Option<&str>) {
-    let name = inert(&clip(&uri.file_name(), 120));
-    let raise = flag.map(|flag| format!(" To raise the limit, start plimsoll with {flag}."));
-    let fits = if flag.is_some() { " once it fits" } else { "" };
+fn announce(state: &mut State, uri: &Uri, loss: &Loss) {
     let heal = if state.client.registers_saves { "Save or reopen" } else { "Reopen" };
-    state.outbox.warn(&format!(
-        "{name} {why}, so it is not analysed.{} {heal} the file{fits}.",
-        raise.unwrap_or_default(),
-    ));
+    state.outbox.warn(&loss.explain(uri, "it is not analysed", heal));
     if let Some(held) = state.store.get(uri) {
         diagnostics::clear(state, &held.doc.uri.clone());
         diagnostics::ask_to_pull(state);

@@ -1,78 +1,33 @@
 //! The notifications that keep our documents in step with the editor's.
 
-use serde::Deserialize;
-
-use super::convert::Range;
 use super::state::State;
 use super::{diagnostics, refusals};
 use crate::lang::{Document, Event};
-use crate::rpc::{Params, Refusal, TextSlot};
+use crate::rpc::{Params, Refusal};
+use crate::store::sync::{self, Opened};
+pub use crate::store::sync::{DID_CHANGE, DID_OPEN, DID_SAVE, Named};
 use crate::store::{Change, Update};
-use crate::text::{Uri, clip};
+use crate::text::Uri;
 
-pub const DID_OPEN: &str = "textDocument/didOpen";
-pub const DID_CHANGE: &str = "textDocument/didChange";
-pub const DID_SAVE: &str = "textDocument/didSave";
-
-const MAX_LANGUAGE_ID_CHARS: usize = 64;
-
-#[derive(Deserialize)]
-pub struct Named {
-    pub uri: Uri,
-    version: Option<i64>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct About<T> {
-    text_document: T,
-    text: Option<TextSlot>,
-}
-
-pub fn open(state: &mut State, mut params: Params) -> Result<(), Refusal> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Item {
-        uri: Uri,
-        #[serde(default)]
-        language_id: String,
-        version: Option<i64>,
-        text: TextSlot,
-    }
-    let Item { uri, language_id, version, text } = params.parse::<About<_>>()?.text_document;
-    let (language_id, text) = (clip(&language_id, MAX_LANGUAGE_ID_CHARS), params.take_text(text)?);
+pub fn open(state: &mut State, params: Params) -> Result<(), Refusal> {
+    let Opened { named: Named { uri, version }, language_id, text } = sync::opened(params)?;
     let replaced = held_bytes(state, &uri);
     let update = state.store.open(&uri, &language_id, version, text);
     conclude(state, &uri, update, replaced, |doc| Event::Opened(doc));
     Ok(())
 }
 
-pub fn change(state: &mut State, mut params: Params) -> Result<(), Refusal> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Changed {
-        text_document: Named,
-        content_changes: Vec<Step>,
-    }
-    #[derive(Deserialize)]
-    struct Step {
-        range: Option<Range>,
-        text: TextSlot,
-    }
-    let Changed { text_document, content_changes } = params.parse()?;
-    let changes = content_changes.into_iter().map(|step| {
-        let range = step.range.map(|range| (range.start.into(), range.end.into()));
-        Ok(Change { range, text: params.take_text(step.text)? })
-    });
-    apply(state, text_document, changes.collect::<Result<_, _>>()?);
+pub fn change(state: &mut State, params: Params) -> Result<(), Refusal> {
+    let (named, changes) = sync::changed(params)?;
+    apply(state, named, changes);
     Ok(())
 }
 
-pub fn save(state: &mut State, mut params: Params) -> Result<(), Refusal> {
-    let About::<Named> { text_document, text } = params.parse()?;
-    let uri = text_document.uri.clone();
+pub fn save(state: &mut State, params: Params) -> Result<(), Refusal> {
+    let (named, text) = sync::saved(params)?;
+    let uri = named.uri.clone();
     if let Some(text) = text.filter(|_| state.store.is_out_of_step(&uri)) {
-        apply(state, text_document, vec![Change { range: None, text: params.take_text(text)? }]);
+        apply(state, named, vec![text]);
         if !state.store.is_out_of_step(&uri) {
             diagnostics::ask_to_pull(state);
         }
@@ -82,7 +37,7 @@ pub fn save(state: &mut State, mut params: Params) -> Result<(), Refusal> {
 }
 
 pub fn close(state: &mut State, params: Params) -> Result<(), Refusal> {
-    let Named { uri, .. } = params.parse::<About<_>>()?.text_document;
+    let uri = sync::closed(&params)?;
     refusals::settle(state, &uri);
     if let Some(held) = state.store.close(&uri) {
         diagnostics::clear(state, &held.doc.uri);

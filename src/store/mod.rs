@@ -4,6 +4,8 @@
 //! from ours, so the kept snapshot is stale until full text arrives that fits.
 
 mod budget;
+mod loss;
+pub mod sync;
 #[cfg(test)]
 mod tests;
 
@@ -12,6 +14,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 pub use budget::{Budget, OverBudget};
+pub use loss::Loss;
 
 use crate::lang::Document;
 use crate::limits::Limits;
