@@ -1,6 +1,6 @@
 //! Files on disk and schemas from afar, which the front ends share and languages never read themselves.
 
-#[cfg(feature = "gwdk")]
+#[cfg(any(feature = "gwdk", feature = "schemas"))]
 mod files;
 #[cfg(feature = "gwdk")]
 pub mod gwdk;
