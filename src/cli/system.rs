@@ -21,6 +21,20 @@ pub fn tune() {
         // SAFETY: the call takes only integers, and fails harmlessly on anything but a pipe.
         unsafe { libc::fcntl(descriptor, libc::F_SETPIPE_SZ, 1 << 20) };
     }
+    use_one_arena();
+}
+
+/// Makes a relay's memory follow its traffic: a large buffer grows in place, and goes when it is freed.
+pub fn tune_for_relay() {
+    use_one_arena();
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: the call takes only integers, and is made before any other thread starts.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 128 << 10);
+    }
+}
+
+fn use_one_arena() {
     // glibc grows any arena but its first a page at a time, and reserves 64 MiB of addresses for each.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: the call takes only integers, and is made before any other thread starts.

@@ -40,6 +40,11 @@ impl FrameDecoder {
         }
     }
 
+    /// Changes the message limit. Call it between frames.
+    pub fn set_limit(&mut self, limit: usize) {
+        self.limit = limit;
+    }
+
     /// Takes the next piece from `input`, or all of `input` if that makes no piece.
     ///
     /// # Errors

@@ -75,7 +75,24 @@ impl LineFramer {
         (self.received > 0).then(|| self.take())
     }
 
-    fn size(&self) -> u64 {
+    /// The bytes of the unfinished line, unless it is too long.
+    pub fn kept(&self) -> &[u8] {
+        &self.kept
+    }
+
+    /// Gives the framer a used buffer for the next line. Call it between lines.
+    pub fn recycle(&mut self, mut buffer: Vec<u8>) {
+        buffer.clear();
+        self.kept = buffer;
+    }
+
+    /// Gives up the memory that the unfinished line does not use.
+    pub fn shrink(&mut self) {
+        self.kept.shrink_to_fit();
+    }
+
+    /// The length of the unfinished line so far.
+    pub fn size(&self) -> u64 {
         self.received - u64::from(self.ends_in_cr)
     }
 

@@ -39,10 +39,32 @@ impl Writer {
     /// # Errors
     /// When no thread can be started.
     pub fn spawn(output: impl Write + Send + 'static) -> io::Result<Self> {
+        let mut output = BufWriter::with_capacity(64 * 1024, output);
+        Writer::spawn_with(move |message, is_last| {
+            write!(output, "Content-Length: {}\r\n\r\n", message.as_bytes().len())?;
+            output.write_all(message.as_bytes())?;
+            if is_last { output.flush() } else { Ok(()) }
+        })
+    }
+
+    /// Starts a thread that frames messages its own way. `write` is told if none waits behind one.
+    ///
+    /// # Errors
+    /// When no thread can be started.
+    pub fn spawn_with(
+        mut write: impl FnMut(&Outgoing, bool) -> io::Result<()> + Send + 'static,
+    ) -> io::Result<Self> {
         // The meter that each entry is charged to bounds it.
-        let (queue, queued) = crossbeam_channel::unbounded();
+        let (queue, queued) = crossbeam_channel::unbounded::<Queued>();
         let (wrote, progress) = crossbeam_channel::bounded(1);
-        let write = move || write(output, &queued, &wrote);
+        let write = move || {
+            for entry in &queued {
+                write(&entry.message, queued.is_empty())?;
+                drop(entry);
+                let _ = wrote.try_send(());
+            }
+            Ok(())
+        };
         let thread = std::thread::Builder::new().name("writer".into()).spawn(write)?;
         Ok(Writer { queue: Some(queue), progress, thread })
     }
@@ -77,18 +99,4 @@ impl Writer {
         self.close();
         self.thread.join().unwrap_or_else(|_| Err(io::Error::other("the writer panicked")))
     }
-}
-
-fn write(output: impl Write, queued: &Receiver<Queued>, wrote: &Sender<()>) -> io::Result<()> {
-    let mut output = BufWriter::with_capacity(64 * 1024, output);
-    for entry in queued {
-        write!(output, "Content-Length: {}\r\n\r\n", entry.size())?;
-        output.write_all(entry.message.as_bytes())?;
-        drop(entry);
-        let _ = wrote.try_send(());
-        if queued.is_empty() {
-            output.flush()?;
-        }
-    }
-    output.flush()
 }

@@ -142,7 +142,8 @@ fn read(body: Body, max_bytes: u64) -> Result<Vec<u8>, Error> {
     if bytes.len() as u64 > max_bytes { Err(Error::TooLarge) } else { Ok(bytes) }
 }
 
-fn text_of(response: &Response<Body>, name: HeaderName) -> Option<String> {
+/// A header's value, if it is there and is text.
+pub fn text_of(response: &Response<Body>, name: HeaderName) -> Option<String> {
     Some(str::from_utf8(response.headers().get(name)?.as_bytes()).ok()?.to_owned())
 }
 

@@ -1,3 +1,17 @@
-//! `plimsoll guard`, run as a client runs it.
+//! `plimsoll guard` and its library type, against servers that misbehave.
+//!
+//! A server is a shell script, or a puppet whose every byte the test writes.
 
-#![cfg(feature = "cli")]
+#![cfg(unix)]
+
+mod bridge;
+mod documents;
+mod http;
+mod library;
+mod life;
+mod messages;
+mod rig;
+mod sessions;
+mod strict;
+#[path = "../support/mod.rs"]
+mod support;

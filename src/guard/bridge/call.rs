@@ -1,0 +1,65 @@
+//! One thread's use of one connection, which other threads can follow and stop.
+
+use std::sync::{Condvar, Mutex, PoisonError};
+use std::time::Duration;
+
+use crossbeam_channel::Sender;
+use ureq::Agent;
+
+use crate::limits::lock;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    Sending,
+    /// The server has begun to reply, so it has the request.
+    Received,
+    Answered,
+    Finished,
+}
+
+pub struct Call {
+    /// No other call uses it meanwhile, as only a whole agent can be interrupted.
+    pub agent: Agent,
+    /// The stage, and whether the call was stopped.
+    state: Mutex<(Stage, bool)>,
+    changed: Condvar,
+    wake: Option<Sender<()>>,
+}
+
+impl Call {
+    /// `wake` is told once the call is answered, and again when it has finished.
+    pub fn new(agent: Agent, wake: Option<Sender<()>>) -> Self {
+        Call { agent, state: Mutex::new((Stage::Sending, false)), changed: Condvar::new(), wake }
+    }
+
+    pub fn stage(&self) -> Stage {
+        lock(&self.state).0
+    }
+
+    pub fn advance(&self, stage: Stage) {
+        let mut state = lock(&self.state);
+        state.0 = state.0.max(stage);
+        self.changed.notify_all();
+        if let Some(wake) = self.wake.as_ref().filter(|_| stage >= Stage::Answered) {
+            let _ = wake.try_send(());
+        }
+    }
+
+    /// Closes its connection. Nothing more of it reaches the client.
+    pub fn stop(&self) {
+        lock(&self.state).1 = true;
+        self.changed.notify_all();
+        self.agent.clone().shutdown();
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        lock(&self.state).1
+    }
+
+    /// Waits at most `time` for the call to reach a stage. Returns `false` if it is stopped.
+    pub fn wait_for(&self, stage: Stage, time: Duration) -> bool {
+        let is_before = |state: &mut (Stage, bool)| state.0 < stage && !state.1;
+        let waited = self.changed.wait_timeout_while(lock(&self.state), time, is_before);
+        !waited.unwrap_or_else(PoisonError::into_inner).0.1
+    }
+}

@@ -1,0 +1,284 @@
+//! When each message is sent, on which connection, and how all of them end.
+
+use std::collections::VecDeque;
+use std::io;
+use std::sync::Arc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, Sender, select_biased};
+use ureq::Agent;
+
+use super::call::{Call, Stage};
+use super::exchange::Exchange;
+use super::mirror::Message;
+use super::session::{HEAD_START, INITIALIZE, INITIALIZED};
+use super::{Bridge, Endpoint};
+use crate::guard::framer::Wire;
+use crate::guard::link::{Event, Link};
+use crate::guard::relay::{CANCELLED, cancelled_id};
+use crate::guard::sink::Sink;
+use crate::guard::stdio::Started;
+use crate::guard::supervisor::{Fate, TICK};
+use crate::guard::{Error, Options};
+use crate::limits::{Charge, Meter};
+use crate::rpc::{Id, Outgoing};
+
+/// The connections that are kept open for later requests.
+const MAX_IDLE: usize = 4;
+
+/// A message that waits its turn, and counts against the queue's limit until then.
+struct Job {
+    message: Message,
+    charge: Charge,
+    /// For a cancellation, the call that it ends.
+    cancels: Option<Arc<Call>>,
+}
+
+struct Intake {
+    jobs: Sender<Job>,
+    meter: Meter,
+}
+
+impl Intake {
+    fn queue(&self, body: &[u8]) {
+        let (message, charge) = (Message::new(body.into()), self.meter.charge(body.len()));
+        // Once the bridge has ended, the relay answers for it.
+        let _ = self.jobs.send(Job { message, charge, cancels: None });
+        self.meter.wait_for_room();
+    }
+}
+
+impl Sink for Intake {
+    fn put(&self, wire: &Wire) -> io::Result<()> {
+        self.queue(wire.body());
+        Ok(())
+    }
+
+    fn post(&self, message: Outgoing) {
+        self.queue(message.as_bytes());
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    /// It is part of the handshake, or must follow that, so no request starts before it is answered.
+    Opening,
+    Request,
+    /// A notification or a response. They go one at a time, in order, and wait for no request.
+    Notice,
+}
+
+struct Running {
+    call: Arc<Call>,
+    role: Role,
+    ids: Vec<Id>,
+    is_stateless: bool,
+    answered_at: Option<Instant>,
+}
+
+struct Dispatcher {
+    bridge: Arc<Bridge>,
+    requests: VecDeque<(Role, Job)>,
+    notices: VecDeque<Job>,
+    running: Vec<Running>,
+    idle: Vec<Agent>,
+    wake: Sender<()>,
+    /// The version of the last request that carried its own, until there is a handshake.
+    stateless_version: Option<String>,
+}
+
+pub fn start(
+    endpoint: Endpoint,
+    options: &Options,
+    client: Arc<dyn Sink>,
+    on_idle: fn(),
+) -> Result<Started, Error> {
+    // The meter bounds it.
+    let (jobs, queued) = crossbeam_channel::unbounded();
+    let intake = Intake { jobs, meter: Meter::new(options.limits.max_queue_bytes) };
+    let (link, events) = Link::new(options, client, Arc::new(intake))?;
+    let ((session, tools), (wake, woken)) = (Default::default(), crossbeam_channel::bounded(1));
+    let bridge = Arc::new(Bridge { link: link.clone(), endpoint, session, tools });
+    let (requests, notices, running, idle, stateless_version) = Default::default();
+    let mut dispatcher =
+        Dispatcher { bridge, requests, notices, running, idle, wake, stateless_version };
+    let (stopping, stopped) = crossbeam_channel::bounded::<()>(0);
+    let supervisor = thread::Builder::new().name("dispatcher".into()).spawn(move || {
+        let error = dispatcher.run(&events, &queued, &woken, on_idle);
+        let bridge = dispatcher.stop();
+        bridge.link.end(error);
+        drop((queued, stopping));
+        bridge.end_session();
+        Fate::default()
+    })?;
+    let shared = link.clone();
+    let concluder = thread::Builder::new().name("concluder".into()).spawn(move || {
+        let _ = stopped.recv();
+        shared.conclude();
+    })?;
+    Ok((link, supervisor, Some(concluder)))
+}
+
+impl Dispatcher {
+    /// Sends messages until there is cause to end.
+    fn run(
+        &mut self,
+        events: &Receiver<Event>,
+        queued: &Receiver<Job>,
+        woken: &Receiver<()>,
+        on_idle: fn(),
+    ) -> Error {
+        let (mut closing, mut is_busy) = (None, false);
+        loop {
+            select_biased! {
+                recv(events) -> event => match event {
+                    Ok(Event::Fail(error)) => return error,
+                    Ok(Event::Close(error, patience)) => {
+                        closing.get_or_insert((Instant::now(), patience, error));
+                    }
+                    _ => {}
+                },
+                recv(queued) -> job => job.into_iter().for_each(|job| self.sort(job)),
+                recv(woken) -> _ => is_busy = true,
+                default(TICK) => {
+                    if std::mem::take(&mut is_busy) {
+                        on_idle();
+                    }
+                },
+            }
+            self.sweep();
+            self.launch();
+            let is_done = self.running.is_empty() && queued.is_empty();
+            if let Some((.., error)) =
+                closing.take_if(|(at, patience, _)| is_done || at.elapsed() >= *patience)
+            {
+                return error;
+            }
+            if let Err(error) = self.bridge.link.check_stalls() {
+                return error;
+            }
+        }
+    }
+
+    /// Puts a message in its lane.
+    fn sort(&mut self, mut job: Job) {
+        let message = &mut job.message;
+        if message.is(INITIALIZE) || message.version.is_some() {
+            self.stateless_version.clone_from(&message.version);
+        } else if message.ids.is_empty() {
+            message.version.clone_from(&self.stateless_version);
+        }
+        if message.is(CANCELLED) {
+            return self.cancel(job);
+        }
+        let is_opening = self.is_opening()
+            || self.requests.back().is_some_and(|(role, _)| *role == Role::Opening);
+        let is_notification = message.method.is_some() && message.ids.is_empty();
+        if message.is(INITIALIZE) || message.is(INITIALIZED) || (is_notification && is_opening) {
+            self.requests.push_back((Role::Opening, job));
+        } else if message.ids.is_empty() {
+            self.notices.push_back(job);
+        } else {
+            self.requests.push_back((Role::Request, job));
+        }
+    }
+
+    fn cancel(&mut self, mut job: Job) {
+        let ids = Vec::from_iter(cancelled_id(&job.message.body));
+        let is_named = |others: &Vec<Id>| !ids.is_empty() && *others == ids;
+        if let Some(at) =
+            self.requests.iter().position(|(_, waiting)| is_named(&waiting.message.ids))
+        {
+            self.requests.remove(at);
+            return;
+        }
+        match self.running.iter().rfind(|running| is_named(&running.ids)) {
+            // With no session to name the request in, closing its connection is how it is cancelled.
+            Some(running) if running.is_stateless => running.call.stop(),
+            None if job.message.version.is_some() => {}
+            running => {
+                job.cancels = running.map(|running| running.call.clone());
+                self.notices.push_back(job);
+            }
+        }
+    }
+
+    fn is_opening(&self) -> bool {
+        self.running.iter().any(|it| it.role == Role::Opening && it.call.stage() < Stage::Answered)
+    }
+
+    /// Lets go of the calls that have finished, and stops those whose stream stays open after the answer.
+    fn sweep(&mut self) {
+        self.running.retain_mut(|Running { call, answered_at, .. }| match call.stage() {
+            Stage::Finished => {
+                if !call.is_stopped() && self.idle.len() < MAX_IDLE {
+                    self.idle.push(call.agent.clone());
+                }
+                false
+            }
+            Stage::Answered if answered_at.get_or_insert_with(Instant::now).elapsed() > TICK => {
+                call.stop();
+                true
+            }
+            _ => true,
+        });
+    }
+
+    /// Starts every message whose turn it is.
+    fn launch(&mut self) {
+        let count = |all: &[Running], of_notices| {
+            all.iter().filter(|it| (it.role == Role::Notice) == of_notices).count()
+        };
+        if count(&self.running, true) == 0
+            && let Some(job) = self.notices.pop_front()
+        {
+            self.spawn(Role::Notice, job);
+        }
+        let most = self.bridge.link.options().guard.max_http_requests.max(1);
+        while !self.is_opening()
+            && count(&self.running, false) < most
+            && let Some((role, job)) = self.requests.pop_front()
+        {
+            self.spawn(role, job);
+        }
+    }
+
+    fn spawn(&mut self, role: Role, Job { message, charge, cancels }: Job) {
+        drop(charge);
+        let agent = self.idle.pop().unwrap_or_else(|| self.bridge.endpoint.agent());
+        let call = Arc::new(Call::new(agent, Some(self.wake.clone())));
+        let (ids, is_stateless, bridge) =
+            (message.ids.clone(), message.version.is_some(), self.bridge.clone());
+        self.running.push(Running {
+            call: call.clone(),
+            role,
+            ids,
+            is_stateless,
+            answered_at: None,
+        });
+        let started = thread::Builder::new().name("request".into()).spawn(move || {
+            // A cancellation that overtook its request would be ignored.
+            cancels.iter().for_each(|other| _ = other.wait_for(Stage::Received, HEAD_START));
+            Exchange::new(&bridge, &call).relay(&message);
+            cancels.iter().for_each(|other| other.stop());
+            call.advance(Stage::Finished);
+        });
+        if let Err(error) = started {
+            self.bridge.link.report(Event::Fail(error.into()));
+        }
+    }
+
+    /// Stops every call, and gives them a moment to end so that no request is answered twice.
+    fn stop(self) -> Arc<Bridge> {
+        self.running.iter().for_each(|running| running.call.stop());
+        let start = Instant::now();
+        while start.elapsed() < TICK
+            && self.running.iter().any(|it| it.call.stage() < Stage::Finished)
+        {
+            thread::sleep(Duration::from_millis(1));
+        }
+        self.bridge.stop_listening();
+        self.bridge
+    }
+}

@@ -1,0 +1,84 @@
+//! Why one message got no answer over HTTP.
+
+use serde_json::json;
+use ureq::http::StatusCode;
+
+use crate::guard::Protocol;
+use crate::guard::error::typed;
+use crate::limits::Size;
+use crate::rpc::{Refusal, ResponseError};
+use crate::workspace::http;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Failure {
+    #[error("The server answered {0}.{hint}", hint = hint(*.0))]
+    Status(StatusCode),
+    #[error(
+        "The server redirected the request to another origin, to another method, or too often. \
+         Give --url the address that it ends at."
+    )]
+    Redirect,
+    /// Its text may quote the server, so it is not for logs.
+    #[error("The request failed, because {0}. It is not sent again, as the server may have it.")]
+    Connection(#[from] http::Error),
+    #[error("The server's reply ended with no answer to the request. It is not sent again.")]
+    NoAnswer,
+    #[error("The server has ended the session. The next request starts a new one.")]
+    SessionEnded,
+    #[error(
+        "The server's reply is over the {0} limit for one message. \
+         To raise the limit, start plimsoll with --max-message-bytes."
+    )]
+    TooLarge(Size),
+    #[error("The server's reply {0}.")]
+    Invalid(Refusal),
+}
+
+fn hint(status: StatusCode) -> &'static str {
+    match status {
+        StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => " Credentials are given with --header.",
+        StatusCode::NOT_FOUND | StatusCode::METHOD_NOT_ALLOWED => {
+            " Check that --url is a Streamable HTTP endpoint."
+        }
+        _ => "",
+    }
+}
+
+impl From<std::io::Error> for Failure {
+    fn from(error: std::io::Error) -> Self {
+        Failure::Connection(ureq::Error::from(error).into())
+    }
+}
+
+impl Failure {
+    pub fn code(&self) -> String {
+        Protocol::Mcp.code(match *self {
+            Failure::Status(_) => "guard_http_status",
+            Failure::Redirect => "guard_http_redirect",
+            Failure::Connection(_) => "guard_http_failed",
+            Failure::NoAnswer => "guard_http_no_answer",
+            Failure::SessionEnded => "guard_session_ended",
+            Failure::TooLarge(limit) => Refusal::TooLarge { size: limit, limit }.code(),
+            Failure::Invalid(refusal) => refusal.code(),
+        })
+    }
+
+    /// What may be logged of it.
+    pub fn note(&self) -> String {
+        match self {
+            Failure::Connection(_) => format!("{}: The connection failed.", self.code()),
+            _ => format!("{}: {self}", self.code()),
+        }
+    }
+}
+
+impl From<&Failure> for ResponseError {
+    fn from(failure: &Failure) -> Self {
+        let numbers = match failure {
+            Failure::Status(status) => json!({ "status": status.as_u16() }),
+            Failure::TooLarge(limit) => json!({ "limit": limit.0 }),
+            _ => json!({}),
+        };
+        typed(&failure.code(), failure.to_string(), numbers)
+    }
+}

@@ -1,0 +1,114 @@
+//! A message of the client's, and the headers that mirror parts of it.
+
+use std::collections::HashMap;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use ureq::http::{HeaderMap, HeaderName, HeaderValue};
+
+use super::tools::Tools;
+use crate::guard::relay::request_id;
+use crate::guard::shape;
+use crate::rpc::Id;
+
+pub const VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
+pub const TOOLS_CALL: &str = "tools/call";
+
+pub struct Message {
+    pub body: Vec<u8>,
+    pub method: Option<String>,
+    /// The id that awaits an answer, or those of a batch.
+    pub ids: Vec<Id>,
+    /// The protocol version that it carries itself, as messages do since 2026-07-28.
+    pub version: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Params<'a> {
+    #[serde(borrow, rename = "_meta")]
+    meta: Option<&'a RawValue>,
+    name: Option<&'a RawValue>,
+    uri: Option<&'a RawValue>,
+    task_id: Option<&'a RawValue>,
+    arguments: Option<&'a RawValue>,
+}
+
+impl Message {
+    pub fn new(body: Vec<u8>) -> Self {
+        let envelopes = shape::envelopes(&body);
+        let ids = envelopes.iter().filter_map(request_id).cloned().collect();
+        let method = <[_; 1]>::try_from(envelopes).ok().and_then(|[envelope]| envelope.method);
+        let meta = shape::params::<Params<'_>>(&body).and_then(|params| params.meta);
+        let version = meta.and_then(|meta| member(meta, "io.modelcontextprotocol/protocolVersion"));
+        Message { version: version.and_then(text), method, ids, body }
+    }
+
+    /// A message of the bridge's own.
+    pub fn own(id: Option<&str>, method: &str, params: Option<impl serde::Serialize>) -> Self {
+        let id = id.map(|id| Id::String(id.into()));
+        let call = crate::rpc::Outgoing::call(id.as_ref(), method, params, usize::MAX);
+        Message::new(call.map(|call| call.as_bytes().into()).unwrap_or_default())
+    }
+
+    pub fn is(&self, method: &str) -> bool {
+        self.method.as_deref() == Some(method)
+    }
+
+    pub fn meta(&self) -> Option<&RawValue> {
+        shape::params::<Params<'_>>(&self.body)?.meta
+    }
+
+    pub fn headers(&self, tools: &Tools) -> HeaderMap {
+        let params: Params<'_> = shape::params(&self.body).unwrap_or_default();
+        let name = match self.method.as_deref().unwrap_or_default() {
+            TOOLS_CALL | "prompts/get" => params.name,
+            "resources/read" => params.uri,
+            method => params.task_id.filter(|_| method.starts_with("tasks/")),
+        };
+        let name = name.and_then(text);
+        let tool = name.as_deref().filter(|_| self.is(TOOLS_CALL) && self.version.is_some());
+        let mirrored = tool.map(|tool| tools.mirrored(tool)).unwrap_or_default();
+        let arguments = mirrored.iter().map(|(header, path)| {
+            let value = path.iter().fold(params.arguments, |value, key| member(value?, key));
+            (header.clone(), value.and_then(text))
+        });
+        let standard = [
+            (VERSION, self.version.clone()),
+            (HeaderName::from_static("mcp-method"), self.method.clone()),
+            // Older servers have no use for it, and a long URI could be too much for them.
+            (HeaderName::from_static("mcp-name"), name.filter(|_| self.version.is_some())),
+        ];
+        let all = standard.into_iter().chain(arguments);
+        all.filter_map(|(header, value)| Some((header, encode(&value?)?))).collect()
+    }
+}
+
+fn member<'a>(object: &'a RawValue, key: &str) -> Option<&'a RawValue> {
+    serde_json::from_str::<HashMap<String, &RawValue>>(object.get()).ok()?.remove(key)
+}
+
+/// A string, a number or a boolean as text.
+fn text(value: &RawValue) -> Option<String> {
+    match value.get().as_bytes().first()? {
+        b'"' => serde_json::from_str(value.get()).ok(),
+        b'n' | b'[' | b'{' => None,
+        // An integer may be written as `4.0` or `4e2`.
+        _ if value.get().contains(['.', 'e', 'E']) && value.get().parse::<bool>().is_err() => {
+            value.get().parse::<f64>().ok().map(|number| number.to_string())
+        }
+        _ => Some(value.get().into()),
+    }
+}
+
+/// Text that a header cannot hold as it is goes in Base64, between marks.
+fn encode(text: &str) -> Option<HeaderValue> {
+    let is_plain = text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
+        && text.trim_ascii() == text
+        && !(text.starts_with("=?base64?") && text.ends_with("?="));
+    let value =
+        if is_plain { text.into() } else { format!("=?base64?{}?=", STANDARD.encode(text)) };
+    HeaderValue::try_from(value).ok()
+}

@@ -1,0 +1,240 @@
+//! The document budgets, kept for a language server that has none.
+//!
+//! The size after a ranged change depends on the text, so the guard holds a copy of what the server
+//! holds. A document that goes over is withheld: closed towards the server until it fits again.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+
+use lsp_types::MessageType;
+use lsp_types::error_codes::REQUEST_FAILED;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::error::typed;
+use super::framer::Wire;
+use super::notes::Notes;
+use super::relay::{Instead, Verdict, notification, request_id, show_message};
+use super::{edits, shape};
+use crate::limits::{Limits, lock};
+use crate::rpc::{Body, Envelope, Id, MessageDecoder, Outgoing, Refusal, ResponseError};
+use crate::store::sync::{self, DID_CHANGE, DID_CLOSE, DID_OPEN, DID_SAVE, Named, Opened};
+use crate::store::{Change, Loss, Store, Update};
+use crate::text::{Encoding, Uri};
+
+pub struct Documents {
+    /// For decoding what has passed the guard's own limits already.
+    limits: Limits,
+    state: Mutex<State>,
+}
+
+struct State {
+    /// The documents that the server has open, and the names of those that are withheld.
+    store: Store,
+    /// Why each of those is withheld.
+    losses: HashMap<Uri, Loss>,
+    encoding: Encoding,
+    /// The request whose answer will name the encoding.
+    initialize: Option<Id>,
+}
+
+enum Sync {
+    Open(Opened),
+    Change(Named, Vec<Change>),
+    Save(Named, Option<Change>),
+    Close(Uri),
+}
+
+impl Documents {
+    pub fn new(limits: &Limits) -> Self {
+        let (max_message_depth, max_message_values) = (usize::MAX, usize::MAX);
+        let limits = Limits { max_message_depth, max_message_values, ..limits.clone() };
+        Documents { state: Mutex::new(State::new(&limits)), limits }
+    }
+
+    /// Judges a message of the client's.
+    pub fn admit(&self, envelope: &Envelope, wire: &Wire, notes: &Notes) -> Verdict {
+        let method = envelope.method.as_deref().unwrap_or_default();
+        if !envelope.has_id && [DID_OPEN, DID_CHANGE, DID_SAVE, DID_CLOSE].contains(&method) {
+            match self.decode(method, wire) {
+                Ok(sync) => return lock(&self.state).apply(sync, notes),
+                // Text that cannot be counted cannot be let through.
+                Err(refusal) if method == DID_OPEN || method == DID_CHANGE => {
+                    let mut instead = Instead::default();
+                    self.lose(envelope, refusal, &mut instead, notes);
+                    return Err(instead);
+                }
+                Err(_) => {}
+            }
+        }
+        let mut state = lock(&self.state);
+        if method == "initialize" {
+            state.store.line_ends = sync::line_ends(client_name(wire.body()).as_deref());
+            state.initialize.clone_from(&envelope.id);
+        }
+        match (envelope.uri.as_ref().and_then(|uri| state.error_for(uri)), request_id(envelope)) {
+            (None, _) => Ok(()),
+            (Some(error), Some(id)) => Err(Instead::answer(Some(id), &error)),
+            (Some(_), None) => Err(Instead::default()),
+        }
+    }
+
+    fn decode(&self, method: &str, wire: &Wire) -> Result<Sync, Refusal> {
+        let message = MessageDecoder::new(&self.limits).feed(&mut wire.bytes()).ok().flatten();
+        let Body::Notification(params) = message.ok_or(Refusal::NotRpc)?.body? else {
+            return Err(Refusal::NotRpc);
+        };
+        match method {
+            DID_OPEN => sync::opened(params).map(Sync::Open),
+            DID_CHANGE => sync::changed(params).map(|(named, steps)| Sync::Change(named, steps)),
+            DID_SAVE => sync::saved(params).map(|(named, text)| Sync::Save(named, text)),
+            _ => sync::closed(&params).map(Sync::Close),
+        }
+    }
+
+    /// Withholds the documents that a dropped message of the client's may have changed.
+    pub fn lose(&self, envelope: &Envelope, refusal: Refusal, out: &mut Instead, notes: &Notes) {
+        let mut state = lock(&self.state);
+        for uri in state.store.lose_message(envelope, Some(refusal)) {
+            state.withhold(&uri, refusal.into(), out, notes);
+        }
+    }
+
+    /// Judges a message of the server's.
+    pub fn deliver(&self, envelope: &Envelope, body: &[u8]) -> Verdict {
+        let mut state = lock(&self.state);
+        let Some(id) = &envelope.id else { return Ok(()) };
+        if envelope.method.is_none() && state.initialize.take_if(|asked| asked == id).is_some() {
+            state.encoding = chosen_encoding(body).unwrap_or(Encoding::Utf16);
+        }
+        if state.losses.is_empty() {
+            return Ok(());
+        }
+        // The server knows a withheld document only from the disk, which may be behind the editor.
+        let Some(error) = edits::find(envelope, body, |uri| state.error_for(uri)) else {
+            return Ok(());
+        };
+        Err(match envelope.method {
+            Some(_) => Instead::answer(Some(id), &error),
+            None => Instead { onward: vec![Outgoing::error(Some(id), &error)], back: Vec::new() },
+        })
+    }
+
+    /// Lets go of every document's text.
+    pub fn clear(&self) {
+        *lock(&self.state) = State::new(&self.limits);
+    }
+}
+
+impl State {
+    fn new(limits: &Limits) -> Self {
+        let (store, losses) = (Store::new(limits), HashMap::new());
+        State { store, losses, encoding: Encoding::Utf16, initialize: None }
+    }
+
+    fn apply(&mut self, sync: Sync, notes: &Notes) -> Verdict {
+        let was_withheld = |uri| self.losses.contains_key(uri);
+        // The store is given no versions: the server applies what it is sent, in order or not.
+        let (Named { uri, version }, must_open, update) = match sync {
+            Sync::Open(Opened { named, language_id, text }) => {
+                let update = self.store.open(&named.uri, &language_id, None, text);
+                (named, false, update)
+            }
+            Sync::Change(named, steps) => {
+                let must_open = was_withheld(&named.uri);
+                match self.store.change(&named.uri, None, steps, self.encoding) {
+                    Update::Ignored if !must_open => return Ok(()),
+                    update => (named, must_open, update),
+                }
+            }
+            Sync::Save(named, _) if !was_withheld(&named.uri) => return Ok(()),
+            Sync::Save(named, text) => {
+                let update =
+                    self.store.change(&named.uri, None, Vec::from_iter(text), self.encoding);
+                (named, true, update)
+            }
+            Sync::Close(uri) => {
+                self.store.close(&uri);
+                return self.losses.remove(&uri).map_or(Ok(()), |_| Err(Instead::default()));
+            }
+        };
+        let mut instead = Instead::default();
+        match update {
+            Update::Applied => {
+                self.losses.remove(&uri);
+                let Some(held) = self.store.get(&uri).filter(|_| must_open) else { return Ok(()) };
+                let item = json!({
+                    "uri": uri,
+                    "languageId": &*held.doc.language_id,
+                    "version": version.unwrap_or(0),
+                    "text": held.doc.text.to_string(),
+                });
+                let params = HashMap::from([("textDocument", item)]);
+                instead.onward.extend(notification(DID_OPEN, params));
+            }
+            Update::Refused { cause, is_news: true } => {
+                self.withhold(&uri, cause.into(), &mut instead, notes);
+            }
+            Update::Refused { .. } | Update::Ignored => {}
+        }
+        Err(instead)
+    }
+
+    /// Closes a document towards the server, and tells the user.
+    fn withhold(&mut self, uri: &Uri, loss: Loss, out: &mut Instead, notes: &Notes) {
+        if let Some(held) = self.store.get(uri).cloned() {
+            let params = json!({ "textDocument": { "uri": held.doc.uri } });
+            out.onward.extend(notification(DID_CLOSE, params));
+            self.store.close(uri);
+            self.store.lose_open(uri, &held.doc.language_id);
+        }
+        notes.warn(|| format!("{}: {uri} {}", loss.code, loss.why));
+        out.back.extend(show_message(MessageType::WARNING, &explain(uri, &loss)));
+        if self.losses.len() >= Store::MAX_REFUSED {
+            self.losses.retain(|uri, _| self.store.is_out_of_step(uri));
+        }
+        self.losses.insert(uri.clone(), loss);
+    }
+
+    /// The answer to a request that concerns a document, if that is withheld.
+    fn error_for(&self, uri: &Uri) -> Option<ResponseError> {
+        let loss = self.losses.get(uri)?;
+        let error = typed(loss.code, explain(uri, loss), json!({}));
+        Some(ResponseError { code: REQUEST_FAILED, ..error })
+    }
+}
+
+fn explain(uri: &Uri, loss: &Loss) -> String {
+    loss.explain(uri, "the language server is not given it", "Reopen")
+}
+
+fn client_name(initialize: &[u8]) -> Option<String> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Params {
+        client_info: Info,
+    }
+    #[derive(Deserialize)]
+    struct Info {
+        name: String,
+    }
+    shape::params::<Params>(initialize).map(|params| params.client_info.name)
+}
+
+fn chosen_encoding(initialized: &[u8]) -> Option<Encoding> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Initialized {
+        capabilities: Capabilities,
+        /// clangd's name for it, from before the protocol had one.
+        offset_encoding: Option<String>,
+    }
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Capabilities {
+        position_encoding: Option<String>,
+    }
+    let Initialized { capabilities, offset_encoding } = shape::result(initialized)?;
+    let name = capabilities.position_encoding.or(offset_encoding)?;
+    sync::ENCODINGS.iter().find(|known| known.0 == name).map(|known| known.1)
+}

@@ -1,0 +1,162 @@
+//! The one error that ends a guarded connection, whatever the cause.
+
+use std::fmt;
+use std::io::ErrorKind;
+use std::process::ExitStatus;
+
+use serde_json::{Value, json};
+
+use super::Protocol;
+use crate::limits::Size;
+use crate::rpc::{FrameError, Refusal, ResponseError};
+
+/// One end of a connection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    /// The editor, the agent, or the program that holds the connection.
+    Client,
+    /// The guarded server.
+    Server,
+}
+
+impl Side {
+    pub(super) fn other(self) -> Side {
+        if self == Side::Client { Side::Server } else { Side::Client }
+    }
+}
+
+impl fmt::Display for Side {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if *self == Side::Client { "client" } else { "server" })
+    }
+}
+
+/// What was wrong with a stream of messages. No variant holds input.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs, reason = "each variant's message says what it is")]
+#[non_exhaustive]
+pub enum Fault {
+    #[error(transparent)]
+    Frame(#[from] FrameError),
+    #[error("it ended within a line")]
+    UnfinishedLine,
+    #[error("a message is over the {limit} limit, and --strict skips none")]
+    TooLarge { limit: Size },
+    #[error("a message {0}, and --strict skips none")]
+    Invalid(Refusal),
+    #[error("a line is blank, and --strict skips none")]
+    BlankLine,
+}
+
+impl Fault {
+    fn code(&self) -> &'static str {
+        match self {
+            Fault::Frame(error) => error.code(),
+            Fault::UnfinishedLine => "mcp_unexpected_eof",
+            &Fault::TooLarge { limit } => Refusal::TooLarge { size: limit, limit }.code(),
+            Fault::Invalid(refusal) => refusal.code(),
+            Fault::BlankLine => "mcp_blank_line",
+        }
+    }
+}
+
+/// Why a connection ended. A connection has one, and every later call gets it again.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs, reason = "each variant's message says what it is")]
+#[non_exhaustive]
+pub enum Error {
+    #[error("The command {program} could not be started: {reason}.")]
+    NotStarted { program: String, kind: ErrorKind, reason: String },
+    #[error("The server exited ({0}).")]
+    Exited(ExitStatus),
+    #[error("The server closed its output without exiting.")]
+    OutputEnded,
+    #[error("The server closed its input without exiting.")]
+    BrokenPipe,
+    #[error("The {side}'s output cannot be read on: {fault}.")]
+    Framing { protocol: Protocol, side: Side, fault: Fault },
+    #[error(
+        "The server's processes held {} of memory, over the {limit} ceiling, so they were ended. \
+         To raise the ceiling, start plimsoll with a larger --max-memory.",
+        resident.beside(*limit)
+    )]
+    Memory { resident: Size, limit: Size },
+    #[error("The guard was stopped by signal {0}.")]
+    Signal(i32),
+    #[error("The client closed the connection.")]
+    ClientClosed,
+    #[error("The connection was closed.")]
+    Closed,
+    #[error("The system refused the guard a pipe, a thread or a read: {0}.")]
+    Io(ErrorKind),
+}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Error::Io(error.kind())
+    }
+}
+
+impl Error {
+    /// The stable name of this kind of ending.
+    pub fn code(&self) -> String {
+        String::from(match self {
+            Error::NotStarted { .. } => "guard_spawn_failed",
+            Error::Exited(_) => "guard_child_exited",
+            Error::OutputEnded => "guard_unexpected_eof",
+            Error::BrokenPipe => "guard_broken_pipe",
+            Error::Framing { protocol, fault, .. } => return protocol.code(fault.code()),
+            Error::Memory { .. } => "guard_memory_limit",
+            Error::Signal(_) => "guard_signal",
+            Error::ClientClosed => "guard_client_closed",
+            Error::Closed => "guard_closed",
+            Error::Io(_) => "guard_io_error",
+        })
+    }
+
+    /// Whether a stream ended within a message, as it does when its writer crashes.
+    pub(super) fn is_truncation(&self) -> bool {
+        use FrameError::{TruncatedBody, TruncatedHeaders};
+        let Error::Framing { fault, .. } = self else { return false };
+        matches!(
+            fault,
+            Fault::UnfinishedLine | Fault::Frame(TruncatedHeaders | TruncatedBody { .. })
+        )
+    }
+
+    /// Whether this is how a connection ends when nothing is wrong.
+    pub fn is_orderly(&self) -> bool {
+        match self {
+            Error::Exited(status) => status.success(),
+            _ => matches!(self, Error::ClientClosed | Error::Closed),
+        }
+    }
+}
+
+impl From<&Error> for ResponseError {
+    fn from(error: &Error) -> Self {
+        let numbers = match error {
+            Error::Exited(status) => json!({ "status": shell_status(*status) }),
+            Error::Framing { fault: Fault::TooLarge { limit }, .. } => json!({ "limit": limit.0 }),
+            Error::Memory { resident, limit } => json!({ "size": resident.0, "limit": limit.0 }),
+            Error::Signal(signal) => json!({ "signal": signal }),
+            _ => json!({}),
+        };
+        typed(&error.code(), error.to_string(), numbers)
+    }
+}
+
+/// An error that is not the request's own fault, with its stable `code` and the `numbers` involved.
+pub(super) fn typed(code: &str, message: String, mut numbers: Value) -> ResponseError {
+    numbers["code"] = code.into();
+    ResponseError { code: ResponseError::INTERNAL_ERROR, message, data: Some(numbers) }
+}
+
+/// A status as a shell gives it: the exit code, or 128 and the number of the fatal signal.
+pub(super) fn shell_status(status: ExitStatus) -> i32 {
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        return 128 + signal;
+    }
+    status.code().unwrap_or(1)
+}

@@ -1,0 +1,211 @@
+//! What becomes of each message: whether it passes, and who is told if it does not. It does no I/O.
+
+use std::sync::Mutex;
+
+use lsp_types::MessageType;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::documents::Documents;
+use super::framer::{Frame, Wire, gate};
+use super::notes::Notes;
+use super::pending::Pending;
+use super::{Error, Fault, Options, Protocol, Side, shape};
+use crate::limits::lock;
+use crate::rpc::{Envelope, Id, Outgoing, Refusal, ResponseError};
+
+pub const CANCELLED: &str = "notifications/cancelled";
+
+/// What is sent in the place of a message that does not pass.
+#[derive(Default)]
+pub struct Instead {
+    /// To its receiver.
+    pub onward: Vec<Outgoing>,
+    /// To its sender.
+    pub back: Vec<Outgoing>,
+}
+
+impl Instead {
+    pub fn answer(id: Option<&Id>, error: &ResponseError) -> Self {
+        Instead { onward: Vec::new(), back: vec![Outgoing::error(id, error)] }
+    }
+}
+
+/// `Ok` if a message passes as it is.
+pub type Verdict = Result<(), Instead>;
+
+pub struct Relay {
+    pub options: Options,
+    pub notes: Notes,
+    pending: Mutex<Pending>,
+    documents: Option<Documents>,
+}
+
+impl Relay {
+    pub fn new(options: &Options, notes: Notes) -> Self {
+        let documents =
+            (options.protocol == Protocol::Lsp).then(|| Documents::new(&options.limits));
+        let pending = Mutex::new(Pending::new(&options.limits));
+        Relay { options: options.clone(), notes, pending, documents }
+    }
+
+    /// Judges a message that `side` sent.
+    pub fn judge(&self, side: Side, Frame { envelope, wire }: &Frame) -> Result<Verdict, Fault> {
+        let is_strict = self.options.is_strict && side == Side::Server;
+        let is_mcp = self.options.protocol == Protocol::Mcp;
+        let wire = match wire {
+            Ok(wire) => wire,
+            Err(refusal) if is_strict => return Err(Fault::Invalid(*refusal)),
+            Err(refusal) => return Ok(Err(self.refuse(side, envelope, *refusal))),
+        };
+        let body = wire.body();
+        if is_mcp && body.trim_ascii_start().is_empty() {
+            return if is_strict { Err(Fault::BlankLine) } else { Ok(Err(Instead::default())) };
+        }
+        if is_strict {
+            shape::check_strictly(body).map_err(Fault::Invalid)?;
+        } else if is_mcp && let Err(refusal) = shape::check(body, envelope) {
+            return Ok(self.judge_misfit(side, envelope, body, refusal));
+        }
+        Ok(match side {
+            Side::Client => self.admit(envelope, wire),
+            Side::Server => self.deliver(envelope, body),
+        })
+    }
+
+    /// Judges an MCP line that is not one message.
+    fn judge_misfit(&self, side: Side, envelope: &Envelope, body: &[u8], why: Refusal) -> Verdict {
+        if let Some(batch) = shape::batch(body) {
+            return self.judge_batch(side, &batch);
+        }
+        if side == Side::Server {
+            self.notes.stray(body);
+            // A log line may quote a reply that is still to come, so that fails no request.
+            if why != Refusal::NotJson || !shape::has_outline(body) {
+                return Err(Instead::default());
+            }
+        }
+        Err(self.refuse(side, envelope, why))
+    }
+
+    /// A batch passes whole or not at all.
+    fn judge_batch(&self, side: Side, batch: &[&[u8]]) -> Verdict {
+        let scan = |body: &&[u8]| {
+            let mut gate = gate(&self.options, side);
+            gate.feed(body);
+            gate.finish()
+        };
+        if side == Side::Server {
+            return batch.iter().try_for_each(|body| self.deliver(&scan(body).0, body));
+        }
+        let requests =
+            || batch.iter().map(scan).filter_map(|(envelope, _)| request_id(&envelope).cloned());
+        let refusal =
+            batch.iter().try_for_each(|body| scan(body).1).map_err(ResponseError::for_mcp);
+        let mut pending = lock(&self.pending);
+        refusal.and_then(|()| requests().try_for_each(|id| pending.add(&id))).map_err(|error| {
+            let answer = |id| {
+                pending.remove(&id);
+                Outgoing::error(Some(&id), &error)
+            };
+            Instead { onward: Vec::new(), back: requests().map(answer).collect() }
+        })
+    }
+
+    /// Judges a sound message of the client's.
+    fn admit(&self, envelope: &Envelope, wire: &Wire) -> Verdict {
+        if let Some(documents) = &self.documents {
+            documents.admit(envelope, wire, &self.notes)?;
+        } else if envelope.method.as_deref() == Some(CANCELLED) {
+            // In MCP, a cancelled request is never answered.
+            cancelled_id(wire.body()).map(|id| self.forget(&id));
+        }
+        let Some(id) = request_id(envelope) else { return Ok(()) };
+        lock(&self.pending).add(id).map_err(|error| Instead::answer(Some(id), &error))
+    }
+
+    /// Judges a sound message of the server's.
+    fn deliver(&self, envelope: &Envelope, body: &[u8]) -> Verdict {
+        if let (None, Some(id)) = (&envelope.method, &envelope.id) {
+            self.forget(id);
+        }
+        self.documents.as_ref().map_or(Ok(()), |documents| documents.deliver(envelope, body))
+    }
+
+    /// Tells whoever waits for a message that it was dropped.
+    fn refuse(&self, side: Side, envelope: &Envelope, refusal: Refusal) -> Instead {
+        let code = self.options.protocol.code(refusal.code());
+        self.notes.warn(|| format!("{code}: a message from the {side} {refusal}"));
+        let mut instead = Instead::default();
+        let is_response = envelope.has_outcome && envelope.method.is_none();
+        let is_notification = envelope.method.is_some() && !envelope.has_id;
+        match (side, envelope.id.as_ref()) {
+            (_, Some(id)) if is_response => {
+                if side == Side::Client || self.forget(id) {
+                    instead.onward.push(Outgoing::error(Some(id), &self.lost_reply(side, refusal)));
+                }
+            }
+            _ if is_response || is_notification => {}
+            (Side::Server, _) if request_id(envelope).is_none() => {}
+            (_, id) => instead = Instead::answer(id, &self.answer_to(refusal)),
+        }
+        if let (Some(documents), Side::Client) = (&self.documents, side) {
+            documents.lose(envelope, refusal, &mut instead, &self.notes);
+        }
+        instead
+    }
+
+    fn answer_to(&self, refusal: Refusal) -> ResponseError {
+        match self.options.protocol {
+            Protocol::Lsp => refusal.into(),
+            Protocol::Mcp => ResponseError::for_mcp(refusal),
+        }
+    }
+
+    /// The error for a request whose reply, from `side`, was dropped.
+    pub fn lost_reply(&self, side: Side, refusal: Refusal) -> ResponseError {
+        let ResponseError { message, data, .. } = self.answer_to(refusal);
+        let message = message.replacen("The message", &format!("The {side}'s reply"), 1);
+        ResponseError { code: ResponseError::INTERNAL_ERROR, message, data }
+    }
+
+    /// Stops waiting for the answer to a request. Returns whether it was awaited.
+    pub fn forget(&self, id: &Id) -> bool {
+        lock(&self.pending).remove(id)
+    }
+
+    /// The client's last messages: the answer to every pending request, and a word to the user.
+    pub fn end(&self, error: &Error) -> impl Iterator<Item = Outgoing> + use<> {
+        let is_shown = self.documents.is_some() && matches!(error, Error::Memory { .. });
+        let shown =
+            is_shown.then(|| show_message(MessageType::ERROR, &error.to_string())).flatten();
+        let error = ResponseError::from(error);
+        let ids = lock(&self.pending).end(error.clone());
+        self.documents.iter().for_each(Documents::clear);
+        shown.into_iter().chain(ids.into_iter().map(move |id| Outgoing::error(Some(&id), &error)))
+    }
+}
+
+/// The id of a message that awaits an answer.
+pub fn request_id(envelope: &Envelope) -> Option<&Id> {
+    envelope.method.as_ref().and(envelope.id.as_ref())
+}
+
+/// The request that a [`CANCELLED`] notification names.
+pub fn cancelled_id(body: &[u8]) -> Option<Id> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Cancelled {
+        request_id: Id,
+    }
+    shape::params::<Cancelled>(body).map(|cancelled| cancelled.request_id)
+}
+
+/// A notification of the guard's own. Its size follows that of something that passed a limit.
+pub fn notification(method: &str, params: impl serde::Serialize) -> Option<Outgoing> {
+    Outgoing::call(None, method, Some(params), usize::MAX).ok()
+}
+
+pub fn show_message(kind: MessageType, message: &str) -> Option<Outgoing> {
+    notification("window/showMessage", json!({ "type": kind, "message": message }))
+}

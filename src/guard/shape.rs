@@ -1,0 +1,187 @@
+//! Telling a JSON-RPC message from other output.
+
+use std::fmt;
+
+use serde::de::{IgnoredAny, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
+
+use crate::rpc::{Envelope, Gate, Refusal};
+
+/// Stray output is short. A longer line is judged by its outline, as parsing it would halve the speed.
+const PARSED_BYTES: usize = 256 * 1024;
+
+/// A member that is there, even as `null`.
+type Member<'a> = Option<&'a RawValue>;
+
+fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Member<'de>, D::Error> {
+    Deserialize::deserialize(deserializer).map(Some)
+}
+
+#[derive(Deserialize)]
+struct Members<'a> {
+    #[allow(dead_code, reason = "decoding it is the check")]
+    jsonrpc: Version,
+    #[serde(borrow, default, deserialize_with = "present")]
+    id: Member<'a>,
+    #[serde(borrow, default, deserialize_with = "present")]
+    method: Member<'a>,
+    #[serde(borrow, default, deserialize_with = "present")]
+    params: Member<'a>,
+    #[serde(borrow, default, deserialize_with = "present")]
+    result: Member<'a>,
+    #[serde(borrow, default, deserialize_with = "present")]
+    error: Member<'a>,
+}
+
+#[derive(Deserialize)]
+enum Version {
+    #[serde(rename = "2.0")]
+    Two,
+}
+
+pub fn is_json(text: &str) -> bool {
+    serde_json::from_str::<IgnoredAny>(text).is_ok()
+}
+
+/// Whether a line has a message's outline, whatever its syntax.
+pub fn has_outline(body: &[u8]) -> bool {
+    matches!(body.trim_ascii(), [b'{', .., b'}'])
+        && memchr::memmem::find(body, br#""jsonrpc""#).is_some()
+}
+
+fn members(body: &[u8]) -> Result<Members<'_>, Refusal> {
+    let text = simdutf8::basic::from_utf8(body).map_err(|_| Refusal::NotUtf8)?;
+    // A derived struct would take an array for its fields in order.
+    let object = Some(text).filter(|text| text.trim_ascii_start().starts_with('{'));
+    let members = object.and_then(|text| serde_json::from_str(text).ok());
+    members.ok_or_else(|| if is_json(text) { Refusal::NotRpc } else { Refusal::NotJson })
+}
+
+/// Checks that a line is meant as a message. The details are for its receiver to judge.
+pub fn check(body: &[u8], envelope: &Envelope) -> Result<(), Refusal> {
+    let is_named = envelope.method.is_some() || envelope.has_outcome;
+    if body.len() > PARSED_BYTES && is_named && has_outline(body) {
+        return Ok(());
+    }
+    members(body).map(drop)
+}
+
+/// Checks that a message is all that JSON-RPC 2.0 asks of a request, a notification or a response.
+pub fn check_strictly(body: &[u8]) -> Result<(), Refusal> {
+    #[derive(Deserialize)]
+    struct Failure<'a> {
+        #[allow(dead_code, reason = "decoding it is the check")]
+        code: i64,
+        #[serde(borrow)]
+        message: &'a RawValue,
+    }
+    let starts = |raw: &RawValue, with: &str| raw.get().starts_with(|c| with.contains(c));
+    let is_id = |id| starts(id, "\"-0123456789");
+    let is_failure = |error: &RawValue| {
+        let failure = serde_json::from_str::<Failure<'_>>(error.get());
+        starts(error, "{") && failure.is_ok_and(|failure| starts(failure.message, "\""))
+    };
+    let Members { id, method, params, result, error, .. } = members(body)?;
+    let is_valid = match (method, result, error) {
+        (Some(method), None, None) => {
+            starts(method, "\"") && id.is_none_or(is_id) && params.is_none_or(|p| starts(p, "{["))
+        }
+        (None, Some(_), None) => id.is_some_and(is_id),
+        (None, None, Some(error)) => {
+            is_failure(error) && id.is_none_or(|id| is_id(id) || id.get() == "null")
+        }
+        _ => false,
+    };
+    if is_valid { Ok(()) } else { Err(Refusal::NotRpc) }
+}
+
+/// A message's parameters, if they are a `T`.
+pub fn params<'a, T: Deserialize<'a>>(body: &'a [u8]) -> Option<T> {
+    #[derive(Deserialize)]
+    struct Call<T> {
+        params: T,
+    }
+    serde_json::from_slice::<Call<T>>(body).ok().map(|call| call.params)
+}
+
+/// A response's result, if it is a `T`.
+pub fn result<'a, T: Deserialize<'a>>(body: &'a [u8]) -> Option<T> {
+    #[derive(Deserialize)]
+    struct Response<T> {
+        result: T,
+    }
+    serde_json::from_slice::<Response<T>>(body).ok().map(|response| response.result)
+}
+
+/// The items of a list, if all pass a test. The first that fails ends it, so junk takes no memory.
+pub fn items(list: &[u8], is_sound: fn(&[u8]) -> bool) -> Option<Vec<&[u8]>> {
+    struct Items(fn(&[u8]) -> bool);
+    impl<'de> Visitor<'de> for Items {
+        type Value = Vec<&'de [u8]>;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("a list")
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
+            let mut items = Vec::new();
+            while let Some(item) = list.next_element::<&RawValue>()? {
+                let item = Some(item.get().as_bytes()).filter(|item| self.0(item));
+                items.push(item.ok_or_else(|| serde::de::Error::custom("an unsound item"))?);
+            }
+            Ok(items)
+        }
+    }
+    let mut json = serde_json::Deserializer::from_slice(list);
+    json.deserialize_seq(Items(is_sound)).ok().filter(|_| json.end().is_ok())
+}
+
+/// The messages of a batch, which MCP allowed in 2025-03-26, if that is what the line is.
+pub fn batch(body: &[u8]) -> Option<Vec<&[u8]>> {
+    let list = Some(body).filter(|body| body.trim_ascii_start().starts_with(b"["))?;
+    items(list, |item| members(item).is_ok()).filter(|items| !items.is_empty())
+}
+
+/// The envelope of a message, or of each one in a batch.
+pub fn envelopes(body: &[u8]) -> Vec<Envelope> {
+    let envelope = |body: &[u8]| {
+        let mut gate = Gate::unlimited();
+        gate.feed(body);
+        gate.finish().0
+    };
+    batch(body).unwrap_or_else(|| vec![body]).into_iter().map(envelope).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn strict_messages_are_what_the_specification_says() {
+        let check =
+            |members: &str| check_strictly(format!(r#"{{"jsonrpc":"2.0",{members}}}"#).as_bytes());
+        for valid in [
+            r#""method":"m""#,
+            r#""id":"a","method":"m","params":[]"#,
+            r#""id":-1,"result":null,"extra":1"#,
+            r#""id":null,"error":{"code":1,"message":"\ud800"}"#,
+        ] {
+            assert_eq!(check(valid), Ok(()), "{valid}");
+        }
+        for invalid in [
+            r#""id":1"#,
+            r#""method":1"#,
+            r#""id":null,"method":"m""#,
+            r#""method":"m","params":3"#,
+            r#""result":1"#,
+            r#""id":{},"result":1"#,
+            r#""id":1,"id":2,"result":1"#,
+            r#""id":1,"result":1,"error":null"#,
+            r#""id":1,"error":[1,"m"]"#,
+            r#""id":1,"error":{"code":1.5,"message":"m"}"#,
+        ] {
+            assert_eq!(check(invalid), Err(Refusal::NotRpc), "{invalid}");
+        }
+    }
+}

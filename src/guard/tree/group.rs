@@ -1,0 +1,84 @@
+//! A server's first process on Unix, as the leader of a new process group.
+//!
+//! It is collected only when the whole tree has ended. Until then its id, which is the group's too,
+//! cannot be given to any other process, so a signal to the group reaches nothing else.
+
+use std::io;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Command, ExitStatus};
+
+use process_wrap::std::{ChildWrapper, CommandWrap, ProcessGroup};
+use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions};
+
+/// Asks whether a child has exited, without waiting for it or collecting it.
+pub const PEEK: WaitIdOptions =
+    WaitIdOptions::EXITED.union(WaitIdOptions::NOHANG).union(WaitIdOptions::NOWAIT);
+
+#[derive(Clone, Copy)]
+pub enum Force {
+    Ask,
+    Kill,
+}
+
+impl Force {
+    pub fn signals(self) -> &'static [Signal] {
+        match self {
+            // A process that is stopped would not see the request.
+            Force::Ask => &[Signal::TERM, Signal::CONT],
+            Force::Kill => &[Signal::KILL],
+        }
+    }
+}
+
+pub struct Root(Box<dyn ChildWrapper>);
+
+impl Root {
+    pub fn spawn(command: Command) -> io::Result<Root> {
+        let mut command = CommandWrap::from(command);
+        command.wrap(ProcessGroup::leader());
+        #[cfg(target_os = "linux")]
+        command.wrap(process_wrap::std::PropagateThreadDeath::default());
+        command.spawn().map(Root)
+    }
+
+    pub fn id(&self) -> u32 {
+        self.0.id()
+    }
+
+    /// Its status if it has exited, or an error if something else has collected it.
+    fn peek(&self) -> io::Result<Option<ExitStatus>> {
+        let id = pid(self.id()).ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(process::waitid(WaitId::Pid(id), PEEK)?.map(|status| {
+            let code = status.exit_status().map(|code| code << 8);
+            ExitStatus::from_raw(code.or(status.terminating_signal()).unwrap_or_default())
+        }))
+    }
+
+    pub fn status(&mut self) -> Option<ExitStatus> {
+        // In a program that ignores SIGCHLD the status is lost.
+        self.peek().unwrap_or(Some(ExitStatus::from_raw(255 << 8)))
+    }
+
+    pub fn is_alive(&mut self) -> bool {
+        self.status().is_none()
+    }
+
+    pub fn signal(&mut self, force: Force) {
+        for signal in force.signals().iter().filter(|_| self.peek().is_ok()) {
+            let _ = self.0.signal(signal.as_raw());
+        }
+    }
+
+    pub fn collect(mut self) -> Option<ExitStatus> {
+        self.0.inner_mut().try_wait().ok().flatten()
+    }
+}
+
+fn pid(id: u32) -> Option<Pid> {
+    Pid::from_raw(id.try_into().ok()?)
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn group_of(id: u32) -> Option<u32> {
+    process::getpgid(Some(pid(id)?)).ok()?.as_raw_nonzero().get().try_into().ok()
+}

@@ -1,0 +1,49 @@
+//! A server's first process on Windows, in a job object that its descendants cannot leave.
+
+use std::io;
+use std::process::{Command, ExitStatus};
+
+use process_wrap::std::{ChildWrapper, CommandWrap, JobObject, KillOnDrop};
+
+#[derive(Clone, Copy)]
+pub enum Force {
+    Ask,
+    Kill,
+}
+
+pub struct Root(Box<dyn ChildWrapper>);
+
+impl Root {
+    pub fn spawn(command: Command) -> io::Result<Root> {
+        // With this the system ends the job when its last handle closes, however the guard ends.
+        CommandWrap::from(command).wrap(KillOnDrop).wrap(JobObject).spawn().map(Root)
+    }
+
+    pub fn id(&self) -> u32 {
+        self.0.id()
+    }
+
+    pub fn status(&mut self) -> Option<ExitStatus> {
+        self.0.inner_mut().try_wait().ok().flatten()
+    }
+
+    /// Whether anything is left in the job.
+    pub fn is_alive(&mut self) -> bool {
+        matches!(self.0.try_wait(), Ok(None))
+    }
+
+    /// There is no polite signal here: the end of its input is all the notice that a server gets.
+    pub fn signal(&mut self, force: Force) {
+        if let Force::Kill = force {
+            let _ = self.0.start_kill();
+        }
+    }
+
+    pub fn collect(mut self) -> Option<ExitStatus> {
+        self.status()
+    }
+}
+
+pub fn group_of(_: u32) -> Option<u32> {
+    None
+}

@@ -1,0 +1,138 @@
+//! The bridge in the protocol's era of `initialize`.
+
+use serde_json::{Value, json};
+
+use crate::http::{Asked, EVENTS, JSON, Server};
+use crate::rig::{Guard, ping, reply, sized};
+use crate::support::{notification, request};
+
+const VERSION: &str = "2025-11-25";
+
+fn introduction() -> Value {
+    json!({"protocolVersion": "2099-01-01", "capabilities": {}, "clientInfo": {"name": "test"}})
+}
+
+/// The next request, which must belong to `session`.
+#[track_caller]
+fn next_in(server: &Server, session: &str) -> Asked {
+    let asked = server.next();
+    let headers = [asked.header("mcp-session-id"), asked.header("mcp-protocol-version")];
+    assert_eq!(headers, [Some(session), Some(VERSION)], "{} {}", asked.line, asked.body);
+    asked
+}
+
+/// Plays the server's part of a handshake, and gives the request for its own stream.
+#[track_caller]
+fn shake_hands(server: &Server, session: &str) -> Asked {
+    let asked = server.next();
+    assert_eq!((asked.header("mcp-session-id"), &asked.body["params"]), (None, &introduction()));
+    let answer = reply(asked.body["id"].clone(), json!({"protocolVersion": VERSION}));
+    asked.begin(200, &[JSON, &format!("Mcp-Session-Id: {session}")]).write(answer.to_string());
+    let asked = next_in(server, session);
+    assert_eq!(asked.body["method"], "notifications/initialized");
+    asked.begin(202, &[]);
+    let listening = next_in(server, session);
+    assert_eq!(listening.line, "GET /mcp");
+    listening
+}
+
+/// A client that sends its whole handshake and `then` at once, waiting for nothing.
+fn start(flags: &[&str], then: &[Value]) -> (Guard, Server, Asked) {
+    let (guard, server) = Server::bridged(&[flags, &["--grace", "60"]].concat());
+    guard.client.send(request(0, "initialize", introduction()));
+    guard.client.send(notification("notifications/initialized", Value::Null));
+    then.iter().for_each(|message| guard.client.send(message));
+    let listening = shake_hands(&server, "s1");
+    assert_eq!(guard.client.next()["result"]["protocolVersion"], VERSION);
+    (guard, server, listening)
+}
+
+#[track_caller]
+fn end(mut guard: Guard, server: &Server, session: &str) {
+    guard.client.close();
+    assert_eq!(next_in(server, session).begin(200, &[]).line, "DELETE /mcp");
+    server.finish(guard);
+}
+
+#[test]
+fn requests_follow_the_handshake_and_the_server_can_ask_back() {
+    let (guard, server, listening) = start(&[], &[ping(1)]);
+    listening.begin(405, &[]);
+    let stream = next_in(&server, "s1").begin(200, &[EVENTS]);
+    stream.event(request(1, "roots/list", Value::Null));
+    assert_eq!(guard.client.next()["method"], "roots/list");
+    guard.client.send(reply(1, json!({"roots": []})));
+    assert_eq!(next_in(&server, "s1").begin(202, &[]).body["result"], json!({"roots": []}));
+    stream.event(reply(1, json!({})));
+    guard.client.gets(reply(1, json!({})));
+    end(guard, &server, "s1");
+}
+
+#[test]
+fn the_server_s_own_stream_survives_an_oversized_event_and_its_own_end() {
+    let (guard, server, listening) = start(&["--max-message-bytes", "1KiB"], &[]);
+    let (stream, changed) = (listening.begin(200, &[EVENTS]), notification("changed", json!({})));
+    stream.event(sized(1025, "params", r#""method":"m","id":5"#));
+    let refused = next_in(&server, "s1").begin(202, &[]).body;
+    assert_eq!(
+        (&refused["id"], &refused["error"]["data"]["code"]),
+        (&json!(5), &json!("mcp_message_too_large"))
+    );
+    stream.write(format!("retry: 1\nid: e1\ndata: {changed}\n\n"));
+    guard.client.gets(&changed);
+    drop(stream);
+    let again = next_in(&server, "s1").begin(200, &[EVENTS]);
+    assert_eq!(again.header("last-event-id"), Some("e1"));
+    again.event(&changed);
+    guard.client.gets(changed);
+    end(guard, &server, "s1");
+}
+
+#[test]
+fn a_request_s_stream_is_taken_up_without_repeating_the_request() {
+    let (guard, server, _listening) = start(&[], &[]);
+    for is_answered in [true, false] {
+        guard.client.send(ping(1));
+        next_in(&server, "s1").begin(200, &[EVENTS]).write("id: e1\nretry: 1\ndata:\n\n");
+        for _ in 0..if is_answered { 1 } else { 3 } {
+            let rest = next_in(&server, "s1").begin(200, &[EVENTS]);
+            assert_eq!(
+                (rest.line.as_str(), rest.header("last-event-id")),
+                ("GET /mcp", Some("e1"))
+            );
+            rest.event(if is_answered { reply(1, json!({})).to_string() } else { String::new() });
+        }
+        if is_answered {
+            guard.client.gets(reply(1, json!({})))
+        } else {
+            drop(guard.client.gets_error(1, "guard_http_no_answer"))
+        }
+    }
+    end(guard, &server, "s1");
+}
+
+#[test]
+fn a_cancellation_is_forwarded_and_frees_its_request_s_connection() {
+    let (guard, server, _listening) = start(&["--max-http-requests", "1"], &[ping(1)]);
+    let slow = next_in(&server, "s1");
+    let cancel = notification("notifications/cancelled", json!({"requestId": 1, "reason": "late"}));
+    guard.client.send(&cancel);
+    assert_eq!(next_in(&server, "s1").begin(202, &[]).body, cancel);
+    slow.sees_hang_up();
+    end(guard, &server, "s1");
+}
+
+#[test]
+fn an_ended_session_fails_one_request_and_the_next_starts_another() {
+    let (guard, server, old_stream) = start(&[], &[ping(1)]);
+    next_in(&server, "s1").begin(404, &[]);
+    guard.client.gets_error(1, "guard_session_ended");
+    guard.client.send(ping(2));
+    let _listening = shake_hands(&server, "s2");
+    old_stream.sees_hang_up();
+    let asked = next_in(&server, "s2");
+    assert_eq!(asked.body, ping(2));
+    asked.json(reply(2, json!({})));
+    guard.client.gets(reply(2, json!({})));
+    end(guard, &server, "s2");
+}
