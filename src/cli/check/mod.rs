@@ -11,16 +11,16 @@ use clap::{Arg, ArgMatches, Command, ValueHint};
 
 use self::schemas::Coverage;
 use self::tally::Tally;
-use super::run::finding::{self, Finding};
+use super::run::finding::Finding;
 use super::run::pieces::Piece;
-use super::run::{self, Job, Refusal, Run, names};
+use super::run::{self, Job, Refusal, Run};
 use crate::lang::gwdk::Gwdk;
 use crate::lang::json::Json;
-use crate::lang::{Context, Diagnostic, DiagnosticCode, Document, Event, Language, Severity};
-use crate::limits::Capped;
+use crate::lang::{Context, Event, Language, Severity};
 use crate::limits::lock;
-use crate::workspace::gwdk;
+use crate::workspace::check::diagnose;
 use crate::workspace::schemas::locate;
+use crate::workspace::{gwdk, names};
 
 const SCHEMA: &str = "schema";
 const FAIL_ON: &str = "fail-on";
@@ -69,7 +69,7 @@ pub fn main(matches: &ArgMatches) -> ExitCode {
             json.notice(Event::Folders(&folders));
         }
         let max_findings = run.cx.limits.max_diagnostics.max(1);
-        let check = Check { json, gwdk: gwdk.into(), schema, max_findings, cx: &run.cx };
+        let check = Check { json, gwdk: gwdk.into(), schema, cx: &run.cx };
         let fails_on_warnings =
             matches.get_one::<String>(FAIL_ON).is_some_and(|it| it == "warning");
         let least = if fails_on_warnings { Severity::Warning } else { Severity::Error };
@@ -83,7 +83,6 @@ struct Check<'a> {
     /// Its index follows one file outside the workspace's folders at a time.
     gwdk: Mutex<Gwdk>,
     schema: Option<Arc<str>>,
-    max_findings: usize,
     cx: &'a Context,
 }
 
@@ -108,26 +107,12 @@ impl Job for Check<'_> {
         let (mut doc, charset) = piece.read(lead, &cx.limits)?;
         doc.schema.clone_from(&self.schema);
 
-        let mut found = Capped::new(self.max_findings);
-        let coverage = if language_id == names::GWDK {
-            lock(&self.gwdk).diagnostics(&doc, cx, &mut found)?;
-            Coverage::Full
+        let ((found, is_cut), coverage) = if language_id == names::GWDK {
+            (diagnose(&*lock(&self.gwdk), &doc, charset, cx)?, Coverage::Full)
         } else {
-            self.json.diagnostics(&doc, cx, &mut found)?;
-            schemas::coverage(&doc)
+            (diagnose(&self.json, &doc, charset, cx)?, schemas::coverage(&doc))
         };
-        let (text, is_cut) = (&doc.text, found.is_cut());
-        let mut found = found.into_vec();
-        if text.first_replaced(0..text.len()).is_some() {
-            // A fault that starts with such bytes is only their echo.
-            found.retain(|it| text.first_replaced(it.span.start..it.span.start + 1).is_none());
-            found.extend(
-                finding::undecodable(text, charset).take(self.max_findings.saturating_add(1)),
-            );
-            found.sort_by_key(|it| it.span.start);
-        } else if ![names::GWDK, names::LINES].contains(&language_id) {
-            found.extend(missing_value(&doc));
-        }
+        let text = &doc.text;
         let locate = |found| {
             let mut finding = Finding::new(text, found);
             finding.rebase(lead.len(), 0);
@@ -141,17 +126,4 @@ impl Job for Check<'_> {
             coverage,
         })
     }
-}
-
-/// An editor leaves a new, empty file in peace. But output that never came must not pass a schema.
-fn missing_value(doc: &Document) -> Option<Diagnostic> {
-    let is_blank = || doc.text.chunks(0..doc.text.len()).all(|it| it.trim_ascii_start().is_empty());
-    (doc.schema.is_some() && is_blank()).then(|| Diagnostic {
-        code: Some(DiagnosticCode::Name("empty_document")),
-        ..Diagnostic::new(
-            0..0,
-            Severity::Error,
-            "Expected a value to check, but the file is empty.",
-        )
-    })
 }

@@ -6,12 +6,13 @@ use super::Checked;
 use super::report::{Report, Summary};
 use super::schemas::Coverage;
 use crate::cli::run::console::{Console, counted};
-use crate::cli::run::finding::{self, Finding};
+use crate::cli::run::finding::Finding;
 use crate::cli::run::pieces::Place;
 use crate::cli::run::{Refusal, Sink, Status};
 use crate::lang::json::schema;
 use crate::lang::{Diagnostic, Severity};
 use crate::limits::Capped;
+use crate::workspace::check;
 
 /// How many files in a row are named for one reason, such as a catalog that could not be had.
 const MAX_REPEATS: usize = 10;
@@ -109,7 +110,7 @@ impl Tally {
                 break;
             }
             finding.rebase(0, self.file.line_endings);
-            if let Some(code) = finding.code.filter(|&code| finding::is_gap(code)) {
+            if let Some(code) = finding.code.filter(|&code| check::is_gap(code)) {
                 let is_news = self.miss(&place.input.name(), &finding.message, out);
                 if !is_news && !place.is_first && schema::is_unchecked(code) {
                     continue;

@@ -12,25 +12,19 @@ use clap::{Arg, ArgAction, ArgMatches, Command};
 use self::diff::{Differ, Hunk};
 use self::outlet::Outlet;
 use self::style::{Style, Styles};
-use super::run::finding::{self, Finding};
+use super::run::finding::Finding;
 use super::run::inputs::Origin;
 use super::run::pieces::Piece;
-use super::run::{self, Job, Refusal, Run, names};
-use crate::lang::gwdk::Gwdk;
-use crate::lang::json::Json;
-use crate::lang::{
-    Answer, Context, Diagnostic, DiagnosticCode, Document, Event, Language, Severity,
-};
-use crate::limits::{Capped, Limits};
-use crate::text::{Edit, Edits, Text};
+use super::run::{self, Job, Refusal, Run};
+use crate::lang::{Context, Event, Language};
+use crate::text::{Edit, Text};
+use crate::workspace::format::{self, Formatter};
+use crate::workspace::names;
 use crate::workspace::source::{Charset, Replacement, WriteError};
 
 const CHECK: &str = "check";
 const DIFF: &str = "diff";
 const SORT_KEYS: &str = "sort-keys";
-const SORT_ACTION: &str = "source.sort.json";
-/// The `.gwdk` faults that leave a file's structure in doubt. Others are no reason not to format.
-const GWDK_SYNTAX: [&str; 3] = ["parse_error", "view_parse_error", "unterminated_string"];
 const EXAMPLES: &str = "\
 Examples:
   plimsoll fmt                           Format every file under this folder
@@ -67,24 +61,21 @@ pub fn main(matches: &ArgMatches) -> ExitCode {
             (false, false) => Mode::Write,
         };
         let format = Format {
-            json: Json::default(),
-            gwdk: Gwdk::default(),
+            formatter: Formatter::default(),
             mode,
             sorts_keys: matches.get_flag(SORT_KEYS),
             differ: Differ::new(console),
             cx: &run.cx,
         };
-        format.json.notice(Event::Settings(&run.settings));
+        format.formatter.json.notice(Event::Settings(&run.settings));
         let mut styles = Styles::new(matches);
         let takes = |uri: &_| !names::is_generated(uri);
         run.through(takes, |piece| styles.of(piece), &format, &mut Outlet::new(mode), console)
     })
 }
 
-/// Neither language reads anything but the document: formatting needs no schema and no project.
 struct Format<'a> {
-    json: Json,
-    gwdk: Gwdk,
+    formatter: Formatter,
     mode: Mode,
     sorts_keys: bool,
     differ: Differ,
@@ -120,12 +111,7 @@ struct Output {
 
 impl Output {
     fn parts(&self) -> impl Iterator<Item = &str> {
-        let starts = [self.start].into_iter().chain(self.edits.iter().map(|edit| edit.span.end));
-        let edits = self.edits.iter().map(Some).chain([None]);
-        starts.zip(edits).flat_map(|(start, edit)| {
-            let end = edit.map_or(self.text.len(), |edit| edit.span.start);
-            self.text.chunks(start..end).chain(edit.map(|edit| edit.text.as_str()))
-        })
+        format::edited(&self.text, self.start, &self.edits)
     }
 
     /// The size of what [`Output::write`] writes.
@@ -141,31 +127,6 @@ impl Output {
     }
 }
 
-impl Format<'_> {
-    /// The first reason not to touch a document.
-    fn obstacle(&self, language: &dyn Language, doc: &Document) -> Answer<Option<Diagnostic>> {
-        let mut found = Capped::new(self.cx.limits.max_diagnostics.max(1));
-        language.diagnostics(doc, self.cx, &mut found)?;
-        Ok(found.into_vec().into_iter().find(|found| match found.code {
-            Some(code) if finding::is_gap(code) => true,
-            Some(DiagnosticCode::Name(name)) if !GWDK_SYNTAX.contains(&name) => false,
-            _ => found.severity == Severity::Error,
-        }))
-    }
-
-    fn edits(&self, language: &dyn Language, doc: &Document, style: &Style) -> Answer<Vec<Edit>> {
-        let (cx, options) = (self.cx, style.options(&doc.text));
-        let mut edits =
-            Edits::new(&doc.text, &Limits { max_edits: 1, ..Limits::clone(&cx.limits) });
-        if self.sorts_keys && *doc.language_id != *names::GWDK {
-            language.perform(doc, SORT_ACTION, Some(&options), cx, &mut edits)?;
-        } else {
-            language.format(doc, None, &options, cx, &mut edits)?;
-        }
-        Ok(edits.into_vec())
-    }
-}
-
 impl Job for Format<'_> {
     type Outcome = Formatted;
     type Brief = Result<Style, Refusal>;
@@ -177,18 +138,16 @@ impl Job for Format<'_> {
         let (text, start, input) = (&doc.text, style.lead.len(), &place.input);
         let lead_lines = usize::from(start > 0);
         let line_endings = text.line_of(text.len()).saturating_sub(lead_lines);
-        let language: &dyn Language =
-            if input.language_id == names::GWDK { &self.gwdk } else { &self.json };
-
-        let undecodable = finding::undecodable(text, charset).next();
-        if let Some(fault) =
-            undecodable.map_or_else(|| self.obstacle(language, &doc), |it| Ok(Some(it)))?
-        {
-            let mut finding = Box::new(Finding::new(text, fault));
-            finding.rebase(lead_lines, 0);
-            return Ok(Formatted { line_endings, verdict: Verdict::Broken(finding) });
-        }
-        let edits = self.edits(language, &doc, &style)?;
+        let formatted =
+            self.formatter.edits((&doc, charset), style.options, self.sorts_keys, self.cx);
+        let edits = match formatted? {
+            Ok(edits) => edits,
+            Err(fault) => {
+                let mut finding = Box::new(Finding::new(text, fault));
+                finding.rebase(lead_lines, 0);
+                return Ok(Formatted { line_endings, verdict: Verdict::Broken(finding) });
+            }
+        };
         let is_changed = !edits.is_empty();
         let output = Output { text: doc.text, start, edits, charset, is_first: place.is_first };
         let is_whole = place.is_first && place.is_last;

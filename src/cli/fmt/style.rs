@@ -1,18 +1,16 @@
 //! How each piece is to be laid out: by flags, then `.editorconfig`, then what the file already does.
 
-use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::builder::RangedU64ValueParser;
 use clap::{Arg, ArgAction, ArgMatches};
-use ec4rs::property::{FinalNewline, IndentSize, IndentStyle, TabWidth};
-use ec4rs::{ConfigParser, Properties, PropertiesSource, Section};
 
 use crate::cli::run::Refusal;
 use crate::cli::run::pieces::Piece;
 use crate::lang::FormatOptions;
-use crate::text::Text;
-use crate::workspace::source::{self, ReadError};
+use crate::workspace::Root;
+use crate::workspace::editorconfig::Configs;
+use crate::workspace::format::Wishes;
 
 const INDENT: &str = "indent";
 const TABS: &str = "tabs";
@@ -33,63 +31,20 @@ pub fn args() -> [Arg; 3] {
 }
 
 pub struct Style {
-    options: FormatOptions,
+    pub options: FormatOptions,
     /// For a later batch of JSON Lines, a record in the style and with the line ending that the
     /// file starts with, since the formatter follows those. Otherwise it is empty.
     pub lead: String,
 }
 
-impl Style {
-    /// The options for a text, which keep its final newline if it has one.
-    pub fn options(&self, text: &Text) -> FormatOptions {
-        let backwards = (0..text.len()).rev().map_while(|at| text.byte(at));
-        let has_newline =
-            backwards.take_while(u8::is_ascii_whitespace).any(|byte| matches!(byte, b'\n' | b'\r'));
-        let insert_final_newline = self.options.insert_final_newline || has_newline;
-        FormatOptions { insert_final_newline, ..self.options }
-    }
-}
-
-const MAX_CONFIG_BYTES: usize = 1 << 20;
-
-/// The `.editorconfig` files that bear on a folder, outermost first, each with its own folder.
-type Configs = Vec<(PathBuf, Vec<Section>)>;
-
 /// Gives each piece its style. It must see them in order.
 pub struct Styles {
-    indent: Option<usize>,
-    tabs: bool,
-    line_width: Option<usize>,
+    wishes: Wishes,
     /// Those of the last file's folder, which is usually the next one's too.
     configs: Option<(PathBuf, Configs)>,
     /// What the batches so far show of the current file.
     line_ending: Option<&'static str>,
     is_spaced: Option<bool>,
-}
-
-fn read_configs(file: &Path) -> Result<Configs, Refusal> {
-    let (mut configs, file) = (Configs::new(), std::path::absolute(file).map_err(ReadError::from)?);
-    for folder in file.ancestors().skip(1) {
-        let path = folder.join(".editorconfig");
-        let Some(opened) = path.is_file().then(|| File::open(&path).ok()).flatten() else {
-            continue;
-        };
-        let refuse =
-            |why: String| Refusal(format!("{} cannot be understood: {why}", path.display()));
-        // The parser's own reader fails on a byte-order mark in front of a section.
-        let text = source::read(opened, None, MAX_CONFIG_BYTES)
-            .map_err(|e| refuse(e.to_string()))?
-            .0
-            .to_string();
-        let mut parser = ConfigParser::new(text.as_bytes()).map_err(|e| refuse(format!("{e}.")))?;
-        let sections: Result<_, _> = parser.by_ref().collect();
-        let sections = sections.map_err(|e| refuse(format!("line {}: {e}.", parser.line_no())))?;
-        configs.insert(0, (folder.into(), sections));
-        if parser.is_root {
-            break;
-        }
-    }
-    Ok(configs)
 }
 
 /// Whether a space follows the first colon or comma outside a string, if there is one.
@@ -114,9 +69,11 @@ fn line_ending(lines: &[u8]) -> Option<&'static str> {
 impl Styles {
     pub fn new(matches: &ArgMatches) -> Self {
         Styles {
-            indent: matches.get_one(INDENT).copied(),
-            tabs: matches.get_flag(TABS),
-            line_width: matches.get_one(LINE_WIDTH).copied(),
+            wishes: Wishes {
+                indent: matches.get_one(INDENT).copied(),
+                tabs: matches.get_flag(TABS),
+                line_width: matches.get_one(LINE_WIDTH).copied(),
+            },
             configs: None,
             line_ending: None,
             is_spaced: None,
@@ -125,21 +82,13 @@ impl Styles {
 
     pub fn of(&mut self, piece: &Piece) -> Result<Style, Refusal> {
         let lead = self.lead(piece);
-        let properties = self.properties(&piece.place.input.absolute)?;
-        let configured = match (properties.get(), properties.get()) {
-            (Ok(IndentSize::Value(size)), _) | (_, Ok(TabWidth::Value(size))) => Some(size),
-            _ => None,
+        let file = &piece.place.input.absolute;
+        let folder = file.parent().unwrap_or(file);
+        let configs = match self.configs.take().filter(|(known, _)| known == folder) {
+            Some(configs) => configs,
+            None => (folder.to_owned(), Configs::read(folder, &Root::default())?),
         };
-        let usual = FormatOptions::default();
-        let configured = configured.filter(|size| (1..=FormatOptions::MAX_TAB_SIZE).contains(size));
-        let options = FormatOptions {
-            tab_size: self.indent.or(configured).unwrap_or(usual.tab_size),
-            insert_spaces: !self.tabs
-                && (self.indent.is_some() || properties.get() != Ok(IndentStyle::Tabs)),
-            insert_final_newline: properties.get() == Ok(FinalNewline::Value(true)),
-            line_width: self.line_width,
-            ..usual
-        };
+        let options = self.configs.insert(configs).1.options(file, self.wishes);
         Ok(Style { options, lead })
     }
 
@@ -158,20 +107,5 @@ impl Styles {
             self.is_spaced = self.is_spaced.or_else(|| is_spaced(&batch.bytes));
         }
         lead
-    }
-
-    fn properties(&mut self, file: &Path) -> Result<Properties, Refusal> {
-        let folder = file.parent().unwrap_or(file);
-        let configs = match self.configs.take().filter(|(known, _)| known == folder) {
-            Some(configs) => configs,
-            None => (folder.to_owned(), read_configs(file)?),
-        };
-        let mut properties = Properties::new();
-        for (folder, sections) in &self.configs.insert(configs).1 {
-            for section in sections {
-                section.apply_to(&mut properties, file.strip_prefix(folder).unwrap_or(file))?;
-            }
-        }
-        Ok(properties)
     }
 }

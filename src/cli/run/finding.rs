@@ -6,15 +6,13 @@ use anstyle::AnsiColor;
 use unicode_width::UnicodeWidthStr;
 
 use super::console::{BOLD, DIM, Palette, RED, harmless};
-use crate::lang::json::schema;
 use crate::lang::{Diagnostic, DiagnosticCode, Severity};
 use crate::text::{Encoding, Span, Text};
-use crate::workspace::source::Charset;
+use crate::workspace::check;
 
 /// The most bytes of a line that are shown before a fault, and from its start on.
 const BEFORE_BYTES: usize = 60;
 const FROM_BYTES: usize = 80;
-const UNDECODABLE: &str = "invalid_encoding";
 
 /// A place in a file, counted from 1.
 #[derive(Clone, Copy)]
@@ -43,24 +41,6 @@ pub struct Finding {
     excerpt: (String, Span),
 }
 
-/// An error for the first bytes on each line that could not be decoded.
-pub fn undecodable(text: &Text, charset: Charset) -> impl Iterator<Item = Diagnostic> {
-    let message = match charset {
-        Charset::Utf8 | Charset::Utf8Marked => {
-            "This is not UTF-8. The file may be in Windows-1252 or another old encoding: save it as UTF-8."
-        }
-        Charset::Utf16Le | Charset::Utf16Be => {
-            "This is not UTF-16, which the file's byte-order mark announces."
-        }
-    };
-    let from = |start| text.first_replaced(start..text.len());
-    let places = std::iter::successors(from(0), move |&at| from(text.line(text.line_of(at)).end));
-    places.map(move |at| Diagnostic {
-        code: Some(DiagnosticCode::Name(UNDECODABLE)),
-        ..Diagnostic::new(at..at + char::REPLACEMENT_CHARACTER.len_utf8(), Severity::Error, message)
-    })
-}
-
 fn excerpt(text: &Text, span: &Span) -> (String, Span) {
     let line = text.line(text.line_of(span.start));
     let start = span.start.min(line.end);
@@ -74,12 +54,6 @@ fn excerpt(text: &Text, span: &Span) -> (String, Span) {
     let underline = before.width()..before.width() + marked.width().max(1);
     // Once more, for what only the joined parts spell.
     (harmless(&[&before, &marked, &show(end..to), cut(to < line.end)].concat()), underline)
-}
-
-/// Whether a diagnostic says that a limit or a schema kept something from being checked.
-pub fn is_gap(code: DiagnosticCode) -> bool {
-    matches!(code, DiagnosticCode::Name("lsp_document_too_deep" | "analysis_limit"))
-        || schema::is_unchecked(code)
 }
 
 impl Finding {
@@ -108,19 +82,11 @@ impl Finding {
     }
 
     pub fn severity_name(&self) -> &'static str {
-        match self.severity {
-            Severity::Error => "error",
-            Severity::Warning => "warning",
-            Severity::Information => "info",
-            Severity::Hint => "hint",
-        }
+        check::severity_name(self.severity)
     }
 
     pub fn code_name(&self) -> Option<String> {
-        self.code.map(|code| match code {
-            DiagnosticCode::Number(number) => number.to_string(),
-            DiagnosticCode::Name(name) => name.into(),
-        })
+        self.code.map(check::code_name)
     }
 
     /// The lines that a person reads, without the last one's ending.

@@ -7,8 +7,8 @@ use std::path::{Component, Path, PathBuf};
 use clap::{Arg, ArgMatches, ValueHint, value_parser};
 use ignore::WalkBuilder;
 
-use super::names;
 use crate::text::Uri;
+use crate::workspace::names;
 use crate::workspace::source::ReadError;
 
 const PATHS: &str = "PATH";

@@ -3,7 +3,6 @@
 pub mod console;
 pub mod finding;
 pub mod inputs;
-pub mod names;
 mod ordered;
 pub mod pieces;
 

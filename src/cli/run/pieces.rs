@@ -6,9 +6,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::inputs::{Input, Origin};
-use super::{names, ordered};
+use super::ordered;
 use crate::lang::Document;
 use crate::limits::Limits;
+use crate::workspace::names;
 use crate::workspace::source::{self, Batch, Batches, Charset, ReadError};
 
 /// JSON Lines up to this size is read whole, by a worker.

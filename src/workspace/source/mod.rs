@@ -4,13 +4,16 @@ mod batches;
 mod charset;
 mod replacement;
 
+use std::fs::{File, Metadata};
 use std::io::{self, ErrorKind, Read};
+use std::path::Path;
 
 pub use batches::{Batch, Batches};
 pub use charset::Charset;
 use charset::Decoder;
 pub use replacement::{Replacement, WriteError};
 
+use super::Root;
 use crate::limits::Size;
 use crate::text::{Text, TextBuilder};
 
@@ -20,6 +23,12 @@ pub enum ReadError {
     /// It is not there.
     #[error("There is no such file or folder.")]
     Missing,
+    /// It is a folder, a pipe or a device.
+    #[error("It is not a regular file.")]
+    NotAFile,
+    /// It is not within the root.
+    #[error("It is outside the folder that plimsoll may read (--root).")]
+    OutsideRoot,
     /// The system refused, in these words.
     #[error("It cannot be read: {0}.")]
     Unreadable(String),
@@ -62,6 +71,27 @@ impl From<io::Error> for ReadError {
     fn from(error: io::Error) -> Self {
         ReadError::from(&error)
     }
+}
+
+/// Opens a regular file in `root`, whatever somebody else has put at `path`.
+///
+/// # Errors
+/// When it is outside, is no regular file, or cannot be opened.
+pub fn open(path: &Path, root: &Root) -> Result<(File, Metadata), ReadError> {
+    let regular =
+        |about: Metadata| Some(about).filter(Metadata::is_file).ok_or(ReadError::NotAFile);
+    if !root.holds(path) {
+        return Err(ReadError::OutsideRoot);
+    }
+    // Merely opening a device can have an effect.
+    regular(path.metadata()?)?;
+    let mut options = File::options();
+    // A pipe that has taken the file's place meanwhile would block for ever.
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
+    let file = options.read(true).open(path)?;
+    let about = regular(file.metadata()?)?;
+    if root.holds(path) { Ok((file, about)) } else { Err(ReadError::OutsideRoot) }
 }
 
 /// Reads a whole file of at most `max_bytes` in UTF-8. `size` is its length on disk, if it has one.

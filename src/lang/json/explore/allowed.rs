@@ -157,14 +157,17 @@ impl Allowed {
         let mut choices = choices.filter(|value| seen.insert(value.to_json(FULL.value_bytes)));
         let values = choices.by_ref().take(detail.values).map(|it| data(it, detail.value_bytes));
         Allowed {
-            description: describe::documentation(schemas).map(|about| detail.shorten(about.plain())),
+            description: describe::documentation(schemas)
+                .map(|about| detail.shorten(about.plain())),
             types: types(schemas).into_iter().map(Into::into).collect(),
             values: values.collect(),
             more_values: Some(choices.count()).filter(|&more| more > 0),
             default: schemas
                 .iter()
                 .find_map(|schema| Some(data(schema.get("default")?, detail.value_bytes))),
-            deprecated: schemas.first().is_some_and(|own| own.referred().is_deprecated() || own.is_deprecated()),
+            deprecated: schemas
+                .first()
+                .is_some_and(|own| own.referred().is_deprecated() || own.is_deprecated()),
         }
     }
 
@@ -207,11 +210,13 @@ pub fn describe(
         return Ok(Description { exists, known: true, forbidden: true, ..Description::default() });
     }
     let all = &applied.all[..];
-    let said = all.iter().copied().flat_map(describe::choices).take(FULL.values).filter_map(|choice| {
-        let is_const = choice.schema.get("const").is_some() && all.first() != Some(&choice.schema);
-        let about = if is_const { choice.documentation() } else { choice.own_documentation() }?;
-        Some((choice.value.to_json(BRIEF.value_bytes), BRIEF.shorten(about.plain())))
-    });
+    let said =
+        all.iter().copied().flat_map(describe::choices).take(FULL.values).filter_map(|choice| {
+            let is_const =
+                choice.schema.get("const").is_some() && all.first() != Some(&choice.schema);
+            let about = if is_const { choice.documentation() } else { choice.own_documentation() }?;
+            Some((choice.value.to_json(BRIEF.value_bytes), BRIEF.shorten(about.plain())))
+        });
     let examples = all.iter().filter_map(|it| it.get("examples")).flat_map(|list| list.items());
     let mut description = Description {
         exists,
@@ -243,7 +248,8 @@ impl Description {
         cx: &Context,
     ) -> Answer<()> {
         let lists = object.those(true).filter_map(|schema| schema.get("required"));
-        let required = Vec::from_iter(lists.flat_map(|list| list.items()).filter_map(|it| it.as_str()));
+        let required =
+            Vec::from_iter(lists.flat_map(|list| list.items()).filter_map(|it| it.as_str()));
         let mut own = HashMap::<&str, Vec<Schema<'_>>>::default();
         let mut names = required.clone();
         for (name, schema) in object.all.iter().flat_map(|schema| schema.properties()) {

@@ -40,7 +40,11 @@ impl<'a> Applied<'a> {
         let (mut applied, rest, mut kind) = match (path, missing) {
             ([.., outer, own], []) => {
                 let around = schemas.at(tree, &path[..path.len() - 1], Some(own), cx)?;
-                (Applied::new(around, Vec::new(), true), &steps[steps.len() - 1..], outer.value.kind())
+                (
+                    Applied::new(around, Vec::new(), true),
+                    &steps[steps.len() - 1..],
+                    outer.value.kind(),
+                )
             }
             ([.., last], [_, ..]) if last.value.kind().is_container() => {
                 let around = schemas.at(tree, path, None, cx)?;
@@ -72,14 +76,16 @@ impl<'a> Applied<'a> {
         let by_spot: HashMap<_, _> = all.iter().map(|it| (spot(it.json()), *it)).collect();
         for schema in &all {
             let parts = |keywords: [_; 2]| keywords.into_iter().filter_map(|it| schema.get(it));
-            let choices = parts(["anyOf", "oneOf"]).map(|list| (Vec::from_iter(list.items()), true));
+            let choices =
+                parts(["anyOf", "oneOf"]).map(|list| (Vec::from_iter(list.items()), true));
             let dependents = parts(["dependentSchemas", "dependencies"]).flat_map(Value::members);
             let others = [
                 (parts(["then", "else"]).collect(), is_decided),
                 (dependents.filter(|_| !is_decided).collect(), false),
             ];
             for (group, may_be_sure) in choices.chain(others) {
-                let viable = Vec::from_iter(group.into_iter().filter_map(|it| by_spot.get(&spot(it))));
+                let viable =
+                    Vec::from_iter(group.into_iter().filter_map(|it| by_spot.get(&spot(it))));
                 let is_sure = may_be_sure && viable.len() == 1;
                 branches.extend(viable.into_iter().filter(|_| !is_sure));
             }
@@ -107,7 +113,8 @@ impl<'a> Applied<'a> {
             Some(index) => Vec::from_iter(schema.for_index(index)),
             None => schema.for_key(step),
         };
-        let [sure, optional] = [true, false].map(|it| Vec::from_iter(self.those(it).flat_map(inner)));
+        let [sure, optional] =
+            [true, false].map(|it| Vec::from_iter(self.those(it).flat_map(inner)));
         let own = [sure, optional.clone()].concat();
         let leftovers = if index.is_some() { "unevaluatedItems" } else { "unevaluatedProperties" };
         let is_closed = |it: Schema<'_>| it.get(leftovers).and_then(Value::as_bool) == Some(false);

@@ -94,8 +94,12 @@ impl Shape {
     }
 
     fn of_target(tree: &Tree<'_>, target: &Target) -> Shape {
-        let records =
-            || Shape { kind: "array", count: Some(target.len(tree)), bytes: tree.text.len(), line: 1 };
+        let records = || Shape {
+            kind: "array",
+            count: Some(target.len(tree)),
+            bytes: tree.text.len(),
+            line: 1,
+        };
         target.node().map_or_else(records, |node| Shape::of(tree, node))
     }
 }
@@ -123,7 +127,9 @@ impl Json {
         cx: &Context,
     ) -> Answer<(Page, Data)> {
         let steps = pointer::steps(pointer)?;
-        self.with_tree(doc, cx, |tree| page::page(tree, &Target::find(tree, &steps, cx)?, window, cx))
+        self.with_tree(doc, cx, |tree| {
+            page::page(tree, &Target::find(tree, &steps, cx)?, window, cx)
+        })
     }
 
     /// The values down to `depth` levels under `pointer`. The window is over the first level.
@@ -160,10 +166,22 @@ impl Json {
     }
 
     /// The pointer to the value that holds `offset`, if any does.
-    pub fn pointer_at(&self, doc: &Document, offset: usize, cx: &Context) -> Answer<Option<String>> {
+    pub fn pointer_at(
+        &self,
+        doc: &Document,
+        offset: usize,
+        cx: &Context,
+    ) -> Answer<Option<String>> {
         self.with_tree(doc, cx, |tree| {
             let path = Some(tree.path(offset)).filter(|path| !path.is_empty());
             Ok(path.map(|path| Target(path).pointer(tree)))
+        })
+    }
+
+    /// Whether a document that should hold one value holds only blanks and comments.
+    pub fn lacks_value(&self, doc: &Document, cx: &Context) -> Answer<bool> {
+        self.with_tree(doc, cx, |tree| {
+            Ok(!tree.index.rules.lines && tree.items(None).next().is_none())
         })
     }
 

@@ -133,7 +133,12 @@ fn overhead(key: Option<&str>) -> usize {
     key.map_or(0, |key| super::json_len(&key) + ":".len()) + ",".len()
 }
 
-pub fn page(tree: &Tree<'_>, target: &Target, window: Window, cx: &Context) -> Answer<(Page, Data)> {
+pub fn page(
+    tree: &Tree<'_>,
+    target: &Target,
+    window: Window,
+    cx: &Context,
+) -> Answer<(Page, Data)> {
     let (shape, kind) = (Shape::of_target(tree, target), target.kind(tree));
     let mut page = Page { shape, offset: None, next_offset: None, elided: Vec::new() };
     let wants_all = match kind {
@@ -149,7 +154,9 @@ pub fn page(tree: &Tree<'_>, target: &Target, window: Window, cx: &Context) -> A
     };
     let data = match (wants_all.then(whole).flatten(), target.node()) {
         (Some(data), _) => data,
-        (None, Some(node)) if !kind.is_container() => characters(&node.content(), window, &mut page),
+        (None, Some(node)) if !kind.is_container() => {
+            characters(&node.content(), window, &mut page)
+        }
         (None, _) => items(tree, target, window, &mut page, cx)?,
     };
     Ok((page, data))

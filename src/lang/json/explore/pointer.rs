@@ -20,7 +20,8 @@ pub fn steps(written: &str) -> Answer<Vec<String>> {
     let fragment = written.strip_prefix('#').map(|it| percent_decode_str(it).decode_utf8_lossy());
     let pointer = fragment.as_deref().unwrap_or(written);
     let is_escape = |after: &str| after.starts_with(['0', '1']);
-    if !(pointer.is_empty() || pointer.starts_with('/')) || !pointer.split('~').skip(1).all(is_escape)
+    if !(pointer.is_empty() || pointer.starts_with('/'))
+        || !pointer.split('~').skip(1).all(is_escape)
     {
         return Err(Failure::Declined(
             "This is not a JSON Pointer. Write \"\" for the whole document, or put / before each \
@@ -83,7 +84,9 @@ impl Target {
         while let [step, rest @ ..] = steps {
             cx.cancel.check()?;
             let item = match (target.kind(tree), target.node()) {
-                (Type::Array, array) => index(step).and_then(|at| tree.items_from(array, at).next()),
+                (Type::Array, array) => {
+                    index(step).and_then(|at| tree.items_from(array, at).next())
+                }
                 (Type::Object, Some(object)) => member(tree, object, step),
                 _ => None,
             };
@@ -130,7 +133,8 @@ impl Target {
             return format!("The array at {at} has {size}, counted from 0, and no item {wanted}.");
         }
         let keys = tree.items(self.node()).take(KEYS_NAMED).map(|it| quoted(&it.first().content()));
-        let keys = keys.chain((len > KEYS_NAMED).then(|| "…".into())).collect::<Vec<_>>().join(", ");
+        let keys =
+            keys.chain((len > KEYS_NAMED).then(|| "…".into())).collect::<Vec<_>>().join(", ");
         let colon = if len > 0 { ": " } else { "" };
         format!("The object at {at} has no key {wanted}. It has {size}{colon}{keys}.")
     }
@@ -148,9 +152,8 @@ fn member(tree: &Tree<'_>, object: &Node, key: &str) -> Option<Item> {
         let tape = tree.tape(block);
         let keys = tape.tokens.iter().filter(|it| it.role == Role::Key && it.depth() == level);
         let mut keys = keys.filter(|it| inside.contains(&tape.span(it).start));
-        let found = keys.rfind(|it| {
-            !it.local_span().is_empty() && string_content(tape.written(it)) == key
-        });
+        let found =
+            keys.rfind(|it| !it.local_span().is_empty() && string_content(tape.written(it)) == key);
         found.map(|token| tape.span(token).start)
     })?;
     tree.item_of(&tree.token_at(start)?)

@@ -16,7 +16,9 @@ fn random(rng: &mut fastrand::Rng, depth: usize) -> Value {
         1 => json!("x".repeat(rng.usize(..9))),
         2 => json!(null),
         3 | 4 => (0..rng.usize(..9)).map(|_| random(rng, depth - 1)).collect(),
-        _ => (0..rng.usize(..9)).map(|_| (rng.choice(keys).unwrap(), random(rng, depth - 1))).collect(),
+        _ => (0..rng.usize(..9))
+            .map(|_| (rng.choice(keys).unwrap(), random(rng, depth - 1)))
+            .collect(),
     }
 }
 
@@ -25,14 +27,17 @@ fn compare(json: &Json, doc: &Document, pointer: &str, expected: &Value) {
     let page = |window| json.page(doc, pointer, window, &Context::default()).unwrap();
     assert_eq!(page(ROOMY).1.value, *expected, "{pointer}");
     let inner: Vec<(String, &Value)> = match expected {
-        Value::Array(items) => items.iter().enumerate().map(|(at, it)| (at.to_string(), it)).collect(),
+        Value::Array(items) => {
+            items.iter().enumerate().map(|(at, it)| (at.to_string(), it)).collect()
+        }
         Value::Object(map) => map.iter().map(|(key, it)| (key.clone(), it)).collect(),
         _ => return,
     };
     for offset in 0..inner.len() + 2 {
         let (page, data) = page(Window { offset, limit: Some(2), ..ROOMY });
         let part = inner.iter().skip(offset).take(2).map(|(key, it)| (key.clone(), (*it).clone()));
-        let part: Value = if expected.is_array() { part.map(|it| it.1).collect() } else { part.collect() };
+        let part: Value =
+            if expected.is_array() { part.map(|it| it.1).collect() } else { part.collect() };
         assert_eq!((data.json, page.shape.count), (part.to_string(), Some(inner.len())));
         assert_eq!(page.next_offset, Some(offset + 2).filter(|&next| next < inner.len()));
     }
@@ -61,7 +66,8 @@ fn of_a_repeated_key_the_last_counts() {
     for block_bytes in 1..40 {
         let text = r#"{"a": 1, "b": {"a": 0}, "\u0061": 2, "c": [3], "a": 4, "d": {"a": 0}}"#;
         let doc = Document::new(Uri::new("untitled:1"), "json", text.into());
-        let found = Json::with_block_bytes(block_bytes).page(&doc, "/a", ROOMY, &Context::default());
+        let found =
+            Json::with_block_bytes(block_bytes).page(&doc, "/a", ROOMY, &Context::default());
         assert_eq!(found.unwrap().1.json, "4");
     }
 }

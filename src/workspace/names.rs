@@ -3,9 +3,13 @@
 use crate::lang::json::known_language_id;
 use crate::text::Uri;
 
+/// The id of JSON.
 pub const JSON: &str = "json";
+/// The id of JSON Lines.
 pub const LINES: &str = "jsonl";
+/// The id of `.gwdk`.
 pub const GWDK: &str = "gwdk";
+/// Every id that a user can name.
 pub const LANGUAGES: [&str; 4] = [JSON, "jsonc", LINES, GWDK];
 
 /// Folders that hold other people's files, whether or not Git is told to ignore them.
@@ -38,6 +42,7 @@ pub fn language_id(uri: &Uri) -> Option<&'static str> {
     }
 }
 
+/// Whether a file's layout belongs to the program that writes it.
 pub fn is_generated(uri: &Uri) -> bool {
     ends_with_any(uri.as_str().as_bytes(), &GENERATED)
 }

@@ -1,0 +1,91 @@
+//! Formatting a whole file, unless a fault leaves its structure in doubt.
+
+use super::source::Charset;
+use super::{check, names};
+use crate::lang::gwdk::Gwdk;
+use crate::lang::json::Json;
+use crate::lang::{
+    Answer, Context, Diagnostic, DiagnosticCode, Document, FormatOptions, Language, Severity,
+};
+use crate::limits::{Capped, Limits};
+use crate::text::{Edit, Edits, Text};
+
+const SORT_ACTION: &str = "source.sort.json";
+/// The `.gwdk` faults that leave a file's structure in doubt. Others are no reason not to format.
+const GWDK_SYNTAX: [&str; 3] = ["parse_error", "view_parse_error", "unterminated_string"];
+
+/// Formats any language. It reads nothing but the document: it needs no schema and no project.
+#[derive(Default)]
+pub struct Formatter {
+    /// JSON, which may be told of settings.
+    pub json: Json,
+    gwdk: Gwdk,
+}
+
+/// What is asked of the layout.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Wishes {
+    /// The spaces in one level of indentation.
+    pub indent: Option<usize>,
+    /// Whether to indent by tabs.
+    pub tabs: bool,
+    /// The columns within which a short array or object stays on one line.
+    pub line_width: Option<usize>,
+}
+
+impl Formatter {
+    /// The edits that format a document, or else the first reason not to touch it.
+    ///
+    /// A text keeps its final newline if it has one.
+    ///
+    /// # Errors
+    /// If the work is cancelled, or the edits are over the reply limit.
+    pub fn edits(
+        &self,
+        (doc, charset): (&Document, Charset),
+        mut options: FormatOptions,
+        sorts_keys: bool,
+        cx: &Context,
+    ) -> Answer<Result<Vec<Edit>, Diagnostic>> {
+        let (text, is_gwdk) = (&doc.text, *doc.language_id == *names::GWDK);
+        let language: &dyn Language = if is_gwdk { &self.gwdk } else { &self.json };
+        if let Some(fault) = check::undecodable(text, charset).next() {
+            return Ok(Err(fault));
+        } else if let Some(fault) = obstacle(language, doc, cx)? {
+            return Ok(Err(check::lone_returns(text).filter(|_| is_gwdk).unwrap_or(fault)));
+        }
+        let backwards = (0..text.len()).rev().map_while(|at| text.byte(at));
+        options.insert_final_newline |=
+            backwards.take_while(u8::is_ascii_whitespace).any(|byte| matches!(byte, b'\n' | b'\r'));
+        let mut edits = Edits::new(text, &Limits { max_edits: 1, ..Limits::clone(&cx.limits) });
+        if sorts_keys && !is_gwdk {
+            language.perform(doc, SORT_ACTION, Some(&options), cx, &mut edits)?;
+        } else {
+            language.format(doc, None, &options, cx, &mut edits)?;
+        }
+        Ok(Ok(edits.into_vec()))
+    }
+}
+
+fn obstacle(language: &dyn Language, doc: &Document, cx: &Context) -> Answer<Option<Diagnostic>> {
+    let mut found = Capped::new(cx.limits.max_diagnostics.max(1));
+    language.diagnostics(doc, cx, &mut found)?;
+    Ok(found.into_vec().into_iter().find(|found| match found.code {
+        Some(code) if check::is_gap(code) => true,
+        Some(DiagnosticCode::Name(name)) if !GWDK_SYNTAX.contains(&name) => false,
+        _ => found.severity == Severity::Error,
+    }))
+}
+
+/// The pieces of a text from `start` on, once `edits` are made.
+pub fn edited<'a>(
+    text: &'a Text,
+    start: usize,
+    edits: &'a [Edit],
+) -> impl Iterator<Item = &'a str> {
+    let starts = [start].into_iter().chain(edits.iter().map(|edit| edit.span.end));
+    starts.zip(edits.iter().map(Some).chain([None])).flat_map(|(start, edit)| {
+        let end = edit.map_or(text.len(), |edit| edit.span.start);
+        text.chunks(start..end).chain(edit.map(|edit| edit.text.as_str()))
+    })
+}
