@@ -30,6 +30,9 @@ pub struct Outline {
     /// The offset of its next key or item. Absent after the last one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_offset: Option<usize>,
+    /// Whether something within the depth was left out of an entry.
+    #[serde(skip)]
+    pub is_partial: bool,
 }
 
 /// One value in an outline.
@@ -83,7 +86,7 @@ pub fn outline(
 ) -> Answer<Outline> {
     let (shape, outer) = (Shape::of_target(tree, target), target.pointer(tree));
     if depth == 0 {
-        return Ok(Outline { shape, entries: Vec::new(), next_offset: None });
+        return Ok(Outline { shape, entries: Vec::new(), next_offset: None, is_partial: false });
     }
     let own = tree.items_from(target.node(), window.offset).enumerate();
     let own = own.map(|(at, item)| listed(tree, &outer, &item, window.offset + at));
@@ -92,10 +95,10 @@ pub fn outline(
 
     let mut room = window.room.saturating_sub(json_len(&all));
     let mut waiting = VecDeque::from_iter((0..all.len()).map(|at| (at, 1)));
-    while let Some((at, level)) = waiting.pop_front().filter(|it| it.1 < depth && room > 0) {
+    while let Some((at, level)) = waiting.pop_front().filter(|it| it.1 < depth) {
         cx.cancel.check()?;
         let Listed(entry, place, _) = &all[at];
-        let Some(count) = entry.shape.count else { continue };
+        let Some(count) = entry.shape.count.filter(|_| room > 0) else { continue };
         let (node, outer) = (tree.node(*place), entry.pointer.as_deref().unwrap_or_default());
         let inner = tree.items(Some(&node)).take(usual(node.kind())[1]).enumerate();
         let inner = inner.map(|(at, item)| listed(tree, outer, &item, at));
@@ -109,5 +112,11 @@ pub fn outline(
         all.extend(inner);
     }
     all.sort_by_key(|listed| listed.2);
-    Ok(Outline { shape, entries: all.into_iter().map(|listed| listed.0).collect(), next_offset })
+    let is_partial = room == 0 || all.iter().any(|listed| listed.0.unlisted.is_some());
+    Ok(Outline {
+        shape,
+        entries: all.into_iter().map(|listed| listed.0).collect(),
+        next_offset,
+        is_partial,
+    })
 }

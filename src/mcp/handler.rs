@@ -1,0 +1,154 @@
+//! The tools as the SDK sees them, and how a call is given a thread, a deadline and a way to stop.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use rmcp::handler::server::common::reject_cursor;
+use rmcp::model::{
+    CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock,
+    CustomRequest, CustomResult, ErrorCode, Implementation, ListToolsResult,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use tokio::sync::Semaphore;
+
+use super::tools::{self, Failed, Job, Reply, Spec, Tools};
+use crate::lang::Context;
+use crate::limits::mcp::McpLimits;
+use crate::limits::{Cancel, Cancelled, Limits};
+
+/// The calls that run at once. Others wait, so that memory follows this and not the clients.
+const WORKERS: usize = 8;
+/// What a reply holds besides its id and its content, with some to spare.
+const ENVELOPE_BYTES: usize = 256;
+/// The tools never change while the server runs.
+const LIST_LIFETIME: Duration = Duration::from_secs(3600);
+
+const INSTRUCTIONS: &str = "\
+Read-only tools for JSON, JSONC, JSON Lines and .gwdk files, which stay fast at 100 MB. \
+To explore a large file, call `outline` and then `read`, and do not load it whole. \
+Before you write a configuration key, call `describe` to learn what its schema allows. \
+After you edit a file, call `check`.";
+
+#[derive(Clone)]
+pub struct Handler(Arc<Shared>);
+
+struct Shared {
+    tools: Tools,
+    specs: Vec<Spec>,
+    workers: Arc<Semaphore>,
+    limits: Arc<Limits>,
+    timeout: Duration,
+}
+
+/// Stops the work however the wait for it ends.
+struct StopOnDrop(Cancel);
+
+impl Drop for StopOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
+}
+
+impl Handler {
+    pub fn new(tools: Tools, limits: &Arc<Limits>, own: &McpLimits) -> Self {
+        let (specs, workers) = (tools::specs(), super::semaphore(WORKERS));
+        let (limits, timeout) = (limits.clone(), own.call_timeout);
+        Handler(Arc::new(Shared { tools, specs, workers, limits, timeout }))
+    }
+
+    async fn run(&self, job: Job, room: usize) -> Result<Reply, Failed> {
+        let (shared, stop) = (self.0.clone(), StopOnDrop(Cancel::default()));
+        let cx = Context { limits: shared.limits.clone(), cancel: stop.0.clone() };
+        // The thread holds its place until it has really stopped.
+        let place = shared.workers.clone().acquire_owned().await;
+        let work = tokio::task::spawn_blocking(move || (job(&shared.tools, cx, room), place).0);
+        let bug = |_| Err(Failed("This failed because of a bug in plimsoll.".into()));
+        work.await.unwrap_or_else(bug)
+    }
+}
+
+fn definition(spec: &Spec) -> Tool {
+    let hints = ToolAnnotations::new().read_only(true).destructive(false).idempotent(true);
+    Tool::new(spec.name, spec.about, spec.input.clone())
+        .with_title(spec.title)
+        .with_raw_output_schema(spec.output.clone())
+        .with_annotations(hints.open_world(false))
+}
+
+impl ServerHandler for Handler {
+    fn get_info(&self) -> ServerConfig {
+        let root = self.0.tools.folder().display();
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new(
+                env!("CARGO_PKG_NAME"),
+                env!("CARGO_PKG_VERSION"),
+            ))
+            .with_instructions(format!(
+                "{INSTRUCTIONS} Paths start at {root}, and cannot leave it."
+            ))
+    }
+
+    async fn list_tools(
+        &self,
+        page: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        reject_cursor(page.as_ref())?;
+        let list = ListToolsResult::with_all_items(self.0.specs.iter().map(definition).collect());
+        Ok(list.with_ttl_ms(LIST_LIFETIME.as_millis() as u64).with_cache_scope(CacheScope::Public))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        mut context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let Shared { specs, limits, timeout, .. } = &*self.0;
+        let Some(spec) = specs.iter().find(|spec| spec.name == request.name) else {
+            let names = Vec::from_iter(specs.iter().map(|spec| spec.name)).join(", ");
+            let message = format!("There is no such tool. The tools are {names}.");
+            return Err(ErrorData::invalid_params(message, None));
+        };
+        let envelope = ENVELOPE_BYTES + serde_json::to_vec(&context.id).map_or(0, |id| id.len());
+        let room = limits.max_reply_bytes.saturating_sub(envelope);
+        // Parsed JSON is many times its size, so a call that waits keeps only what it needs.
+        let job = spec.prepare({ request }.arguments.unwrap_or_default());
+        context.meta = Default::default();
+
+        let work = tokio::time::timeout(*timeout, async { self.run(job?, room).await });
+        let outcome = match context.ct.run_until_cancelled(work).await {
+            Some(Ok(outcome)) => outcome,
+            Some(Err(_)) => Err(Failed(format!(
+                "The call was stopped at its limit of {timeout:?}. \
+                 To raise the limit, start plimsoll with --call-timeout."
+            ))),
+            None => Err(Cancelled.into()),
+        };
+        log::debug!("{} {}", spec.name, if outcome.is_ok() { "answered" } else { "failed" });
+        let result = match outcome {
+            Ok(Reply { text, structured }) => {
+                let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
+                result.structured_content = Some(structured);
+                result
+            }
+            Err(failed) => CallToolResult::error(vec![ContentBlock::text(failed.within(room))]),
+        };
+        Ok(result.into())
+    }
+
+    /// A request with a known method and parameters of the wrong shape arrives here too.
+    async fn on_custom_request(
+        &self,
+        request: CustomRequest,
+        _: RequestContext<RoleServer>,
+    ) -> Result<CustomResult, ErrorData> {
+        Err(match &*request.method {
+            "initialize" | "tools/call" | "tools/list" => {
+                super::link::error_data(crate::rpc::Refusal::WrongParams)
+            }
+            _ => ErrorData::new(ErrorCode::METHOD_NOT_FOUND, "There is no such method.", None),
+        })
+    }
+}

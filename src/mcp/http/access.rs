@@ -1,0 +1,69 @@
+//! Who may speak to the server: by which names, from which pages, and with which token.
+
+use std::io;
+use std::net::IpAddr;
+
+use http::header::{AUTHORIZATION, HOST, ORIGIN};
+use http::uri::{Authority, Uri};
+use http::{HeaderMap, HeaderName, HeaderValue};
+use subtle::ConstantTimeEq;
+
+use super::rejection::Rejection;
+
+/// What a request over HTTP must show.
+pub struct Access {
+    /// The bearer token. With none, whoever can connect is served.
+    pub token: Option<String>,
+    /// Names for `Host` and `Origin`, besides loopback's and the address that was connected to.
+    pub hosts: Vec<String>,
+}
+
+/// 128 bits from the operating system's random source, in hexadecimal.
+///
+/// # Errors
+/// If the system has none to give.
+pub fn random_token() -> io::Result<String> {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes).map_err(|error| io::Error::other(error.to_string()))?;
+    Ok(format!("{:032x}", u128::from_be_bytes(bytes)))
+}
+
+/// A header's value, if it has exactly one.
+fn only(headers: &HeaderMap, name: HeaderName) -> Option<&HeaderValue> {
+    let mut values = headers.get_all(name).into_iter();
+    values.next().filter(|_| values.next().is_none())
+}
+
+impl Access {
+    /// A page from elsewhere can make a browser send requests here, but only under its own name.
+    fn knows(&self, authority: &Authority, own: IpAddr) -> bool {
+        let host = authority.host();
+        let is_own = |address: IpAddr| address.is_loopback() || address == own.to_canonical();
+        let mut names = self.hosts.iter().map(String::as_str).chain(["localhost"]);
+        !authority.as_str().contains('@')
+            && (host.trim_matches(['[', ']']).parse().is_ok_and(is_own)
+                || names.any(|name| name.eq_ignore_ascii_case(host)))
+    }
+
+    pub(super) fn check(&self, headers: &HeaderMap, own: IpAddr) -> Result<(), Rejection> {
+        let host = only(headers, HOST).and_then(|it| Authority::try_from(it.as_bytes()).ok());
+        if !host.is_some_and(|host| self.knows(&host, own)) {
+            return Err(Rejection::Host);
+        }
+        let origin = only(headers, ORIGIN).and_then(|it| Uri::try_from(it.as_bytes()).ok());
+        let is_known = |origin: Uri| {
+            matches!(origin.scheme_str(), Some("http" | "https"))
+                && origin.authority().is_some_and(|it| self.knows(it, own))
+        };
+        if headers.contains_key(ORIGIN) && !origin.is_some_and(is_known) {
+            return Err(Rejection::Origin);
+        }
+        let Some(token) = &self.token else { return Ok(()) };
+        let given = only(headers, AUTHORIZATION).and_then(|it| it.to_str().ok()?.split_once(' '));
+        let is_right = |(scheme, given): (&str, &str)| {
+            scheme.eq_ignore_ascii_case("bearer")
+                && bool::from(given.trim_start().as_bytes().ct_eq(token.as_bytes()))
+        };
+        if given.is_some_and(is_right) { Ok(()) } else { Err(Rejection::Token) }
+    }
+}

@@ -1,0 +1,163 @@
+//! What a request passes before the SDK sees it: the limits on headers, access, the gate and the caps.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use http::request::Parts;
+use http::{Method, Request};
+use http_body_util::{BodyExt, Full};
+use hyper::body::{Body, Incoming};
+use rmcp::transport::common::http_header::HEADER_SESSION_ID;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use tokio::sync::Semaphore;
+
+use super::Access;
+use super::rejection::{Rejection, Response};
+use super::sessions::Sessions;
+use crate::limits::mcp::McpLimits;
+use crate::limits::{Limits, Size};
+use crate::mcp::handler::Handler;
+use crate::mcp::{Server, link, semaphore};
+use crate::rpc::{Envelope, FrameError, Gate, Refusal};
+
+const PATH: &str = "/mcp";
+
+pub struct Front {
+    sdk: StreamableHttpService<Handler, Sessions>,
+    pub sessions: Arc<Sessions>,
+    calls: Arc<Semaphore>,
+    access: Access,
+    pub limits: Arc<Limits>,
+    pub own_limits: McpLimits,
+}
+
+/// Reads a body to its end, so that the connection can go on, unless it is longer than `most`.
+///
+/// Returns its size, which is the declared one if it was not read.
+pub async fn read(
+    mut body: Incoming,
+    most: u64,
+    mut take: impl FnMut(&[u8], u64),
+    limits: &Limits,
+) -> Result<u64, Rejection> {
+    let reading = async {
+        let mut size = 0_u64;
+        while size.saturating_add(body.size_hint().lower()) <= most {
+            let Some(frame) = body.frame().await else { break };
+            if let Some(bytes) = frame.map_err(|_| Rejection::Truncated)?.data_ref() {
+                size += bytes.len() as u64;
+                take(bytes, size);
+            }
+        }
+        Ok(size.saturating_add(body.size_hint().lower()))
+    };
+    let limit = limits.frame_timeout;
+    tokio::time::timeout(limit, reading).await.unwrap_or(Err(Rejection::Stalled(limit)))
+}
+
+impl Front {
+    pub fn new(Server { handler, limits, own_limits }: Server, access: Access) -> Self {
+        let mut config = StreamableHttpServerConfig::default()
+            // `access` has seen to these, for each connection's own address and before the token.
+            .disable_allowed_hosts()
+            .with_json_response(true)
+            .with_sse_retry(None);
+        config.max_request_body_bytes = limits.max_message_bytes;
+        let sessions = Arc::new(Sessions::new(&own_limits));
+        let sdk = StreamableHttpService::new(move || Ok(handler.clone()), sessions.clone(), config);
+        let calls = semaphore(own_limits.max_concurrent_calls);
+        Front { sdk, sessions, calls, access, limits, own_limits }
+    }
+
+    /// `own` is the address that the client connected to.
+    pub async fn answer(&self, request: Request<Incoming>, own: IpAddr) -> Response {
+        let (mut head, body) = request.into_parts();
+        if let Err(rejection) = self.check_head(&head, own) {
+            // A stranger's body is read only so far as an honest client's would go.
+            let _ = read(body, self.limits.max_message_bytes as u64, |_, _| {}, &self.limits).await;
+            return rejection.response(None);
+        }
+        let session = head.headers.get(HEADER_SESSION_ID).and_then(|id| id.to_str().ok());
+        let busy = session.and_then(|id| self.sessions.hold(id)).map(|(_, busy)| busy);
+        let (envelope, message) = self.message(body).await;
+        let admitted = message.and_then(|it| self.admit(&mut head, &envelope).map(|()| it));
+        match admitted {
+            Ok(message) => {
+                let response = self.sdk.handle(Request::from_parts(head, Full::new(message))).await;
+                // The session is in use until the last of the answer has gone.
+                response.map(|body| body.map_frame(move |frame| (frame, &busy).0).boxed())
+            }
+            Err(rejection) => rejection.response(link::request_id(&envelope)),
+        }
+    }
+
+    fn check_head(&self, head: &Parts, own: IpAddr) -> Result<(), Rejection> {
+        let Limits { max_header_line_bytes, max_header_bytes, max_header_count, .. } = *self.limits;
+        let lines = || {
+            head.headers.iter().map(|(name, value)| name.as_str().len() + ": ".len() + value.len())
+        };
+        let excess = if head.headers.len() > max_header_count {
+            Some(FrameError::TooManyHeaders { limit: max_header_count })
+        } else if lines().any(|line| line > max_header_line_bytes) {
+            Some(FrameError::HeaderLineTooLong { limit: max_header_line_bytes })
+        } else {
+            let bytes: usize = lines().map(|line| line + "\r\n".len()).sum();
+            (bytes > max_header_bytes)
+                .then_some(FrameError::HeadersTooLarge { limit: max_header_bytes })
+        };
+        excess.map_or(Ok(()), |excess| Err(Rejection::Headers(excess)))?;
+        self.access.check(&head.headers, own)?;
+        if head.uri.path().trim_end_matches('/') != PATH {
+            return Err(Rejection::Path);
+        }
+        if matches!(head.method, Method::POST | Method::DELETE) {
+            Ok(())
+        } else {
+            Err(Rejection::Method)
+        }
+    }
+
+    /// Reads a body through the gate. One that is too large is not kept, but its id is found.
+    async fn message(&self, body: Incoming) -> (Envelope, Result<Bytes, Rejection>) {
+        let (limits, limit) = (&*self.limits, self.limits.max_message_bytes as u64);
+        let (mut gate, mut kept) = (Gate::for_mcp(limits), Vec::new());
+        let take = |bytes: &[u8], size| {
+            if size > limit {
+                kept = Vec::new();
+                gate.lift_limits();
+            } else {
+                kept.extend_from_slice(bytes);
+            }
+            gate.feed(bytes);
+        };
+        let size = read(body, limits.max_discard_bytes.max(limit), take, limits).await;
+        let (envelope, verdict) = gate.finish();
+        let message = size.and_then(|size| {
+            let checked = if size > limit {
+                Err(Refusal::TooLarge { size: Size(size), limit: Size(limit) })
+            } else if std::str::from_utf8(&kept).is_err() {
+                Err(Refusal::NotUtf8)
+            } else {
+                verdict.and(link::check_id(&envelope))
+            };
+            checked.map(|()| kept.into()).map_err(Rejection::Message)
+        });
+        (envelope, message)
+    }
+
+    fn admit(&self, head: &mut Parts, envelope: &Envelope) -> Result<(), Rejection> {
+        let McpLimits { max_sessions, max_concurrent_calls, .. } = self.own_limits;
+        match envelope.method.as_deref() {
+            Some("initialize") if !self.sessions.reap() => Err(Rejection::Sessions(max_sessions)),
+            Some("tools/call") => {
+                let place = self.calls.clone().try_acquire_owned();
+                let place = place.map_err(|_| Rejection::Calls(max_concurrent_calls))?;
+                // The SDK gives the head to the call, which drops it when it ends.
+                head.extensions.insert(Arc::new(place));
+                Ok(())
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! The sessions of the `initialize` era. The SDK's own have no cap, and can end during a request.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use futures_util::{Stream, StreamExt, stream};
+use rmcp::model::{ClientJsonRpcMessage as Incoming, ServerJsonRpcMessage as Outgoing};
+use rmcp::transport::streamable_http_server::session::{
+    ServerSseMessage, SessionId, SessionManager,
+};
+use tokio::sync::oneshot;
+
+use super::access::random_token;
+use crate::limits::lock;
+use crate::limits::mcp::McpLimits;
+use crate::mcp::link::{self, Far, Link};
+
+#[derive(Debug, thiserror::Error)]
+pub enum SessionError {
+    #[error("the session has ended")]
+    Gone,
+    #[error("there are too many sessions")]
+    Full,
+    #[error("the system gave no random bytes")]
+    NoRandomness,
+    #[error("the server opens no stream of its own")]
+    NoStream,
+}
+
+/// When a session was last in use. It is in use for as long as anybody else holds this.
+type LastUse = Arc<Mutex<Instant>>;
+
+/// Keeps a session from being idle.
+pub struct Busy(LastUse);
+
+impl Drop for Busy {
+    fn drop(&mut self) {
+        *lock(&self.0) = Instant::now();
+    }
+}
+
+struct Session {
+    link: Link,
+    last_use: LastUse,
+}
+
+pub struct Sessions {
+    all: Mutex<HashMap<SessionId, Session>>,
+    max_sessions: usize,
+    max_idle: Duration,
+}
+
+impl Sessions {
+    pub fn new(limits: &McpLimits) -> Self {
+        let (max_sessions, max_idle) = (limits.max_sessions, limits.session_idle_timeout);
+        Sessions { all: Mutex::default(), max_sessions, max_idle }
+    }
+
+    fn is_live(&self, session: &Session) -> bool {
+        Arc::strong_count(&session.last_use) > 1
+            || lock(&session.last_use).elapsed() <= self.max_idle
+    }
+
+    /// Ends the sessions that have been idle for too long. Returns whether there is room for another.
+    pub fn reap(&self) -> bool {
+        let mut all = lock(&self.all);
+        all.retain(|_, session| self.is_live(session));
+        all.len() < self.max_sessions
+    }
+
+    /// Starts to use a session, unless it has ended.
+    pub fn hold(&self, id: &str) -> Option<(Link, Busy)> {
+        let all = lock(&self.all);
+        let session = all.get(id).filter(|session| self.is_live(session))?;
+        Some((session.link.clone(), Busy(session.last_use.clone())))
+    }
+
+    /// The answer comes by the receiver, which is closed if there is to be none.
+    async fn deliver(
+        &self,
+        id: &str,
+        message: Incoming,
+    ) -> Result<oneshot::Receiver<Outgoing>, SessionError> {
+        let ((link, busy), (sender, answer)) =
+            (self.hold(id).ok_or(SessionError::Gone)?, oneshot::channel());
+        // In this era a lost connection is no cancellation, so the request holds the session itself.
+        let answerer = move |message| {
+            drop(sender.send(message));
+            drop(busy);
+        };
+        link.deliver(message, Box::new(answerer)).await;
+        Ok(answer)
+    }
+}
+
+type NoEvents = stream::Empty<ServerSseMessage>;
+
+impl SessionManager for Sessions {
+    type Error = SessionError;
+    type Transport = Far;
+
+    async fn create_session(&self) -> Result<(SessionId, Far), SessionError> {
+        if !self.reap() {
+            return Err(SessionError::Full);
+        }
+        let id = SessionId::from(random_token().map_err(|_| SessionError::NoRandomness)?);
+        let ((link, far), last_use) = (link::new(), Arc::new(Instant::now().into()));
+        lock(&self.all).insert(id.clone(), Session { link, last_use });
+        Ok((id, far))
+    }
+
+    async fn initialize_session(
+        &self,
+        id: &SessionId,
+        message: Incoming,
+    ) -> Result<Outgoing, SessionError> {
+        self.deliver(id, message).await?.await.map_err(|_| SessionError::Gone)
+    }
+
+    async fn has_session(&self, id: &SessionId) -> Result<bool, SessionError> {
+        Ok(self.hold(id).is_some())
+    }
+
+    fn is_session_gone(&self, error: &SessionError) -> bool {
+        matches!(error, SessionError::Gone)
+    }
+
+    async fn close_session(&self, id: &SessionId) -> Result<(), SessionError> {
+        lock(&self.all).remove(id).inspect(|session| session.link.abandon());
+        Ok(())
+    }
+
+    async fn create_stream(
+        &self,
+        id: &SessionId,
+        message: Incoming,
+    ) -> Result<impl Stream<Item = ServerSseMessage> + Send + Sync + 'static, SessionError> {
+        let answer = stream::once(self.deliver(id, message).await?);
+        Ok(answer.filter_map(|it| std::future::ready(it.ok().map(ServerSseMessage::from_message))))
+    }
+
+    async fn accept_message(&self, id: &SessionId, message: Incoming) -> Result<(), SessionError> {
+        self.deliver(id, message).await.map(drop)
+    }
+
+    async fn create_standalone_stream(
+        &self,
+        _: &SessionId,
+    ) -> Result<impl Stream<Item = ServerSseMessage> + Send + Sync + 'static, SessionError> {
+        Err::<NoEvents, _>(SessionError::NoStream)
+    }
+
+    async fn resume(
+        &self,
+        _: &SessionId,
+        _: String,
+    ) -> Result<impl Stream<Item = ServerSseMessage> + Send + Sync + 'static, SessionError> {
+        Err::<NoEvents, _>(SessionError::NoStream)
+    }
+}

@@ -1,0 +1,170 @@
+//! One client's line to the SDK, which knows the requests in progress and where each answer goes.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::convert::Infallible;
+use std::sync::{Arc, Mutex};
+
+use rmcp::model::{
+    CancelledNotification, CancelledNotificationParam, ClientJsonRpcMessage as Incoming,
+    ClientNotification, ClientRequest, ErrorCode, JsonRpcMessage, RequestId,
+    ServerJsonRpcMessage as Outgoing,
+};
+use rmcp::transport::Transport;
+use rmcp::{ErrorData, RoleServer};
+use serde_json::json;
+use tokio::sync::mpsc;
+
+use crate::limits::lock;
+use crate::rpc::{Envelope, Id, Refusal, ResponseError};
+
+/// Takes a request's answer. It is dropped unused if the request is cancelled.
+pub type Answerer = Box<dyn FnOnce(Outgoing) + Send>;
+
+type Pending = Arc<Mutex<HashMap<RequestId, Answerer>>>;
+
+/// The client's end. Once its clones are all dropped, the SDK sees the input end.
+#[derive(Clone)]
+pub struct Link {
+    inbox: mpsc::Sender<Incoming>,
+    pending: Pending,
+}
+
+/// The SDK's end. Requests that are unanswered when it is dropped get an error.
+pub struct Far {
+    inbox: mpsc::Receiver<Incoming>,
+    pending: Pending,
+}
+
+pub fn new() -> (Link, Far) {
+    let ((sender, receiver), pending) = (mpsc::channel(1), Pending::default());
+    (Link { inbox: sender, pending: pending.clone() }, Far { inbox: receiver, pending })
+}
+
+/// An error of our own, with its stable code.
+pub fn typed_error(code: &str, message: impl Into<String>) -> ErrorData {
+    ErrorData::invalid_request(message.into(), Some(json!({ "code": code })))
+}
+
+pub fn error_data(refusal: Refusal) -> ErrorData {
+    let ResponseError { code, message, data } = ResponseError::for_mcp(refusal);
+    ErrorData::new(ErrorCode(code as i32), message, data)
+}
+
+/// A message's id, if it is one that MCP allows.
+pub fn request_id(envelope: &Envelope) -> Option<RequestId> {
+    match envelope.id.as_ref()? {
+        Id::Number(number) => number.as_i64().map(RequestId::Number),
+        Id::String(text) => Some(RequestId::String(text.as_str().into())),
+    }
+}
+
+/// Refuses a request that the SDK would take for a notification, and so never answer.
+pub fn check_id(envelope: &Envelope) -> Result<(), Refusal> {
+    let is_usable = !envelope.has_id || envelope.has_outcome || request_id(envelope).is_some();
+    if is_usable { Ok(()) } else { Err(Refusal::NotRpc) }
+}
+
+fn ended(id: RequestId) -> Outgoing {
+    let message = "The client's input or session ended before this request was done.";
+    Outgoing::error(typed_error("mcp_ended", message), Some(id))
+}
+
+impl Link {
+    /// Passes a message on. A request's `answerer` is called once, unless it is cancelled.
+    pub async fn deliver(&self, mut message: Incoming, answerer: Answerer) {
+        // The place is taken first, so that giving up on this future leaves nothing half done.
+        let place = self.inbox.reserve().await;
+        match &mut message {
+            JsonRpcMessage::Request(request) => {
+                let id = request.id.clone();
+                if let ClientRequest::InitializeRequest(opening) = &mut request.request {
+                    // The SDK would keep these for as long as the session, and no tool needs them.
+                    let params = &mut opening.params;
+                    (params.capabilities, params.client_info, params.meta) = Default::default();
+                }
+                match lock(&self.pending).entry(id.clone()) {
+                    _ if place.is_err() || self.inbox.is_closed() => return answerer(ended(id)),
+                    Entry::Vacant(entry) => _ = entry.insert(answerer),
+                    Entry::Occupied(_) => {
+                        let message = "A request with this id is still in progress.";
+                        let error = typed_error("mcp_duplicate_id", message);
+                        return answerer(Outgoing::error(error, Some(id)));
+                    }
+                }
+            }
+            JsonRpcMessage::Notification(sent) => {
+                let ClientNotification::CancelledNotification(it) = &sent.notification else {
+                    return;
+                };
+                let id = it.params.request_id.as_ref();
+                if id.and_then(|id| lock(&self.pending).remove(id)).is_none() {
+                    return;
+                }
+            }
+            // The server asks nothing, so nothing can be answered.
+            JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_) => return,
+        }
+        if let Ok(place) = place {
+            place.send(message);
+        }
+    }
+
+    /// Gives up on every request in progress, and has their work stopped.
+    pub fn abandon(&self) {
+        let (ids, inbox) = (abandon(&self.pending), self.inbox.clone());
+        let cancel = |id| {
+            let params = CancelledNotificationParam::new(Some(id), None);
+            Incoming::notification(CancelledNotification::new(params).into())
+        };
+        tokio::spawn(async move {
+            for id in ids {
+                let _ = inbox.send(cancel(id)).await;
+            }
+        });
+    }
+}
+
+/// Answers the requests in progress with an error, and returns their ids.
+fn abandon(pending: &Pending) -> Vec<RequestId> {
+    let all = std::mem::take(&mut *lock(pending));
+    let end = |(id, answerer): (RequestId, Answerer)| {
+        answerer(ended(id.clone()));
+        id
+    };
+    all.into_iter().map(end).collect()
+}
+
+impl Transport<RoleServer> for Far {
+    type Error = Infallible;
+
+    fn send(
+        &mut self,
+        message: Outgoing,
+    ) -> impl Future<Output = Result<(), Infallible>> + 'static {
+        let id = match &message {
+            JsonRpcMessage::Response(response) => Some(&response.id),
+            JsonRpcMessage::Error(error) => error.id.as_ref(),
+            JsonRpcMessage::Request(_) | JsonRpcMessage::Notification(_) => None,
+        };
+        if let Some(answerer) = id.and_then(|id| lock(&self.pending).remove(id)) {
+            answerer(message);
+        }
+        std::future::ready(Ok(()))
+    }
+
+    async fn receive(&mut self) -> Option<Incoming> {
+        self.inbox.recv().await
+    }
+
+    async fn close(&mut self) -> Result<(), Infallible> {
+        Ok(())
+    }
+}
+
+impl Drop for Far {
+    fn drop(&mut self) {
+        self.inbox.close();
+        abandon(&self.pending);
+    }
+}

@@ -1,0 +1,145 @@
+//! A message to a line: a thread that reads through the framer and the gate, and one that writes.
+
+use std::io::{self, ErrorKind, Read, Write};
+use std::sync::Arc;
+use std::thread;
+
+use crossbeam_channel::{Receiver, Sender};
+use rmcp::model::{ClientJsonRpcMessage as Incoming, ServerJsonRpcMessage as Outgoing};
+use serde::de::IgnoredAny;
+use tokio::runtime::Handle;
+use tokio::sync::{Semaphore, oneshot};
+
+use super::link::{self, Link};
+use super::{Server, semaphore};
+use crate::limits::{Charge, Meter};
+use crate::rpc::{Gate, Line, LineFramer, Refusal};
+
+const READ_BYTES: usize = 64 * 1024;
+
+/// The lines that wait to be written. Reading pauses while they are over their limit.
+#[derive(Clone)]
+struct Outbox {
+    lines: Sender<(Vec<u8>, Charge)>,
+    meter: Meter,
+}
+
+impl Outbox {
+    fn send(&self, message: &Outgoing) {
+        let mut line = serde_json::to_vec(message).unwrap_or_default();
+        line.push(b'\n');
+        let charge = self.meter.charge(line.len());
+        // The writer ends only with the server.
+        let _ = self.lines.send((line, charge));
+    }
+}
+
+fn write(lines: &Receiver<(Vec<u8>, Charge)>, mut output: impl Write) -> io::Result<()> {
+    lines
+        .iter()
+        .try_for_each(|(line, _charge)| output.write_all(&line).and_then(|()| output.flush()))
+}
+
+struct Reader {
+    link: Link,
+    outbox: Outbox,
+    calls: Arc<Semaphore>,
+    runtime: Handle,
+}
+
+fn decode(text: &str) -> Result<Incoming, Refusal> {
+    // The decoder's own errors quote the input.
+    serde_json::from_str(text).map_err(|error| {
+        let is_json = error.is_data() && serde_json::from_str::<IgnoredAny>(text).is_ok();
+        if is_json { Refusal::NotRpc } else { Refusal::NotJson }
+    })
+}
+
+impl Reader {
+    fn read(self, mut input: impl Read, mut framer: LineFramer) -> io::Result<()> {
+        let mut buffer = vec![0; READ_BYTES];
+        loop {
+            let mut bytes = match input.read(&mut buffer) {
+                Ok(0) => return Ok(framer.finish().into_iter().for_each(|line| self.take(line))),
+                Ok(len) => &buffer[..len],
+                Err(error) if error.kind() == ErrorKind::Interrupted => continue,
+                Err(error) => return Err(error),
+            };
+            std::iter::from_fn(|| framer.feed(&mut bytes)).for_each(|line| self.take(line));
+        }
+    }
+
+    fn take(&self, Line { size, envelope, text }: Line) {
+        // PowerShell starts a pipe with a byte-order mark.
+        let text = text.as_deref().map(|it| it.trim_start_matches('\u{FEFF}').trim_ascii());
+        if text == Ok("") {
+            return;
+        }
+        let decoded = text.map_err(|&refusal| refusal).and_then(decode);
+        match decoded.and_then(|message| link::check_id(&envelope).map(|()| message)) {
+            Ok(message) => self.runtime.block_on(self.deliver(message)),
+            Err(refusal) => {
+                log::warn!("{}: a line of {size} bytes is dropped", refusal.mcp_code());
+                let is_notification = envelope.method.is_some() && !envelope.has_id;
+                // Broken text may have lost its id, and its sender may be waiting.
+                if refusal == Refusal::NotJson || !(is_notification || envelope.has_outcome) {
+                    let id = link::request_id(&envelope);
+                    self.outbox.send(&Outgoing::error(link::error_data(refusal), id));
+                }
+            }
+        }
+        self.outbox.meter.wait_for_room();
+    }
+
+    async fn deliver(&self, message: Incoming) {
+        // Only a request waits, so that a cancellation can still make room.
+        let place = match message {
+            Incoming::Request(_) => self.calls.clone().acquire_owned().await.ok(),
+            _ => None,
+        };
+        let outbox = self.outbox.clone();
+        let answerer = move |answer| {
+            outbox.send(&answer);
+            drop(place);
+        };
+        self.link.deliver(message, Box::new(answerer)).await;
+    }
+}
+
+/// Runs `work` on a thread that nobody joins, since a blocked read or write cannot be stopped.
+fn detach(
+    name: &str,
+    work: impl FnOnce() -> io::Result<()> + Send + 'static,
+) -> io::Result<impl Future<Output = io::Result<()>>> {
+    let (done, outcome) = oneshot::channel();
+    thread::Builder::new().name(name.into()).spawn(move || done.send(work()))?;
+    Ok(async { outcome.await.map_err(io::Error::other)? })
+}
+
+pub async fn serve(
+    Server { handler, limits, own_limits }: Server,
+    input: impl Read + Send + 'static,
+    output: impl Write + Send + 'static,
+) -> io::Result<()> {
+    let ((link, far), (lines, queued)) = (link::new(), crossbeam_channel::unbounded());
+    let reader = Reader {
+        link,
+        outbox: Outbox { lines, meter: Meter::new(limits.max_queue_bytes) },
+        calls: semaphore(own_limits.max_concurrent_calls.max(1)),
+        runtime: Handle::current(),
+    };
+    let framer = LineFramer::new(limits.max_message_bytes, Gate::for_mcp(&limits));
+    let reading = detach("reader", move || reader.read(input, framer))?;
+    let writing = detach("writer", move || write(&queued, output))?;
+    // Once the input ends, the SDK gives the calls in progress five seconds.
+    let serving = async {
+        if let Ok(service) = rmcp::serve_server(handler, far).await {
+            service.waiting().await.map_err(io::Error::other)?;
+        }
+        reading.await
+    };
+    match tokio::try_join!(serving, writing) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,159 @@
+//! `check`: the editor's diagnostics, a page at a time.
+
+use std::num::NonZeroUsize;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::call::{Call, Failed, Reply, more};
+use super::inputs::{GivenSchema, Source};
+use super::spec::Tool;
+use crate::lang::gwdk::CONFIG_FILE;
+use crate::lang::{Diagnostic, Document, Event, Language, Severity};
+use crate::limits::lock;
+use crate::text::{Encoding, Uri};
+use crate::workspace::check::{code_name, diagnose, is_gap, severity_name};
+use crate::workspace::names;
+
+const USUAL_PROBLEMS: usize = 50;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Check {
+    #[serde(flatten)]
+    source: Source,
+    /// A JSON Schema to use in the place of any that would be found: its path, its URL, or itself.
+    schema: Option<GivenSchema>,
+    /// How many diagnostics to pass over.
+    offset: Option<usize>,
+    /// The most diagnostics to give. Default: 50.
+    limit: Option<NonZeroUsize>,
+}
+
+#[derive(Clone, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    /// Whether all of it was checked, and it has no error or warning.
+    ok: bool,
+    /// False if a limit, or a schema that did not load, kept something from being checked.
+    complete: bool,
+    /// How many diagnostics there are on all pages.
+    total: usize,
+    /// How many of those are errors.
+    errors: usize,
+    /// How many are warnings, as a breach of the schema is.
+    warnings: usize,
+    /// The JSON Schemas that it has. With none, only the syntax is checked.
+    schemas: Vec<String>,
+    /// This page's diagnostics, in the file's order.
+    diagnostics: Vec<Problem>,
+    /// The offset of the next page. Absent on the last one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    next_offset: Option<usize>,
+}
+
+#[derive(Clone, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Problem {
+    /// From 1.
+    pub line: usize,
+    /// From 1, in characters.
+    pub column: usize,
+    end_line: usize,
+    end_column: usize,
+    /// error, warning, info or hint.
+    severity: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    code: Option<String>,
+    pub message: String,
+    /// The JSON Pointer of the value that it is in, for `read` or `describe`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pointer: Option<String>,
+    /// Another place that bears on it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    related: Option<String>,
+}
+
+impl Problem {
+    pub fn new(doc: &Document, found: &Diagnostic, pointer: Option<String>) -> Problem {
+        let place = |offset| {
+            let position = doc.text.position(offset, Encoding::Utf32);
+            (position.line + 1, position.column + 1)
+        };
+        let ((line, column), (end_line, end_column)) =
+            (place(found.span.start), place(found.span.end));
+        let related = found.related.as_ref().filter(|it| it.0.start != found.span.start);
+        Problem {
+            line,
+            column,
+            end_line,
+            end_column,
+            severity: if found.is_deprecated { "hint" } else { severity_name(found.severity) },
+            code: found.code.map(code_name),
+            message: found.message.clone(),
+            pointer,
+            related: related.map(|(span, message)| {
+                let (line, column) = place(span.start);
+                format!("Line {line}, column {column}: {message}")
+            }),
+        }
+    }
+}
+
+impl Tool for Check {
+    const NAME: &str = "check";
+    const TITLE: &str = "Check a file";
+    const ABOUT: &str = "\
+        Find the syntax errors and JSON Schema violations in a JSON, JSONC or JSON Lines file, or the \
+        errors in a .gwdk file, as an editor would. The schema is found from `$schema`, the project's \
+        settings, or the file's name (package.json, tsconfig.json and hundreds more). Call it after \
+        you edit a file, or with `text` and `filename` before you write one.";
+    type Output = Report;
+
+    fn run(self, call: &Call<'_>) -> Result<Reply, Failed> {
+        let (tools, cx, mut loan) = (call.tools, &call.cx, call.source(&self.source)?);
+        let open = call.choose_schema(&mut loan.doc, self.schema)?;
+        let (doc, is_json) = (&loan.doc, *loan.doc.language_id != *names::GWDK);
+        let ((found, is_cut), schemas) = if is_json {
+            (diagnose(&tools.json, doc, loan.charset, cx)?, call.schema_names(doc, open.as_ref())?)
+        } else {
+            // Nobody tells this server of edits, so the project is surveyed again for each call.
+            let gwdk = lock(&tools.gwdk);
+            gwdk.notice(Event::FilesChanged(&[Uri::from_file_path(
+                &tools.folder().join(CONFIG_FILE),
+            )]));
+            (diagnose(&*gwdk, doc, loan.charset, cx)?, Vec::new())
+        };
+        let lacks_schema = is_json && schemas.is_empty();
+        let catalog_failure = tools.loader.catalog_failure().filter(|_| lacks_schema);
+        let has_gap = found.iter().any(|it| it.code.is_some_and(is_gap));
+        let count = |severity| {
+            found.iter().filter(|it| it.severity == severity && !it.is_deprecated).count()
+        };
+        let (total, errors, warnings) =
+            (found.len(), count(Severity::Error), count(Severity::Warning));
+        let complete = !is_cut && !has_gap && catalog_failure.is_none();
+        let ok = complete && errors + warnings == 0;
+        let coverage = match catalog_failure {
+            Some(failure) => Some(failure.message),
+            None => {
+                lacks_schema.then(|| "No schema applies, so only the syntax was checked.".into())
+            }
+        };
+        let cut = is_cut.then(|| {
+            format!("Checking stopped at {total} diagnostics (--max-diagnostics): fix those, then check again.")
+        });
+
+        call.paged((self.offset, self.limit), |window| {
+            let locate = |found: &Diagnostic| {
+                let pointer = is_json.then(|| tools.json.pointer_at(doc, found.span.start, cx));
+                Problem::new(doc, found, pointer.and_then(Result::ok).flatten())
+            };
+            let wanted = found.iter().skip(window.offset).take_while(|_| cx.cancel.check().is_ok());
+            let diagnostics = window.fill(USUAL_PROBLEMS, wanted.map(locate));
+            let (next_offset, schemas) = (window.next(diagnostics.len(), total), schemas.clone());
+            let report =
+                Report { ok, complete, total, errors, warnings, schemas, diagnostics, next_offset };
+            call.reply(report, &[more("diagnostics", next_offset), cut.clone(), coverage.clone()])
+        })
+    }
+}

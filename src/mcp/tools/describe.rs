@@ -1,0 +1,73 @@
+//! `describe`: what a file's schema allows at a pointer.
+
+use std::num::NonZeroUsize;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::call::{Call, Failed, Reply, more};
+use super::inputs::{GivenSchema, Language};
+use super::spec::Tool;
+use crate::lang::json::explore::Description;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Describe {
+    /// The file's path.
+    path: String,
+    /// The JSON Pointer of the place, such as "/compilerOptions/target". It need not exist yet.
+    /// Default: "", the whole document.
+    pointer: Option<String>,
+    /// A JSON Schema to use in the place of any that would be found: its path, its URL, or itself.
+    schema: Option<GivenSchema>,
+    /// How many of an object's keys to pass over.
+    offset: Option<usize>,
+    /// The most keys to list. Default: as many as fit in about 16 KiB.
+    limit: Option<NonZeroUsize>,
+    /// The file's language, if its name misleads.
+    language: Option<Language>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Output {
+    /// The JSON Schemas that the file has.
+    schemas: Vec<String>,
+    #[serde(flatten)]
+    description: Description,
+}
+
+impl Tool for Describe {
+    const NAME: &str = "describe";
+    const TITLE: &str = "Describe what the schema allows";
+    const ABOUT: &str = "\
+        Say what a JSON file's schema allows at a JSON Pointer: its description, types, listed values, \
+        default and constraints, and for an object the keys that it may have. Call it instead of \
+        guessing a configuration key or value. The place need not exist in the file yet. The schema \
+        is found as for `check`.";
+    type Output = Output;
+
+    fn run(self, call: &Call<'_>) -> Result<Reply, Failed> {
+        let (mut loan, tools) = (call.json_file(&self.path, self.language)?, call.tools);
+        let open = call.choose_schema(&mut loan.doc, self.schema)?;
+        let (doc, pointer) = (&loan.doc, self.pointer.unwrap_or_default());
+        let Some(schemas) = call.schemas(doc)? else {
+            let why = tools.loader.catalog_failure().map(|it| format!(" {it}")).unwrap_or_default();
+            return Err(Failed(format!(
+                "No schema applies to this file. Name one in `schema`, or see what the file has with \
+                 `outline`.{why}"
+            )));
+        };
+        let names = call.schema_names(doc, open.as_ref())?;
+        let failure = schemas.failures().first().map(|it| format!("This may be incomplete. {it}"));
+        call.paged((self.offset, self.limit), |window| {
+            let description = tools.json.describe(doc, &schemas, &pointer, window, &call.cx)?;
+            let verdict = match &description {
+                Description { forbidden: true, .. } => Some("The schema allows nothing here."),
+                Description { known: false, .. } => Some("The schema says nothing of this place."),
+                _ => None,
+            };
+            let advice = verdict.map(|it| format!("{it} To see what it has, describe the parent."));
+            let notes = [advice, more("keys", description.next_offset), failure.clone()];
+            call.reply(Output { schemas: names.clone(), description }, &notes)
+        })
+    }
+}
