@@ -3,6 +3,7 @@
 #![cfg(feature = "cli")]
 
 mod check;
+mod faults;
 mod fmt;
 mod reports;
 mod run;

@@ -5,6 +5,7 @@ pub mod finding;
 pub mod inputs;
 mod ordered;
 pub mod pieces;
+mod settings;
 
 use std::io::{self, ErrorKind, Write};
 use std::ops::ControlFlow;
@@ -33,7 +34,7 @@ pub fn args() -> impl Iterator<Item = Arg> {
         .long(SETTINGS)
         .value_name("PATH")
         .value_parser(value_parser!(PathBuf))
-        .help(r#"Editor settings, such as {"json":{"schemas":[...]}}; - is standard input"#);
+        .help("Editor settings, such as VS Code's settings.json; - is standard input");
     inputs::args().into_iter().chain([settings, console::arg()])
 }
 
@@ -129,7 +130,7 @@ impl Run {
 
     fn read_settings(&self, path: &PathBuf) -> Result<Value, Refusal> {
         let limit = self.cx.limits.max_document_bytes.max(self.cx.limits.max_schema_bytes);
-        let (text, _) = match path == STDIN {
+        let (text, charset) = match path == STDIN {
             true if self.inputs.has_stdin() => {
                 return Err(Refusal("Standard input is already a file to read.".into()));
             }
@@ -138,20 +139,7 @@ impl Run {
                 source::read(std::fs::File::open(path).map_err(ReadError::from)?, None, limit)?
             }
         };
-        let mut settings: Value = serde_json::from_str(&text.to_string()).map_err(|error| {
-            Refusal(format!("It is not JSON at line {}, column {}.", error.line(), error.column()))
-        })?;
-        // These only quieten an editor. Here they would pass files that nothing had looked at.
-        for name in [
-            "validate/enable",
-            "format/enable",
-            "validate/schemaRequest",
-            "validate/schemaValidation",
-        ] {
-            let switch = settings.pointer_mut(&format!("/json/{name}"));
-            switch.filter(|value| **value == false || **value == "ignore").map(Value::take);
-        }
-        Some(settings).filter(Value::is_object).ok_or(Refusal("It is not a JSON object.".into()))
+        settings::parse(text, charset)
     }
 
     /// Does `job` on the inputs, of which those in folders are the ones that `takes` accepts.

@@ -2,6 +2,7 @@
 
 mod batches;
 mod charset;
+#[cfg(feature = "cli")]
 mod replacement;
 
 use std::fs::{File, Metadata};
@@ -11,6 +12,7 @@ use std::path::Path;
 pub use batches::{Batch, Batches};
 pub use charset::Charset;
 use charset::Decoder;
+#[cfg(feature = "cli")]
 pub use replacement::{Replacement, WriteError};
 
 use super::Root;

@@ -1,10 +1,8 @@
 //! Replacing a file in one step, so that nobody ever sees a part of the new text.
 
 use std::fs::{File, Metadata};
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
-
-use tempfile::NamedTempFile;
 
 const BUFFER_BYTES: usize = 64 * 1024;
 
@@ -30,7 +28,8 @@ pub struct Replacement {
     /// Never a symbolic link, so that links to the file stay links.
     target: PathBuf,
     original: Metadata,
-    new: BufWriter<NamedTempFile>,
+    /// It has no name until it is whole, so that a process that is killed leaves nothing behind.
+    new: BufWriter<File>,
 }
 
 impl Replacement {
@@ -47,9 +46,7 @@ impl Replacement {
         let target =
             if path.is_symlink() { path.canonicalize()? } else { std::path::absolute(path)? };
         let folder = target.parent().unwrap_or(&target);
-        let new =
-            tempfile::Builder::new().prefix(".plimsoll-").suffix(".tmp").tempfile_in(folder)?;
-        let new = BufWriter::with_capacity(BUFFER_BYTES, new);
+        let new = BufWriter::with_capacity(BUFFER_BYTES, tempfile::tempfile_in(folder)?);
         Ok(Replacement { target, original: original.clone(), new })
     }
 
@@ -66,7 +63,13 @@ impl Replacement {
     /// # Errors
     /// When the file is no longer the one that was read, or cannot be replaced.
     pub fn commit(self) -> Result<(), WriteError> {
-        let new = self.new.into_inner().map_err(io::IntoInnerError::into_error)?;
+        let unnamed = self.new.into_inner().map_err(io::IntoInnerError::into_error)?;
+        let folder = self.target.parent().unwrap_or(&self.target);
+        let mut names = tempfile::Builder::new();
+        let new = names
+            .prefix(".plimsoll-")
+            .suffix(".tmp")
+            .make_in(folder, |path| name(&unnamed, path))?;
         #[cfg(unix)]
         {
             use std::os::unix::fs::{MetadataExt, fchown};
@@ -82,6 +85,24 @@ impl Replacement {
         new.persist(&self.target).map_err(|failure| failure.error)?;
         Ok(())
     }
+}
+
+/// Gives a file's content a name. Only Linux, on some file systems, can do that without a copy.
+fn name(mut unnamed: &File, path: &Path) -> io::Result<File> {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{AtFlags, CWD, linkat};
+        let open = format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(unnamed));
+        if linkat(CWD, open, CWD, path, AtFlags::SYMLINK_FOLLOW).is_ok() {
+            return unnamed.try_clone();
+        }
+    }
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let mut named = options.write(true).create_new(true).open(path)?;
+    let copied = unnamed.rewind().and_then(|()| io::copy(&mut unnamed, &mut named));
+    copied.inspect_err(|_| _ = std::fs::remove_file(path)).map(|_| named)
 }
 
 impl Write for Replacement {
@@ -109,5 +130,14 @@ mod tests {
         assert!(matches!(replacement.commit(), Err(WriteError::Changed)));
         assert_eq!(std::fs::read_to_string(&path).unwrap(), "1\n2\n");
         assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    }
+
+    #[test]
+    fn a_file_that_cannot_be_linked_is_copied() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut deleted = tempfile::NamedTempFile::new_in(&folder).unwrap().into_file();
+        deleted.write_all(b"new").unwrap();
+        name(&deleted, &folder.path().join("a")).unwrap();
+        assert_eq!(std::fs::read_to_string(folder.path().join("a")).unwrap(), "new");
     }
 }
