@@ -13,10 +13,12 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use tokio::sync::Semaphore;
 
+use super::link;
 use super::tools::{self, Failed, Job, Reply, Spec, Tools};
 use crate::lang::Context;
 use crate::limits::mcp::McpLimits;
 use crate::limits::{Cancel, Cancelled, Limits};
+use crate::rpc::Refusal;
 
 /// The calls that run at once. Others wait, so that memory follows this and not the clients.
 const WORKERS: usize = 8;
@@ -142,13 +144,15 @@ impl ServerHandler for Handler {
     async fn on_custom_request(
         &self,
         request: CustomRequest,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<CustomResult, ErrorData> {
-        Err(match &*request.method {
-            "initialize" | "tools/call" | "tools/list" => {
-                super::link::error_data(crate::rpc::Refusal::WrongParams)
-            }
-            _ => ErrorData::new(ErrorCode::METHOD_NOT_FOUND, "There is no such method.", None),
+        let is_known = match &*request.method {
+            "initialize" => context.meta.protocol_version().is_none(),
+            method => matches!(method, "tools/call" | "tools/list"),
+        };
+        Err(match is_known {
+            true => link::error_data(Refusal::WrongParams),
+            false => ErrorData::new(ErrorCode::METHOD_NOT_FOUND, "There is no such method.", None),
         })
     }
 }

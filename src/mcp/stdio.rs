@@ -60,13 +60,15 @@ impl Reader {
         let mut buffer = vec![0; READ_BYTES];
         loop {
             let mut bytes = match input.read(&mut buffer) {
-                Ok(0) => return Ok(framer.finish().into_iter().for_each(|line| self.take(line))),
+                Ok(0) => break,
                 Ok(len) => &buffer[..len],
                 Err(error) if error.kind() == ErrorKind::Interrupted => continue,
                 Err(error) => return Err(error),
             };
             std::iter::from_fn(|| framer.feed(&mut bytes)).for_each(|line| self.take(line));
         }
+        framer.finish().into_iter().for_each(|line| self.take(line));
+        Ok(())
     }
 
     fn take(&self, Line { size, envelope, text }: Line) {

@@ -144,12 +144,14 @@ impl Tool for Check {
         });
 
         call.paged((self.offset, self.limit), |window| {
-            let locate = |found: &Diagnostic| {
-                let pointer = is_json.then(|| tools.json.pointer_at(doc, found.span.start, cx));
-                Problem::new(doc, found, pointer.and_then(Result::ok).flatten())
+            let page = |pointer_at: &dyn Fn(usize) -> Option<String>| {
+                let wanted =
+                    found.iter().skip(window.offset).take_while(|_| cx.cancel.check().is_ok());
+                let locate = |it: &Diagnostic| Problem::new(doc, it, pointer_at(it.span.start));
+                window.fill(USUAL_PROBLEMS, wanted.map(locate))
             };
-            let wanted = found.iter().skip(window.offset).take_while(|_| cx.cancel.check().is_ok());
-            let diagnostics = window.fill(USUAL_PROBLEMS, wanted.map(locate));
+            let diagnostics =
+                if is_json { tools.json.with_pointers(doc, cx, page)? } else { page(&|_| None) };
             let (next_offset, schemas) = (window.next(diagnostics.len(), total), schemas.clone());
             let report =
                 Report { ok, complete, total, errors, warnings, schemas, diagnostics, next_offset };

@@ -12,7 +12,7 @@ use crate::lang::json::explore::Description;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Describe {
-    /// The file's path.
+    /// The file's path. It need not exist yet, if its name has a schema.
     path: String,
     /// The JSON Pointer of the place, such as "/compilerOptions/target". It need not exist yet.
     /// Default: "", the whole document.
@@ -46,15 +46,17 @@ impl Tool for Describe {
     type Output = Output;
 
     fn run(self, call: &Call<'_>) -> Result<Reply, Failed> {
-        let (mut loan, tools) = (call.json_file(&self.path, self.language)?, call.tools);
+        let (unwritten, tools) = (call.unwritten(&self.path, self.language), call.tools);
+        let absent = unwritten.is_some().then(|| "There is no such file yet.".to_owned());
+        let mut loan = unwritten.map_or_else(|| call.json_file(&self.path, self.language), Ok)?;
         let open = call.choose_schema(&mut loan.doc, self.schema)?;
         let (doc, pointer) = (&loan.doc, self.pointer.unwrap_or_default());
         let Some(schemas) = call.schemas(doc)? else {
-            let why = tools.loader.catalog_failure().map(|it| format!(" {it}")).unwrap_or_default();
-            return Err(Failed(format!(
-                "No schema applies to this file. Name one in `schema`, or see what the file has with \
-                 `outline`.{why}"
-            )));
+            let advice = "No schema applies to this file. Name one in `schema`.".to_owned();
+            let why = tools.loader.catalog_failure().map(|failure| failure.message);
+            return Err(Failed(
+                Vec::from_iter([absent, Some(advice), why].into_iter().flatten()).join(" "),
+            ));
         };
         let names = call.schema_names(doc, open.as_ref())?;
         let failure = schemas.failures().first().map(|it| format!("This may be incomplete. {it}"));
@@ -66,7 +68,8 @@ impl Tool for Describe {
                 _ => None,
             };
             let advice = verdict.map(|it| format!("{it} To see what it has, describe the parent."));
-            let notes = [advice, more("keys", description.next_offset), failure.clone()];
+            let notes =
+                [absent.clone(), advice, more("keys", description.next_offset), failure.clone()];
             call.reply(Output { schemas: names.clone(), description }, &notes)
         })
     }

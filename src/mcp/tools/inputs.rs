@@ -115,6 +115,14 @@ impl Call<'_> {
         Ok(loan)
     }
 
+    /// An empty JSON document for a file that has yet to be written. A file that is there has none.
+    pub fn unwritten(&self, written: &str, language: Option<Language>) -> Option<Loan> {
+        let path = self.resolve(written).ok().filter(|path| path.symlink_metadata().is_err())?;
+        let language_id =
+            Some(Call::language_of(&path, language)).filter(|&id| id != names::GWDK)?;
+        Some(Document::new(Uri::from_file_path(&path), language_id, "".into()).into())
+    }
+
     pub fn source(&self, source: &Source) -> Result<Loan, Failed> {
         let (uri, language_id, text) = match (source, source.language) {
             (Source { path: Some(path), text: None, .. }, language) => {

@@ -29,7 +29,7 @@ pub struct Outline {
     depth: Option<usize>,
     /// How many of the value's own keys or items to pass over.
     offset: Option<usize>,
-    /// The most of them to list. Default: 200 keys, or 5 items.
+    /// The most of them to list. Default: 200, but only 5 from the start of an array.
     limit: Option<NonZeroUsize>,
     /// The file's language, if its name misleads.
     language: Option<Language>,

@@ -165,16 +165,18 @@ impl Json {
         self.with_tree(doc, cx, |tree| self.schemas(doc, tree, cx))
     }
 
-    /// The pointer to the value that holds `offset`, if any does.
-    pub fn pointer_at(
+    /// Lends `work` a way to the pointer of the value that holds an offset, if any does.
+    pub fn with_pointers<T>(
         &self,
         doc: &Document,
-        offset: usize,
         cx: &Context,
-    ) -> Answer<Option<String>> {
+        work: impl FnOnce(&dyn Fn(usize) -> Option<String>) -> T,
+    ) -> Answer<T> {
         self.with_tree(doc, cx, |tree| {
-            let path = Some(tree.path(offset)).filter(|path| !path.is_empty());
-            Ok(path.map(|path| Target(path).pointer(tree)))
+            Ok(work(&|offset| {
+                let path = Some(tree.path(offset)).filter(|path| !path.is_empty());
+                path.map(|path| Target(path).pointer(tree))
+            }))
         })
     }
 

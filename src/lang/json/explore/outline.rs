@@ -90,7 +90,9 @@ pub fn outline(
     }
     let own = tree.items_from(target.node(), window.offset).enumerate();
     let own = own.map(|(at, item)| listed(tree, &outer, &item, window.offset + at));
-    let mut all = window.fill(usual(target.kind(tree))[0], own);
+    // Whoever goes on past an array's first items wants more than a sample.
+    let most = if window.offset > 0 { KEYS[0] } else { usual(target.kind(tree))[0] };
+    let mut all = window.fill(most, own);
     let next_offset = window.next(all.len(), shape.count.unwrap_or(0));
 
     let mut room = window.room.saturating_sub(json_len(&all));
