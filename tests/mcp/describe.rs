@@ -1,0 +1,116 @@
+//! The `describe` tool.
+
+use serde_json::{Value, json};
+
+use crate::client::{Ask, Piped};
+use crate::support::Workspace;
+
+fn describe(text: &str, schema: &Value, pointers: &[&str]) -> Vec<Value> {
+    let folder = Workspace::new(&[("a.json", text)]);
+    let mut server = Piped::start(&folder, "");
+    let at = |pointer| {
+        server.tool("describe", json!({"path": "a.json", "pointer": pointer, "schema": schema}))
+    };
+    pointers.iter().map(at).collect()
+}
+
+#[test]
+fn it_tells_of_keys_and_values_that_are_not_written_yet() {
+    let schema = json!({
+        "type": "object", "additionalProperties": false, "required": ["name"],
+        "properties": {
+            "level": {"$ref": "#/$defs/level"},
+            "name": {"type": "string", "minLength": 1, "examples": ["shop"]},
+            "hosts": {"type": "array", "items": {"properties": {"port": {"type": "integer", "maximum": 9}}}},
+            "old": {"deprecated": true},
+        },
+        "$defs": {"level": {"description": "How loud.", "enum": [1, 2], "default": 1, "enumDescriptions": ["Quiet."]}},
+    });
+    let pointers = ["", "/level", "/name", "/hosts/-/port", "/nope", "/hosts/0/nope"];
+    for text in [r#"{"level": "wrong"}"#, "{}", ""] {
+        let [root, level, name, port, nope, unknown] = &describe(text, &schema, &pointers)[..]
+        else {
+            panic!()
+        };
+        assert_eq!(root["keys"][0], json!({"name": "name", "required": true, "types": ["string"]}));
+        assert_eq!(root["keys"][2]["present"] == true, text.contains("level"));
+        assert_eq!(
+            (&root["keys"][3]["deprecated"], &root["otherKeysAllowed"]),
+            (&json!(true), &json!(false))
+        );
+        assert_eq!((&level["values"], &level["default"]), (&json!([1, 2]), &json!(1)));
+        assert_eq!(
+            (&level["description"], &level["valueDescriptions"]["1"]),
+            (&json!("How loud."), &json!("Quiet."))
+        );
+        assert_eq!((&name["exists"], &name["examples"]), (&json!(false), &json!(["shop"])));
+        assert_eq!(port["constraints"], json!([{"maximum": 9}]));
+        assert_eq!((&nope["forbidden"], &unknown["known"]), (&json!(true), &json!(false)));
+    }
+}
+
+#[test]
+fn alternatives_stay_apart_until_the_document_chooses() {
+    let kind = |name: &str, key: &str| json!({"properties": {"kind": {"const": name}, key: {"type": "number"}}, "required": [key]});
+    let schema = json!({"items": {"oneOf": [kind("disc", "radius"), kind("box", "side")]}});
+    let names = |it: &Value| {
+        let keys = it["keys"].as_array().unwrap().iter();
+        Vec::from_iter(keys.map(|key| {
+            format!(
+                "{}{}",
+                key["name"].as_str().unwrap(),
+                if key["required"] == true { "!" } else { "" }
+            )
+        }))
+        .join(" ")
+    };
+    let found = describe(r#"[{"kind": "box"}]"#, &schema, &["/0", "/1", "/0/kind"]);
+    assert_eq!([names(&found[0]), names(&found[1])], ["side! kind", "kind radius side"]);
+    assert_eq!(found[1]["alternatives"], json!([{"required": ["radius"]}, {"required": ["side"]}]));
+    assert_eq!(
+        found[2]["values"],
+        json!(["disc", "box"]),
+        "a value does not rule out its own rivals"
+    );
+}
+
+#[test]
+fn json_lines_is_an_array_of_what_the_schema_describes() {
+    let folder = Workspace::new(&[("a.jsonl", "{\"a\": 1}\n")]);
+    let mut server = Piped::start(&folder, "");
+    let schema = json!({"type": "object", "properties": {"a": {"type": "number"}}});
+    for (pointer, name) in [("", "array"), ("/0", "object"), ("/0/a", "number"), ("/7/a", "number")]
+    {
+        let found = server
+            .tool("describe", json!({"path": "a.jsonl", "pointer": pointer, "schema": schema}));
+        assert_eq!(found["types"], json!([name]));
+    }
+    server.fails("describe", json!({"path": "a.jsonl"}), "No schema applies");
+}
+
+#[test]
+fn a_file_need_not_exist_if_its_name_has_a_schema() {
+    let settings =
+        r#"{"json.schemas": [{"fileMatch": ["app.json"], "schema": {"required": ["a"]}}]}"#;
+    let folder = Workspace::new(&[(".vscode/settings.json", settings)]);
+    let mut server = Piped::start(&folder, "");
+    let found = server.tool("describe", json!({"path": "app.json"}));
+    assert_eq!(
+        (&found["keys"][0]["name"], &found["note"]),
+        (&json!("a"), &json!("There is no such file yet."))
+    );
+    server.fails("describe", json!({"path": "other.json"}), "no such file");
+}
+
+#[test]
+fn many_keys_come_in_pages() {
+    let keys = Value::from_iter((0..300).map(|at| (format!("k{at:03}"), json!({}))));
+    let folder = Workspace::new(&[
+        ("a.json", r#"{"$schema": "s.json"}"#),
+        ("s.json", &json!({"properties": keys}).to_string()),
+    ]);
+    let mut server = Piped::start(&folder, "");
+    assert_eq!(server.tool("describe", json!({"path": "a.json"}))["nextOffset"], 200);
+    let rest = server.tool("describe", json!({"path": "a.json", "offset": 200}));
+    assert_eq!((&rest["keys"][99]["name"], &rest["nextOffset"]), (&json!("k299"), &Value::Null));
+}

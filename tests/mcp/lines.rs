@@ -1,0 +1,148 @@
+//! Standard input and output: the message limit, bad lines, both eras, and the end of either pipe.
+
+use std::io::Write;
+
+use serde_json::{Value, json};
+
+use crate::client::{Ask, MIB, Piped, Running, call, command, eventually, ping_of, request};
+use crate::support::Workspace;
+
+fn start(flags: &str) -> Piped {
+    Piped::start(&Workspace::new(&[]), flags)
+}
+
+#[test]
+fn a_line_at_the_limit_passes_and_one_byte_more_is_a_parse_error_by_its_id() {
+    for (flags, limit) in [("", MIB), ("--max-message-bytes 300", 300)] {
+        let mut server = start(flags);
+        for ending in ["", "\r"] {
+            assert_eq!(server.ask(ping_of(limit) + ending)["result"], json!({}));
+            let refusal = server.ask(ping_of(limit + 1) + ending);
+            assert_eq!(
+                (&refusal["id"], &refusal["error"]["code"]),
+                (&json!("big"), &json!(-32700))
+            );
+            let data = json!({"code": "mcp_message_too_large", "limit": limit, "size": limit + 1});
+            assert_eq!(refusal["error"]["data"], data);
+        }
+        assert_eq!(server.ask(request(2, "ping", json!({})))["id"], 2);
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_huge_line_is_skipped_in_fixed_memory() {
+    let mut server = start("");
+    let before = server.process.figure("status", "VmHWM").unwrap();
+    server.write(br#"{"jsonrpc":"2.0","method":"ping","params":{"a":""#);
+    (0..64).for_each(|_| server.write(&[b'x'; MIB]));
+    assert_eq!(server.ask(r#""},"id":7}"#)["id"], 7);
+    assert!(server.process.figure("status", "VmHWM").unwrap() < before + 8 * 1024);
+}
+
+#[test]
+fn lines_may_be_split_anywhere_or_come_together() {
+    let mut server = start("");
+    let line =
+        call(1, "format", json!({"text": "[\"é😀\"]", "language": "jsonl"})).to_string() + "\r\n";
+    line.as_bytes().chunks(1).for_each(|byte| server.write(byte));
+    assert_eq!(server.receive()["result"]["structuredContent"]["text"], "[\"é😀\"]");
+
+    let many = (0..500)
+        .map(|id| format!("\n{}\n", call(id, "check", json!({"text": "1", "language": "json"}))));
+    server.write(String::from_iter(many).trim_end().as_bytes());
+    let mut ids = Vec::from_iter(server.finish().0.iter().map(|answer| {
+        assert_eq!(answer["result"]["structuredContent"]["ok"], true);
+        answer["id"].as_u64().unwrap()
+    }));
+    ids.sort();
+    assert_eq!(ids, Vec::from_iter(0..500));
+}
+
+#[test]
+fn a_bad_line_costs_only_itself_and_is_never_quoted() {
+    let mut server = start("--log-level trace");
+    let cases: [(&[u8], Value, i64); 9] = [
+        (b"SECRET", Value::Null, -32700),
+        (br#"{"jsonrpc":"2.0","id":1,"method":"SECRET"#, json!(1), -32700),
+        (b"{\"jsonrpc\":\"2.0\",\"id\":2,\"method\":\"SECRET\xFF\"}", json!(2), -32700),
+        (br#"[{"jsonrpc":"2.0","id":3,"method":"SECRET"}]"#, Value::Null, -32600),
+        (br#"{"jsonrpc":"SECRET","id":4,"method":"ping"}"#, json!(4), -32600),
+        (br#"{"jsonrpc":"2.0","id":1.5,"method":"ping"}"#, Value::Null, -32600),
+        (br#"{"jsonrpc":"2.0","id":5,"method":"SECRET"}"#, json!(5), -32601),
+        (
+            br#"{"jsonrpc":"2.0","id":6,"method":"tools/call","params":{"name":["SECRET"]}}"#,
+            json!(6),
+            -32602,
+        ),
+        (
+            br#"{"jsonrpc":"2.0","id":7,"method":"tools/call","params":{"name":"SECRET"}}"#,
+            json!(7),
+            -32602,
+        ),
+    ];
+    for (line, id, code) in cases {
+        let answer = server.exchange(line);
+        assert!(!answer.contains("SECRET"), "{answer}");
+        let answer: Value = serde_json::from_str(&answer).unwrap();
+        assert_eq!((&answer["id"], &answer["error"]["code"]), (&id, &json!(code)), "{answer}");
+    }
+    server.send(json!({"jsonrpc": "2.0", "method": "note", "params": {"a": "x".repeat(MIB)}}));
+    server.send(json!({"jsonrpc": "2.0", "id": 9, "result": {}}));
+    server.fails("read", json!({"path": "../SECRET"}), "outside");
+    let (unasked, log) = server.finish();
+    assert!(unasked.is_empty() && log.contains("mcp_message_too_large") && !log.contains("SECRET"));
+}
+
+#[test]
+fn the_stateless_era_needs_no_initialize() {
+    let folder = Workspace::new(&[("a.json", "[7]")]);
+    let mut server = Piped::spawn(&mut command(&folder, ""));
+    let meta = json!({
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": {},
+    });
+    let found = server.ask(request(1, "server/discover", json!({"_meta": meta})));
+    assert!(
+        found["result"]["supportedVersions"].as_array().unwrap().contains(&json!("2026-07-28"))
+    );
+    let params =
+        json!({"_meta": meta, "name": "read", "arguments": {"path": "a.json", "pointer": "/0"}});
+    assert_eq!(
+        server.ask(request(2, "tools/call", params))["result"]["structuredContent"]["value"],
+        7
+    );
+}
+
+#[test]
+fn every_tool_is_read_only_and_its_results_match_its_schema() {
+    let schema = r#"{"properties": {"a": {"enum": [1], "default": 1}}, "required": ["b"]}"#;
+    let folder =
+        Workspace::new(&[("a.json", r#"{"$schema": "s.json", "a": [2]}"#), ("s.json", schema)]);
+    let mut server = Piped::start(&folder, "");
+    let list = server.ask(request(1, "tools/list", json!({})));
+    let tools = list["result"]["tools"].as_array().unwrap();
+    let names = Vec::from_iter(tools.iter().map(|tool| tool["name"].as_str().unwrap()));
+    assert_eq!(names, ["check", "outline", "read", "describe", "format"]);
+    for (tool, name) in tools.iter().zip(names) {
+        let arguments = json!({"path": "a.json"});
+        assert_eq!(tool["annotations"]["readOnlyHint"], true);
+        assert!(jsonschema::is_valid(&tool["inputSchema"], &arguments));
+        assert!(!jsonschema::is_valid(&tool["outputSchema"], &json!({})));
+        jsonschema::validate(&tool["outputSchema"], &server.tool(name, arguments)).unwrap();
+    }
+}
+
+#[test]
+fn the_server_ends_with_its_input_or_its_output() {
+    let folder = Workspace::new(&[]);
+    assert!(Piped::spawn(&mut command(&folder, "")).finish().0.is_empty());
+
+    let mut deaf = Running(command(&folder, "").spawn().unwrap());
+    deaf.0.stdout = None;
+    // Another test's child may hold the pipe for a moment, so one answer might still be taken.
+    eventually("it ends", || {
+        writeln!(deaf.0.stdin.as_ref().unwrap(), "{}", request(1, "ping", json!({}))).ok();
+        deaf.0.try_wait().unwrap().is_some_and(|status| status.success())
+    });
+}
