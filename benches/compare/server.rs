@@ -78,6 +78,11 @@ impl Run {
         let (command, mut params) = (server.command(), pulling());
         params["capabilities"]["textDocument"]["completion"] =
             json!({"completionItem": {"snippetSupport": true}});
+        params["capabilities"]["textDocument"]["codeAction"] = json!({
+        "codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["quickfix", "source"]}},
+        "dataSupport": true,
+        "resolveSupport": {"properties": ["edit"]},
+        });
         params["initializationOptions"] = json!({
             "provideFormatter": true,
             "handledSchemaProtocols": ["file"],

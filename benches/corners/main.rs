@@ -39,7 +39,7 @@ fn arguments() -> ArgMatches {
     Command::new("corners")
         .about("Measures awkward documents and edits, and fails if a target is missed")
         .arg(list("servers", "plimsoll,vscode").value_parser(Server::named))
-        .arg(list("sizes", "1MB,10MB").value_parser(size))
+        .arg(list("sizes", "100KB,1MB,10MB").value_parser(size))
         .arg(list("inputs", "all").help("Names of documents, and crowds"))
         .arg(list("operations", "all"))
         // Cargo passes this to every benchmark.
@@ -53,6 +53,9 @@ fn measure(server: &Server, input: &Input, bytes: usize, operations: &[&Operatio
     for operation in operations {
         // After a failure, which the row shows, the next operation has a new server.
         let work = || {
+            if *server == Server::VsCode && bytes > operation.peer_bytes {
+                return f64::NAN;
+            }
             let mut it = scene.take().unwrap_or_else(|| Scene::new(server, input, &text, &places));
             peak = peak.or_else(|| it.run.memory("VmHWM"));
             let seconds = median(rounds(1, 5).map(|_| (operation.time)(&mut it)).collect());

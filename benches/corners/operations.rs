@@ -24,16 +24,18 @@ pub struct Operation {
     pub name: &'static str,
     /// Whether every server has to read the whole file for it.
     pub reads_all: bool,
+    /// VS Code's server takes minutes over documents much larger than this.
+    pub peer_bytes: usize,
     /// Gives the seconds that it took, and leaves the document as it was.
     pub time: fn(&mut Scene<'_>) -> f64,
 }
 
 const fn local(name: &'static str, time: fn(&mut Scene<'_>) -> f64) -> Operation {
-    Operation { name, reads_all: false, time }
+    Operation { name, reads_all: false, peer_bytes: usize::MAX, time }
 }
 
 const fn whole(name: &'static str, time: fn(&mut Scene<'_>) -> f64) -> Operation {
-    Operation { name, reads_all: true, time }
+    Operation { reads_all: true, ..local(name, time) }
 }
 
 pub const OPERATIONS: [Operation; 20] = [
@@ -56,15 +58,18 @@ pub const OPERATIONS: [Operation; 20] = [
     local("quote", |it| it.type_at(it.buffer.position(it.places[0]), "\"", true)),
     whole("bracket", |it| it.type_at(json!({"line": 0, "character": 0}), "[", true)),
     local("paste", |it| it.paste()),
-    local("ranges", |it| it.ranges()),
+    Operation { peer_bytes: 100_000, ..local("ranges", |it| it.ranges()) },
     whole("full-sync", |it| it.full_sync()),
     local("busy", |it| it.while_busy()),
     whole("format", |it| {
         it.rewrite("textDocument/formatting", it.buffer.params(json!({"options": options()})))
     }),
-    whole("sort", |it| {
-        it.rewrite("json/sort", json!({"uri": it.buffer.uri, "options": options()}))
-    }),
+    Operation {
+        peer_bytes: 100_000,
+        ..whole("sort", |it| {
+            it.rewrite("json/sort", json!({"uri": it.buffer.uri, "options": options()}))
+        })
+    },
 ];
 
 fn options() -> Value {
