@@ -1,5 +1,7 @@
 //! Which parts of a text differ from another version of it.
 
+use super::Text;
+
 /// One edit, by size alone: `removed` bytes at `start` became `inserted` bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Splice {
@@ -22,6 +24,59 @@ impl Splice {
     pub fn end(&self) -> usize {
         self.start + self.inserted
     }
+}
+
+impl Text {
+    /// The one splice that turns this text into `new`, less what the two start and end with.
+    ///
+    /// ```
+    /// use plimsoll::text::{Splice, Text};
+    ///
+    /// let splice = Text::from("[1, 2]").difference(&"[1, 30, 2]".into());
+    /// assert_eq!(splice, Splice { start: 4, removed: 0, inserted: 4 });
+    /// ```
+    pub fn difference(&self, new: &Text) -> Splice {
+        let shorter = self.len().min(new.len());
+        let start = self.floor(alike::<false>(self.rope.chunks(), new.rope.chunks()));
+        let [old_end, new_end] =
+            [self, new].map(|text| text.rope.chunks_at(text.len()).0.reversed());
+        let mut kept = alike::<true>(old_end, new_end).min(shorter - start);
+        while self.floor(self.len() - kept) != self.len() - kept {
+            kept -= 1;
+        }
+        Splice { start, removed: self.len() - kept - start, inserted: new.len() - kept - start }
+    }
+}
+
+/// How many bytes two texts share at their starts, or with their pieces given last first, their ends.
+fn alike<'a, const AT_END: bool>(
+    left: impl Iterator<Item = &'a str>,
+    right: impl Iterator<Item = &'a str>,
+) -> usize {
+    let take = |piece: &mut &'a [u8], len: usize| {
+        let taken =
+            if AT_END { piece.split_off(piece.len() - len..) } else { piece.split_off(..len) };
+        taken.unwrap_or_default()
+    };
+    let (mut right, mut other, mut count) = (right.map(str::as_bytes), &[][..], 0);
+    for mut own in left.map(str::as_bytes) {
+        while !own.is_empty() {
+            if other.is_empty() {
+                let Some(next) = right.next() else { return count };
+                other = next;
+            }
+            let len = own.len().min(other.len());
+            let (own, other) = (take(&mut own, len), take(&mut other, len));
+            if own != other {
+                let (mut pairs, differ) = (own.iter().zip(other), |(a, b)| a != b);
+                let same =
+                    if AT_END { pairs.rev().position(differ) } else { pairs.position(differ) };
+                return count + same.unwrap_or(0);
+            }
+            count += len;
+        }
+    }
+    count
 }
 
 /// The sum of some edits: a few separate splices, in order, outside which nothing changed.

@@ -1,6 +1,6 @@
 //! Collecting a formatter's many small changes into a few edits that an editor applies at once.
 
-use super::{Span, Text};
+use super::{Batch, Span, Splice, Text};
 use crate::limits::{Limits, Size};
 
 /// New text for a span.
@@ -87,27 +87,7 @@ impl<'a> Edits<'a> {
     ///
     /// # Errors
     /// When the edits no longer fit in a reply, or would cover a character that was not decoded.
-    #[inline(always)]
     pub fn replace(&mut self, span: Span, new: &str) -> Result<(), EditError> {
-        // A formatter's changes are mostly a few bytes apart, in the piece of the rope that is at hand.
-        let (piece, start) = self.piece;
-        if let Some(last) = self.edits.last_mut()
-            && let Some(kept) =
-                piece.get(last.span.end.wrapping_sub(start)..span.start.wrapping_sub(start))
-            && kept.len() <= self.merge_distance
-            && self.settled_bytes + last.text.len() + kept.len() + new.len() <= self.max_bytes
-            && self.text.replaced.is_empty()
-        {
-            last.span.end = span.end;
-            last.text.push_str(kept);
-            last.text.push_str(new);
-            return Ok(());
-        }
-        self.replace_anywhere(span, new)
-    }
-
-    #[inline(never)]
-    fn replace_anywhere(&mut self, span: Span, new: &str) -> Result<(), EditError> {
         let text = self.text;
         let undecodable = |at| Err(EditError::Undecodable { line: text.line_of(at) + 1 });
         if let Some(at) = text.first_replaced(span.clone()) {
@@ -141,24 +121,29 @@ impl<'a> Edits<'a> {
     ///
     /// # Errors
     /// As for [`Edits::replace`].
-    pub fn rewrite(&mut self, new: &str) -> Result<(), EditError> {
-        let (text, same) = (self.text, |(a, b): &(u8, u8)| a == b);
+    pub fn rewrite(&mut self, new: &Text) -> Result<(), EditError> {
+        let text = self.text;
         // An editor has no position within a character, or between CR and LF.
         let is_inside =
             |at: usize| text.floor(at) != at || (at > 0 && text.slice(at - 1..at + 1) == "\r\n");
-        let mut start = text.rope.bytes().zip(new.bytes()).take_while(same).count();
-        if start == text.len() && start == new.len() {
+        let Splice { mut start, removed, inserted } = text.difference(new);
+        if removed == 0 && inserted == 0 {
             return Ok(());
         }
-        while is_inside(start) {
-            start -= 1;
-        }
-        let backwards = text.rope.bytes_at(text.len()).reversed().take(text.len() - start);
-        let mut kept = backwards.zip(new[start..].bytes().rev()).take_while(same).count();
-        while is_inside(text.len() - kept) {
-            kept -= 1;
-        }
-        self.replace(start..text.len() - kept, &new[start..new.len() - kept])
+        let mut kept = text.len() - start - removed;
+        start -= usize::from(is_inside(start));
+        kept -= usize::from(is_inside(text.len() - kept));
+        let span = start..text.len() - kept;
+        self.replace(span.clone(), "")?;
+        new.chunks(start..new.len() - kept)
+            .try_for_each(|part| self.replace(span.end..span.end, part))
+    }
+
+    /// For many small changes within `window`, which is a copy of the text from `start`.
+    pub fn batch<'b>(&'b mut self, start: usize, window: &'b str) -> Batch<'a, 'b> {
+        let is_decoded = self.text.first_replaced(start..start + window.len()).is_none();
+        let reach = if is_decoded { self.merge_distance } else { 0 };
+        Batch::new(self, start, window, reach)
     }
 
     /// Extends the last edit over text that does not change.
@@ -177,6 +162,18 @@ impl<'a> Edits<'a> {
             last.text.push_str(part);
             at += part.len();
         }
+    }
+
+    /// The text as the edits leave it.
+    pub fn applied(self) -> Text {
+        let (mut new, mut done) = (ropey::RopeBuilder::new(), 0);
+        for edit in self.edits {
+            self.text.chunks(done..edit.span.start).for_each(|part| new.append(part));
+            new.append(&edit.text);
+            done = edit.span.end;
+        }
+        self.text.chunks(done..self.text.len()).for_each(|part| new.append(part));
+        Text { rope: new.finish(), ..Text::default() }
     }
 
     /// The edits, in order and apart from one another.

@@ -2,6 +2,7 @@
 //!
 //! Everything here counts in UTF-8 byte offsets, except [`Position`], which is what editors count in.
 
+mod batch;
 mod builder;
 mod damage;
 mod edits;
@@ -14,6 +15,7 @@ pub(crate) mod scan;
 mod tests;
 mod uri;
 
+pub use batch::Batch;
 pub use builder::{Fragment, TextBuilder};
 pub use damage::{Damage, Splice};
 pub use edits::{Edit, EditError, Edits};

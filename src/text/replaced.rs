@@ -34,11 +34,6 @@ impl Replaced {
         self.offsets().surrogates.push(offset);
     }
 
-    #[inline]
-    pub fn is_empty(&self) -> bool {
-        self.0.is_none()
-    }
-
     pub fn len(&self) -> usize {
         self.0.as_deref().map_or(0, |offsets| offsets.bytes.len() + offsets.surrogates.len())
     }

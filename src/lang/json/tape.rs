@@ -1,6 +1,6 @@
 //! One block's tokens, parsed on demand.
 
-use super::index::Index;
+use super::index::{Index, Window};
 use super::syntax::{Fault, Role, Sink};
 use crate::text::{Span, Text};
 
@@ -38,20 +38,18 @@ pub struct Tape {
     pub block: usize,
     /// Where the block starts in the document.
     pub start: usize,
-    /// The block's text.
-    pub text: String,
+    pub window: Window,
     pub tokens: Vec<Token>,
 }
 
 impl Tape {
     pub fn parse(index: &Index, text: &Text, block: usize) -> Tape {
-        let mut window = index.window(block, text);
+        let window = Window::new(index, text, block);
         let len = index.blocks.get(block).len;
         let recorder =
             Recorder { tokens: Vec::with_capacity(len.min(1 << 15) / 3), open: Vec::new() };
         let tokens = index.replay(block, &window, recorder).tokens;
-        window.truncate(len);
-        Tape { block, start: index.blocks.start(block), text: window, tokens }
+        Tape { block, start: index.blocks.start(block), window, tokens }
     }
 
     /// Where a token is in the document.
@@ -61,7 +59,13 @@ impl Tape {
 
     /// A token as written.
     pub fn written(&self, token: &Token) -> &str {
-        self.text.get(token.local_span()).unwrap_or_default()
+        self.window.get(token.local_span())
+    }
+
+    /// The same, less all but the first kilobytes of a long string.
+    pub fn beginning(&self, token: &Token) -> &str {
+        let head = self.window.head();
+        head.get(token.start as usize..token.end.min(head.len())).unwrap_or_default()
     }
 }
 

@@ -58,10 +58,23 @@ impl Node {
         string_content(self.written())
     }
 
+    /// What a string starts with, for one that is only shown. It is cheap however long that is.
+    pub fn preview(&self) -> Cow<'_, str> {
+        const BYTES: usize = 1024;
+        let written = self.tape.beginning(self.token());
+        if written.len() <= BYTES {
+            return string_content(written);
+        }
+        // One of these is not within an escape, or a pair of them.
+        let starts = (BYTES - 12..BYTES).filter_map(|len| written.get(..len));
+        let decode = |start| serde_json::from_str(&format!("{start}\"")).ok();
+        { starts }.find_map(decode).map_or_else(|| string_content(written), Cow::Owned)
+    }
+
     /// All of a container as written, if it lies in one block.
     pub fn written_whole(&self) -> Option<&str> {
         let close = &self.tape.tokens[self.token().close()?];
-        self.tape.text.get(self.token().local_span().start..close.local_span().end)
+        self.tape.window.head().get(self.token().local_span().start..close.local_span().end)
     }
 
     /// The block that it is in.
@@ -230,8 +243,23 @@ impl<'a> Tree<'a> {
         .skip(skipped)
     }
 
+    /// Rules most keys out of the first root value with no parse.
+    fn may_have_root_key(&self, key: &str) -> bool {
+        let (blocks, first) = (&self.index.blocks, self.index.blocks.get(0));
+        if blocks.len() == 1 {
+            let text = self.text.slice(0..first.len);
+            let has = |part: &str| memchr::memmem::find(text.as_bytes(), part.as_bytes()).is_some();
+            return has(key) || has("\\u");
+        }
+        let is_open = first.exit_depth() > 0 && first.last_items(0) == 1;
+        !is_open || self.index.root_keys(0, key).next().is_some()
+    }
+
     /// The first member with this key in the first root value, if that is an object.
     pub fn root_member(&self, key: &str) -> Option<Item> {
+        if !self.may_have_root_key(key) {
+            return None;
+        }
         let root = self.items(None).next().filter(|root| root.value.kind() == Type::Object)?.value;
         let has_key = |item: &Item| item.first().content() == key;
         if root.written_whole().is_some() {
@@ -268,7 +296,21 @@ impl<'a> Tree<'a> {
 
     /// How many items a container has.
     pub fn len(&self, container: &Node) -> usize {
-        self.items_before(&self.last(container), container.depth() + 1)
+        let Some(close) = container.token().close() else {
+            return self.items_before(&self.last(container), container.depth() + 1);
+        };
+        let (mut at, mut count) = (container.at + 1, 0);
+        while let Some(token) = container.tape.tokens[..close].get(at) {
+            count += usize::from(token.starts_item);
+            at = token.close().unwrap_or(at) + 1;
+        }
+        count
+    }
+
+    /// How many root values there are.
+    pub fn roots(&self) -> usize {
+        let blocks = &self.index.blocks;
+        blocks.reaching(0..blocks.len(), 0).map(|(_, block)| block.last_items(0)).sum()
     }
 
     /// The last token with text that starts at or before `offset`.

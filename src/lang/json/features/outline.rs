@@ -1,9 +1,7 @@
-//! The outline, a level at a time, so that one that is cut short keeps the top levels.
-
-use std::collections::VecDeque;
+//! The outline. One that is cut short keeps its top levels.
 
 use crate::lang::json::syntax::Type;
-use crate::lang::json::tree::{Item, Place, Tree};
+use crate::lang::json::tree::{Item, Node, Tree};
 use crate::lang::{Answer, Context, Symbol, SymbolKind};
 use crate::limits::Capped;
 use crate::text::clip;
@@ -11,30 +9,73 @@ use crate::text::clip;
 const NAME_CHARS: usize = 200;
 const DETAIL_CHARS: usize = 60;
 
+/// The symbols at one depth.
+#[derive(Default)]
+struct Level {
+    /// Each one's parent is given by its place in the level above.
+    symbols: Vec<Symbol>,
+    /// How many there are in the containers seen so far, listed or not.
+    count: usize,
+}
+
+struct Outline<'a> {
+    tree: &'a Tree<'a>,
+    cx: &'a Context,
+    levels: Vec<Level>,
+    wanted: usize,
+}
+
 pub fn symbols(tree: &Tree<'_>, cx: &Context, out: &mut Capped<Symbol>) -> Answer<()> {
-    // Containers whose items are yet to be listed, with their symbol. `None` lists the root values.
-    let mut queue: VecDeque<(Option<Place>, Option<usize>)> = VecDeque::new();
+    // One more than there is room for shows that the list is cut.
+    let mut outline =
+        Outline { tree, cx, levels: Vec::new(), wanted: out.room().saturating_add(1) };
     if tree.index.rules.lines {
-        queue.push_back((None, None));
-    } else {
-        queue.extend(tree.items(None).next().map(|root| (Some(root.value.place()), None)));
+        outline.list(None, tree.roots(), 0, None)?;
+    } else if let Some(root) = tree.items(None).next().filter(|root| root.value.role().opens()) {
+        outline.list(Some(&root.value), tree.len(&root.value), 0, None)?;
     }
-    while let Some((container, parent)) = queue.pop_front() {
-        let container = container.map(|place| tree.node(place));
-        for (position, item) in tree.items(container.as_ref()).enumerate() {
-            cx.cancel.check()?;
-            if item.value.role().opens() && item.value.depth() < Symbol::MAX_DEPTH {
-                queue.push_back((Some(item.value.place()), Some(out.items().len())));
-            }
-            if !out.push(symbol(tree, &item, position, parent)) {
-                return Ok(());
-            }
-        }
+    let mut above = 0;
+    for level in outline.levels {
+        let first_parent = std::mem::replace(&mut above, out.items().len());
+        let place = |it: Symbol| Symbol { parent: it.parent.map(|at| first_parent + at), ..it };
+        out.extend(level.symbols.into_iter().map(place));
     }
     Ok(())
 }
 
-fn symbol(tree: &Tree<'_>, item: &Item, position: usize, parent: Option<usize>) -> Symbol {
+impl Outline<'_> {
+    /// Lists a container's `len` items and theirs. That goes through the text once, in order.
+    fn list(
+        &mut self,
+        container: Option<&Node>,
+        len: usize,
+        depth: usize,
+        parent: Option<usize>,
+    ) -> Answer<()> {
+        self.levels.resize_with(self.levels.len().max(depth + 1), Level::default);
+        self.levels[depth].count += len;
+        let ahead: usize = self.levels[..depth].iter().map(|level| level.count).sum();
+        let room = self.wanted.saturating_sub(ahead + self.levels[depth].symbols.len());
+        for (position, item) in self.tree.items(container).take(room).enumerate() {
+            self.cx.cancel.check()?;
+            let (value, place) = (&item.value, self.levels[depth].symbols.len());
+            let len = if value.role().opens() { self.tree.len(value) } else { 0 };
+            self.levels[depth].symbols.push(symbol(self.tree, &item, len, position, parent));
+            if len > 0 && value.depth() < Symbol::MAX_DEPTH {
+                self.list(Some(value), len, depth + 1, Some(place))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn symbol(
+    tree: &Tree<'_>,
+    item: &Item,
+    len: usize,
+    position: usize,
+    parent: Option<usize>,
+) -> Symbol {
     let (value, value_span) = (&item.value, tree.span(&item.value));
     let name = item.key.as_ref().map_or_else(
         || position.to_string(),
@@ -44,9 +85,9 @@ fn symbol(tree: &Tree<'_>, item: &Item, position: usize, parent: Option<usize>) 
         },
     );
     let (kind, detail) = match value.kind() {
-        Type::Object => (SymbolKind::Module, super::count(Type::Object, tree.len(value))),
-        Type::Array => (SymbolKind::Array, super::count(Type::Array, tree.len(value))),
-        Type::String => (SymbolKind::String, clip(&value.content(), DETAIL_CHARS)),
+        Type::Object => (SymbolKind::Module, super::count(Type::Object, len)),
+        Type::Array => (SymbolKind::Array, super::count(Type::Array, len)),
+        Type::String => (SymbolKind::String, clip(&value.preview(), DETAIL_CHARS)),
         Type::Number => (SymbolKind::Number, clip(value.written(), DETAIL_CHARS)),
         Type::True | Type::False => (SymbolKind::Boolean, value.written().into()),
         Type::Null | Type::Invalid | Type::Missing => {

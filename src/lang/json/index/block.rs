@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::Index;
 use crate::lang::json::syntax::{Class, Fault, State};
+use crate::text::Span;
 
 /// A stretch of text between two tokens.
 ///
@@ -14,6 +15,8 @@ pub struct Block {
     pub len: usize,
     /// The parser's state at its start.
     pub entry: State,
+    /// The middle of the long string that it ends with, if it does, which no parse needs to see.
+    pub omission: Option<Span>,
     /// The fewest containers that are open anywhere in it.
     pub low: usize,
     /// Its share of the containers that were open at its start, from level `low` inwards.

@@ -10,18 +10,23 @@ mod parallel;
 mod repeats;
 mod scan;
 mod summary;
+mod window;
 
 pub use block::Block;
 pub use pages::Pages;
+pub use window::Window;
 
 use self::repeats::{KeyHasher, Region};
 use self::scan::Scanner;
-use super::syntax::{Class, Fault, Flaw, Parser, REACH, Rules, Sink};
+use super::syntax::{Class, Fault, Flaw, Parser, REACH, Rules, Sink, State};
 use crate::limits::{Cancel, Cancelled};
 use crate::text::{Damage, Span, Splice, Text};
 
 /// The usual size of a block.
 pub const BLOCK_BYTES: usize = 16 * 1024;
+
+/// How many boundaries in a row are tried for the state that they had before an edit.
+const PATIENCE: usize = 16;
 
 #[derive(Clone)]
 pub struct Index {
@@ -51,7 +56,8 @@ impl Index {
         let block_bytes = block_bytes.clamp(1, BLOCK_BYTES);
         let mut index =
             Index { blocks: Pages::default(), rules, block_bytes, hasher: KeyHasher::default() };
-        let blocks = parallel::blocks(&index, text, cancel)?;
+        let mut scanner = Scanner::new(&index, text, 0, State::default());
+        let blocks = parallel::blocks(&mut scanner, None, cancel)?;
         let region = Region { old: 0..0, new: 0..blocks.len() };
         index.blocks.splice(0..0, blocks);
         repeats::update(&Pages::default(), &mut index.blocks, &[region], text, cancel)?;
@@ -76,13 +82,19 @@ impl Index {
                 old.index_at(to_old(splice.start, before).saturating_sub(REACH)).max(settled.block);
             let start = to_new(old.start(first), before);
             let mut scanner = Scanner::new(self, text, start, old.get(first).entry.clone());
-            let mut blocks = Vec::new();
+            let (mut blocks, mut misses) = (Vec::new(), 0);
             settled = loop {
-                cancel.check()?;
-                // A boundary that would leave a sliver of a block is passed over.
-                let least = scanner.offset() + self.block_bytes.div_ceil(4);
+                // A boundary that would leave a sliver of a block is passed over. So are ever more,
+                // once the change looks like one to all that follows, so that threads can share them.
+                let stride = if misses < PATIENCE { 0 } else { 8 * (scanner.offset() - start) };
+                let least = scanner.offset() + self.block_bytes.div_ceil(4) + stride;
+                misses += 1;
                 let goal = self.boundary(least, splices, settled.splices + 1);
-                blocks.push(scanner.block(goal.map(|goal| goal.offset)));
+                blocks.extend(parallel::blocks(
+                    &mut scanner,
+                    goal.map(|goal| goal.offset),
+                    cancel,
+                )?);
                 let is_back =
                     |goal: &Boundary| scanner.is_at(goal.offset, &old.get(goal.block).entry);
                 if scanner.has_ended() {
@@ -158,19 +170,16 @@ impl Index {
     }
 
     /// Parses a block again, for a sink that wants more than the summary kept.
-    pub fn replay<S: Sink>(&self, block: usize, window: &str, sink: S) -> S {
-        let is_last = block + 1 == self.blocks.len();
-        let block = self.blocks.get(block);
-        let mut parser = Parser::new(window, block.entry.clone(), self.rules, sink);
-        parser.run(if is_last { usize::MAX } else { block.len });
+    pub fn replay<S: Sink>(&self, at: usize, window: &Window, mut sink: S) -> S {
+        let block = self.blocks.get(at);
+        if let Some(omission) = &block.omission {
+            let start = (self.blocks.start(at), &block.entry);
+            window::parse_around(self, window.text(), start, omission, &mut sink);
+            return sink;
+        }
+        let mut parser = Parser::new(window.head(), block.entry.clone(), self.rules, sink);
+        parser.run(if at + 1 == self.blocks.len() { usize::MAX } else { block.len });
         parser.sink
-    }
-
-    /// The text that [`Index::replay`] needs: the block, and all that can bear on it.
-    pub fn window(&self, block: usize, text: &Text) -> String {
-        let start = self.blocks.start(block);
-        // A few bytes more, since the end is moved back to a character's start.
-        text.slice(start..start + self.blocks.get(block).len + REACH + 4).into_owned()
     }
 }
 

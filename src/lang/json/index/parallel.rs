@@ -1,14 +1,13 @@
-//! The first parse of a text, on every core.
+//! Parsing a long stretch of text, on every core.
 //!
 //! Large files are lists of like records. So a place further on that looks like the gap between two
 //! early records is probably one too, with the same parser state. Each thread starts from such a
 //! guess, and its blocks are used only if the parse before it really arrives in that state.
 
+use super::Block;
 use super::scan::Scanner;
-use super::{Block, Index};
-use crate::lang::json::syntax::{Class, State};
+use crate::lang::json::syntax::Class;
 use crate::limits::{Cancel, Cancelled, threads_for};
-use crate::text::Text;
 
 /// The fewest blocks that are worth a thread.
 const PART_BLOCKS: usize = 24;
@@ -24,9 +23,13 @@ struct Part<'a> {
 }
 
 impl Part<'_> {
+    fn is_before(&self, end: Option<usize>) -> bool {
+        !self.scanner.has_ended() && end.is_none_or(|end| self.scanner.offset() < end)
+    }
+
     /// Parses up to `end`, or else to the end of the text.
     fn run(&mut self, end: Option<usize>, cancel: &Cancel) -> Result<(), Cancelled> {
-        while !self.scanner.has_ended() && end.is_none_or(|end| self.scanner.offset() < end) {
+        while self.is_before(end) {
             cancel.check()?;
             self.blocks.push(self.scanner.block(end));
         }
@@ -34,20 +37,25 @@ impl Part<'_> {
     }
 }
 
-/// The blocks of a whole text.
-pub fn blocks(index: &Index, text: &Text, cancel: &Cancel) -> Result<Vec<Block>, Cancelled> {
-    let mut whole =
-        Part { scanner: Scanner::new(index, text, 0, State::default()), blocks: Vec::new() };
-    let parts = threads_for(text.len() / index.block_bytes / PART_BLOCKS);
+/// The blocks from where `scanner` stands up to `until`, or else to the end of the text.
+pub fn blocks(
+    scanner: &mut Scanner<'_>,
+    until: Option<usize>,
+    cancel: &Cancel,
+) -> Result<Vec<Block>, Cancelled> {
+    let (index, text, from) = (scanner.index, scanner.text, scanner.offset());
+    let len = until.unwrap_or(text.len()) - from;
+    let mut whole = Part { scanner: scanner.clone(), blocks: Vec::new() };
+    let parts = threads_for(len / index.block_bytes / PART_BLOCKS);
     if parts > 1 {
         // The first block may end in a header, and the second is likelier to end among the records.
-        while whole.blocks.len() < 2 && !whole.scanner.has_ended() {
-            whole.blocks.push(whole.scanner.block(None));
+        while whole.blocks.len() < 2 && whole.is_before(until) {
+            whole.blocks.push(whole.scanner.block(until));
         }
     }
-    let guess = |part| guess(index, text, &whole.scanner, text.len() / parts * part);
+    let guess = |part| guess(&whole.scanner, from + len / parts * part);
     let starts: Vec<_> = (1..parts).filter_map(guess).collect();
-    let end = |part: usize| starts.get(part).map(Scanner::offset);
+    let end = |part: usize| starts.get(part).map(Scanner::offset).or(until);
 
     std::thread::scope(|scope| {
         let spawn = |(at, start): (usize, &'_ Scanner<'_>)| {
@@ -67,18 +75,15 @@ pub fn blocks(index: &Index, text: &Text, cancel: &Cancel) -> Result<Vec<Block>,
                 whole.blocks.extend(part.blocks);
             }
         }
-        whole.run(None, cancel)
+        whole.run(until, cancel)
     })?;
+    *scanner = whole.scanner;
     Ok(whole.blocks)
 }
 
 /// A scanner at a gap after `from` that looks like the one where `model` stands.
-fn guess<'a>(
-    index: &'a Index,
-    text: &'a Text,
-    model: &Scanner<'_>,
-    from: usize,
-) -> Option<Scanner<'a>> {
+fn guess<'a>(model: &Scanner<'a>, from: usize) -> Option<Scanner<'a>> {
+    let (index, text) = (model.index, model.text);
     let (at, from) = (model.offset(), text.floor(from));
     // What follows the gap is alike up to the first letter of a key, or up to a number.
     let (before, after) = (text.slice(at.checked_sub(1)?..at), text.slice(at..at + LOOK_BYTES));
@@ -93,6 +98,7 @@ fn guess<'a>(
     scanners.filter(|start| start.offset() > at).find(|start| {
         // From a wrong guess, the parser soon meets a fault or leaves the container.
         let block = start.clone().block(None);
-        block.low == start.state().depth() && block.classes() & Class::Error.bit() == 0
+        let is_like = block.classes() & Class::Error.bit() == 0 || start.state().is_flooded();
+        block.low == start.state().depth() && is_like
     })
 }

@@ -1,15 +1,15 @@
 //! Cutting text into blocks.
 
 use super::summary::{KEPT_FAULTS, Summary};
-use super::{Block, Index};
+use super::{Block, Index, Window, window};
 use crate::lang::json::syntax::{Fault, Parser, REACH, State};
 use crate::text::Text;
 
 /// Parses block after block from some place in a text.
 #[derive(Clone)]
 pub struct Scanner<'a> {
-    index: &'a Index,
-    text: &'a Text,
+    pub index: &'a Index,
+    pub text: &'a Text,
     offset: usize,
     state: State,
     has_ended: bool,
@@ -43,6 +43,7 @@ impl<'a> Scanner<'a> {
         let size = self.index.block_bytes;
         let goal = goal.map(|goal| goal - self.offset).filter(|&len| len <= 2 * size);
         let mut wanted = goal.unwrap_or(size + size / 4) + 2 * REACH;
+        let mut may_omit = true;
         loop {
             let (from, to) = (self.offset + self.window.len(), self.offset.saturating_add(wanted));
             self.window.extend(self.text.chunks(from..to.max(from)));
@@ -66,8 +67,36 @@ impl<'a> Scanner<'a> {
                 return block;
             }
             // A token runs past the window, so what the parser made of it may be wrong.
+            let is_long = |fault: &&Fault| {
+                fault.len > window::piece_bytes(self.index)
+                    && fault.start as usize + fault.len == self.window.len()
+                    && self.window.as_bytes()[fault.start as usize] == b'"'
+            };
+            if let Some(quote) =
+                parser.sink.faults.last().filter(is_long).map(|it| it.start as usize)
+                && std::mem::take(&mut may_omit)
+                && let Some(block) = self.block_with_long_string(quote)
+            {
+                return block;
+            }
             wanted = wanted.max(self.window.len()).saturating_mul(2);
         }
+    }
+
+    /// The next block, if the string at `quote` in the window is a value whose middle can be left out.
+    fn block_with_long_string(&mut self, quote: usize) -> Option<Block> {
+        let (index, start) = (self.index, self.offset);
+        let omission = window::omission(index, self.text, start + quote)?;
+        let omission = omission.start - start..omission.end - start;
+        let mut summary =
+            Summary::new(&self.window, self.state.depth(), &index.hasher, KEPT_FAULTS);
+        let (len, state) =
+            window::parse_around(index, self.text, (start, &self.state), &omission, &mut summary)
+                .filter(|(_, state)| !state.is_after_key())?;
+        let block = summary.finish(len, std::mem::replace(&mut self.state, state));
+        self.offset += len;
+        self.window.clear();
+        Some(Block { omission: Some(omission), ..block })
     }
 }
 
@@ -85,7 +114,7 @@ fn run_to_a_good_end(parser: &mut Parser<'_, Summary<'_>>, size: usize) {
 
 /// All the faults that a block's own text shows.
 pub fn all_faults(index: &Index, text: &Text, block: usize) -> Vec<Fault> {
-    let (window, entry) = (index.window(block, text), &index.blocks.get(block).entry);
-    let summary = Summary::new(&window, entry.depth(), &index.hasher, usize::MAX);
+    let (window, entry) = (Window::new(index, text, block), &index.blocks.get(block).entry);
+    let summary = Summary::new(window.head(), entry.depth(), &index.hasher, usize::MAX);
     index.replay(block, &window, summary).finish(0, entry.clone()).faults
 }

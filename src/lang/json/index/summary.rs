@@ -26,8 +26,8 @@ struct Frame {
 pub struct Summary<'a> {
     window: &'a str,
     hasher: &'a KeyHasher,
-    frame: Frame,
-    outer: Vec<Frame>,
+    /// The containers that opened here, after the one that they are in. It is never empty.
+    frames: Vec<Frame>,
     /// The open objects' keys: a hash above an offset, so that they sort by both.
     keys: Vec<u64>,
     low: usize,
@@ -42,19 +42,30 @@ pub struct Summary<'a> {
 
 impl<'a> Summary<'a> {
     pub fn new(window: &'a str, depth: usize, hasher: &'a KeyHasher, kept_faults: usize) -> Self {
-        Summary {
+        let mut summary = Summary {
             window,
             hasher,
-            frame: Frame::default(),
-            outer: Vec::new(),
-            keys: Vec::new(),
+            frames: Vec::with_capacity(16),
+            keys: Vec::with_capacity(64),
             low: depth,
             recent_low: depth,
             closed: Vec::new(),
             faults: Vec::new(),
             counts: Default::default(),
             kept_faults,
-        }
+        };
+        summary.enter();
+        summary
+    }
+
+    #[inline(always)]
+    fn frame(&mut self) -> &mut Frame {
+        self.frames.last_mut().expect("there is always a frame")
+    }
+
+    #[inline(always)]
+    fn enter(&mut self) {
+        self.frames.push(Frame { first_key: self.keys.len(), ..Frame::default() });
     }
 
     #[inline(always)]
@@ -65,18 +76,19 @@ impl<'a> Summary<'a> {
             return;
         };
         let bit = 1 << (hash & 63);
-        if self.frame.seen & bit != 0 && !self.frame.may_repeat {
-            let keys = &self.keys[self.frame.first_key..];
-            self.frame.may_repeat =
+        let Some(frame) = self.frames.last_mut() else { return };
+        if frame.seen & bit != 0 && !frame.may_repeat {
+            let keys = &self.keys[frame.first_key..];
+            frame.may_repeat =
                 keys.len() > FEW_KEYS || keys.iter().any(|key| (key >> 16) as u32 == hash);
         }
-        self.frame.seen |= bit;
+        frame.seen |= bit;
         self.keys.push(u64::from(hash) << 16 | u64::from(offset));
     }
 
     /// Sorts the innermost container's keys, and reports and drops those that repeat.
     fn drop_repeats(&mut self) {
-        let (window, first) = (self.window, self.frame.first_key);
+        let (window, first) = (self.window, self.frame().first_key);
         let written = |key: u64| {
             let start = usize::from(key as u16);
             start..string_end(window.as_bytes(), start).0
@@ -108,25 +120,28 @@ impl<'a> Summary<'a> {
     /// Ends the innermost container as one that lies partly in another block.
     fn share(&mut self) -> Share {
         self.drop_repeats();
-        let keys = &self.keys[self.frame.first_key..];
+        let Frame { items, first_key, .. } = *self.frame();
+        let keys = &self.keys[first_key..];
         let keys = (!keys.is_empty()).then(|| {
             let hashes = keys.iter().map(|key| (key >> 16) as u32).collect();
             let offsets = keys.iter().map(|&key| key as u16).collect();
             Box::new(Keys { hashes, offsets, repeats: Vec::new() })
         });
-        let share = Share { items: self.frame.items, keys };
         self.leave();
-        share
+        if self.frames.is_empty() {
+            self.enter();
+        }
+        Share { items, keys }
     }
 
     #[inline(always)]
     fn leave(&mut self) {
-        self.keys.truncate(self.frame.first_key);
-        self.frame = self.outer.pop().unwrap_or_default();
+        let first_key = self.frames.pop().map_or(0, |frame| frame.first_key);
+        self.keys.truncate(first_key);
     }
 
     pub fn finish(mut self, len: usize, entry: State) -> Block {
-        let mut opened: Vec<_> = (0..self.outer.len()).map(|_| self.share()).collect();
+        let mut opened: Vec<_> = (1..self.frames.len()).map(|_| self.share()).collect();
         let through = self.share();
         self.closed.push(through);
         self.closed.reverse();
@@ -137,6 +152,7 @@ impl<'a> Summary<'a> {
         Block {
             len,
             entry,
+            omission: None,
             low: self.low,
             entered: self.closed,
             opened,
@@ -149,7 +165,9 @@ impl<'a> Summary<'a> {
 impl Sink for Summary<'_> {
     #[inline(always)]
     fn token(&mut self, role: Role, span: Span, depth: usize, starts_item: bool) {
-        self.frame.items += usize::from(starts_item);
+        if starts_item {
+            self.frame().items += 1;
+        }
         match role {
             Role::Key => self.key(span),
             Role::Close => {
@@ -159,16 +177,13 @@ impl Sink for Summary<'_> {
                     let share = self.share();
                     self.closed.push(share);
                 } else {
-                    if self.frame.may_repeat {
+                    if self.frame().may_repeat {
                         self.drop_repeats();
                     }
                     self.leave();
                 }
             }
-            _ if role.opens() => {
-                let frame = Frame { first_key: self.keys.len(), ..Frame::default() };
-                self.outer.push(std::mem::replace(&mut self.frame, frame));
-            }
+            _ if role.opens() => self.enter(),
             _ => {}
         }
     }

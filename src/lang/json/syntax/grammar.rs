@@ -1,6 +1,9 @@
 //! The parser's state between two tokens, and the roles that tokens play.
 
+use std::sync::Arc;
+
 use super::fault::Wanted;
+use super::flood::Streak;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Container {
@@ -81,19 +84,19 @@ pub enum Expect {
     Skipped,
 }
 
-/// The open containers, a bit each. Only nesting past 64 allocates.
+/// The open containers, a bit each. Only nesting past 64 allocates, and a copy never does.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Stack {
     depth: usize,
     innermost: u64,
-    outer: Vec<u64>,
+    outer: Option<Arc<Vec<u64>>>,
 }
 
 impl Stack {
     #[inline(always)]
     pub fn push(&mut self, container: Container) {
         if self.depth > 0 && self.depth.is_multiple_of(64) {
-            self.outer.push(std::mem::take(&mut self.innermost));
+            self.spill();
         }
         self.innermost = self.innermost << 1 | container as u64;
         self.depth += 1;
@@ -103,9 +106,21 @@ impl Stack {
     pub fn pop(&mut self) {
         self.depth -= 1;
         self.innermost >>= 1;
-        if self.depth.is_multiple_of(64) {
-            self.innermost = self.outer.pop().unwrap_or(0);
+        if self.depth > 0 && self.depth.is_multiple_of(64) {
+            self.refill();
         }
+    }
+
+    #[cold]
+    fn spill(&mut self) {
+        Arc::make_mut(self.outer.get_or_insert_default()).push(std::mem::take(&mut self.innermost));
+    }
+
+    #[cold]
+    fn refill(&mut self) {
+        self.innermost =
+            self.outer.as_mut().and_then(|outer| Arc::make_mut(outer).pop()).unwrap_or(0);
+        self.outer.take_if(|outer| outer.is_empty());
     }
 
     #[inline(always)]
@@ -126,6 +141,7 @@ pub struct State {
     pub(super) is_shaken: bool,
     /// Whether text after the root value has been reported.
     pub(super) has_overrun: bool,
+    pub(super) streak: Streak,
     /// The bytes since the last token that was not a comment, when the parser stopped.
     pub(super) since_token: usize,
 }
@@ -140,6 +156,16 @@ impl State {
     /// Whether the next token starts an item, or ends their list.
     pub fn is_between_items(&self) -> bool {
         matches!(self.expect, Expect::Root | Expect::Item | Expect::Key)
+    }
+
+    /// Whether the text so far has been mostly faults.
+    pub fn is_flooded(&self) -> bool {
+        self.streak.is_flood()
+    }
+
+    /// Whether the last token was a key, or its colon.
+    pub fn is_after_key(&self) -> bool {
+        matches!(self.expect, Expect::Colon | Expect::Value)
     }
 
     pub(super) fn wanted(&self) -> Wanted {

@@ -67,38 +67,58 @@ pub fn skip_space(bytes: &[u8], mut at: usize, limit: usize, lines: bool) -> usi
     at
 }
 
-/// The lexeme that starts at `start`.
+/// Gives `take` the kind and the end of the lexeme at `start`, if that is flawless JSON.
+///
+/// Each kind has a call of its own, so that an inlined `take` is compiled for that kind alone.
 #[inline(always)]
-pub fn lex(bytes: &[u8], start: usize) -> Lexeme {
-    let clean = |kind, len| Lexeme { kind, start, end: start + len, flaw: None };
-    let literal = |text: &[u8], kind| {
-        whole_word(
-            bytes,
-            start,
-            bytes[start..].starts_with(text).then_some(start + text.len()),
-            kind,
-        )
+pub fn lex_clean<T>(bytes: &[u8], start: usize, take: impl FnOnce(Kind, usize) -> T) -> Option<T> {
+    let whole_word = |end: &usize| ends_word(&bytes[*end..]);
+    let literal = |text: &[u8]| {
+        bytes[start..].starts_with(text).then_some(start + text.len()).filter(whole_word)
     };
+    let first = *bytes.get(start)?;
+    // Most lexemes are strings, and a test is cheaper than a jump through a table.
+    if first == b'"' {
+        let stop = next_string_stop(bytes, start + 1);
+        let end = if bytes.get(stop) == Some(&b'"') { stop + 1 } else { clean_end(bytes, stop)? };
+        return Some(take(Kind::Scalar(Type::String), end));
+    }
+    Some(match first {
+        b'{' => take(Kind::Open(Container::Object), start + 1),
+        b'}' => take(Kind::Close(Container::Object), start + 1),
+        b'[' => take(Kind::Open(Container::Array), start + 1),
+        b']' => take(Kind::Close(Container::Array), start + 1),
+        b',' => take(Kind::Comma, start + 1),
+        b':' => take(Kind::Colon, start + 1),
+        b'-' | b'0'..=b'9' => {
+            take(Kind::Scalar(Type::Number), number_end(bytes, start).filter(whole_word)?)
+        }
+        _ => {
+            let (kind, end) = match first {
+                b't' => (Type::True, literal(b"true")?),
+                b'f' => (Type::False, literal(b"false")?),
+                b'n' => (Type::Null, literal(b"null")?),
+                _ => return None,
+            };
+            take(Kind::Scalar(kind), end)
+        }
+    })
+}
+
+/// The lexeme that starts at `start`.
+#[inline]
+pub fn lex(bytes: &[u8], start: usize) -> Lexeme {
+    let clean = |kind, end| Lexeme { kind, start, end, flaw: None };
     match bytes.get(start) {
         Some(b'"') => {
             let (end, flaw) = string_end(bytes, start);
             Lexeme { kind: Kind::Scalar(Type::String), start, end, flaw }
         }
-        Some(b'{') => clean(Kind::Open(Container::Object), 1),
-        Some(b'}') => clean(Kind::Close(Container::Object), 1),
-        Some(b'[') => clean(Kind::Open(Container::Array), 1),
-        Some(b']') => clean(Kind::Close(Container::Array), 1),
-        Some(b',') => clean(Kind::Comma, 1),
-        Some(b':') => clean(Kind::Colon, 1),
-        Some(b'-' | b'0'..=b'9') => {
-            whole_word(bytes, start, number_end(bytes, start), Type::Number)
-        }
-        Some(b't') => literal(b"true", Type::True),
-        Some(b'f') => literal(b"false", Type::False),
-        Some(b'n') => literal(b"null", Type::Null),
-        Some(b'\n' | b'\r') => clean(Kind::Newline, 1),
-        Some(_) => comment(bytes, start).unwrap_or_else(|| word(bytes, start)),
-        None => clean(Kind::End, 0),
+        Some(b'\n' | b'\r') => clean(Kind::Newline, start + 1),
+        Some(_) => lex_clean(bytes, start, clean)
+            .or_else(|| comment(bytes, start))
+            .unwrap_or_else(|| word(bytes, start)),
+        None => clean(Kind::End, start),
     }
 }
 
@@ -109,6 +129,14 @@ pub fn string_end(bytes: &[u8], start: usize) -> (usize, Option<(Flaw, usize)>) 
     if bytes.get(stop) == Some(&b'"') { (stop + 1, None) } else { escaped_end(bytes, start, stop) }
 }
 
+/// The end of a string whose first stop is at `at`, unless it has a flaw.
+#[inline(never)]
+fn clean_end(bytes: &[u8], at: usize) -> Option<usize> {
+    let (end, flaw) = escaped_end(bytes, at, at);
+    flaw.is_none().then_some(end)
+}
+
+#[inline]
 fn escaped_end(bytes: &[u8], start: usize, mut at: usize) -> (usize, Option<(Flaw, usize)>) {
     let mut first = None;
     loop {
@@ -170,15 +198,6 @@ fn number_end(bytes: &[u8], start: usize) -> Option<usize> {
 fn ends_word(rest: &[u8]) -> bool {
     rest.first().is_none_or(|&byte| is_delimiter(byte))
         || matches!(rest, [b'"', ..] | [b'/', b'/' | b'*', ..])
-}
-
-/// A scalar that ends at `end`, unless it is only the start of some other word.
-#[inline(always)]
-fn whole_word(bytes: &[u8], start: usize, end: Option<usize>, kind: Type) -> Lexeme {
-    match end.filter(|&end| ends_word(&bytes[end..])) {
-        Some(end) => Lexeme { kind: Kind::Scalar(kind), start, end, flaw: None },
-        None => word(bytes, start),
-    }
 }
 
 #[cold]

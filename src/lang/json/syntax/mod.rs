@@ -4,6 +4,7 @@
 //! on that state and on at most [`REACH`] bytes after the token, which is what makes edits cheap.
 
 mod fault;
+mod flood;
 mod grammar;
 mod lexer;
 mod parser;

@@ -1,7 +1,7 @@
 //! The parser's loop, and the grammar of correct text. What does not fit goes to `repair`.
 
 use super::grammar::Expect;
-use super::lexer::{Kind, Lexeme, is_delimiter, lex, skip_space};
+use super::lexer::{Kind, is_delimiter, lex_clean, skip_space};
 use super::trial::LOOKAHEAD;
 use super::{Container, Fault, Flaw, Role, State, Type};
 use crate::text::Span;
@@ -68,7 +68,10 @@ impl<'a, S: Sink> Parser<'a, S> {
     /// The state to go on from, and the sink.
     pub fn stop(self) -> (State, S) {
         let since_token = (self.at as isize - self.token_end) as usize;
-        (State { since_token, ..self.state }, self.sink)
+        (
+            State { since_token, streak: self.state.streak.seen_from(self.at), ..self.state },
+            self.sink,
+        )
     }
 
     /// Parses up to the first place, at or after `until`, where the parser can stop.
@@ -80,26 +83,40 @@ impl<'a, S: Sink> Parser<'a, S> {
                 self.at = BYTE_ORDER_MARK.len();
             }
         }
-        while self.at < until && !self.has_ended {
-            // Long whitespace is taken in steps, so that there is a place to stop in it.
-            let limit = self.at + LOOKAHEAD;
-            let start = skip_space(bytes, self.at, limit, self.rules.lines);
-            if start >= limit {
-                self.at = start;
-                continue;
+        let until = if self.has_ended { 0 } else { until };
+        while self.at < until {
+            let mut start = self.at;
+            if bytes.get(start).is_some_and(|&byte| byte <= b' ') {
+                // Long whitespace is taken in steps, so that there is a place to stop in it.
+                let limit = start + LOOKAHEAD;
+                start = skip_space(bytes, start, limit, self.rules.lines);
+                if start >= limit {
+                    self.at = start;
+                    continue;
+                }
             }
-            let lexeme = lex(bytes, start);
-            if lexeme.flaw.is_some() || !self.take_clean(lexeme) {
-                self.take_unusual(lexeme);
+            let taken = lex_clean(
+                bytes,
+                start,
+                #[inline(always)]
+                |kind, end| self.take_clean(kind, start..end),
+            );
+            if taken == Some(true) {
+                self.state.is_shaken = false;
+            } else {
+                self.take_unusual(start);
+                if self.has_ended {
+                    break;
+                }
             }
         }
     }
 
     /// Takes a flawless lexeme that fits, with any comma or colon right after it.
     #[inline(always)]
-    fn take_clean(&mut self, Lexeme { kind, start, end, .. }: Lexeme) -> bool {
+    fn take_clean(&mut self, kind: Kind, Span { start, end }: Span) -> bool {
         let next = self.bytes.get(end).copied();
-        let is_taken = match (kind, next) {
+        match (kind, next) {
             (Kind::Scalar(Type::String), Some(b':')) => {
                 self.take(Kind::Key, start..end) && self.take(Kind::Colon, end..end + 1)
             }
@@ -110,9 +127,7 @@ impl<'a, S: Sink> Parser<'a, S> {
                 self.take(Kind::Key, start..end)
             }
             _ => self.take(kind, start..end),
-        };
-        self.state.is_shaken &= !is_taken;
-        is_taken
+        }
     }
 
     /// Always `true`: a comma that does not fit is left for the next round.
@@ -142,51 +157,47 @@ impl<'a, S: Sink> Parser<'a, S> {
     pub(super) fn take(&mut self, kind: Kind, span: Span) -> bool {
         use Expect::{Colon, Comma, End, FirstItem, FirstKey, Item, Key, Root, Value};
         let (expect, depth) = (self.state.expect, self.state.depth());
+        let (has_text, end) = (!span.is_empty(), span.end);
         let after_value = |depth| if depth == 0 { End } else { Comma };
         self.state.expect = match (kind, expect) {
             (Kind::Key | Kind::Scalar(Type::String) | Kind::Word, FirstKey | Key) => {
-                self.sink.token(Role::Key, span.clone(), depth, true);
+                self.sink.token(Role::Key, span, depth, true);
                 Colon
             }
             (Kind::Colon, Colon) => {
-                self.sink.token(Role::Colon, span.clone(), depth, false);
+                self.sink.token(Role::Colon, span, depth, false);
                 Value
             }
             (Kind::Comma, Comma) => {
-                self.sink.token(Role::Comma, span.clone(), depth, false);
+                self.sink.token(Role::Comma, span, depth, false);
                 if self.state.stack.top() == Some(Container::Object) { Key } else { Item }
             }
             (Kind::Scalar(_) | Kind::Word, Root | FirstItem | Item | Value) => {
                 let kind = if let Kind::Scalar(kind) = kind { kind } else { Type::Invalid };
-                self.sink.token(Role::Value(kind), span.clone(), depth, expect != Value);
+                self.sink.token(Role::Value(kind), span, depth, expect != Value);
                 after_value(depth)
             }
             (Kind::Open(container), Root | FirstItem | Item | Value)
                 if depth < self.rules.max_depth =>
             {
-                self.sink.token(
-                    Role::Value(container.into()),
-                    span.clone(),
-                    depth,
-                    expect != Value,
-                );
+                self.sink.token(Role::Value(container.into()), span, depth, expect != Value);
                 self.state.stack.push(container);
                 if container == Container::Object { FirstKey } else { FirstItem }
             }
             (Kind::Close(container), FirstItem | FirstKey | Item | Key | Comma)
                 if self.state.stack.top() == Some(container) =>
             {
-                if matches!(expect, Item | Key) && !span.is_empty() && !self.state.is_shaken {
+                if matches!(expect, Item | Key) && has_text && !self.state.is_shaken {
                     self.fault_on_last_token(Flaw::TrailingComma);
                 }
                 self.state.stack.pop();
-                self.sink.token(Role::Close, span.clone(), depth - 1, false);
+                self.sink.token(Role::Close, span, depth - 1, false);
                 after_value(depth - 1)
             }
             _ => return false,
         };
-        if !span.is_empty() {
-            (self.at, self.token_end) = (span.end, span.end as isize);
+        if has_text {
+            (self.at, self.token_end) = (end, end as isize);
         }
         true
     }

@@ -5,7 +5,7 @@
 
 use super::Container::{Array, Object};
 use super::grammar::Expect;
-use super::lexer::{Kind, Lexeme};
+use super::lexer::{Kind, Lexeme, lex};
 use super::trial::FLAWLESS;
 use super::{Flaw, Parser, Role, Sink, Type, Wanted};
 
@@ -111,9 +111,10 @@ fn repairs(expect: Expect) -> &'static [Repair] {
 }
 
 impl<S: Sink> Parser<'_, S> {
-    /// Takes a lexeme that is not plain, correct JSON.
+    /// Takes the lexeme at `start`, which is not plain, correct JSON.
     #[inline(never)]
-    pub(super) fn take_unusual(&mut self, lexeme: Lexeme) {
+    pub(super) fn take_unusual(&mut self, start: usize) {
+        let lexeme = lex(self.bytes, start);
         let span = lexeme.start..lexeme.end;
         match lexeme.kind {
             Kind::End | Kind::Newline => self.end_value(lexeme),
@@ -134,7 +135,11 @@ impl<S: Sink> Parser<'_, S> {
                 self.fault(Flaw::TooDeep, span);
                 (self.state.expect, self.state.skipped_depth) = (Expect::Skipped, 1);
             }
-            _ if self.trial.is_none() => self.take_or_repair(self.reread(lexeme)),
+            _ if self.trial.is_none() => {
+                self.state.streak.add(lexeme.start, lexeme.end);
+                let lexeme = if self.state.is_flooded() { lexeme } else { self.reread(lexeme) };
+                self.take_or_repair(lexeme);
+            }
             // A string that only the end of the lookahead cuts short is no fault.
             Kind::Scalar(_) if lexeme.flaw.is_some() && lexeme.end < self.bytes.len() => {
                 self.give_up(lexeme)
@@ -167,11 +172,11 @@ impl<S: Sink> Parser<'_, S> {
         } else if let (Some(container), false) = (open, self.state.is_shaken) {
             self.fault_on_last_token(Flaw::Unclosed(container));
         }
-        if matches!(self.state.expect, Expect::Colon | Expect::Value) {
+        if self.state.is_after_key() {
             self.supply(Supply::Colon, lexeme.start);
             self.supply(Supply::Value, lexeme.start);
         }
-        while self.supply(Supply::Close, lexeme.start) {}
+        while open.is_some() && self.supply(Supply::Close, lexeme.start) {}
         self.state.expect = Expect::Root;
         (self.state.is_shaken, self.state.has_overrun) = (false, false);
         self.token_end = lexeme.end as isize;
@@ -221,7 +226,11 @@ impl<S: Sink> Parser<'_, S> {
         let (mut best, mut best_score) = (&SKIP, 0);
         for repair in first.into_iter().chain(repairs(self.state.expect)) {
             let mut trial = self.trial(lexeme.start, 0);
-            let score = if trial.apply(repair, lexeme) { trial.score(lexeme.start) } else { 0 };
+            let score = match trial.apply(repair, lexeme) {
+                true if self.state.is_flooded() => FLAWLESS,
+                true => trial.score(lexeme.start),
+                false => 0,
+            };
             if score > best_score {
                 (best, best_score) = (repair, score);
             }

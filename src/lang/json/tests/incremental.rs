@@ -1,7 +1,7 @@
 use super::*;
 use crate::text::{Damage, Splice};
 
-fn answers(json: &Json, doc: &Document, offset: usize) -> String {
+pub fn answers(json: &Json, doc: &Document, offset: usize) -> String {
     let cx = Context::default();
     let answers = (
         diagnostics(json, doc),

@@ -2,6 +2,7 @@
 
 mod assistance;
 mod editing;
+mod extremes;
 mod faults;
 mod incremental;
 mod navigation;

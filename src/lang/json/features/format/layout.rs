@@ -20,6 +20,8 @@ pub struct Layout<'a> {
     tab_size: usize,
     /// Relative to the first line, which in a range may be deeper than later ones.
     level: isize,
+    /// What turns a depth into a level.
+    shift: isize,
     /// The last token, not counting comments that share a line with the token before them.
     last: Option<Role>,
     /// Whether such a comment runs to the end of the line.
@@ -33,14 +35,16 @@ impl<'a> Layout<'a> {
     pub fn new(tree: &Tree<'_>, options: &'a FormatOptions, lines: &Span) -> Self {
         let tab_size = if options.tab_size == 0 { DEFAULT_TAB_SIZE } else { options.tab_size };
         let line_ending = tree.text.line_ending().unwrap_or("\n");
+        let level = (indentation(tree.text, lines, tab_size) / tab_size)
+            .min(tree.index.rules.max_depth) as isize;
         Layout {
             options,
             spaced_records: tree.index.rules.lines.then(|| has_spaced_records(tree)),
             line_ending,
             indent: if options.insert_spaces { " ".repeat(tab_size) } else { "\t".into() },
             tab_size,
-            level: (indentation(tree.text, lines, tab_size) / tab_size)
-                .min(tree.index.rules.max_depth) as isize,
+            level,
+            shift: level - first_depth(tree, lines) as isize,
             last: None,
             after_line_comment: false,
             line_start: line_ending.into(),
@@ -48,10 +52,10 @@ impl<'a> Layout<'a> {
         }
     }
 
-    /// The layout of a whole document just after `token`, which is not a comment.
+    /// The layout just after `token`, which is not a comment.
     pub fn after(&self, token: &Token) -> Self {
         Layout {
-            level: token.depth() as isize,
+            level: token.depth() as isize + self.shift,
             last: Some(token.role),
             after_line_comment: false,
             ..self.clone()
@@ -82,7 +86,7 @@ impl<'a> Layout<'a> {
 
     /// The whitespace that belongs in the place of `old`, in front of `next` or the end, if it matters.
     #[inline(always)]
-    pub fn gap(&mut self, old: &str, next: Option<Role>) -> Option<&str> {
+    pub fn gap(&mut self, old: &[u8], next: Option<Role>) -> Option<&str> {
         if let Some(is_spaced) = self.spaced_records {
             return Some(self.record_gap(old, next, is_spaced));
         }
@@ -124,7 +128,7 @@ impl<'a> Layout<'a> {
     }
 
     /// In JSON Lines every line break stays, so records keep their line numbers and can be appended.
-    fn record_gap(&mut self, old: &str, next: Option<Role>, is_spaced: bool) -> &str {
+    fn record_gap(&mut self, old: &[u8], next: Option<Role>, is_spaced: bool) -> &str {
         let last = std::mem::replace(&mut self.last, next);
         let adds_newline = next.is_none() && last.is_some() && self.options.insert_final_newline;
         let is_comment = |role: Option<Role>| role.is_some_and(Role::is_comment);
@@ -138,12 +142,21 @@ impl<'a> Layout<'a> {
 }
 
 #[inline]
-fn line_breaks(space: &str) -> usize {
-    let bytes = space.as_bytes();
+fn line_breaks(bytes: &[u8]) -> usize {
     let ends_line = |at: &usize| {
         bytes[*at] == b'\n' || (bytes[*at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'))
     };
     (0..bytes.len()).filter(ends_line).count()
+}
+
+/// How many containers are around the first token of `lines`.
+fn first_depth(tree: &Tree<'_>, lines: &Span) -> usize {
+    let blocks = &tree.index.blocks;
+    let later = blocks.index_at(lines.start)..if lines.start == 0 { 0 } else { blocks.len() };
+    let first = later.map(|block| tree.tape(block)).find_map(|tape| {
+        tape.tokens.iter().find(|token| tape.span(token).start >= lines.start).map(Token::depth)
+    });
+    first.unwrap_or(0)
 }
 
 /// The columns of whitespace that `lines` start with.

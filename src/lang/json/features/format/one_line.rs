@@ -36,7 +36,7 @@ impl OneLine {
 
     /// The whitespace in front of a token, if it is within a container on one line.
     pub fn gap(&self, tape: &Tape, token: &Token) -> Option<&'static str> {
-        self.within.map(|_| space(self.last, token.role, tape.written(token)))
+        self.within.map(|_| space(self.last, token.role, tape.beginning(token)))
     }
 
     /// Moves past a token whose line is indented by `indent` columns.
@@ -65,7 +65,7 @@ fn fits(tree: &Tree<'_>, block: usize, mut at: usize, room: usize) -> bool {
             if open == 0 && last.is_some() {
                 return used + usize::from(token.role == Role::Comma) <= room;
             }
-            let written = tape.written(token);
+            let written = tape.beginning(token);
             used +=
                 last.replace(token.role).map_or(0, |last| space(last, token.role, written).len());
             used += columns(written);

@@ -18,6 +18,8 @@ struct Member {
 
 /// An object whose tokens are being copied.
 pub struct Object {
+    /// The end of its opening bracket.
+    pub start: usize,
     members: Vec<Member>,
     /// The end of the last token.
     end: usize,
@@ -29,15 +31,25 @@ pub struct Object {
     is_in_member: bool,
 }
 
+/// Memory that one object leaves for the next.
+#[derive(Default)]
+pub struct Scratch {
+    lists: Vec<Vec<Member>>,
+    /// Each member's [`order::prefix`], and its place.
+    order: Vec<(u64, usize)>,
+    text: String,
+}
+
 fn has_break(space: &str) -> bool {
-    space.contains(['\n', '\r'])
+    space.bytes().any(|byte| matches!(byte, b'\n' | b'\r'))
 }
 
 impl Object {
     /// An object whose opening bracket ends at `end`.
-    pub fn new(end: usize) -> Self {
+    pub fn new(end: usize, scratch: &mut Scratch) -> Self {
         Object {
-            members: Vec::new(),
+            start: end,
+            members: scratch.lists.pop().unwrap_or_default(),
             end,
             loose: None,
             trailing: None,
@@ -46,9 +58,14 @@ impl Object {
         }
     }
 
+    /// Whether [`Object::push`] looks at the text in front of such a token. Only comments make it.
+    pub fn reads_gap(&self, role: Role) -> bool {
+        !self.is_in_member && (role.is_comment() || self.loose.is_some())
+    }
+
     /// Takes one of the object's own tokens, or a bracket of one of its values.
     pub fn push(&mut self, role: Role, span: Span, copy: &str) {
-        if !self.is_in_member && !self.has_left_line && has_break(&copy[self.end..span.start]) {
+        if self.reads_gap(role) && !self.has_left_line && has_break(&copy[self.end..span.start]) {
             self.leave_line();
         }
         self.end = span.end;
@@ -98,21 +115,43 @@ impl Object {
     }
 
     /// Rearranges the members at the end of `copy`. Returns whether they were out of order.
-    pub fn sort(mut self, copy: &mut String, line_ending: &str) -> bool {
+    pub fn sort(mut self, copy: &mut String, line_ending: &str, scratch: &mut Scratch) -> bool {
         self.leave_line();
-        let key = |member: &Member| string_content(&copy[member.key.clone()]);
-        if self.members.is_sorted_by(|a, b| order::compare(&key(a), &key(b)).is_le()) {
-            return false;
+        let key = |at: usize| string_content(&copy[self.members[at].key.clone()]);
+        let order = &mut scratch.order;
+        order.clear();
+        order.extend((0..self.members.len()).map(|at| (order::prefix(&key(at)), at)));
+        // Of two equal keys the same one still wins.
+        order.sort_unstable();
+        for alike in order.chunk_by_mut(|a, b| a.0 == b.0).filter(|alike| alike.len() > 1) {
+            let mut keys: Vec<_> = alike.iter().map(|&entry| (key(entry.1), entry)).collect();
+            keys.sort_by(|a, b| order::compare(&a.0, &b.0));
+            alike.iter_mut().zip(keys).for_each(|(entry, (_, sorted))| *entry = sorted);
         }
-        let mut sorted: Vec<_> = self.members.iter().map(|member| (key(member), member)).collect();
-        // The sort is stable, so of two equal keys the same one still wins.
-        sorted.sort_by(|a, b| order::compare(&a.0, &b.0));
+        let moves = !order.is_sorted_by_key(|&(_, at)| at);
+        if moves {
+            self.rearrange(copy, line_ending, scratch);
+        }
+        self.members.clear();
+        scratch.lists.push(self.members);
+        moves
+    }
 
-        let from = self.members[0].start;
-        let mut text = String::with_capacity(copy.len() - from);
+    fn rearrange(
+        &self,
+        copy: &mut String,
+        line_ending: &str,
+        Scratch { order, text, .. }: &mut Scratch,
+    ) {
+        let sorted = order.iter().map(|&(_, at)| &self.members[at]);
+        text.clear();
         let ends = self.members.iter().skip(1).map(|next| next.start).chain([copy.len()]);
-        for ((place, until), (_, member)) in self.members.iter().zip(ends).zip(sorted) {
+        for ((place, until), member) in self.members.iter().zip(ends).zip(sorted) {
             text.push_str(&copy[member.start..member.value_end]);
+            if member.has_bare_end() && place.has_bare_end() {
+                text.push_str(&copy[place.value_end..until]);
+                continue;
+            }
             let (before, after) = member.tail(copy);
             if place.comma.is_some() {
                 let space = place.tail(copy).0;
@@ -134,12 +173,17 @@ impl Object {
                 space,
             ]);
         }
-        copy.replace_range(from.., &text);
-        true
+        copy.truncate(self.members[0].start);
+        copy.push_str(text);
     }
 }
 
 impl Member {
+    /// Whether nothing trails its value but a comma.
+    fn has_bare_end(&self) -> bool {
+        self.end == self.value_end + usize::from(self.comma.is_some())
+    }
+
     /// What follows its value: the text in front of its comma, and the rest.
     fn tail<'a>(&self, copy: &'a str) -> (&'a str, &'a str) {
         match self.comma {

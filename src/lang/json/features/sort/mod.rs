@@ -1,11 +1,13 @@
 //! Sorting every object's keys. Comments travel with their key, and the layout stays.
 //!
-//! The text is copied token by token, and each object's members are rearranged in the copy as it closes.
+//! The text is copied, and each object's members are rearranged in the copy as it closes.
 
 mod members;
 mod order;
+mod shelf;
 
-use self::members::Object;
+use self::members::{Object, Scratch};
+use self::shelf::Shelf;
 use super::format;
 use crate::lang::json::index::{BLOCK_BYTES, Index};
 use crate::lang::json::syntax::{Role, Type};
@@ -22,56 +24,63 @@ pub fn sort(
     out: &mut Edits<'_>,
 ) -> Answer<()> {
     let text = tree.text;
-    let Some(mut sorted) = sorted(tree, cx)? else {
+    let Some(sorted) = sorted(tree, cx)? else {
         return options.map_or(Ok(()), |options| format::format(tree, None, options, cx, out));
     };
     // Two such characters look alike, so that moving them would not even show as a difference.
     if let Some(at) = text.first_replaced(0..text.len()) {
         return Err(EditError::Undecodable { line: text.line_of(at) + 1 }.into());
     }
-    if let Some(options) = options {
-        let unformatted = Text::from(&*sorted);
-        let index = Index::build(&unformatted, tree.index.rules, BLOCK_BYTES, &cx.cancel)?;
-        let mut edits =
-            Edits::new(&unformatted, &Limits { max_edits: 1, ..Limits::clone(&cx.limits) });
-        format::format(&Tree::new(&index, &unformatted), None, options, cx, &mut edits)?;
-        for edit in edits.into_vec() {
-            sorted.replace_range(edit.span, &edit.text);
-        }
-    }
-    Ok(out.rewrite(&sorted)?)
+    let Some(options) = options else { return Ok(out.rewrite(&sorted)?) };
+    let index = Index::build(&sorted, tree.index.rules, BLOCK_BYTES, &cx.cancel)?;
+    let mut edits = Edits::new(&sorted, &Limits { max_edits: 1, ..Limits::clone(&cx.limits) });
+    format::format(&Tree::new(&index, &sorted), None, options, cx, &mut edits)?;
+    Ok(out.rewrite(&edits.applied())?)
 }
 
 /// The text with its keys in order, unless they already are.
-fn sorted(tree: &Tree<'_>, cx: &Context) -> Answer<Option<String>> {
+fn sorted(tree: &Tree<'_>, cx: &Context) -> Answer<Option<Text>> {
     let line_ending = tree.text.line_ending().unwrap_or("\n");
-    let mut copy = String::with_capacity(tree.text.len());
+    let (mut copy, mut shelf) = (String::with_capacity(tree.text.len()), Shelf::default());
     // The open containers, of which arrays need nothing kept.
     let mut open: Vec<Option<Object>> = Vec::new();
-    let mut has_moved = false;
+    let (mut scratch, mut has_moved) = (Scratch::default(), false);
     for block in 0..tree.index.blocks.len() {
+        cx.cancel.check()?;
         let tape = tree.tape(block);
-        let mut copied = 0;
+        let (text, mut copied) = (tape.window.get(0..tree.index.blocks.get(block).len), 0);
         for token in &tape.tokens {
-            let local = token.local_span();
-            copy.push_str(&tape.text[copied..local.start]);
-            copied = local.end;
-            if token.role == Role::Close
+            // The text is copied in stretches, each up to a place where the copy may change.
+            let (role, local) = (token.role, token.local_span());
+            if role == Role::Close
                 && let Some(Some(object)) = open.pop()
             {
-                cx.cancel.check()?;
-                has_moved |= object.sort(&mut copy, line_ending);
+                copy.push_str(&text[std::mem::replace(&mut copied, local.start)..local.start]);
+                let start = object.start;
+                has_moved |= object.sort(&mut copy, line_ending, &mut scratch);
+                if !open.is_empty() {
+                    shelf.set_aside(&mut copy, start);
+                }
             }
-            let start = copy.len();
-            copy.push_str(&tape.text[local]);
+            let start = copy.len() + local.start - copied;
+            let mut end = start + local.len();
+            if role.is_comment() {
+                copy.push_str(&text[std::mem::replace(&mut copied, local.end)..local.start]);
+                Shelf::push_comment(&mut copy, &text[local]);
+                end = copy.len();
+            }
             if let Some(Some(object)) = open.last_mut() {
-                object.push(token.role, start..copy.len(), &copy);
+                if object.reads_gap(role) {
+                    let until = token.local_span().end;
+                    copy.push_str(&text[std::mem::replace(&mut copied, until)..until]);
+                }
+                object.push(role, start..end, &copy);
             }
-            if let Role::Value(kind @ (Type::Object | Type::Array)) = token.role {
-                open.push((kind == Type::Object).then(|| Object::new(copy.len())));
+            if let Role::Value(kind @ (Type::Object | Type::Array)) = role {
+                open.push((kind == Type::Object).then(|| Object::new(end, &mut scratch)));
             }
         }
-        copy.push_str(&tape.text[copied..]);
+        copy.push_str(&text[copied..]);
     }
-    Ok(has_moved.then_some(copy))
+    Ok(has_moved.then(|| shelf.restore(&copy)))
 }

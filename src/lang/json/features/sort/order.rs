@@ -27,3 +27,15 @@ pub fn compare(a: &str, b: &str) -> Ordering {
     let same = a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b && a.is_ascii()).count();
     a[same..].chars().map(rank).cmp(b[same..].chars().map(rank))
 }
+
+/// A number for a key's first characters. Where two differ, they order their keys as [`compare`] does.
+pub fn prefix(key: &str) -> u64 {
+    let mut ranks = [0; 8];
+    for (slot, c) in ranks.iter_mut().zip(key.chars()) {
+        *slot = rank(c).min(u8::MAX.into()) as u8;
+        if *slot == u8::MAX {
+            break;
+        }
+    }
+    u64::from_be_bytes(ranks)
+}

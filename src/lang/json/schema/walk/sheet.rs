@@ -7,7 +7,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 use super::{Mode, Verdict};
-use crate::lang::json::index::Index;
+use crate::lang::json::index::{Index, Window};
 use crate::lang::json::schema::rules::Id;
 use crate::lang::json::syntax::{Fault, Role, Sink, Type, string_content};
 use crate::text::{Span, Text};
@@ -35,7 +35,7 @@ pub struct Sheet {
     pub block: usize,
     /// Where the block starts in the document.
     pub start: usize,
-    text: String,
+    window: Window,
     has_escapes: bool,
     pub nodes: Vec<Node>,
     /// How many containers are open at its start.
@@ -50,15 +50,16 @@ pub struct Sheet {
 
 impl Sheet {
     pub fn parse(index: &Index, text: &Text, block: usize) -> Sheet {
-        let (window, summary) = (index.window(block, text), index.blocks.get(block));
+        let (window, summary) = (Window::new(index, text, block), index.blocks.get(block));
         let nodes = Vec::with_capacity(summary.len.min(1 << 15) / 4);
         let recorder = Recorder { nodes, closes: Vec::new(), open: Vec::new() };
         let Recorder { nodes, closes, open } = index.replay(block, &window, recorder);
         Sheet {
             block,
             start: index.blocks.start(block),
-            has_escapes: memchr::memchr(b'\\', window.as_bytes()).is_some(),
-            text: window,
+            has_escapes: summary.omission.is_some()
+                || memchr::memchr(b'\\', window.head().as_bytes()).is_some(),
+            window,
             nodes,
             depth: summary.entry.depth(),
             closes,
@@ -171,10 +172,7 @@ impl<'a> Spot<'a> {
 
     #[inline(always)]
     pub fn written(self) -> &'a str {
-        self.sheet
-            .text
-            .get(self.node().start as usize..self.node().end as usize)
-            .unwrap_or_default()
+        self.sheet.window.get(self.node().start as usize..self.node().end as usize)
     }
 
     /// What a string or a key says.

@@ -1,0 +1,48 @@
+//! Setting finished text aside, so that sorting the objects around it moves only a short note.
+//!
+//! Otherwise text would be copied once for each level that it is nested in.
+
+use crate::text::{Text, TextBuilder};
+
+/// A note is a number between two of these. Two alone stand for one, which a comment may hold.
+const MARK: char = '\0';
+/// Shorter text is cheaper to move than to set aside.
+const LEAST_BYTES: usize = 2048;
+
+#[derive(Default)]
+pub struct Shelf(Vec<String>);
+
+impl Shelf {
+    /// Appends a comment to `copy`.
+    pub fn push_comment(copy: &mut String, comment: &str) {
+        for part in comment.split_inclusive(MARK) {
+            copy.push_str(part);
+            copy.extend(part.ends_with(MARK).then_some(MARK));
+        }
+    }
+
+    /// Puts a note in the place of `copy` from `start` on, if that is long.
+    pub fn set_aside(&mut self, copy: &mut String, start: usize) {
+        if copy.len() - start >= LEAST_BYTES {
+            let text = copy.split_off(start);
+            *copy += &format!("{MARK}{}{MARK}", self.0.len());
+            self.0.push(text);
+        }
+    }
+
+    /// `copy`, with each note replaced by its text.
+    pub fn restore(&self, copy: &str) -> Text {
+        let (mut text, mut rests) = (TextBuilder::new(usize::MAX), vec![copy]);
+        while let Some(rest) = rests.pop() {
+            let mut parts = rest.splitn(3, MARK);
+            text.push(parts.next().unwrap_or_default().as_bytes());
+            let (Some(note), Some(rest)) = (parts.next(), parts.next()) else { continue };
+            rests.push(rest);
+            match note.parse::<usize>() {
+                Ok(number) => rests.push(&self.0[number]),
+                Err(_) => text.push(&[MARK as u8]),
+            }
+        }
+        text.finish().unwrap_or_default().into()
+    }
+}

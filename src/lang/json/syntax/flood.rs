@@ -1,0 +1,36 @@
+//! Noticing text that is faults from end to end, such as a file of some other kind.
+//!
+//! Trying repairs out costs a hundred times a plain parse. It is not worth that once there are more
+//! faults in a row than are ever reported.
+
+/// So many faults in a row, each within this many bytes of the last, are a flood.
+const FAULTS: u16 = 2048;
+const GAP_BYTES: isize = 256;
+
+/// The latest faults that lie close together.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Streak {
+    faults: u16,
+    /// Where the last one ends. In a stopped parser's state, that is counted from where it stopped.
+    end: isize,
+}
+
+impl Streak {
+    pub fn add(&mut self, start: usize, end: usize) {
+        *self = Streak { faults: FAULTS.min(self.seen_from(start).faults + 1), end: end as isize };
+    }
+
+    /// The same streak for a parser that starts at `offset`. One that is over leaves no trace.
+    pub fn seen_from(self, offset: usize) -> Streak {
+        let end = self.end - offset as isize;
+        if self.faults > 0 && -end <= GAP_BYTES {
+            Streak { end, ..self }
+        } else {
+            Streak::default()
+        }
+    }
+
+    pub fn is_flood(self) -> bool {
+        self.faults == FAULTS
+    }
+}
