@@ -36,6 +36,27 @@ fn address(written: &str) -> Result<SocketAddr, &'static str> {
         .map_err(|_| "write an address and a port, as 127.0.0.1:8000")
 }
 
+/// A shared limit's flag, with help that is true of this command.
+fn reword(arg: Arg) -> Arg {
+    let help = arg.get_help().map(ToString::to_string).unwrap_or_default();
+    let default = help.find(" [default").map_or("", |at| &help[at..]);
+    let about = match arg.get_id().as_str() {
+        "max-message-bytes" => "One line of standard input, or one HTTP body",
+        "max-reply-bytes" => "One reply",
+        "max-discard-bytes" => {
+            "The largest oversized HTTP body that is skipped; a larger one ends its connection"
+        }
+        "frame-timeout" => {
+            "The time for an HTTP client to send headers, to send a body, or to take a response"
+        }
+        "max-pending-requests" | "max-edits" | "max-tokens" | "max-tree-nodes" => {
+            return arg.hide(true);
+        }
+        _ => return arg,
+    };
+    arg.help(format!("{about}{default}"))
+}
+
 pub fn command() -> Command {
     let (defaults, own_defaults) = (Limits::for_mcp(), McpLimits::default());
     Command::new("mcp")
@@ -74,7 +95,7 @@ pub fn command() -> Command {
                 .help("Also accept this name, with any port, in Host and Origin"),
         )
         .args(limit_flags::args(McpLimits::ALL, &own_defaults))
-        .args(limit_flags::args(Limits::ALL, &defaults))
+        .args(limit_flags::args(Limits::ALL, &defaults).map(reword))
 }
 
 pub fn main(matches: &ArgMatches) -> ExitCode {

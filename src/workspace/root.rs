@@ -1,5 +1,6 @@
 //! A folder that no read may leave, wherever a path or a symbolic link leads.
 
+use std::fs::{File, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
@@ -19,6 +20,9 @@ use std::sync::Arc;
 pub struct Root(Option<Arc<Path>>);
 
 impl Root {
+    /// The kind of error for a path that leads outside. Linux gives the same for a confined open.
+    pub const OUTSIDE: ErrorKind = ErrorKind::CrossesDevices;
+
     /// Only within this folder.
     ///
     /// # Errors
@@ -42,6 +46,32 @@ impl Root {
         })
     }
 
+    /// Opens a regular file inside, whatever somebody else puts at `path` meanwhile.
+    ///
+    /// # Errors
+    /// [`Root::OUTSIDE`], or [`ErrorKind::InvalidInput`] for a folder, a pipe or a device, or else
+    /// the system's.
+    pub fn open(&self, path: &Path) -> io::Result<(File, Metadata)> {
+        let regular = |about| Some(about).filter(Metadata::is_file).ok_or(ErrorKind::InvalidInput);
+        if !self.holds(path) {
+            return Err(Root::OUTSIDE.into());
+        }
+        // Merely opening a device can have an effect.
+        regular(path.metadata()?)?;
+        let mut options = File::options();
+        // A pipe that has taken the file's place would block for ever.
+        #[cfg(all(unix, feature = "mcp"))]
+        std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
+        let file = options.read(true).open(path)?;
+        if let Some(root) = self.folder()
+            && !real_path(&file, path)?.starts_with(root)
+        {
+            return Err(Root::OUTSIDE.into());
+        }
+        let about = regular(file.metadata()?)?;
+        Ok((file, about))
+    }
+
     /// The absolute form of a path that starts at the root, unless it leads outside.
     ///
     /// `..` drops the name before it without a look at the disk, and links stay as they are, since
@@ -60,4 +90,18 @@ impl Root {
         let is_placed = || path.is_dir() || path.parent().is_some_and(|folder| self.holds(folder));
         (self.holds(&path) && is_placed()).then_some(path)
     }
+}
+
+/// Where an open file is. Only Linux can say; elsewhere a link that changes in time can mislead.
+fn real_path(file: &File, opened_as: &Path) -> io::Result<PathBuf> {
+    #[cfg(target_os = "linux")]
+    if let Ok(path) =
+        std::fs::read_link(format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(file)))
+    {
+        return Ok(path);
+    }
+    let real = opened_as.canonicalize()?;
+    let version = |about: Metadata| (about.len(), about.modified().ok(), about.created().ok());
+    let is_same = version(real.symlink_metadata()?) == version(file.metadata()?);
+    if is_same { Ok(real) } else { Err(io::Error::other("it changed as it was opened")) }
 }

@@ -99,7 +99,7 @@ fn a_session_cancels_by_a_notification_or_by_ending() {
         assert_eq!(stranger.post(quick()).status, 429);
         if ends {
             own.line = "DELETE /mcp";
-            assert_eq!(own.post("").status, 202);
+            assert_eq!(own.post("").status, 200);
             assert_eq!(waiting.receive().refusal(), "200 mcp_ended");
         } else {
             assert_eq!(own.post(cancel(1)).status, 202);

@@ -75,6 +75,27 @@ fn alternatives_stay_apart_until_the_document_chooses() {
 }
 
 #[test]
+fn nothing_is_called_forbidden_or_required_that_only_may_be() {
+    let closed = json!({"additionalProperties": false});
+    let cases = [
+        (json!({"anyOf": [closed, {"type": "object"}]}), false),
+        (
+            json!({"if": {"required": ["mode"]}, "then": {"additionalProperties": false, "required": ["b"]}}),
+            false,
+        ),
+        (json!({"anyOf": [closed, {"type": "string"}, closed]}), true),
+        (json!({"unevaluatedProperties": false}), true),
+    ];
+    for (schema, is_forbidden) in cases {
+        for text in ["{}", ""] {
+            let found = describe(text, &schema, &["/a", ""]);
+            assert_eq!(found[0]["forbidden"] == true, is_forbidden, "{schema}");
+            assert_eq!(found[1]["keys"], Value::Null);
+        }
+    }
+}
+
+#[test]
 fn json_lines_is_an_array_of_what_the_schema_describes() {
     let folder = Workspace::new(&[("a.jsonl", "{\"a\": 1}\n")]);
     let mut server = Piped::start(&folder, "");

@@ -94,6 +94,25 @@ fn a_file_that_becomes_a_link_is_not_served_from_memory_or_from_outside() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_link_that_keeps_changing_never_leads_outside() {
+    let (folder, mut server) = scene(&[("in/sub/secret.json", "false")]);
+    let (next, link) = (folder.path("in/next"), folder.path("in/turning"));
+    let mut ask = || {
+        for _ in 0..400 {
+            keeps_the_secret(&mut server, "read", json!({"path": "turning/secret.json"}));
+        }
+    };
+    std::thread::scope(|scope| {
+        let asking = scope.spawn(&mut ask);
+        for target in ["sub", ".."].into_iter().cycle().take_while(|_| !asking.is_finished()) {
+            symlink(target, &next).unwrap();
+            std::fs::rename(&next, &link).unwrap();
+        }
+    });
+}
+
+#[test]
 fn no_schema_or_reference_leads_outside() {
     let (folder, mut server) = scene(&[("in/s.json", SECRET)]);
     let shown = server.tool("check", json!({"path": "a.json", "schema": "s.json"})).to_string();

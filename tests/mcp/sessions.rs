@@ -44,7 +44,7 @@ fn a_request_needs_a_session_that_has_not_ended() {
     ender.line = "DELETE /mcp";
     assert_eq!(
         [ender.post("").status, ender.post("").status, session.post(ping()).status],
-        [202, 404, 404]
+        [200, 404, 404]
     );
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use http::request::Parts;
-use http::{Method, Request};
+use http::{Method, Request, StatusCode};
 use http_body_util::{BodyExt, Full};
 use hyper::body::{Body, Incoming};
 use rmcp::transport::common::http_header::HEADER_SESSION_ID;
@@ -84,7 +84,13 @@ impl Front {
         let admitted = message.and_then(|it| self.admit(&mut head, &envelope).map(|()| it));
         match admitted {
             Ok(message) => {
-                let response = self.sdk.handle(Request::from_parts(head, Full::new(message))).await;
+                let is_ending = head.method == Method::DELETE;
+                let mut response =
+                    self.sdk.handle(Request::from_parts(head, Full::new(message))).await;
+                // The SDK says 202, which the official Python client reports as a failure.
+                if is_ending && response.status().is_success() {
+                    *response.status_mut() = StatusCode::OK;
+                }
                 // The session is in use until the last of the answer has gone.
                 response.map(|body| body.map_frame(move |frame| (frame, &busy).0).boxed())
             }

@@ -75,25 +75,16 @@ impl From<io::Error> for ReadError {
     }
 }
 
-/// Opens a regular file in `root`, whatever somebody else has put at `path`.
+/// Opens a regular file in `root`.
 ///
 /// # Errors
 /// When it is outside, is no regular file, or cannot be opened.
 pub fn open(path: &Path, root: &Root) -> Result<(File, Metadata), ReadError> {
-    let regular =
-        |about: Metadata| Some(about).filter(Metadata::is_file).ok_or(ReadError::NotAFile);
-    if !root.holds(path) {
-        return Err(ReadError::OutsideRoot);
-    }
-    // Merely opening a device can have an effect.
-    regular(path.metadata()?)?;
-    let mut options = File::options();
-    // A pipe that has taken the file's place meanwhile would block for ever.
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
-    let file = options.read(true).open(path)?;
-    let about = regular(file.metadata()?)?;
-    if root.holds(path) { Ok((file, about)) } else { Err(ReadError::OutsideRoot) }
+    root.open(path).map_err(|error| match error.kind() {
+        Root::OUTSIDE => ReadError::OutsideRoot,
+        ErrorKind::InvalidInput => ReadError::NotAFile,
+        _ => error.into(),
+    })
 }
 
 /// Reads a whole file of at most `max_bytes` in UTF-8. `size` is its length on disk, if it has one.

@@ -117,7 +117,7 @@ pub struct Description {
     /// JSON Schema keywords that all hold.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub constraints: Vec<BTreeMap<String, Value>>,
-    /// JSON Schema keywords that hold in one alternative each.
+    /// JSON Schema keywords that hold only in one alternative, or under a condition.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub alternatives: Vec<BTreeMap<String, Value>>,
     /// For an array, its items.

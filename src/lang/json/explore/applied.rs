@@ -3,10 +3,14 @@
 use foldhash::{HashMap, HashSet};
 
 use super::pointer::{self, Target};
+use crate::lang::json::features::completion::types;
 use crate::lang::json::schema::{Schema, SchemaFile, Schemas, Value};
 use crate::lang::json::syntax::Type;
 use crate::lang::json::tree::Tree;
 use crate::lang::{Answer, Context};
+
+/// With more alternatives than this, no attempt is made to show that all of them forbid a key.
+const MAX_BRANCHES: usize = 256;
 
 /// Tells schemas apart by where they are written.
 type Spot = (*const SchemaFile, usize);
@@ -18,7 +22,9 @@ fn spot(value: Value<'_>) -> Spot {
 pub struct Applied<'a> {
     /// Its own first.
     pub all: Vec<Schema<'a>>,
-    /// Those that hold only in some alternative.
+    /// The alternatives that are still open.
+    branches: Vec<Schema<'a>>,
+    /// Those, and all that they lead to.
     optional: HashSet<Spot>,
     /// Whether no value at all is allowed.
     pub is_forbidden: bool,
@@ -79,10 +85,12 @@ impl<'a> Applied<'a> {
             let choices =
                 parts(["anyOf", "oneOf"]).map(|list| (Vec::from_iter(list.items()), true));
             let dependents = parts(["dependentSchemas", "dependencies"]).flat_map(Value::members);
-            let others = [
-                (parts(["then", "else"]).collect(), is_decided),
-                (dependents.filter(|_| !is_decided).collect(), false),
-            ];
+            // A value may be unfinished, so `then` is kept if it might apply. Only the loss of `else`
+            // shows that it does.
+            let outcomes = Vec::from_iter(parts(["then", "else"]));
+            let is_settled = is_decided && outcomes.len() == 2;
+            let others =
+                [(outcomes, is_settled), (dependents.filter(|_| !is_decided).collect(), false)];
             for (group, may_be_sure) in choices.chain(others) {
                 let viable =
                     Vec::from_iter(group.into_iter().filter_map(|it| by_spot.get(&spot(it))));
@@ -90,8 +98,9 @@ impl<'a> Applied<'a> {
                 branches.extend(viable.into_iter().filter(|_| !is_sure));
             }
         }
-        let optional = Schema::expand_all(branches).iter().map(|it| spot(it.json())).collect();
-        let mut applied = Applied { all, optional, is_forbidden: false };
+        let optional =
+            Schema::expand_all(branches.clone()).iter().map(|it| spot(it.json())).collect();
+        let mut applied = Applied { all, branches, optional, is_forbidden: false };
         let is_forbidden = applied.those(true).any(Schema::allows_nothing);
         applied.is_forbidden = is_forbidden;
         applied
@@ -101,6 +110,12 @@ impl<'a> Applied<'a> {
     pub fn those(&self, are_sure: bool) -> impl Iterator<Item = Schema<'a>> {
         let is_wanted = move |it: &Schema<'_>| self.optional.contains(&spot(it.json())) != are_sure;
         self.all.iter().copied().filter(is_wanted)
+    }
+
+    /// Whether some branches hang on a condition, so that none of them need hold.
+    fn has_conditions(&self) -> bool {
+        let keywords = ["if", "dependentSchemas", "dependencies"];
+        self.all.iter().any(|schema| keywords.iter().any(|it| schema.get(it).is_some()))
     }
 
     /// The schemas one step into a container of this kind, which is guessed if it is not known.
@@ -113,16 +128,32 @@ impl<'a> Applied<'a> {
             Some(index) => Vec::from_iter(schema.for_index(index)),
             None => schema.for_key(step),
         };
-        let [sure, optional] =
+        let [sure, mut optional] =
             [true, false].map(|it| Vec::from_iter(self.those(it).flat_map(inner)));
-        let own = [sure, optional.clone()].concat();
         let leftovers = if index.is_some() { "unevaluatedItems" } else { "unevaluatedProperties" };
         let is_closed = |it: Schema<'_>| it.get(leftovers).and_then(Value::as_bool) == Some(false);
-        let is_barred = match &own[..] {
-            [] => self.those(true).any(is_closed),
-            own => own.iter().all(|schema| schema.allows_nothing()),
+        let is_false = |schema: &Schema<'_>| schema.allows_nothing();
+        // A branch that is silent on the step allows it, unless the branch is for another type.
+        let container = if index.is_some() { "array" } else { "object" };
+        let bars = |branch: &Schema<'a>| {
+            let all = branch.expanded();
+            let named = types(&all);
+            (!named.is_empty() && !named.contains(&container))
+                || all.into_iter().any(|it| !inner(it).is_empty())
         };
-        let applied = Applied::new(Schema::expand_all(own), optional, false);
+        let is_barred = match (&sure[..], &optional[..]) {
+            ([], []) => self.those(true).any(is_closed),
+            _ => {
+                self.branches.len() <= MAX_BRANCHES
+                    && !self.has_conditions()
+                    && !optional.is_empty()
+                    && optional.iter().all(is_false)
+                    && self.branches.iter().all(bars)
+            }
+        };
+        optional.retain(|schema| !is_false(schema));
+        let applied =
+            Applied::new(Schema::expand_all([sure, optional.clone()].concat()), optional, false);
         Applied { is_forbidden: is_barred || applied.is_forbidden, ..applied }
     }
 }
