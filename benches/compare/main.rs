@@ -7,6 +7,7 @@
 //! ```
 
 mod cells;
+mod chart;
 mod cold;
 mod flags;
 mod measure;
@@ -49,6 +50,11 @@ fn arguments() -> ArgMatches {
         .arg(list("shapes", "pretty,minified,wide,numbers").value_parser(shape))
         .arg(list("checks", "syntax,schema,oneOf").value_parser(checks))
         .arg(list("sizes", "10KB,1MB,5MB,10MB,100MB").value_parser(size))
+        .arg(
+            Arg::new("chart")
+                .long("chart")
+                .help("Draw the last document measured into this SVG file"),
+        )
         // Cargo passes this to every benchmark.
         .arg(Arg::new("bench").long("bench").action(ArgAction::SetTrue).hide(true))
         .get_matches()
@@ -81,17 +87,23 @@ fn main() -> ExitCode {
         }
     }
     report.begin_documents();
+    let mut last = (String::new(), Vec::new());
     for shape in values::<Shape>(&arguments, "shapes") {
         for &bytes in &sizes {
             let script = Script::new(shape.sample(bytes));
             for &checks in &wanted {
                 let schema = checks.schema(shape);
+                last = (report::document((shape, checks), bytes), Vec::new());
                 for server in &servers {
                     let figures = catch_unwind(|| server.measure(&script, schema.as_ref())).ok();
                     report.document((shape, checks), bytes, server, figures);
+                    last.1.extend(figures.map(|figures| (server.name(), figures)));
                 }
             }
         }
+    }
+    if let Some(path) = arguments.get_one::<String>("chart") {
+        std::fs::write(path, chart::draw(&last.0, &last.1)).expect("the chart can be written");
     }
     if report.targets.finish() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

@@ -28,7 +28,7 @@ const COLUMNS: [Column; 8] = [
     ("RSS after close", |it| it.closed, memory),
 ];
 
-fn document(case: Case, bytes: usize) -> String {
+pub fn document(case: Case, bytes: usize) -> String {
     let (scale, unit) = if bytes < MB { (1e3, "KB") } else { (1e6, "MB") };
     format!("{} {} {unit}, {}", case.0.name(), bytes as f64 / scale, case.1.name())
 }

@@ -146,7 +146,12 @@ impl Outgoing {
 
     /// A failed response. It is short, and has no limit, so that a refusal can always be explained.
     pub fn error(id: Option<&Id>, error: &ResponseError) -> Self {
-        Outgoing(json!({ "jsonrpc": "2.0", "id": id, "error": error }).to_string().into_bytes())
+        #[derive(Serialize)]
+        struct Members<'a> {
+            id: Option<&'a Id>,
+            error: &'a ResponseError,
+        }
+        Outgoing::new(Members { id, error }, usize::MAX).expect("an error is plain JSON")
     }
 
     /// The JSON text.

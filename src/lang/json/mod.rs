@@ -6,6 +6,7 @@
 mod dialect;
 pub mod explore;
 mod features;
+mod hex_color;
 mod index;
 pub mod schema;
 mod settings;
@@ -296,7 +297,7 @@ impl Language for Json {
     }
 
     fn color_text(&self, color: Color) -> Option<String> {
-        Some(colors::written(color))
+        Some(hex_color::written(color))
     }
 
     fn links(&self, doc: &Document, cx: &Context, out: &mut Capped<Link>) -> Answer<()> {

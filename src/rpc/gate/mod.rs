@@ -7,13 +7,15 @@ mod arguments;
 mod place;
 mod skim;
 
+use std::borrow::Cow;
+
 use self::arguments::Arguments;
 use self::place::{NAME_BYTES, Place, TRACKED_DEPTH};
 use self::skim::{STRIDE, Skim};
 use super::{Id, Refusal};
 use crate::limits::Limits;
 use crate::text::Uri;
-use crate::text::scan::next_string_stop;
+use crate::text::scan::{is_string_stop, next_string_stop};
 
 /// What a message says about itself, as far as could be found.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -211,12 +213,14 @@ impl Gate {
         (self.envelope, of_arguments.and(self.verdict))
     }
 
+    #[inline(always)]
     fn watch(&mut self, tell: impl FnOnce(&mut Arguments)) {
         if let Some(arguments) = &mut self.arguments {
             tell(arguments);
         }
     }
 
+    #[inline(always)]
     fn keep(&mut self, bytes: &[u8]) {
         if self.room > 0 {
             let fits = bytes.len().min(self.room + 1 - self.kept.len());
@@ -234,22 +238,31 @@ impl Gate {
         self.token = token;
         self.room = self.place.map_or(NAME_BYTES, Place::room);
         self.kept.clear();
+        self.kept.reserve(self.room.min(NAME_BYTES));
         let place = self.place;
         self.watch(|arguments| arguments.begin_token(place));
     }
 
+    #[inline(always)]
     fn end_token(&mut self) {
-        if std::mem::replace(&mut self.token, Token::None) == Token::None {
-            return;
+        if std::mem::replace(&mut self.token, Token::None) != Token::None
+            && self.place != Some(Place::Other)
+        {
+            self.note_token();
         }
+    }
+
+    /// Adds the token that has just ended to the envelope, if it belongs there.
+    fn note_token(&mut self) {
         let written = if self.kept.len() <= self.room { &self.kept[..] } else { &[] };
-        let string =
-            || serde_json::from_str::<String>(&crate::rpc::message::scrub(written.into())).ok();
+        let string = || decoded(written);
         match self.place.replace(Place::Other) {
             None => {
                 let container = self.container().map_or(Place::Other, |(place, _)| place);
                 let place = match written {
-                    [b'"', key @ .., b'"'] if !key.contains(&b'\\') => container.member(key),
+                    [b'"', key @ .., b'"'] if key.iter().all(|&byte| byte != b'\\') => {
+                        container.member(key)
+                    }
                     _ => container.member(string().unwrap_or_default().as_bytes()),
                 };
                 self.envelope.has_id |= place == Place::Id;
@@ -259,10 +272,10 @@ impl Gate {
             }
             Some(Place::Id) => {
                 let number = || serde_json::from_slice(written).ok().map(Id::Number);
-                self.envelope.id = number().or_else(|| string().map(Id::String));
+                self.envelope.id = number().or_else(|| string().map(|id| Id::String(id.into())));
             }
             Some(Place::Method) => {
-                self.envelope.method = string();
+                self.envelope.method = string().map(Cow::into_owned);
                 if let (Some(arguments), Some(method)) =
                     (&mut self.arguments, &self.envelope.method)
                 {
@@ -270,7 +283,7 @@ impl Gate {
                 }
             }
             Some(Place::Uri) => self.envelope.uri = string().as_deref().map(Uri::new),
-            Some(Place::LanguageId) => self.envelope.language_id = string(),
+            Some(Place::LanguageId) => self.envelope.language_id = string().map(Cow::into_owned),
             Some(Place::Version) => self.envelope.version = serde_json::from_slice(written).ok(),
             Some(_) => {}
         }
@@ -316,4 +329,14 @@ impl Gate {
             self.verdict = self.verdict.and(Err(Refusal::TooWide { limit: self.max_values }));
         }
     }
+}
+
+/// What a string token says.
+fn decoded(written: &[u8]) -> Option<Cow<'_, str>> {
+    if let [b'"', inner @ .., b'"'] = written
+        && !inner.iter().copied().any(is_string_stop)
+    {
+        return Some(String::from_utf8_lossy(inner));
+    }
+    serde_json::from_str(&crate::rpc::message::scrub(written.into())).ok().map(Cow::Owned)
 }

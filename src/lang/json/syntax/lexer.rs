@@ -72,10 +72,6 @@ pub fn skip_space(bytes: &[u8], mut at: usize, limit: usize, lines: bool) -> usi
 /// Each kind has a call of its own, so that an inlined `take` is compiled for that kind alone.
 #[inline(always)]
 pub fn lex_clean<T>(bytes: &[u8], start: usize, take: impl FnOnce(Kind, usize) -> T) -> Option<T> {
-    let whole_word = |end: &usize| ends_word(&bytes[*end..]);
-    let literal = |text: &[u8]| {
-        bytes[start..].starts_with(text).then_some(start + text.len()).filter(whole_word)
-    };
     let first = *bytes.get(start)?;
     // Most lexemes are strings, and a test is cheaper than a jump through a table.
     if first == b'"' {
@@ -91,13 +87,13 @@ pub fn lex_clean<T>(bytes: &[u8], start: usize, take: impl FnOnce(Kind, usize) -
         b',' => take(Kind::Comma, start + 1),
         b':' => take(Kind::Colon, start + 1),
         b'-' | b'0'..=b'9' => {
-            take(Kind::Scalar(Type::Number), number_end(bytes, start).filter(whole_word)?)
+            take(Kind::Scalar(Type::Number), whole_word(bytes, number_end(bytes, start)?)?)
         }
         _ => {
             let (kind, end) = match first {
-                b't' => (Type::True, literal(b"true")?),
-                b'f' => (Type::False, literal(b"false")?),
-                b'n' => (Type::Null, literal(b"null")?),
+                b't' => (Type::True, literal_end(bytes, start, b"true")?),
+                b'f' => (Type::False, literal_end(bytes, start, b"false")?),
+                b'n' => (Type::Null, literal_end(bytes, start, b"null")?),
                 _ => return None,
             };
             take(Kind::Scalar(kind), end)
@@ -198,6 +194,17 @@ fn number_end(bytes: &[u8], start: usize) -> Option<usize> {
 fn ends_word(rest: &[u8]) -> bool {
     rest.first().is_none_or(|&byte| is_delimiter(byte))
         || matches!(rest, [b'"', ..] | [b'/', b'/' | b'*', ..])
+}
+
+/// `end`, unless what ends there is only the start of some other word.
+#[inline(always)]
+fn whole_word(bytes: &[u8], end: usize) -> Option<usize> {
+    ends_word(&bytes[end..]).then_some(end)
+}
+
+#[inline(always)]
+fn literal_end<const N: usize>(bytes: &[u8], start: usize, text: &[u8; N]) -> Option<usize> {
+    if bytes[start..].first_chunk() == Some(text) { whole_word(bytes, start + N) } else { None }
 }
 
 #[cold]

@@ -56,8 +56,7 @@ fn is_hex(text: &str) -> bool {
 }
 
 fn is_hex_colour(text: &str) -> bool {
-    text.strip_prefix('#')
-        .is_some_and(|digits| matches!(digits.len(), 3 | 4 | 6 | 8) && is_hex(digits))
+    crate::lang::json::hex_color::parse(text).is_some()
 }
 
 fn is_uuid(text: &str) -> bool {

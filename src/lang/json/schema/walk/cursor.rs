@@ -55,6 +55,16 @@ impl Schemas {
         }
         if walker.halt == Some(Halt::Cancelled) { Err(Cancelled.into()) } else { Ok(found) }
     }
+
+    /// The same through every branch, viable or not, which takes no look at the values on the way.
+    pub(in crate::lang::json) fn possible_at(
+        &self,
+        tree: &Tree<'_>,
+        path: &[Item],
+    ) -> Vec<Schema<'_>> {
+        let roots = Schema::expand_all(self.roots());
+        path.iter().skip(1).fold(roots, |outer, item| Schema::expand_all(inner(&outer, tree, item)))
+    }
 }
 
 /// The schemas that a container's schemas have for one of its items, those that name its key first.
