@@ -1,12 +1,13 @@
-//! Every JSON request, and the awkward edits, each timed and then checked.
+//! Every JSON request, the awkward edits and the commands, each timed and then checked.
 
+use std::process::Command;
 use std::time::Instant;
 
 use serde_json::{Value, json};
 
 use crate::inputs::{Faults, Input};
 use crate::server::{Run, Server};
-use crate::support::{Buffer, Encoding, frame, request};
+use crate::support::{Buffer, Encoding, ISOLATED, Workspace, frame, request};
 
 const RANGES: usize = 10_000;
 
@@ -24,7 +25,7 @@ pub struct Operation {
     pub name: &'static str,
     /// Whether every server has to read the whole file for it.
     pub reads_all: bool,
-    /// VS Code's server takes minutes over documents much larger than this.
+    /// VS Code's server takes minutes over documents much larger than this, and has no commands.
     pub peer_bytes: usize,
     /// Gives the seconds that it took, and leaves the document as it was.
     pub time: fn(&mut Scene<'_>) -> f64,
@@ -38,7 +39,7 @@ const fn whole(name: &'static str, time: fn(&mut Scene<'_>) -> f64) -> Operation
     Operation { reads_all: true, ..local(name, time) }
 }
 
-pub const OPERATIONS: [Operation; 20] = [
+pub const OPERATIONS: [Operation; 22] = [
     whole("open", |it| it.reopen()),
     local("keystroke", |it| it.type_at(it.middle[0].clone(), " ", false)),
     local("hover", |it| it.ask("hover", json!({"position": it.middle[1]}))),
@@ -70,6 +71,11 @@ pub const OPERATIONS: [Operation; 20] = [
             it.rewrite("json/sort", json!({"uri": it.buffer.uri, "options": options()}))
         })
     },
+    Operation {
+        peer_bytes: 0,
+        ..whole("check", |it| it.command(&["check", "--schema", "schema.json"]))
+    },
+    Operation { peer_bytes: 0, ..whole("fmt", |it| it.command(&["fmt", "--indent", "1"])) },
 ];
 
 fn options() -> Value {
@@ -185,6 +191,26 @@ impl<'a> Scene<'a> {
         let (time, _) = self.run.ask("hover", &small, at);
         self.run.client.reply("long").unwrap();
         self.run.client.close(&small);
+        time
+    }
+
+    /// A command of ours, from its start to its exit, on the document as a file.
+    fn command(&self, words: &[&str]) -> f64 {
+        let (name, schema) = (format!("sample.{}", self.input.extension), (self.input.schema)());
+        let schema = schema.unwrap_or(json!({})).to_string();
+        let folder = Workspace::new(&[("schema.json", &schema), (&name, &self.buffer.text)]);
+        let mut command = Command::new(env!("CARGO_BIN_EXE_plimsoll"));
+        command.args(words).arg(&name).envs(ISOLATED).current_dir(folder.path(""));
+        let began = Instant::now();
+        let output = command.output().unwrap();
+        let time = began.elapsed().as_secs_f64();
+        let said = String::from_utf8_lossy(&output.stderr);
+        if said.contains("--max-reply-bytes") {
+            return f64::NAN;
+        }
+        let is_clean = self.input.faults == Faults::None
+            || (self.input.faults, words[0]) == (Faults::OfSchema, "fmt");
+        assert_eq!(output.status.success(), is_clean, "{said}");
         time
     }
 
