@@ -38,6 +38,7 @@ struct History {
     log: VecDeque<Splice>,
     newest: u64,
     slots: Vec<(TypeId, Arc<Slot>)>,
+    has_analysis: bool,
 }
 
 impl History {
@@ -114,8 +115,14 @@ impl Document {
         });
         if held.is_none_or(|(at, _)| at < self.revision) {
             *slot = Some((self.revision, built.clone()));
+            lock(&self.history).has_analysis = true;
         }
         Ok(built)
+    }
+
+    /// Whether this version or a nearby one has an analysis. It never waits for one.
+    pub(crate) fn has_been_analysed(&self) -> bool {
+        lock(&self.history).has_analysis
     }
 
     fn slot(&self, id: TypeId) -> Arc<Slot> {

@@ -2,13 +2,14 @@
 
 use lsp_types::{
     CodeActionOptions, CodeActionProviderCapability, CompletionOptions, DiagnosticOptions,
-    DiagnosticServerCapabilities, DocumentLinkOptions, OneOf, RenameOptions,
+    DiagnosticServerCapabilities, DocumentLinkOptions, ExecuteCommandOptions, OneOf, RenameOptions,
     SemanticTokensFullOptions, SemanticTokensLegend, SemanticTokensOptions, ServerCapabilities,
     TextDocumentSyncKind, TextDocumentSyncOptions, WorkspaceFoldersServerCapabilities,
     WorkspaceServerCapabilities,
 };
 
 use super::client::{Client, ENCODINGS};
+use super::features::actions::APPLY;
 use super::languages::Languages;
 use crate::lang::{Feature, TokenKind};
 
@@ -20,6 +21,7 @@ pub fn capabilities(languages: &Languages, client: &Client, formats: bool) -> Se
         .collect();
     action_kinds.sort_unstable();
     action_kinds.dedup();
+    let has_commands = !action_kinds.is_empty() && client.needs_commands();
     let sync = TextDocumentSyncOptions {
         open_close: Some(true),
         change: Some(TextDocumentSyncKind::INCREMENTAL),
@@ -29,9 +31,12 @@ pub fn capabilities(languages: &Languages, client: &Client, formats: bool) -> Se
     ServerCapabilities {
         position_encoding: ENCODINGS.iter().find(|e| e.1 == client.encoding).map(|e| e.0.into()),
         text_document_sync: Some(sync.into()),
-        diagnostic_provider: client
-            .pulls_diagnostics
-            .then(|| DiagnosticServerCapabilities::Options(DiagnosticOptions::default())),
+        diagnostic_provider: client.pulls_diagnostics.then(|| {
+            // A client that cannot be told when other files matter must assume that they do.
+            let inter_file_dependencies = !client.refreshes_diagnostics;
+            let options = DiagnosticOptions { inter_file_dependencies, ..Default::default() };
+            DiagnosticServerCapabilities::Options(options)
+        }),
         document_symbol_provider: has(Feature::Symbols).map(OneOf::Left),
         folding_range_provider: has(Feature::Folds).map(Into::into),
         selection_range_provider: has(Feature::Selections).map(Into::into),
@@ -58,15 +63,22 @@ pub fn capabilities(languages: &Languages, client: &Client, formats: bool) -> Se
             }),
             file_operations: None,
         }),
-        code_action_provider: (!action_kinds.is_empty()).then(|| {
-            CodeActionProviderCapability::Options(CodeActionOptions {
-                code_action_kinds: Some(action_kinds.into_iter().map(Into::into).collect()),
-                resolve_provider: Some(true),
-                ..Default::default()
-            })
-        }),
+        code_action_provider: match client.takes_actions {
+            true => (!action_kinds.is_empty()).then(|| actions(action_kinds)),
+            false => has_commands.then(|| true.into()),
+        },
+        execute_command_provider: has_commands
+            .then(|| ExecuteCommandOptions { commands: vec![APPLY.into()], ..Default::default() }),
         ..Default::default()
     }
+}
+
+fn actions(kinds: Vec<&'static str>) -> CodeActionProviderCapability {
+    CodeActionProviderCapability::Options(CodeActionOptions {
+        code_action_kinds: Some(kinds.into_iter().map(Into::into).collect()),
+        resolve_provider: Some(true),
+        ..Default::default()
+    })
 }
 
 fn completion(languages: &Languages) -> Option<CompletionOptions> {

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::lang::TokenKind;
 use crate::text::Encoding;
 
 /// The protocol's name for each encoding.
@@ -18,6 +19,9 @@ pub struct Client {
     pub nests_symbols: bool,
     pub hovers_markdown: bool,
     pub max_folds: Option<usize>,
+    /// Whether a code action can be more than a command.
+    pub takes_actions: bool,
+    pub applies_edits: bool,
     pub resolves_edits: bool,
     pub versions_edits: bool,
     pub moves_files: bool,
@@ -31,6 +35,8 @@ pub struct Client {
     pub deprecates_completions: bool,
     pub knows_symbol_kinds: bool,
     pub knows_workspace_symbol_kinds: bool,
+    /// By [`TokenKind`], whether its list of token types leaves that one out.
+    pub lacks_token: [bool; TokenKind::NAMES.len()],
 }
 
 impl Client {
@@ -39,6 +45,14 @@ impl Client {
         let at = |path: &str| capabilities.pointer(path).unwrap_or(&Value::Null);
         let has = |path: &str| at(path) == true;
         let list = |path: &str| at(path).as_array().into_iter().flatten();
+        // Formats are listed in the order that the client prefers them.
+        let prefers_markdown = |path: &str| {
+            list(path)
+                .find(|f| *f == "markdown" || *f == "plaintext")
+                .is_some_and(|f| f == "markdown")
+        };
+        let takes_actions = at("/textDocument/codeAction/codeActionLiteralSupport").is_object();
+        let token_types = || list("/textDocument/semanticTokens/tokenTypes");
         Client {
             encoding: list("/general/positionEncodings")
                 .find_map(|name| ENCODINGS.iter().find(|known| name == known.0))
@@ -52,11 +66,14 @@ impl Client {
                 .chain(list("/textDocument/diagnostic/tagSupport/valueSet"))
                 .any(|tag| tag == 2),
             nests_symbols: has("/textDocument/documentSymbol/hierarchicalDocumentSymbolSupport"),
-            hovers_markdown: list("/textDocument/hover/contentFormat").any(|f| f == "markdown"),
+            hovers_markdown: prefers_markdown("/textDocument/hover/contentFormat"),
             max_folds: at("/textDocument/foldingRange/rangeLimit")
                 .as_u64()
                 .and_then(|limit| limit.try_into().ok()),
-            resolves_edits: has("/textDocument/codeAction/dataSupport")
+            takes_actions,
+            applies_edits: has("/workspace/applyEdit"),
+            resolves_edits: takes_actions
+                && has("/textDocument/codeAction/dataSupport")
                 && list("/textDocument/codeAction/resolveSupport/properties").any(|p| p == "edit"),
             versions_edits: has("/workspace/workspaceEdit/documentChanges"),
             moves_files: list("/workspace/workspaceEdit/resourceOperations")
@@ -64,8 +81,9 @@ impl Client {
             watches_files: has("/workspace/didChangeWatchedFiles/dynamicRegistration"),
             prepares_renames: has("/textDocument/rename/prepareSupport"),
             takes_snippets: has("/textDocument/completion/completionItem/snippetSupport"),
-            completes_markdown: list("/textDocument/completion/completionItem/documentationFormat")
-                .any(|f| f == "markdown"),
+            completes_markdown: prefers_markdown(
+                "/textDocument/completion/completionItem/documentationFormat",
+            ),
             knows_completion_kinds: at("/textDocument/completion/completionItemKind/valueSet")
                 .is_array(),
             tags_completions: list("/textDocument/completion/completionItem/tagSupport/valueSet")
@@ -76,6 +94,15 @@ impl Client {
             knows_symbol_kinds: at("/textDocument/documentSymbol/symbolKind/valueSet").is_array(),
             knows_workspace_symbol_kinds: at("/workspace/symbol/symbolKind/valueSet").is_array(),
             registers_saves: has("/textDocument/synchronization/dynamicRegistration"),
+            lacks_token: std::array::from_fn(|kind| {
+                token_types().next().is_some()
+                    && token_types().all(|name| name != TokenKind::NAMES[kind])
+            }),
         }
+    }
+
+    /// Whether code actions reach it as commands, which then ask it to make their edits.
+    pub fn needs_commands(&self) -> bool {
+        !self.takes_actions && self.applies_edits
     }
 }

@@ -1,6 +1,6 @@
 //! Diagnostics, pulled if the client can and pushed if not. Only the newest are computed.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use lsp_types::{DiagnosticSeverity, DiagnosticTag, NumberOrString};
@@ -13,7 +13,7 @@ use super::snapshot::{Handled, NoParams, Snapshot};
 use super::state::State;
 use crate::lang::{self, DiagnosticCode, Severity};
 use crate::limits::Capped;
-use crate::rpc::{Outgoing, ResponseError};
+use crate::rpc::{Outgoing, Queued, ResponseError};
 use crate::text::Uri;
 
 const PUBLISH: &str = "textDocument/publishDiagnostics";
@@ -24,6 +24,8 @@ pub struct Due {
     documents: BTreeSet<Uri>,
     /// How many messages have been let go first.
     delayed: usize,
+    /// A hash of what was last pushed for each open document, until its text changes.
+    pushed: HashMap<Uri, u64>,
 }
 
 impl Due {
@@ -116,11 +118,23 @@ struct Published<'a> {
     diagnostics: Vec<Diagnostic>,
 }
 
-/// Notes that a document has new text.
+/// Notes that a document has new text. Its diagnostics are pushed even if they are the same.
 pub fn schedule(state: &mut State, uri: &Uri) {
+    state.due.pushed.remove(uri);
+    redo(state, uri);
+}
+
+fn redo(state: &mut State, uri: &Uri) {
     if !state.client.pulls_diagnostics {
         state.jobs.cancel(&Purpose::Publish(uri.clone()));
         state.due.documents.insert(uri.clone());
+    }
+}
+
+/// Pushes a document's diagnostics, unless the client has just these already.
+pub fn publish(state: &mut State, uri: Uri, message: Queued, hash: u64) {
+    if state.due.pushed.insert(uri, hash) != Some(hash) {
+        state.outbox.writer.send(message);
     }
 }
 
@@ -129,6 +143,7 @@ pub fn clear(state: &mut State, uri: &Uri) {
     if !state.client.pulls_diagnostics {
         state.jobs.cancel(&Purpose::Publish(uri.clone()));
         state.due.documents.remove(uri);
+        state.due.pushed.remove(uri);
         state.outbox.notify(PUBLISH, Published { uri, version: None, diagnostics: Vec::new() });
     }
 }
@@ -148,7 +163,7 @@ pub fn refresh(state: &mut State) {
         state.store.iter().filter(|held| state.languages.of(&held.doc).is_some_and(is_asked));
     let uris: Vec<_> = affected.map(|held| held.doc.uri.clone()).collect();
     if !uris.is_empty() && state.lifecycle.phase == Phase::Running {
-        uris.iter().for_each(|uri| schedule(state, uri));
+        uris.iter().for_each(|uri| redo(state, uri));
         ask_to_pull(state);
     }
 }
@@ -174,6 +189,7 @@ pub fn start_due(state: &mut State, has_input: bool) {
 /// Shows why a document's diagnostics could not be sent, so that it does not look clean.
 pub fn publish_failure(state: &mut State, uri: &Uri, error: &ResponseError) {
     let Some(snapshot) = Snapshot::current(state, uri) else { return };
+    state.due.pushed.remove(uri);
     error.refusal_code().into_iter().for_each(|code| state.refusals.count(code));
     let message = format!("This file's problems cannot be shown. {}", error.message);
     let failure = lang::Diagnostic::new(0..0, Severity::Warning, message);

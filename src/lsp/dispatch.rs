@@ -12,6 +12,7 @@ use super::lifecycle::{self, Phase};
 use super::snapshot::{Handled, Snapshot};
 use super::state::State;
 use super::sync::{self, Named};
+use super::workers::Lane;
 use super::{diagnostics, refusals, status, workspace};
 use crate::lang::{Context, Event, Failure, Feature};
 use crate::limits::Cancelled;
@@ -26,24 +27,29 @@ fn request(call: Call<'_>, method: &str) -> Handled<()> {
         "textDocument/diagnostic" => call.on_current(diagnostics::pull, diagnostics::no_report()),
         "textDocument/documentSymbol" => call.on_snapshot(outline::symbols),
         "textDocument/foldingRange" => call.on_snapshot(outline::folds),
-        "textDocument/selectionRange" => call.on_snapshot(outline::selections),
-        "textDocument/hover" => call.on_snapshot(hover::hover),
-        "textDocument/completion" => call.on_current(completion::completions, ()),
-        "textDocument/definition" => call.on_snapshot(navigation::definitions),
+        "textDocument/selectionRange" => call.quick().on_snapshot(outline::selections),
+        "textDocument/hover" => call.quick().on_snapshot(hover::hover),
+        "textDocument/completion" => call.quick().on_current(completion::completions, ()),
+        "textDocument/definition" => call.quick().on_snapshot(navigation::definitions),
         "textDocument/references" => call.on_snapshot(navigation::references),
         "workspace/symbol" => navigation::workspace_symbols(call),
-        "textDocument/prepareRename" => call.on_current(rename::prepare, ()),
+        "textDocument/prepareRename" => call.quick().on_current(rename::prepare, ()),
         "textDocument/rename" => rename::rename(call),
         "textDocument/semanticTokens/full" => call.on_snapshot(tokens::tokens),
         "textDocument/semanticTokens/range" => call.on_snapshot(tokens::tokens),
         "textDocument/documentColor" => call.on_current(decorations::colors, [(); 0]),
-        "textDocument/colorPresentation" => call.on_current(decorations::presentations, [(); 0]),
+        "textDocument/colorPresentation" => {
+            call.quick().on_current(decorations::presentations, [(); 0])
+        }
         "textDocument/documentLink" => call.on_snapshot(decorations::links),
         "textDocument/formatting" => call.on_current(format::document, ()),
         "textDocument/rangeFormatting" => call.on_current(format::range, ()),
-        "textDocument/codeAction" => call.on_current(actions::list, ()),
+        "textDocument/codeAction" => call.quick().on_current(actions::list, ()),
         "codeAction/resolve" => actions::resolve(call),
-        "plimsoll/path" => call.on_snapshot(hover::path),
+        "workspace/executeCommand" if call.state.client.needs_commands() => {
+            call.on_state(actions::execute)
+        }
+        "plimsoll/path" => call.quick().on_snapshot(hover::path),
         "json/validate" => validate::one(call),
         "json/validateAll" => validate::all(call),
         "json/validateContent" => validate::content(call),
@@ -77,7 +83,7 @@ pub fn message(state: &mut State, Message { size, envelope, body }: Message) {
         Ok(Body::Request(id, params)) => {
             let handled = survive(|| {
                 state.lifecycle.admit(method)?;
-                request(Call { state, id: id.clone(), params }, method)
+                request(Call { state, id: id.clone(), params, is_quick: false }, method)
             });
             match handled {
                 Ok(()) => state.jobs.pin_params(&id, size as usize),
@@ -143,10 +149,16 @@ pub struct Call<'a> {
     pub state: &'a mut State,
     pub id: Id,
     pub params: Params,
+    is_quick: bool,
 }
 
 impl Call<'_> {
-    /// For a quick handler that may change the state.
+    /// For a handler that looks at one place, and so should not wait behind those that read it all.
+    fn quick(self) -> Self {
+        Call { is_quick: true, ..self }
+    }
+
+    /// For a handler that may change the state, and so runs on the loop.
     fn on_state<R: Serialize>(
         self,
         handler: fn(&mut State, &Params) -> Result<R, Refusal>,
@@ -187,13 +199,16 @@ impl Call<'_> {
     }
 
     /// For work that is about no one document. It gives the result, and any line for the editor's log.
+    ///
+    /// Parameters that are decoded whole can take many times their size, so they wait as text.
     pub fn on_worker<R: Serialize>(
         self,
-        work: impl FnOnce(&Context) -> Handled<(R, Option<String>)> + Send + 'static,
+        lane: Lane,
+        work: impl FnOnce(&Params, &Context) -> Handled<(R, Option<String>)> + Send + 'static,
     ) -> Handled<()> {
-        let Call { state, id, .. } = self;
-        state.jobs.spawn(Purpose::Request(id.clone()), None, move |cx| {
-            let (result, note) = work(&cx)?;
+        let Call { state, id, params, .. } = self;
+        state.jobs.spawn(Purpose::Request(id.clone()), None, lane, move |cx| {
+            let (result, note) = work(&params, &cx)?;
             Ok((Outgoing::result(&id, result, cx.limits.max_reply_bytes)?, note))
         });
         Ok(())
@@ -221,10 +236,13 @@ impl Call<'_> {
         P: DeserializeOwned + Send + 'static,
         R: Serialize + 'static,
     {
-        let Call { state, id, params } = self;
+        let Call { state, id, params, is_quick } = self;
         let params: P = params.parse()?;
         match snapshot {
-            Some(snapshot) => snapshot.answer(state, id, move |snapshot| handler(snapshot, params)),
+            Some(mut snapshot) => {
+                snapshot.is_about_one_place = is_quick;
+                snapshot.answer(state, id, move |snapshot| handler(snapshot, params));
+            }
             None => state.outbox.result(&id, otherwise),
         }
         Ok(())

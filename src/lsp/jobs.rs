@@ -1,18 +1,17 @@
-//! Work on snapshots: the worker threads, and the table of what they have been given.
+//! Work on snapshots: the table of what the workers have been given.
 
 use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hasher};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use crossbeam_channel::{Receiver, Sender};
+use crossbeam_channel::Receiver;
 
+use super::workers::{Lane, Workers};
 use crate::lang::{Context, Failure};
-use crate::limits::{Cancel, Limits, Meter, STACK_BYTES};
+use crate::limits::{Cancel, Limits, Meter};
 use crate::rpc::{Id, Outgoing, Queued, ResponseError};
 use crate::text::Uri;
-
-/// More threads than cores, so that a quick request does not wait behind long ones.
-const MAX_WORKERS: usize = 8;
 
 /// Who waits for a job.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,12 +26,21 @@ pub type Outcome = Result<(Outgoing, Option<String>), ResponseError>;
 pub struct Done {
     pub job: u64,
     pub reply: Result<Queued, ResponseError>,
+    /// A hash of the reply, if it is to be published.
+    pub hash: u64,
     pub note: Option<String>,
+}
+
+impl Done {
+    fn failed(job: u64, error: ResponseError) -> Done {
+        Done { job, reply: Err(error), hash: 0, note: None }
+    }
 }
 
 struct Job {
     /// `None` once nobody waits.
     purpose: Option<Purpose>,
+    lane: Lane,
     cancel: Cancel,
     document: Option<Uri>,
     /// Bytes that the store has let go and that this job, or one before it, may still hold.
@@ -41,17 +49,12 @@ struct Job {
     params: usize,
 }
 
-type Task = Box<dyn FnOnce() -> Done + Send>;
-
 pub struct Jobs {
     limits: Arc<Limits>,
     replies: Meter,
     table: BTreeMap<u64, Job>,
     next: u64,
-    workers: usize,
-    // The table's limit bounds both channels.
-    tasks: (Sender<Task>, Receiver<Task>),
-    done: (Sender<Done>, Receiver<Done>),
+    workers: Workers<Done>,
 }
 
 impl Jobs {
@@ -61,14 +64,12 @@ impl Jobs {
             replies: replies.clone(),
             table: BTreeMap::new(),
             next: 0,
-            workers: 0,
-            tasks: crossbeam_channel::unbounded(),
-            done: crossbeam_channel::unbounded(),
+            workers: Workers::new(),
         }
     }
 
     pub fn done(&self) -> &Receiver<Done> {
-        &self.done.1
+        self.workers.done()
     }
 
     pub fn is_idle(&self) -> bool {
@@ -91,41 +92,41 @@ impl Jobs {
         &mut self,
         purpose: Purpose,
         document: Option<Uri>,
+        lane: Lane,
         work: impl FnOnce(Context) -> Outcome + Send + 'static,
     ) {
         let (job, replies) = (self.next, self.replies.clone());
         let cx = Context { limits: self.limits.clone(), cancel: Cancel::default() };
         self.next += 1;
-        let cancel = cx.cancel.clone();
-        self.table
-            .insert(job, Job { purpose: Some(purpose), cancel, document, pinned: 0, params: 0 });
-        let task: Task = Box::new(move || {
+        let (cancel, is_published) = (cx.cancel.clone(), matches!(purpose, Purpose::Publish(_)));
+        self.table.insert(
+            job,
+            Job { purpose: Some(purpose), lane, cancel, document, pinned: 0, params: 0 },
+        );
+        let task = Box::new(move || {
             replies.wait_for_room();
             let outcome = survive(|| {
                 cx.cancel.check().map_err(Failure::from)?;
                 work(cx)
             });
             match outcome {
-                Ok((reply, note)) => Done { job, reply: Ok(Queued::new(reply, &replies)), note },
-                Err(error) => Done { job, reply: Err(error), note: None },
+                Ok((reply, note)) => {
+                    let mut hasher = DefaultHasher::new();
+                    hasher.write(if is_published { reply.as_bytes() } else { &[] });
+                    Done {
+                        job,
+                        reply: Ok(Queued::new(reply, &replies)),
+                        hash: hasher.finish(),
+                        note,
+                    }
+                }
+                Err(error) => Done::failed(job, error),
             }
         });
-        if self.workers < self.table.len().min(MAX_WORKERS) {
-            self.add_worker();
-        }
-        if self.workers > 0 {
-            let _ = self.tasks.0.send(task);
-        } else {
+        self.workers.run(lane, task, || {
             let error = ResponseError::new(ResponseError::INTERNAL_ERROR, "No thread could start.");
-            let _ = self.done.0.send(Done { job, reply: Err(error), note: None });
-        }
-    }
-
-    fn add_worker(&mut self) {
-        let (tasks, done) = (self.tasks.1.clone(), self.done.0.clone());
-        let thread = std::thread::Builder::new().name("worker".into()).stack_size(STACK_BYTES);
-        let spawned = thread.spawn(move || tasks.iter().all(|task| done.send(task()).is_ok()));
-        self.workers += usize::from(spawned.is_ok());
+            Done::failed(job, error)
+        });
     }
 
     /// Stops the job that has this purpose, and drops its outcome. Returns whether there was one.
@@ -165,6 +166,7 @@ impl Jobs {
     /// Forgets a job that has ended, and gives who still waits for it.
     pub fn finish(&mut self, job: u64) -> Option<Purpose> {
         let job = self.table.remove(&job)?;
+        self.workers.finish(job.lane);
         if let Some(uri) = job.document.filter(|_| job.pinned > 0) {
             self.pin(&uri, job.pinned);
         }

@@ -1,5 +1,6 @@
 //! From `initialize` to `exit`, with the settings and the editor's process.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use serde::Deserialize;
@@ -11,7 +12,7 @@ use super::state::State;
 use super::{System, workspace};
 use crate::lang::Event;
 use crate::rpc::{Id, Params, Refusal, ResponseError};
-use crate::text::LineEnds;
+use crate::text::{LineEnds, Uri};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Phase {
@@ -26,6 +27,8 @@ pub struct Lifecycle {
     pub phase: Phase,
     /// The `shutdown` request, until everything before it has been answered.
     pub shutdown: Option<Id>,
+    /// Whether `initialized` has come.
+    pub is_initialized: bool,
     pub has_exited: bool,
     pub editor_process: Option<u32>,
 }
@@ -62,6 +65,7 @@ struct InitializeParams {
     initialization_options: Value,
     workspace_folders: Value,
     root_uri: Value,
+    root_path: Value,
 }
 
 pub fn initialize(state: &mut State, params: &Params) -> Result<Value, Refusal> {
@@ -77,7 +81,10 @@ pub fn initialize(state: &mut State, params: &Params) -> Result<Value, Refusal> 
     let process = params.process_id.as_u64().and_then(|id| id.try_into().ok());
     state.lifecycle.watch(process, &state.system);
     state.languages.notice(Event::Options(&params.initialization_options));
-    workspace::start(state, &params.workspace_folders, &params.root_uri);
+    let by_path = || params.root_path.as_str().map(Path::new).filter(|path| path.is_absolute());
+    let root =
+        Uri::deserialize(&params.root_uri).ok().or_else(|| by_path().map(Uri::from_file_path));
+    workspace::start(state, &params.workspace_folders, root);
     // Helix sends its settings this way.
     state.languages.notice(Event::Settings(&params.initialization_options));
     let formats = params.initialization_options["provideFormatter"] != false;

@@ -10,7 +10,7 @@ use super::lifecycle::Phase;
 use super::questions::Question;
 use super::state::State;
 use super::{Exit, ServeError, diagnostics, dispatch};
-use crate::rpc::{FrameError, Input};
+use crate::rpc::{FrameError, Input, Queued};
 
 /// How often the editor's process is looked for.
 const WATCH_INTERVAL: Duration = Duration::from_millis(500);
@@ -153,10 +153,11 @@ impl Loop {
         if let Some(note) = done.note {
             state.outbox.log(&note);
         }
+        self.churn = self.churn.saturating_add(done.reply.as_ref().map_or(0, Queued::size));
         match (done.reply, purpose) {
-            (Ok(reply), _) => {
-                self.churn = self.churn.saturating_add(reply.size());
-                state.outbox.writer.send(reply);
+            (Ok(reply), Purpose::Request(_)) => state.outbox.writer.send(reply),
+            (Ok(reply), Purpose::Publish(uri)) => {
+                diagnostics::publish(state, uri, reply, done.hash)
             }
             (Err(error), Purpose::Request(id)) => dispatch::fail(state, Some(&id), &error),
             (Err(error), Purpose::Publish(uri)) => {

@@ -17,6 +17,7 @@ mod snapshot;
 mod state;
 mod status;
 mod sync;
+mod workers;
 mod workspace;
 
 use std::io::{self, Read, Write};

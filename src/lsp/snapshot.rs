@@ -9,6 +9,7 @@ use super::client::Client;
 use super::convert::{Ranges, TextEdit};
 use super::jobs::Purpose;
 use super::state::State;
+use super::workers::Lane;
 use crate::lang::{Answer, Context, Document, Language};
 use crate::limits::Capped;
 use crate::rpc::{Id, Outgoing, ResponseError};
@@ -26,6 +27,8 @@ pub struct Snapshot {
     pub language: Arc<dyn Language>,
     pub client: Arc<Client>,
     pub cx: Context,
+    /// Whether the handler looks at one place, and not at the whole document.
+    pub is_about_one_place: bool,
     note: Cell<Option<String>>,
 }
 
@@ -44,6 +47,7 @@ impl Snapshot {
             version,
             client: state.client.clone(),
             cx: Context { limits: state.limits.clone(), cancel: Default::default() },
+            is_about_one_place: false,
             note: Cell::default(),
         })
     }
@@ -64,7 +68,8 @@ impl Snapshot {
         purpose: Purpose,
         work: impl FnOnce(&Snapshot) -> Handled<Outgoing> + Send + 'static,
     ) {
-        state.jobs.spawn(purpose, Some(self.doc.uri.clone()), move |cx| {
+        let lane = Lane::of(&self.doc, self.is_about_one_place);
+        state.jobs.spawn(purpose, Some(self.doc.uri.clone()), lane, move |cx| {
             let snapshot = self.under(cx);
             Ok((work(&snapshot)?, snapshot.note.take()))
         });

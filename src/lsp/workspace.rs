@@ -19,10 +19,10 @@ struct Named {
 }
 
 /// Takes the folders of `initialize`: its list of them, or else its one root.
-pub fn start(state: &mut State, folders: &Value, root: &Value) {
-    let listed = folders.as_array().into_iter().flatten().map(|folder| &folder["uri"]);
-    let named = listed.chain(folders.get(0).is_none().then_some(root));
-    add(state, named.filter_map(|uri| Uri::deserialize(uri).ok()));
+pub fn start(state: &mut State, folders: &Value, root: Option<Uri>) {
+    let listed = folders.as_array().into_iter().flatten();
+    let listed = listed.filter_map(|folder| Uri::deserialize(&folder["uri"]).ok());
+    add(state, listed.chain(root.filter(|_| folders.get(0).is_none())));
 }
 
 fn add(state: &mut State, folders: impl Iterator<Item = Uri>) {
@@ -63,7 +63,8 @@ pub fn watch(state: &mut State, _: Params) -> Result<(), Refusal> {
             _ => None,
         })
         .collect();
-    if state.client.watches_files && !watchers.is_empty() {
+    let is_first = !std::mem::replace(&mut state.lifecycle.is_initialized, true);
+    if is_first && state.client.watches_files && !watchers.is_empty() {
         let options = json!({ "watchers": watchers });
         let registration =
             json!({ "id": FILES_CHANGED, "method": FILES_CHANGED, "registerOptions": options });

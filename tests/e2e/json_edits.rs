@@ -134,8 +134,9 @@ fn sorting_copes_with_nested_trailing_commas() {
 #[test]
 fn a_large_file_s_sort_action_resolves_to_an_edit() {
     let mut params = pulling();
-    params["capabilities"]["textDocument"]["codeAction"] =
-        json!({"dataSupport": true, "resolveSupport": {"properties": ["edit"]}});
+    let abilities = &mut params["capabilities"]["textDocument"]["codeAction"];
+    abilities["dataSupport"] = true.into();
+    abilities["resolveSupport"] = json!({"properties": ["edit"]});
     let mut client = Client::start_as(&[], params);
     let records = |record| format!("[{}]", vec![record; 10_000].join(","));
     let buffer = client.open("a.json", records(r#"{"b":1,"a":2}"#));

@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod capabilities;
 mod flow;
 mod framing;
 mod gwdk;
@@ -11,6 +12,7 @@ mod json_diagnostics;
 mod json_edits;
 mod json_outline;
 mod json_peer;
+mod lanes;
 mod layers;
 mod lifecycle;
 mod limits;

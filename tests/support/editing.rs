@@ -9,12 +9,13 @@ use super::client::Client;
 use super::frame::{frame, frame_bytes};
 use super::programs::{peer, plimsoll};
 
-/// The `initialize` parameters of an editor that pulls diagnostics and shows nested outlines.
+/// The `initialize` parameters of an editor that pulls diagnostics, and has nested outlines and actions.
 pub fn pulling() -> Value {
     json!({
         "processId": null,
         "rootUri": null,
         "capabilities": {"textDocument": {
+            "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}},
             "diagnostic": {},
             "documentSymbol": {"hierarchicalDocumentSymbolSupport": true},
         }},

@@ -2,6 +2,7 @@
 
 use lsp_types::error_codes::REQUEST_FAILED;
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::format::Options;
@@ -10,12 +11,16 @@ use crate::lsp::convert::{Range, TextEdit};
 use crate::lsp::diagnostics::Diagnostic;
 use crate::lsp::dispatch::Call;
 use crate::lsp::snapshot::{Handled, Snapshot};
-use crate::rpc::ResponseError;
+use crate::lsp::state::State;
+use crate::lsp::workers::Lane;
+use crate::rpc::{Params, Refusal, ResponseError};
 use crate::text::Uri;
 
 /// Editors ask for actions whenever the cursor rests. Past this size, costly edits wait to be chosen.
 const EAGER_BYTES: usize = 64 * 1024;
 const TRIGGERED_AUTOMATICALLY: u8 = 2;
+/// What an action is to a client that knows only commands. Its arguments are a title and an edit.
+pub const APPLY: &str = "plimsoll.applyEdit";
 
 #[derive(Deserialize)]
 pub struct Asked {
@@ -44,10 +49,11 @@ impl Wishes {
 #[derive(Serialize, Deserialize)]
 pub struct CodeAction {
     title: String,
+    #[serde(default)]
     kind: String,
     #[serde(skip_serializing_if = "Option::is_none", skip_deserializing)]
     diagnostics: Option<[Diagnostic; 1]>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none", skip_deserializing)]
     edit: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     data: Option<Deferred>,
@@ -59,7 +65,45 @@ struct Deferred {
     uri: Uri,
 }
 
-pub fn list(snapshot: &Snapshot, Asked { range, context }: Asked) -> Handled<Vec<CodeAction>> {
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Offers {
+    Literals(Vec<CodeAction>),
+    Commands(Vec<Value>),
+}
+
+pub fn list(snapshot: &Snapshot, asked: Asked) -> Handled<Offers> {
+    if snapshot.client.takes_actions {
+        return literals(snapshot, asked).map(Offers::Literals);
+    }
+    let actions =
+        if snapshot.client.needs_commands() { literals(snapshot, asked)? } else { Vec::new() };
+    let command = |CodeAction { title, edit, .. }| json!({ "title": title, "command": APPLY, "arguments": [title, edit] });
+    Ok(Offers::Commands(actions.into_iter().map(command).collect()))
+}
+
+/// Runs [`APPLY`], by asking the client to make the edit.
+pub fn execute(state: &mut State, params: &Params) -> Result<(), Refusal> {
+    #[derive(Deserialize)]
+    struct Command<'a> {
+        command: String,
+        #[serde(borrow)]
+        arguments: (String, &'a RawValue),
+    }
+    #[derive(Serialize)]
+    struct Apply<'a> {
+        label: String,
+        edit: &'a RawValue,
+    }
+    let Command { command, arguments: (label, edit) } = params.parse()?;
+    if command != APPLY {
+        return Err(Refusal::WrongParams);
+    }
+    state.outbox.request("workspace/applyEdit", Some(Apply { label, edit }));
+    Ok(())
+}
+
+fn literals(snapshot: &Snapshot, Asked { range, context }: Asked) -> Handled<Vec<CodeAction>> {
     let Snapshot { language, doc, cx, client, .. } = snapshot;
     let mut ranges = snapshot.ranges();
     let span = ranges.span(range);
@@ -94,8 +138,7 @@ pub fn list(snapshot: &Snapshot, Asked { range, context }: Asked) -> Handled<Vec
 
 pub fn resolve(call: Call<'_>) -> Handled<()> {
     let Some(Deferred { uri }) = call.params.parse::<CodeAction>()?.data else {
-        let complete = call.params.value()?;
-        return call.on_worker(|_| Ok((complete, None)));
+        return call.on_worker(Lane::Short, |complete, _| Ok((complete.value()?, None)));
     };
     let snapshot = Snapshot::current(call.state, &uri).ok_or_else(|| {
         ResponseError::new(REQUEST_FAILED, "The file is no longer analysed, so nothing is changed.")

@@ -3,6 +3,7 @@
 use crate::lang::Feature;
 use crate::lsp::dispatch::Call;
 use crate::lsp::snapshot::Handled;
+use crate::lsp::workers::Lane;
 use crate::rpc::ResponseError;
 
 /// Answers a method that the protocol lacks, if a language has it.
@@ -20,9 +21,10 @@ pub fn request(call: Call<'_>, method: &str) -> Handled<()> {
             "There is no such method.",
         ));
     };
-    let params = call.params.value().unwrap_or_default();
     let open = state.store.iter().map(|held| &held.doc);
     let open: Vec<_> =
         open.filter(|doc| language.claims(&doc.uri, &doc.language_id)).cloned().collect();
-    call.on_worker(move |cx| Ok((language.request(method, &params, &open, cx)?, None)))
+    call.on_worker(Lane::Short, move |params, cx| {
+        Ok((language.request(method, &params.value().unwrap_or_default(), &open, cx)?, None))
+    })
 }

@@ -10,6 +10,7 @@ use crate::lsp::client::Client;
 use crate::lsp::convert::{Location, Position, Ranges, symbol_kind};
 use crate::lsp::dispatch::Call;
 use crate::lsp::snapshot::{Handled, Snapshot};
+use crate::lsp::workers::Lane;
 
 fn location(found: lang::Location, client: &Client) -> Location {
     Location { range: Ranges::new(&found.text, client.encoding).range(&found.span), uri: found.uri }
@@ -59,7 +60,7 @@ pub fn workspace_symbols(call: Call<'_>) -> Handled<()> {
     }
     let Search { query } = call.params.parse()?;
     let (languages, client) = (call.state.languages.all().to_vec(), call.state.client.clone());
-    call.on_worker(move |cx| {
+    call.on_worker(Lane::Short, move |_, cx| {
         let mut found = Capped::new(cx.limits.max_results);
         for language in languages {
             language.workspace_symbols(&query, cx, &mut found)?;

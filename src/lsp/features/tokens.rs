@@ -17,7 +17,7 @@ pub struct Tokens {
 }
 
 pub fn tokens(snapshot: &Snapshot, Asked { range }: Asked) -> Handled<Option<Tokens>> {
-    let Snapshot { language, doc, cx, .. } = snapshot;
+    let Snapshot { language, doc, cx, client, .. } = snapshot;
     if !language.features().contains(&Feature::Tokens) {
         return Ok(None);
     }
@@ -28,7 +28,7 @@ pub fn tokens(snapshot: &Snapshot, Asked { range }: Asked) -> Handled<Option<Tok
         snapshot.list_to("semantic tokens", limit, |out| language.tokens(doc, span, cx, out))?;
     let mut data = Vec::with_capacity(5 * found.items().len());
     let mut last = lsp_types::Position::default();
-    for token in found.items() {
+    for token in found.items().iter().filter(|token| !client.lacks_token[token.kind as usize]) {
         let lsp_types::Range { start, end } = ranges.range(&token.span);
         if start.line == end.line && start >= last {
             let column = start.character - if start.line == last.line { last.character } else { 0 };

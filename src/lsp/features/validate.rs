@@ -1,11 +1,14 @@
 //! vscode-json-language-server's requests for diagnostics.
 
 use serde::{Deserialize, Serialize};
+use serde_json::value::to_raw_value;
 
 use crate::lang::Document;
+use crate::limits::Size;
 use crate::lsp::diagnostics::{Diagnostic, compute};
 use crate::lsp::dispatch::Call;
 use crate::lsp::snapshot::{Handled, Snapshot};
+use crate::lsp::workers::Lane;
 use crate::rpc::{Refusal, ResponseError};
 use crate::text::Uri;
 
@@ -54,10 +57,15 @@ pub fn all(call: Call<'_>) -> Handled<()> {
     let open = state.store.iter().filter_map(|held| Snapshot::current(state, &held.doc.uri));
     let mut snapshots = Vec::from_iter(open);
     snapshots.sort_by(|a, b| a.doc.uri.cmp(&b.doc.uri));
-    call.on_worker(move |cx| {
+    call.on_worker(Lane::Long, move |_, cx| {
+        let too_large = || ResponseError::reply_too_large(Size::of(cx.limits.max_reply_bytes));
+        let mut room = cx.limits.max_reply_bytes;
         let reports = snapshots.into_iter().map(|snapshot| {
             let snapshot = snapshot.under(cx.clone());
-            Ok(Report { diagnostics: compute(&snapshot)?, uri: snapshot.doc.uri })
+            let report = Report { diagnostics: compute(&snapshot)?, uri: snapshot.doc.uri };
+            let report = to_raw_value(&report).map_err(|_| too_large())?;
+            room = room.checked_sub(report.get().len()).ok_or_else(too_large)?;
+            Ok(report)
         });
         Ok((reports.collect::<Handled<Vec<_>>>()?, None))
     })
