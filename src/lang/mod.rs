@@ -11,6 +11,8 @@ pub mod gwdk;
 pub mod json;
 mod navigation;
 mod results;
+#[cfg(any(feature = "gwdk", feature = "json"))]
+mod spelling;
 mod tokens;
 
 use std::sync::Arc;

@@ -28,6 +28,12 @@ const DOCUMENT_BYTES: usize = 128 * MIB;
 /// The stack that a thread needs to run a language's work. Only the pages touched are ever resident.
 pub const STACK_BYTES: usize = 16 * MIB;
 
+/// About the most memory that a compiled glob takes.
+#[cfg(any(feature = "gwdk", feature = "schemas"))]
+pub(crate) fn glob_bytes(glob: &str) -> usize {
+    16 * KIB + 768 * glob.len()
+}
+
 /// How many threads share a job that is worth splitting into at most `parts`.
 pub fn threads_for(parts: usize) -> usize {
     const MAX_THREADS: usize = 8;
@@ -105,6 +111,8 @@ limits! {
     max_tokens: usize = 1_000_000, Count, "max-tokens";
     /// The text of one `.gwdk` file, or of a Go file that is read for one.
     max_gwdk_bytes: usize = 16 * MIB, Bytes, "max-gwdk-bytes";
+    /// The text of all open `.gwdk` files that are analysed.
+    max_open_gwdk_bytes: usize = 32 * MIB, Bytes, "max-open-gwdk-bytes";
     /// Files on disk in the project index.
     max_index_files: usize = 20_000, Count, "max-index-files";
     /// The text of the files on disk in the project index.

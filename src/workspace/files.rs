@@ -5,7 +5,24 @@ use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
+/// The bytes of a regular file of at most `max_bytes`.
+///
+/// It fails with [`ErrorKind::InvalidInput`] for a pipe or a device, which could block for ever.
+pub fn read(path: &Path, max_bytes: usize) -> io::Result<Vec<u8>> {
+    let metadata = fs::metadata(path)?;
+    if !metadata.is_file() {
+        return Err(ErrorKind::InvalidInput.into());
+    } else if metadata.len() > max_bytes as u64 {
+        return Err(ErrorKind::FileTooLarge.into());
+    }
+    // The kernel's own files pass for regular and empty, and reading some of them never ends.
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    File::open(path)?.take(metadata.len()).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
 /// A file's text, as an editor would show it.
+#[cfg(feature = "gwdk")]
 pub struct FileText {
     /// Without a byte-order mark, and with U+FFFD for bytes that are not UTF-8.
     pub text: String,
@@ -13,20 +30,10 @@ pub struct FileText {
     pub is_exact: bool,
 }
 
-/// Reads a regular file of at most `max_bytes`.
-pub fn read(path: &Path, max_bytes: usize) -> io::Result<FileText> {
-    // Opening a pipe or a device could block for ever.
-    let metadata = fs::metadata(path)?;
-    if !metadata.is_file() {
-        return Err(ErrorKind::InvalidInput.into());
-    } else if metadata.len() > max_bytes as u64 {
-        return Err(ErrorKind::FileTooLarge.into());
-    }
-    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-    File::open(path)?.take((max_bytes as u64).saturating_add(1)).read_to_end(&mut bytes)?;
-    if bytes.len() > max_bytes {
-        return Err(ErrorKind::FileTooLarge.into());
-    }
+/// [`read`], as UTF-8.
+#[cfg(feature = "gwdk")]
+pub fn read_text(path: &Path, max_bytes: usize) -> io::Result<FileText> {
+    let mut bytes = read(path, max_bytes)?;
     if bytes.starts_with("\u{FEFF}".as_bytes()) {
         bytes.drain(.."\u{FEFF}".len());
     }
@@ -40,21 +47,21 @@ pub fn read(path: &Path, max_bytes: usize) -> io::Result<FileText> {
 }
 
 /// What a file's metadata says of its version.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub struct Stamp {
     bytes: u64,
-    /// `None` if the file is so new that another write could still get the same time.
     modified: Option<SystemTime>,
-    /// These catch a replacement that keeps the time.
+    /// These catch a replacement that keeps the time, and a change of permissions.
     inode: (u64, i64, i64),
+    /// Whether the file was so new that another write could still get the same time.
+    pub is_recent: bool,
 }
 
 impl Stamp {
     /// File systems keep time in ticks of up to about this length.
-    pub const TICK: Duration = Duration::from_millis(20);
+    pub const TICK: Duration = Duration::from_millis(50);
 
     pub fn of(metadata: &Metadata) -> Stamp {
-        let is_settled = |time: &SystemTime| !time.elapsed().is_ok_and(|age| age < Stamp::TICK);
         #[cfg(unix)]
         let inode = {
             use std::os::unix::fs::MetadataExt;
@@ -62,15 +69,18 @@ impl Stamp {
         };
         #[cfg(not(unix))]
         let inode = Default::default();
-        Stamp {
-            bytes: metadata.len(),
-            modified: metadata.modified().ok().filter(is_settled),
-            inode,
-        }
+        let modified = metadata.modified().ok();
+        let is_recent = modified.is_none_or(|at| at.elapsed().is_ok_and(|age| age < Stamp::TICK));
+        Stamp { bytes: metadata.len(), modified, inode, is_recent }
+    }
+
+    /// Whether the metadata is the same, which proves nothing of a recent file.
+    pub fn matches(self, now: Stamp) -> bool {
+        (self.bytes, self.modified, self.inode) == (now.bytes, now.modified, now.inode)
     }
 
     /// Whether a file that was read with this stamp is surely the same now.
     pub fn holds(self, now: Stamp) -> bool {
-        self.modified.is_some() && self == now
+        !self.is_recent && self.matches(now)
     }
 }

@@ -31,6 +31,7 @@ const PROBES: &[(&str, usize, Probe, &str)] = &[
     ("max-edits", 3, edits, "merged"),
     ("max-tokens", 3, probes::tokens, "--max-tokens"),
     ("max-gwdk-bytes", 2000, probes::gwdk_bytes, "--max-gwdk-bytes"),
+    ("max-open-gwdk-bytes", 2000, probes::open_gwdk_bytes, "--max-open-gwdk-bytes"),
     ("max-index-files", 5, probes::index_files, "--max-index-files"),
     ("max-index-bytes", 2000, probes::index_bytes, "--max-index-bytes"),
     ("max-index-entries", 5, probes::index_files, "--max-index-entries"),

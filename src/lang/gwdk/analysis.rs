@@ -10,8 +10,11 @@ use super::names::{self, Local};
 use super::project::Summary;
 use super::syntax::{self, File, UNTERMINATED};
 use crate::lang::Document;
-use crate::limits::{Limits, Size};
+use crate::limits::{Limits, Size, threads_for};
 use crate::text::Uri;
+
+/// With less text than this for each, a second thread does not pay.
+const BYTES_PER_THREAD: usize = 64 * 1024;
 
 pub(super) struct Analysis {
     pub file: File,
@@ -22,21 +25,45 @@ pub(super) struct Analysis {
 }
 
 impl Analysis {
-    pub fn of(doc: &Document, limits: &Limits) -> Arc<Analysis> {
-        let Ok(analysis) = doc.analysis(|_| Ok::<_, Infallible>(Analysis::new(doc, limits)));
+    /// `has_room` says whether it fits beside the other open files. It is asked once for a version.
+    pub fn of(doc: &Document, limits: &Limits, has_room: impl FnOnce() -> bool) -> Arc<Analysis> {
+        let build = || Analysis::new(doc, limits, has_room());
+        let Ok(analysis) = doc.analysis(|_| Ok::<_, Infallible>(build()));
         analysis
     }
 
-    fn new(doc: &Document, limits: &Limits) -> Analysis {
+    fn new(doc: &Document, limits: &Limits, has_room: bool) -> Analysis {
         let limit = limits.max_gwdk_bytes.min(At::MAX);
-        let fits = doc.text.len() <= limit;
+        let fits = has_room && doc.text.len() <= limit;
         let source = Arc::from(doc.text.slice(0..if fits { doc.text.len() } else { 0 }));
         // One more than fits in a reply, so that the reply can tell that it is cut.
-        let mut faults = Faults::new(&source, limits.max_diagnostics.saturating_add(1));
-        let (file, locals, mut summary) = read(&doc.uri, &source, !fits, limits, &mut faults);
-        if fits {
-            check::file(&file, limits, &mut faults);
-        } else {
+        let cap = limits.max_diagnostics.saturating_add(1);
+        let mut faults = Faults::new(&source, cap);
+        let file = parse(&doc.uri, &source, limits, &mut faults);
+        let check = || {
+            let mut faults = Faults::new(&source, cap);
+            if fits {
+                check::file(&file, limits, &mut faults);
+            }
+            faults
+        };
+        let ((locals, mut summary), more) = std::thread::scope(|threads| {
+            let helper = (threads_for(source.len() / BYTES_PER_THREAD) > 1)
+                .then(|| std::thread::Builder::new().spawn_scoped(threads, check).ok());
+            let resolved = resolve(&doc.uri, &file, !fits, limits, &mut faults);
+            check::accessibility(&file, &mut faults);
+            let more = helper.flatten().and_then(|helper| helper.join().ok());
+            (resolved, more.unwrap_or_else(check))
+        });
+        faults.append(more);
+        if !fits && doc.text.len() <= limit {
+            let message = format_args!(
+                "This file takes the open .gwdk files over their {} limit, so it is not analysed. \
+                 Close some and reopen it, or start plimsoll with --max-open-gwdk-bytes.",
+                Size::of(limits.max_open_gwdk_bytes)
+            );
+            faults.warning(LIMIT, At::default(), message);
+        } else if !fits {
             let (size, limit) = (Size::of(doc.text.len()), Size::of(limit));
             let message = format_args!(
                 "This file is {size}, over the {limit} limit for a .gwdk file, so it is not \
@@ -51,18 +78,25 @@ impl Analysis {
 }
 
 /// Parses a file and resolves its names, which is all that the index needs.
-pub(super) fn read<'a>(
+pub(super) fn summary(uri: &Uri, source: &Arc<str>, is_cut: bool, limits: &Limits) -> Summary {
+    let faults = &mut Faults::new(source, 0);
+    resolve(uri, &parse(uri, source, limits, faults), is_cut, limits, faults).1
+}
+
+fn parse<'a>(uri: &Uri, source: &'a Arc<str>, limits: &Limits, faults: &mut Faults<'a>) -> File {
+    syntax::parse(&uri.file_name(), source, limits.max_document_depth, faults)
+}
+
+fn resolve(
     uri: &Uri,
-    source: &'a Arc<str>,
+    file: &File,
     is_cut: bool,
     limits: &Limits,
-    faults: &mut Faults<'a>,
-) -> (File, Vec<Local>, Summary) {
-    let file = syntax::parse(&uri.file_name(), source, limits.max_document_depth, faults);
-    let routes = check::routes(&file, faults);
-    let names = names::bind(&file, limits.max_document_depth, faults);
-    let summary = Summary::new(uri, &file, names.mentions, routes, is_cut || faults.is_limited);
-    (file, names.locals, summary)
+    faults: &mut Faults<'_>,
+) -> (Vec<Local>, Summary) {
+    let routes = check::routes(file, faults);
+    let names = names::bind(file, limits.max_document_depth, faults);
+    (names.locals, Summary::new(uri, file, names.mentions, routes, is_cut || faults.is_limited))
 }
 
 /// Drops the syntax faults on a line whose open quote is reported, since they follow from that.

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 use super::at::{At, Place};
-use crate::lang::{Diagnostic, DiagnosticCode, Severity};
+use crate::lang::{Diagnostic, DiagnosticCode, Severity, spelling};
 use crate::text::clip;
 
 /// The code of every fault that has none of its own.
@@ -127,14 +127,13 @@ impl<'a> Faults<'a> {
         if word.is_empty() || word.len() > MAX_WORD {
             return None;
         }
-        let (lower, slack) = (word.to_ascii_lowercase(), (word.len() / 3).min(2));
         let known = known.into_iter().take(self.fuel).inspect(|_| self.fuel -= 1);
-        known
-            .filter(|name| *name != word && name.len().abs_diff(word.len()) <= slack)
-            .map(|name| (strsim::osa_distance(&lower, &name.to_ascii_lowercase()), name))
-            .filter(|(distance, _)| *distance <= slack)
-            .min()
-            .map(|(_, name)| name)
+        spelling::meant(word, (word.len() / 3).min(2), known)
+    }
+
+    /// Adds the faults that were collected apart.
+    pub fn append(&mut self, mut more: Faults<'_>) {
+        self.list.append(&mut more.list);
     }
 
     /// The faults in the order of the source.

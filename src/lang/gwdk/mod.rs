@@ -75,7 +75,7 @@ impl Gwdk {
         cx: &Context,
         answer: impl FnOnce(&Request<'_>) -> Answer<T>,
     ) -> Answer<T> {
-        let analysis = &*Analysis::of(doc, &cx.limits);
+        let analysis = &*self.index.analysis(doc, &cx.limits);
         self.index.around(&analysis.summary, freshness, cx, |project| {
             let disk = self.index.disk.as_deref();
             answer(&Request { analysis, project, go: &self.go, disk, cx })
@@ -159,12 +159,12 @@ impl Language for Gwdk {
     }
 
     fn symbols(&self, doc: &Document, cx: &Context, out: &mut Capped<Symbol>) -> Answer<()> {
-        editor::outline(&Analysis::of(doc, &cx.limits).file, out);
+        editor::outline(&self.index.analysis(doc, &cx.limits).file, out);
         Ok(())
     }
 
     fn folds(&self, doc: &Document, cx: &Context, out: &mut Capped<Fold>) -> Answer<()> {
-        editor::folds(&Analysis::of(doc, &cx.limits).file, &doc.text, out);
+        editor::folds(&self.index.analysis(doc, &cx.limits).file, &doc.text, out);
         Ok(())
     }
 
@@ -180,7 +180,7 @@ impl Language for Gwdk {
         cx: &Context,
         out: &mut Edits<'_>,
     ) -> Answer<()> {
-        format::format(&Analysis::of(doc, &cx.limits).file, span, cx, out)
+        format::format(&self.index.analysis(doc, &cx.limits).file, span, cx, out)
     }
 
     fn actions(
@@ -267,7 +267,7 @@ impl Language for Gwdk {
         cx: &Context,
         out: &mut Capped<Token>,
     ) -> Answer<()> {
-        editor::tokens(&Analysis::of(doc, &cx.limits), &span, out);
+        editor::tokens(&self.index.analysis(doc, &cx.limits), &span, out);
         Ok(())
     }
 

@@ -5,6 +5,7 @@ use std::ops::Bound::{Excluded, Included, Unbounded};
 
 use super::at::At;
 use super::syntax::is_name;
+use super::vocabulary::Words;
 
 /// In a shape, each segment ends in NUL and parameters are these. No path holds a control character.
 const PARAMETER: &str = "\u{1}\0";
@@ -53,10 +54,51 @@ pub(super) fn parameters(path: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// Which segments a parameter takes. Any two take `1`, so only a literal can rule one out.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Takes {
+    Anything,
+    Signed,
+    Unsigned,
+    Bool,
+    Float,
+}
+
+impl Takes {
+    fn of(segment: Segment<'_>) -> Takes {
+        match segment {
+            Segment::Parameter(_, Some("int" | "int64")) => Takes::Signed,
+            Segment::Parameter(_, Some("uint" | "uint64")) => Takes::Unsigned,
+            Segment::Parameter(_, Some("bool")) => Takes::Bool,
+            Segment::Parameter(_, Some("float64")) => Takes::Float,
+            _ => Takes::Anything,
+        }
+    }
+
+    /// Whether Go's `strconv` reads a segment of a shape as this type, or the segment is a parameter.
+    fn admits(self, segment: &str) -> bool {
+        segment.starts_with(char::is_control)
+            || match self {
+                Takes::Anything => true,
+                Takes::Signed => segment.parse::<i64>().is_ok(),
+                Takes::Unsigned => segment.parse::<u64>().is_ok() && !segment.starts_with('+'),
+                Takes::Bool => Words("0 1 t f T F true false True False TRUE FALSE").has(segment),
+                Takes::Float => segment.parse::<f64>().is_ok(),
+            }
+    }
+
+    /// Whether one route's parameters take what another's shape has in their places.
+    fn all_admit(takes: &[Takes], shape: &str) -> bool {
+        takes.iter().zip(shape.split_terminator('\0').skip(1)).all(|(it, part)| it.admits(part))
+    }
+}
+
 /// A sound route that a file serves.
 pub(super) struct Route {
     /// Its method and segments, without the names and types of its parameters.
     pub shape: Box<str>,
+    /// For each segment, if any parameter has a type.
+    pub takes: Box<[Takes]>,
     pub path: At,
     /// Whether it is the page's own, and not an endpoint's.
     pub is_page: bool,
@@ -72,7 +114,8 @@ impl Route {
                 Segment::Rest(_) => shape += REST,
             }
         }
-        Route { shape: shape.into(), path: At::of(source, path), is_page }
+        let takes = segments(if path.contains(':') { path } else { "" }).map(Takes::of).collect();
+        Route { shape: shape.into(), takes, path: At::of(source, path), is_page }
     }
 
     pub fn is_dynamic(&self) -> bool {
@@ -108,9 +151,11 @@ impl Fuel {
 
 /// Routes by shape, with an owner for each. Its order lets it be walked as a trie.
 pub(super) struct RouteTable<T> {
-    owners: BTreeMap<Box<str>, Vec<T>>,
+    owners: BTreeMap<Box<str>, Vec<Owner<T>>>,
     dynamic: usize,
 }
+
+type Owner<T> = (T, Box<[Takes]>);
 
 impl<T> Default for RouteTable<T> {
     fn default() -> Self {
@@ -121,12 +166,15 @@ impl<T> Default for RouteTable<T> {
 impl<T: PartialEq> RouteTable<T> {
     pub fn insert(&mut self, route: &Route, owner: T) {
         self.dynamic += usize::from(route.is_dynamic());
-        self.owners.entry(route.shape.clone()).or_default().push(owner);
+        self.owners.entry(route.shape.clone()).or_default().push((owner, route.takes.clone()));
     }
 
     pub fn remove(&mut self, route: &Route, owner: &T) {
         let Some(owners) = self.owners.get_mut(&route.shape) else { return };
-        let Some(index) = owners.iter().rposition(|held| held == owner) else { return };
+        let Some(index) = owners.iter().rposition(|held| held.0 == *owner && held.1 == route.takes)
+        else {
+            return;
+        };
         owners.swap_remove(index);
         if owners.is_empty() {
             self.owners.remove(&route.shape);
@@ -141,11 +189,20 @@ impl<T: PartialEq> RouteTable<T> {
         fuel: &mut Fuel,
         counts: impl Fn(&T) -> bool,
     ) -> Result<Option<(Clash, &T)>, Exhausted> {
-        let owner = |shape: &str| self.owners.get(shape)?.iter().find(|owner| counts(owner));
-        let same = owner(&route.shape).map(|owner| (Clash::Same, owner));
+        let owners = |shape: &str| self.owners.get(shape).into_iter().flatten();
+        let same = owners(&route.shape).find(|it| counts(&it.0)).map(|it| (Clash::Same, &it.0));
         if same.is_some() || (self.dynamic == 0 && !route.is_dynamic()) {
             return Ok(same);
         }
+        let owner = |shape: &str, fuel: &mut Fuel| {
+            let mut owners = owners(shape).take_while(|_| fuel.burn(shape).is_ok());
+            let meets = |(owner, takes): &&Owner<T>| {
+                counts(owner)
+                    && Takes::all_admit(takes, &route.shape)
+                    && Takes::all_admit(&route.takes, shape)
+            };
+            owners.find(meets).map(|found| &found.0)
+        };
         let has_any_under = |prefix: &str| {
             let first = self.owners.range::<str, _>((Included(prefix), Unbounded)).next();
             first.is_some_and(|(shape, _)| shape.starts_with(prefix))
@@ -155,12 +212,16 @@ impl<T: PartialEq> RouteTable<T> {
             fuel.burn(&prefix)?;
             let (segment, rest) = rest.split_at(rest.find('\0').map_or(0, |end| end + 1));
             let found = match segment {
-                "" => owner(&prefix),
+                "" => owner(&prefix, fuel),
                 _ if !has_any_under(&prefix) => None,
                 REST => {
                     let longer = self.owners.range::<str, _>((Excluded(&*prefix), Unbounded));
                     let mut longer = longer.take_while(|(shape, _)| shape.starts_with(&prefix));
-                    longer.find_map(|(shape, _)| fuel.burn(shape).ok().and_then(|()| owner(shape)))
+                    longer
+                        .find_map(|(shape, _)| {
+                            fuel.burn(shape).map(|()| owner(shape, fuel)).transpose()
+                        })
+                        .transpose()?
                 }
                 PARAMETER => {
                     let mut after = prefix.clone();
@@ -173,11 +234,11 @@ impl<T: PartialEq> RouteTable<T> {
                         stack.push((format!("{child}\0"), rest));
                         after = format!("{child}\u{1}");
                     }
-                    owner(&(prefix + REST))
+                    owner(&(prefix + REST), fuel)
                 }
                 literal => {
                     stack.extend([literal, PARAMETER].map(|next| (prefix.clone() + next, rest)));
-                    owner(&(prefix + REST))
+                    owner(&(prefix + REST), fuel)
                 }
             };
             if let Some(owner) = found {
@@ -195,6 +256,7 @@ mod tests {
     fn matches(pattern: &[&str], path: &[&str]) -> bool {
         match (pattern, path) {
             (["{r...}"], [_, ..]) | ([], []) => true,
+            (["{p:int}", pattern @ ..], ["1", path @ ..]) => matches(pattern, path),
             ([own, pattern @ ..], [part, path @ ..]) => {
                 (own == part || *own == "{p}") && matches(pattern, path)
             }
@@ -208,13 +270,14 @@ mod tests {
         let paths: Vec<Vec<&str>> = (0..=4)
             .flat_map(|length| {
                 (0..1 << length)
-                    .map(move |bits| (0..length).map(|at| ["a", "ab"][bits >> at & 1]).collect())
+                    .map(move |bits| (0..length).map(|at| ["1", "1b"][bits >> at & 1]).collect())
             })
             .collect();
         for _ in 0..2000 {
             let mut pattern = || {
-                let mut parts: Vec<_> =
-                    (0..random.usize(..4)).map(|_| ["a", "ab", "{p}"][random.usize(..3)]).collect();
+                let mut parts: Vec<_> = (0..random.usize(..4))
+                    .map(|_| ["1", "1b", "{p}", "{p:int}"][random.usize(..4)])
+                    .collect();
                 parts.extend((random.u8(..5) == 0).then_some("{r...}"));
                 (Route::new("", "GET", &format!("/{}", parts.join("/")), false), parts)
             };

@@ -11,7 +11,7 @@ use crate::workspace::{Root, files};
 fn imported(folder: &Path, import: &str, reach: &Root, limits: &Limits) -> Option<PathBuf> {
     let (root, manifest) = folder.ancestors().find_map(|root| {
         let path = Some(root.join("go.mod")).filter(|path| reach.holds(path))?;
-        Some((root, files::read(&path, limits.max_gwdk_bytes).ok()?))
+        Some((root, files::read_text(&path, limits.max_gwdk_bytes).ok()?))
     })?;
     let line = manifest.text.lines().find_map(|line| line.trim().strip_prefix("module"))?;
     let module = line.split_whitespace().next()?.trim_matches('"');
@@ -38,7 +38,7 @@ pub fn visit_package(
     paths.sort();
     let mut room = limits.max_index_bytes;
     for path in paths.into_iter().filter(|path| reach.holds(path)) {
-        let Ok(file) = files::read(&path, room.min(limits.max_gwdk_bytes)) else { continue };
+        let Ok(file) = files::read_text(&path, room.min(limits.max_gwdk_bytes)) else { continue };
         room = room.saturating_sub(file.text.len());
         if !visit(&Uri::from_file_path(&path), &file.text) {
             return;

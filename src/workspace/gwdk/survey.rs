@@ -16,6 +16,9 @@ use crate::text::Uri;
 use crate::workspace::Root as Reach;
 use crate::workspace::files::{self, Stamp};
 
+/// The memory for the compiled patterns of all configurations.
+const MAX_CONFIG_BYTES: usize = 32 << 20;
+
 /// The nearest folder that holds a configuration.
 pub fn project_of<'a>(folder: &'a Path, reach: &Reach) -> Option<&'a Path> {
     let is_there = |config: &Path| config.is_file() && reach.holds(config);
@@ -39,6 +42,7 @@ struct Walk<'a> {
     entries: usize,
     files: usize,
     bytes: usize,
+    config_bytes: usize,
     /// The places where something was left out: a file, or a folder with all under it.
     gaps: BTreeSet<PathBuf>,
     reading: Duration,
@@ -57,6 +61,7 @@ impl Surveyor {
             entries: limits.max_index_entries,
             files: limits.max_index_files,
             bytes: limits.max_index_bytes,
+            config_bytes: MAX_CONFIG_BYTES,
             gaps: BTreeSet::new(),
             reading: Duration::ZERO,
         };
@@ -153,7 +158,7 @@ impl Walk<'_> {
         let stamp = self.admit(path)?;
         if !self.before.sources.get(path).is_some_and(|before| before.holds(stamp)) {
             let start = Instant::now();
-            let file = files::read(path, self.limits.max_gwdk_bytes)?;
+            let file = files::read_text(path, self.limits.max_gwdk_bytes)?;
             self.survey.add(&Uri::from_file_path(path), &file.text, file.is_exact, self.limits);
             self.reading += start.elapsed();
         }
@@ -172,12 +177,20 @@ impl Walk<'_> {
             Err(error) => return self.miss(path, error.kind()),
         };
         let config = match self.before.configs.get(root) {
-            Some((before, config)) if before.holds(stamp) => config.clone(),
+            Some((before, config))
+                if before.holds(stamp) && config.bytes() <= self.config_bytes =>
+            {
+                config.clone()
+            }
             _ => {
-                let file = files::read(path, self.limits.max_gwdk_bytes);
-                Arc::new(file.map(|file| Config::parse(&file.text)).unwrap_or_default())
+                let file = files::read_text(path, self.limits.max_gwdk_bytes);
+                Arc::new(
+                    file.map(|file| Config::parse(&file.text, self.config_bytes))
+                        .unwrap_or_default(),
+                )
             }
         };
+        self.config_bytes -= config.bytes();
         self.now.configs.insert(root.to_owned(), (stamp, config));
     }
 

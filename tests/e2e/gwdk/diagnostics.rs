@@ -167,6 +167,8 @@ fn routes() {
         route "/"⏎api A GET "«ambiguous_dynamic_route /a/{x}»"⏎api B GET "/a/b"⏎api C GET "/a/{x}/c"
         route "/"⏎api A GET "/a/{x}/c"⏎fragment F GET "«ambiguous_dynamic_route /{y}/{z...}»" "#f" {⏎}
         route "/"⏎api A GET "/{a}"⏎api B GET "«route_method_conflict /{b:int}»"
+        route "/o/new"⏎api A GET "/o/{id:int}"⏎api B GET "/{a:bool}/{b}"⏎api C GET "/o/1.5"
+        route "/o/-7"⏎api A GET "«ambiguous_dynamic_route /o/{id:int}»"⏎api B GET "/{a:uint}/b"
     "##,
     );
 }
@@ -180,6 +182,7 @@ fn markup() {
         <p .a #b class="c" data-x="a > b {c}" hidden style:width.px={w} class:on={a < b}>{x} &lt; {3}</p>
         <a href="/x/{param("a")}" title="\"q\"">a</a><br></br><Call a:b {...props} />
         <pre>⏎style {⏎</pre>
+        <pre><code>a</code>⏎view {⏎</pre>
         {#await fetchJSON[[]T]("/a")}<i>…</i>{:then v}{v.a}{:catch e}{e}{/await}
         <div>⏎    <«parse_error div»>⏎      <p>a</p>⏎  </div>
         <p>a <«parse_error b»>b</p><«parse_error br»><i>c «parse_error <» d</i>
@@ -289,6 +292,7 @@ fn client_language() {
         fn A() {⏎«component_client_error n» = 1⏎Count = «component_client_error await fetchJSON[int]("/")»⏎clear «component_client_error cart»⏎}
         computed A int {⏎return B⏎}⏎computed B int {⏎return «component_client_error A»⏎}
         computed A bool {⏎return «component_client_error n + 1»⏎}⏎computed «component_client_error B» int {⏎}
+        fn A() {⏎let a «component_client_error strng» = ""⏎let b []a.Item = Items⏎}
         fn A() {⏎«component_client_error fn» B() {⏎}⏎}
         computed A int {⏎if Open {⏎return 1⏎} «component_client_error else» {⏎return 2⏎}⏎}
         fn A() int {⏎«component_client_error Count++»⏎return 1⏎}

@@ -27,6 +27,14 @@ pub fn gwdk_bytes(flags: &[&str], amount: usize) -> Option<String> {
     complaint(&Workspace::new(&[("a.page.gwdk", &format!("{PAGE:amount$}"))]), flags)
 }
 
+pub fn open_gwdk_bytes(flags: &[&str], amount: usize) -> Option<String> {
+    let mut client = Client::start(flags);
+    client.close(&client.open("closed.gwdk", PAGE));
+    client.open("a.gwdk", PAGE);
+    let last = client.open("b.gwdk", format!("{PAGE:0$}", amount - PAGE.len()));
+    client.diagnostics(&last).first().map(|first| first["message"].to_string())
+}
+
 pub fn index_files(flags: &[&str], amount: usize) -> Option<String> {
     let workspace = Workspace::new(&[CONFIG, ("a.page.gwdk", PAGE)]);
     (2..amount).for_each(|index| workspace.write(&format!("{index}.asset.gwdk"), ""));

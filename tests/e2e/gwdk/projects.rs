@@ -210,6 +210,21 @@ fn a_client_that_watches_is_asked_to_and_is_told_to_pull_again() {
 }
 
 #[test]
+fn files_that_wait_to_be_analysed_cause_no_false_fault_and_count_in_the_end() {
+    let workspace = Workspace::new(&[CONFIG]);
+    let mut client = Client::start_as(&[], json!({"rootUri": workspace.uri("")}));
+    let mut buffer = client.open(&workspace.uri("a.page.gwdk"), page("/", "", ""));
+    client.request("workspace/symbol", json!({"query": "?"}));
+    let comments = format!("//{:998}\n", "").repeat(1100);
+    client.open(&workspace.uri("b.cmp.gwdk"), component("B", &comments, "b"));
+    client.open(&workspace.uri("c.page.gwdk"), page("/c", &comments, ""));
+    client.rewrite(&mut buffer, &page("/", "", "<B />"));
+    assert!(client.diagnostics(&buffer).is_empty());
+    client.rewrite(&mut buffer, &page("/c", "", "<B />"));
+    await_codes(&mut client, &buffer.uri, &["duplicate_route"]);
+}
+
+#[test]
 fn folders_can_come_and_go() {
     let workspace = Workspace::new(&[("b.cmp.gwdk", &component("B", "", "b"))]);
     let mut client = Client::start(&[]);

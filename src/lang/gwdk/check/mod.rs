@@ -14,6 +14,7 @@ use super::fault::{Faults, PARSE};
 use super::syntax::{Attribute, Block, File, FileKind, Markup, Node};
 use crate::limits::Limits;
 
+/// All but [`routes`] and [`accessibility`].
 pub(super) fn file(file: &File, limits: &Limits, faults: &mut Faults<'_>) {
     if file.kind == FileKind::Asset {
         return;
@@ -28,11 +29,14 @@ pub(super) fn file(file: &File, limits: &Limits, faults: &mut Faults<'_>) {
         attributes::check(view, faults);
         directives::check(view, &mut contracts, faults);
         lanes::check(view, &server, faults);
-        if block.kind() == "view" {
-            access::check(view, faults);
-        }
     }
     contracts.finish(faults);
+}
+
+pub(super) fn accessibility(file: &File, faults: &mut Faults<'_>) {
+    for (block, markup) in file.markups().filter(|(block, _)| block.kind() == "view") {
+        access::check(View { file, source: &file.source, block, markup }, faults);
+    }
 }
 
 /// A view or a fragment, with the file that it is in.

@@ -3,7 +3,7 @@
 use super::types::{Event, Setting, Value};
 use super::{Binder, Kind};
 use crate::lang::gwdk::at::At;
-use crate::lang::gwdk::fault::Quote;
+use crate::lang::gwdk::fault::{Faults, Quote};
 use crate::lang::gwdk::syntax::{
     Attribute, Form, Interpolation, Loop, Markup, Node, NodeKind, Op, StatementKind, Type,
     interpolations, is_name, parse_expression, parse_handler, trim,
@@ -204,7 +204,11 @@ impl<'a> Binder<'a, '_, '_> {
     fn handler(&mut self, at: At, node: &Node) {
         let event = if node.kind == NodeKind::Call { Event::Any } else { Event::Browser };
         let (setting, locals) = (Setting { event, may_await: false }, self.hidden.len());
-        let (statements, stop) = parse_handler(self.source, at, self.max_depth);
+        let (source, max_depth) = (self.source, self.max_depth);
+        let (statements, stop) = match self.code {
+            Some(_) => parse_handler(source, at, max_depth, self.faults),
+            None => parse_handler(source, at, max_depth, &mut Faults::new(source, 0)),
+        };
         for statement in &statements {
             self.statement(statement, Type::Nothing, at, setting);
             match (statement.kind, statement.terms.last().map(|term| term.op)) {

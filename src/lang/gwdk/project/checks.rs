@@ -17,7 +17,8 @@ use crate::text::clip;
 pub const COMPOSITION_CYCLE: &str = "component_composition_cycle";
 
 pub const INCOMPLETE: &str = "The index is incomplete: a .gwdk file is unreadable or over a limit. \
-    See --max-index-files, --max-index-bytes, --max-index-entries and --max-gwdk-bytes.";
+    See --max-index-files, --max-index-bytes, --max-index-entries, --max-gwdk-bytes and \
+    --max-open-gwdk-bytes.";
 
 /// Another file, as a message names it: with its folder.
 fn shown(file: &Summary) -> String {

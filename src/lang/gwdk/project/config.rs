@@ -7,6 +7,7 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use crate::lang::gwdk::at::At;
 use crate::lang::gwdk::syntax::{Lexeme, Lexer};
+use crate::limits::glob_bytes;
 
 /// The file that makes its folder a project.
 pub const CONFIG_FILE: &str = "gowdk.config.go";
@@ -22,6 +23,7 @@ pub fn is_skipped(folder: &OsStr) -> bool {
 #[derive(Debug, Default)]
 pub struct Config {
     units: Vec<[GlobSet; 2]>,
+    bytes: usize,
 }
 
 #[derive(Default)]
@@ -33,8 +35,17 @@ struct Unit<'a> {
 
 impl Config {
     /// Reads a configuration. If Go code decides which files are built, none is a certain member.
-    pub fn parse(source: &str) -> Config {
+    /// Neither is any if its patterns would take more memory than `max_bytes`.
+    pub fn parse(source: &str, max_bytes: usize) -> Config {
         let units = units(source).filter(|units| units.len() <= u64::BITS as usize);
+        let all = units
+            .iter()
+            .flatten()
+            .flat_map(|it| it.include.iter().chain(&it.exclude).chain(&it.name));
+        let bytes = all.map(|pattern| glob_bytes(pattern)).sum();
+        if bytes > max_bytes {
+            return Config::default();
+        }
         let globs = |unit: &Unit<'_>| {
             let default = unit.name.map(|name| format!("{}/**/*.gwdk", globset::escape(name)));
             let default = default.as_deref().filter(|_| unit.include.is_empty());
@@ -44,7 +55,12 @@ impl Config {
             ])
         };
         let units = units.and_then(|units| units.iter().map(globs).collect());
-        Config { units: units.unwrap_or_default() }
+        Config { units: units.unwrap_or_default(), bytes }
+    }
+
+    /// About the most memory that it takes.
+    pub fn bytes(&self) -> usize {
+        self.bytes
     }
 
     /// A bit for each set that a file is certainly built with. `path` is relative to the project.

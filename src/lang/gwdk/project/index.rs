@@ -23,8 +23,11 @@ use crate::text::Uri;
 const PATIENCE: [Duration; 2] = [Duration::from_millis(500), Duration::from_millis(20)];
 /// How often a waiting request looks whether it has been cancelled.
 const CANCEL_CHECK: Duration = Duration::from_millis(20);
+/// The most text of other documents that a prompt request has analysed for its sake. With more it
+/// goes without them, and the diagnostics are refreshed after the next survey.
+const MAX_BACKLOG_BYTES: usize = 2 << 20;
 /// How many documents are remembered whose opening was refused.
-const MAX_REFUSED: usize = 4096;
+const MAX_REFUSED: usize = 1024;
 
 /// The language's way to files that are not open.
 pub trait Disk: Send + Sync {
@@ -85,6 +88,8 @@ struct Notes {
     folders: Vec<PathBuf>,
     /// The folder of each open document.
     open: HashMap<Uri, Option<PathBuf>>,
+    /// The size of each open document that there is room to analyse, and their sum.
+    admitted: (HashMap<Uri, usize>, usize),
     /// The folder of the last file that was asked about and lay outside all that had been walked.
     guest: Option<PathBuf>,
     surveyed_anchors: BTreeSet<PathBuf>,
@@ -107,8 +112,20 @@ struct Notes {
 }
 
 impl Notes {
+    /// Counts an open document's new size, or its closing. An analysis is many times the text.
+    fn admit(&mut self, uri: &Uri, size: Option<usize>) {
+        let (sizes, sum) = &mut self.admitted;
+        *sum -= sizes.remove(uri).unwrap_or(0);
+        let room = self.limits.max_open_gwdk_bytes.saturating_sub(*sum);
+        if let Some(size) = size.filter(|&size| size <= room.min(self.limits.max_gwdk_bytes)) {
+            sizes.insert(uri.clone(), size);
+            *sum += size;
+        }
+    }
+
     fn close(&mut self, uri: &Uri) {
         self.open.remove(uri);
+        self.admit(uri, None);
         if self.taken.contains(uri) {
             self.staleness.insert(uri.clone(), false);
             self.texts.insert(uri.clone(), None);
@@ -117,6 +134,23 @@ impl Notes {
             self.texts.remove(uri);
         }
         self.ask(false);
+    }
+
+    fn is_patient(&self, freshness: Freshness) -> bool {
+        matches!(freshness, Freshness::Settled | Freshness::Verified) || self.host.is_none()
+    }
+
+    /// Leaves the other documents' new texts to the surveyor, if they are too long to wait for.
+    fn puts_off(&mut self, own: &Uri, freshness: Freshness) -> bool {
+        let others = self.texts.values().flatten().filter(|doc| doc.uri != *own);
+        let backlog: usize = others.filter_map(|doc| self.admitted.0.get(&doc.uri)).sum();
+        let puts_off =
+            backlog > MAX_BACKLOG_BYTES && !self.is_patient(freshness) && !self.is_closed;
+        if puts_off {
+            self.was_late = true;
+            self.ask(false);
+        }
+        puts_off
     }
 
     fn ask(&mut self, is_sure: bool) {
@@ -150,6 +184,13 @@ impl Index {
         crate::limits::lock(&self.notes)
     }
 
+    pub(in crate::lang::gwdk) fn analysis(&self, doc: &Document, limits: &Limits) -> Arc<Analysis> {
+        Analysis::of(doc, limits, || {
+            let notes = self.notes();
+            notes.admitted.0.contains_key(&doc.uri) || !notes.open.contains_key(&doc.uri)
+        })
+    }
+
     pub(in crate::lang::gwdk) fn notice(self: &Arc<Self>, event: Event<'_>) {
         let mut notes = self.notes();
         let (asked, is_ours) = (notes.asked, |uri: &Uri| is_gwdk(uri, ""));
@@ -169,6 +210,7 @@ impl Index {
                     notes.open.insert(doc.uri.clone(), folder_of(&doc.uri));
                     notes.ask(false);
                 }
+                notes.admit(&doc.uri, Some(doc.text.len()));
                 notes.staleness.insert(doc.uri.clone(), false);
                 notes.texts.insert(doc.uri.clone(), Some(doc.clone()));
             }
@@ -242,7 +284,12 @@ impl Index {
 
     /// Brings the tables up to date with the editor, and has diagnostics redone if they may differ.
     fn take_notes(&self, mut matters: bool) {
-        let has_notes = !self.notes().staleness.is_empty();
+        let notes = self.notes();
+        let (has_notes, limits) = (!notes.staleness.is_empty(), notes.limits.clone());
+        let changed = Vec::from_iter(notes.texts.values().flatten().cloned());
+        drop(notes);
+        // The long part is done before anyone is locked out.
+        changed.into_iter().for_each(|doc| drop(self.analysis(&doc, &limits)));
         if has_notes {
             // The tables are locked first, so that nobody reads them while notes are in flight.
             let mut tables = self.tables.write().unwrap_or_else(PoisonError::into_inner);
@@ -255,12 +302,12 @@ impl Index {
                     _ => notes.taken.insert(uri.clone()),
                 };
             }
-            let (limits, open) = (notes.limits.clone(), notes.open.len());
+            let open = notes.open.len();
             drop(notes);
             for (uri, doc) in texts {
                 let has_others = open > usize::from(doc.is_some());
                 let summary = match doc {
-                    Some(doc) => Some(Analysis::of(&doc, &limits).summary.clone()),
+                    Some(doc) => Some(self.analysis(&doc, &limits).summary.clone()),
                     None => tables.on_disk.get(&uri).cloned(),
                 };
                 matters |= tables.set(&uri, summary) && has_others;
@@ -303,8 +350,7 @@ impl Index {
         let is_hasty = freshness == Freshness::Eventual && is_pending && is_alone();
         let patience = if is_hasty { [PATIENCE[1]; 2] } else { PATIENCE };
         let mut notes = self.notes();
-        let is_patient =
-            matches!(freshness, Freshness::Settled | Freshness::Verified) || notes.host.is_none();
+        let is_patient = notes.is_patient(freshness);
         let wanted = notes.wanted;
         for (wanted, patience) in wanted.into_iter().zip(patience) {
             while let Some(Wanted { since, .. }) =
@@ -336,8 +382,13 @@ impl Index {
         cx: &Context,
         read: impl FnOnce(&Project<'_>) -> Answer<T>,
     ) -> Answer<T> {
-        let is_settled = self.wait(Some(&own.uri), freshness, cx)?;
-        self.take_notes(false);
+        let mut is_settled = self.wait(Some(&own.uri), freshness, cx)?;
+        if self.disk.is_some() && self.notes().puts_off(&own.uri, freshness) {
+            is_settled = false;
+            self.changed.notify_all();
+        } else {
+            self.take_notes(false);
+        }
         read(&self.tables.read().unwrap_or_else(PoisonError::into_inner).around(own, is_settled))
     }
 

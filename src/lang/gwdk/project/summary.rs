@@ -188,7 +188,9 @@ impl Summary {
                 }
             }
         }
-        interface.extend(self.routes.iter().map(|route| hash((&route.shape, route.is_page))));
+        interface.extend(
+            self.routes.iter().map(|route| hash((&route.shape, &route.takes, route.is_page))),
+        );
         interface
             .extend(self.persisted.iter().map(|(name, &scope)| hash((name, &self.source[scope]))));
         for list in [&mut topics, &mut interface] {

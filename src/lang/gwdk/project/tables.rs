@@ -10,7 +10,6 @@ use super::Config;
 use super::summary::{Key, Summary, Topic, hash};
 use crate::lang::gwdk::analysis;
 use crate::lang::gwdk::at::At;
-use crate::lang::gwdk::fault::Faults;
 use crate::lang::gwdk::names::Kind;
 use crate::lang::gwdk::route::RouteTable;
 use crate::limits::Limits;
@@ -50,8 +49,7 @@ impl Survey {
     pub fn add(&mut self, uri: &Uri, source: &str, is_exact: bool, limits: &Limits) {
         let fits = source.len() <= At::MAX;
         let source = Arc::from(if fits { source } else { "" });
-        let mut summary =
-            analysis::read(uri, &source, !fits, limits, &mut Faults::new(&source, 0)).2;
+        let mut summary = analysis::summary(uri, &source, !fits, limits);
         summary.is_exact = is_exact;
         self.changed.push(Arc::new(summary));
     }

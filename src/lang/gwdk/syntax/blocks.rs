@@ -24,14 +24,15 @@ fn is_flush_declaration(line: &str) -> bool {
     rest.starts_with(' ') && line_keyword(word).is_some() && !SCALARS.has(Cursor(rest).peek())
 }
 
-/// Whether markup ends inside an element whose text may well look like a header.
-fn ends_in_sample(markup: &str, was_in_sample: bool) -> bool {
-    let tags = markup.rsplit('<').take(markup.matches('<').count());
-    let mut samples = tags.filter_map(|tag| {
-        let name = first_word(tag.trim_start_matches('/')).0;
-        matches!(name, "pre" | "code" | "textarea").then(|| !tag.starts_with('/'))
-    });
-    samples.next().unwrap_or(was_in_sample)
+/// How many elements whose text may well look like a header are open after some markup.
+fn open_samples(markup: &str, before: usize) -> usize {
+    markup.split('<').skip(1).fold(before, |open, tag| {
+        match first_word(tag.trim_start_matches('/')).0 {
+            "pre" | "code" | "textarea" if tag.starts_with('/') => open.saturating_sub(1),
+            "pre" | "code" | "textarea" if !tag.trim_ascii_end().ends_with("/>") => open + 1,
+            _ => open,
+        }
+    })
 }
 
 impl<'a> Parser<'a, '_> {
@@ -177,7 +178,7 @@ impl<'a> Parser<'a, '_> {
 
     /// The same, for a block that ends at the first line that is a brace alone.
     fn plain_end(&mut self, kind: &str) -> Option<(usize, Option<At>)> {
-        let (mut searched, mut in_sample, mut in_record) = (self.at, false, false);
+        let (mut searched, mut samples, mut in_record) = (self.at, 0, false);
         let is_markup = matches!(kind, "view" | "fragment");
         loop {
             let start = self.at;
@@ -191,9 +192,9 @@ impl<'a> Parser<'a, '_> {
             let is_header = text.ends_with('{') && is_flush_header(line);
             let is_searched = start < self.searched_to;
             if is_header || (is_searched && is_flush_declaration(line)) {
-                in_sample = is_markup && ends_in_sample(&self.source[searched..start], in_sample);
+                samples = open_samples(&self.source[searched..start], samples);
                 searched = start;
-                if !in_sample || is_searched {
+                if !is_markup || samples == 0 || is_searched {
                     self.at = start;
                     return None;
                 }

@@ -17,6 +17,15 @@ enum Mode {
     Backtick,
 }
 
+/// The bytes that mean something in some mode.
+const MATTERS: [bool; 256] = {
+    let (mut table, mut bytes) = ([false; 256], b"*`\\$\"'/{}".as_slice());
+    while let [byte, rest @ ..] = bytes {
+        (table[*byte as usize], bytes) = (true, rest);
+    }
+    table
+};
+
 pub struct Braces {
     dialect: Dialect,
     mode: Mode,
@@ -54,8 +63,9 @@ impl Braces {
         let bytes = line.strip_suffix('\r').unwrap_or(line).as_bytes();
         let is_css = self.dialect == Dialect::Css;
         let (mut at, mut closed) = (0, None);
-        while let Some(&byte) = bytes.get(at) {
-            let next = bytes.get(at + 1).copied();
+        while let Some(plain) = bytes.iter().skip(at).position(|&byte| MATTERS[usize::from(byte)]) {
+            at += plain;
+            let (byte, next) = (bytes[at], bytes.get(at + 1).copied());
             match (self.mode, byte) {
                 (Mode::Comment, b'*') if next == Some(b'/') => {
                     (self.mode, at) = (Mode::Code, at + 1)

@@ -78,11 +78,16 @@ pub fn parse(source: &str, body: &str, max_depth: usize, faults: &mut Faults<'_>
 }
 
 /// Reads the value of a `g:on:` directive.
-pub fn parse_handler(source: &str, part: At, max_depth: usize) -> (Vec<Statement>, Option<Stop>) {
+pub fn parse_handler(
+    source: &str,
+    part: At,
+    max_depth: usize,
+    faults: &mut Faults<'_>,
+) -> (Vec<Statement>, Option<Stop>) {
     let mut tokens = Tokens::new(source, part, max_depth, 0);
     let (mut statements, mut stop) = (Vec::new(), None);
     while stop.is_none() && tokens.skip_separators() {
-        stop = tokens.statement(0, false, &mut statements).err();
+        stop = tokens.statement(0, false, &mut statements, faults).err();
     }
     (statements, stop)
 }
@@ -152,6 +157,7 @@ impl Tokens<'_> {
         }
         if self.eat("{") {
             self.block(&mut item, faults);
+            item.body.shrink_to_fit();
         }
         (item.at, item.is_sound) = (start.to(self.last), faults.count == before);
         Some(item)
@@ -236,7 +242,7 @@ impl Tokens<'_> {
             }
             let depth = self.braces;
             let in_effect = item.kind == ItemKind::Effect;
-            if let Err(stop) = self.statement(depth - 1, in_effect, &mut item.body) {
+            if let Err(stop) = self.statement(depth - 1, in_effect, &mut item.body, faults) {
                 stop.report(self.source, CLIENT, faults);
                 self.skip_line(depth);
             }
@@ -250,9 +256,15 @@ impl Tokens<'_> {
         }
     }
 
-    fn statement(&mut self, depth: usize, in_effect: bool, out: &mut Vec<Statement>) -> Step {
+    fn statement(
+        &mut self,
+        depth: usize,
+        in_effect: bool,
+        out: &mut Vec<Statement>,
+        faults: &mut Faults<'_>,
+    ) -> Step {
         let (start, mut kind) = (self.at, StatementKind::Broken);
-        let read = self.statement_parts(in_effect, &mut kind);
+        let read = self.statement_parts(in_effect, &mut kind, faults);
         if read.is_err() && !matches!(kind, StatementKind::Let(..)) {
             kind = StatementKind::Broken;
         }
@@ -262,7 +274,12 @@ impl Tokens<'_> {
         read
     }
 
-    fn statement_parts(&mut self, in_effect: bool, kind: &mut StatementKind) -> Step {
+    fn statement_parts(
+        &mut self,
+        in_effect: bool,
+        kind: &mut StatementKind,
+        faults: &mut Faults<'_>,
+    ) -> Step {
         let names_something = matches!(self.text(), "let" | "emit" | "clear")
             && self.second().starts_with(|c: char| c.is_alphabetic() || c == '_');
         match self.text() {
@@ -270,7 +287,7 @@ impl Tokens<'_> {
                 self.bump();
                 let name = self.bump();
                 *kind = StatementKind::Let(name, Type::Unknown);
-                let ty = self.type_name(&mut Faults::new(self.source, 0))?;
+                let ty = self.type_name(faults)?;
                 self.expect("`=`")?;
                 self.expression()?;
                 *kind = StatementKind::Let(name, ty);
