@@ -69,6 +69,10 @@ pub fn main() -> ExitCode {
     }
     let matches = command().get_matches();
     logging::start(&matches);
+    // A guarded server would inherit it.
+    if matches.subcommand_name() != Some("guard") {
+        system::survive_file_limit();
+    }
     match matches.subcommand() {
         Some(("check", matches)) => check::main(matches),
         Some(("fmt", matches)) => fmt::main(matches),

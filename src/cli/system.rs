@@ -43,6 +43,15 @@ fn use_one_arena() {
     }
 }
 
+/// Makes a write past the limit on a file's size fail, as one to a full disk does, and not kill us.
+pub fn survive_file_limit() {
+    #[cfg(unix)]
+    // SAFETY: ignoring a signal installs no handler.
+    unsafe {
+        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+    }
+}
+
 /// glibc keeps freed memory until it is asked for it.
 pub fn release_memory() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]

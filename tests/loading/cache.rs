@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::scene::{Scene, eventually, needs, settles};
 use crate::site::{Page, Site};
 
-fn entries(scene: &Scene) -> Vec<PathBuf> {
+pub fn entries(scene: &Scene) -> Vec<PathBuf> {
     scene.cache.path().read_dir().unwrap().map(|entry| entry.unwrap().path()).collect()
 }
 
@@ -44,24 +44,6 @@ fn an_old_copy_is_revalidated_and_outlives_its_server() {
         scene.check(&["--trust-host", &site.host], &site.url("s"), &["second"]);
     }
     scene.check(&["--offline"], &site.url("s"), &["second"]);
-}
-
-#[test]
-fn a_damaged_entry_or_a_useless_folder_costs_only_a_download() {
-    let (site, scene) = (Site::new(), Scene::new(&[("file", "")]));
-    let url = site.set("s", Page::Json(needs("whole"), 3600));
-    scene.check(&["--trust-host", &site.host], &url, &["whole"]);
-    let entry = &entries(&scene)[0];
-    fs::write(entry, fs::read(entry).unwrap().split_last().unwrap().1).unwrap();
-    scene.check(&["--offline"], &url, &["offline"]);
-    scene.check(&["--trust-host", &site.host], &url, &["whole"]);
-    let folder = scene.files.path("file/cache");
-    scene.check(
-        &["--trust-host", &site.host, "--cache-dir", folder.to_str().unwrap()],
-        &url,
-        &["whole"],
-    );
-    assert_eq!(site.visits().len(), 3);
 }
 
 #[test]

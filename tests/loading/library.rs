@@ -25,6 +25,18 @@ fn failures(schemas: &Schemas) -> Vec<FailureKind> {
 }
 
 #[test]
+fn a_loader_that_looks_once_keeps_what_it_saw() {
+    for looks_once in [false, true] {
+        let scene = Scene::new(&[("s.json", "{}")]);
+        let loader = Loader::new(Options { offline: true, looks_once, ..options() });
+        let first = load(&loader, &scene, Some(&scene.files.uri("s.json"))).unwrap();
+        scene.files.write("s.json", "true");
+        let second = load(&loader, &scene, Some(&scene.files.uri("s.json"))).unwrap();
+        assert_eq!(std::sync::Arc::ptr_eq(&first, &second), looks_once);
+    }
+}
+
+#[test]
 fn it_waits_for_a_chosen_schema_and_then_gives_the_same_set() {
     let (site, scene, loader) = (Site::new(), Scene::new(&[]), Loader::new(options()));
     let url = site.json("s", refers(&["slow"]));
@@ -75,8 +87,11 @@ fn nothing_outside_the_root_is_read_or_told_of() {
     link("../out/s.json", "root/file.json");
     link("../out/missing.json", "root/dangling.json");
     link("s.json", "root/inside.json");
-    let loader =
-        Loader::new(Options { offline: true, root: Some(scene.files.path("root")), ..options() });
+    let loader = Loader::new(Options {
+        offline: true,
+        root: plimsoll::workspace::Root::new(&scene.files.path("root")).unwrap(),
+        ..options()
+    });
     let check = |name: &str, expected: &[FailureKind]| {
         scene.files.write("root/main.json", refers(&[name]));
         let schemas = load(&loader, &scene, Some(&scene.files.uri("root/main.json"))).unwrap();

@@ -61,6 +61,15 @@ fn all_of_a_documents_schemas() {
 }
 
 #[test]
+fn the_memory_that_short_text_compiles_to() {
+    for (rules, words) in [(10_000, &["last"][..]), (80_000, &["last", "too much memory"])] {
+        let text = format!(r#"{{"required":["last"],"allOf":[{}{{}}]}}"#, "{},".repeat(rules));
+        let scene = Scene::new(&[("s.json", &text)]);
+        scene.check(&["--max-loaded-schema-bytes", "256KiB"], "s.json", words);
+    }
+}
+
+#[test]
 fn schemas_that_do_not_fit_together_take_turns() {
     let (site, scene) = (Site::new(), Scene::new(&[]));
     let mut client =

@@ -218,6 +218,9 @@ fn a_sloppy_schema_degrades_locally() {
         &*format!(
             "{{ In the schema {ROOT}, the reference #/nowhere leads to no schema, so it is not applied."
         ),
+        &format!(
+            "{{ In the schema {ROOT}, \"minLength\" on line 1 has \"x\" in the place of a whole number from 0 up, so that is not checked."
+        ),
         &format!("{{ In the schema {ROOT}, the pattern ( cannot be read, so it is not applied."),
         "{ https://example.invalid/gone.json is missing.",
         "1 Wrong type: expected null, but found a number.",

@@ -19,6 +19,20 @@ pub fn plimsoll(flags: &[&str]) -> Command {
     command
 }
 
+/// The same program, started by a shell that runs `script` first, such as a `ulimit`.
+pub fn after_shell(script: &str, command: &Command) -> Command {
+    let mut shell = Command::new("sh");
+    shell.arg("-c").arg(format!("{script} && exec \"$0\" \"$@\""));
+    shell.arg(command.get_program()).args(command.get_args());
+    for (name, value) in command.get_envs() {
+        match value {
+            Some(value) => shell.env(name, value),
+            None => shell.env_remove(name),
+        };
+    }
+    shell
+}
+
 /// The command that starts VS Code's JSON server.
 ///
 /// `PLIMSOLL_PEER` names its `jsonServerMain.js`, to be run by the `node` on `PATH`. Without it, the

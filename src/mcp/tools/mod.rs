@@ -50,8 +50,7 @@ pub struct Tools {
 
 impl Tools {
     pub fn new(root: Root, schemas: Options, limits: &Limits) -> Self {
-        let confined = root.folder().map(Path::to_owned);
-        let loader = Loader::new(Options { root: confined, waits: true, ..schemas });
+        let loader = Loader::new(Options { root: root.clone(), waits: true, ..schemas });
         let gwdk = gwdk::language_within(root.clone());
         gwdk.notice(Event::Folders(root.folder().map(Uri::from_file_path).as_slice()));
         Tools {

@@ -8,6 +8,7 @@ use url::{Origin, Url};
 use super::address;
 use super::patterns::FileMatch;
 use crate::lang::json::schema::{SchemaFile, Value};
+use crate::limits::Meter;
 use crate::text::Uri;
 
 /// The most entries and patterns that are read from one list. SchemaStore's catalog has 4,200.
@@ -174,12 +175,12 @@ impl Associations {
     }
 
     /// The entries that take a document in, each with the pattern that did.
-    pub fn matching<'a>(&'a self, place: &Place) -> Vec<(&'a Association, &'a str)> {
+    pub fn matching<'a>(&'a self, place: &Place, kept: &Meter) -> Vec<(&'a Association, &'a str)> {
         let Place { path, folders } = place;
         let relative: Vec<_> = folders.iter().map(|folder| &path[folder.1..]).collect();
         let find = |entry: &'a Association| match &entry.folder {
-            Some(folder) => entry.file_match.find(path, &[&path[inside(path, folder)?..]]),
-            None => entry.file_match.find(path, &relative),
+            Some(folder) => entry.file_match.find(path, &[&path[inside(path, folder)?..]], kept),
+            None => entry.file_match.find(path, &relative, kept),
         };
         self.entries.iter().filter_map(|entry| Some((entry, find(entry)?))).collect()
     }

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::disk;
+use crate::workspace::files;
 use crate::workspace::http::Validators;
 
 /// Only files that are named so are ever deleted, since the user chooses the folder.
@@ -40,7 +41,8 @@ pub struct Head {
 #[derive(Serialize, Deserialize)]
 struct Line {
     key: u64,
-    length: usize,
+    /// A hash of the content.
+    sum: u64,
     head: Head,
 }
 
@@ -49,6 +51,11 @@ pub struct Entry {
     pub body: Vec<u8>,
     pub age: Duration,
 }
+
+/// An entry is not what was written. The next download takes its place.
+#[derive(Debug, thiserror::Error)]
+#[error("{} in the schema cache is damaged, so it is not used", .0.display())]
+pub struct Damaged(PathBuf);
 
 #[derive(Clone, Debug)]
 pub struct Cache(pub PathBuf);
@@ -63,28 +70,34 @@ impl Cache {
         self.0.join(format!("{:016x}{EXTENSION}", hash(0, url)))
     }
 
-    /// The entry for `url`, unless it is missing, damaged or over `max_bytes`.
-    pub fn get(&self, url: &Url, max_bytes: usize) -> Option<Entry> {
+    /// The entry for `url`, unless it is missing, unreadable or over `max_bytes`.
+    pub fn get(&self, url: &Url, max_bytes: usize) -> Result<Option<Entry>, Damaged> {
         let path = self.path(url);
-        let mut body = disk::read(&path, max_bytes.saturating_add(MAX_HEAD_BYTES)).ok()?;
-        let end = memchr::memchr(b'\n', &body)?;
-        let Line { key, length, head } = serde_json::from_slice(&body[..end]).ok()?;
-        body.drain(..=end);
-        let age = path.metadata().ok()?.modified().ok()?.elapsed().unwrap_or(Duration::MAX);
-        let is_sound = key == hash(1, url) && length == body.len() && length <= max_bytes;
-        is_sound.then_some(Entry { head, body, age })
+        let Ok(mut body) = files::read(&path, max_bytes.saturating_add(MAX_HEAD_BYTES)) else {
+            return Ok(None);
+        };
+        let line = memchr::memchr(b'\n', &body)
+            .and_then(|end| serde_json::from_slice::<Line>(body.drain(..=end).as_slice()).ok());
+        let is_sound = |line: &Line| (line.key, line.sum) == (hash(1, url), disk::hash(&body));
+        let Some(Line { head, .. }) = line.filter(is_sound) else { return Err(Damaged(path)) };
+        let checked = path.metadata().and_then(|metadata| metadata.modified()).ok();
+        let age = checked.and_then(|time| time.elapsed().ok()).unwrap_or(Duration::MAX);
+        Ok((body.len() <= max_bytes).then_some(Entry { head, body, age }))
     }
 
     /// Stores an entry, and deletes those longest unchecked until all fit in `max_bytes`.
     pub fn put(&self, url: &Url, head: &Head, body: &[u8], max_bytes: u64) -> io::Result<()> {
-        let line = Line { key: hash(1, url), length: body.len(), head: head.clone() };
+        let line = Line { key: hash(1, url), sum: disk::hash(body), head: head.clone() };
         let line = serde_json::to_string(&line)? + "\n";
         if MIN_ENTRY_BYTES.max((line.len() + body.len()) as u64) > max_bytes {
             // An older copy must not outlive the news that it is out of date.
             remove(&self.path(url))?;
             return self.trim(max_bytes);
         }
-        fs::create_dir_all(&self.0)?;
+        fs::create_dir_all(&self.0).map_err(|error| match error.kind() {
+            io::ErrorKind::AlreadyExists => io::ErrorKind::NotADirectory.into(),
+            _ => error,
+        })?;
         // One that a crash leaves behind has the extension too, and goes in its turn.
         let mut file = tempfile::Builder::new().suffix(EXTENSION).tempfile_in(&self.0)?;
         file.write_all(line.as_bytes())?;

@@ -13,7 +13,9 @@ use super::transfers::{Got, Request, Ticket};
 use super::trust::{canonical, is_web};
 use super::{Shared, address, lock};
 use crate::lang::{Answer, Context};
+use crate::limits::Meter;
 use crate::text::Uri;
+use crate::workspace::Root;
 
 /// What there is of the catalog for now.
 #[derive(Default)]
@@ -52,8 +54,8 @@ impl Catalog {
 
     /// A document's schemas, and whether they are alternatives: several kinds of file go by the name
     /// `manifest.json`, and none is all of them.
-    pub fn matching(&self, place: &Place) -> (Vec<Uri>, bool) {
-        let found = self.list.matching(place);
+    pub fn matching(&self, place: &Place, kept: &Meter) -> (Vec<Uri>, bool) {
+        let found = self.list.matching(place, kept);
         let are_rivals = found.len() > 1 && found.iter().all(|entry| entry.1 == found[0].1);
         (found.iter().filter_map(|entry| self.uri(entry.0)).collect(), are_rivals)
     }
@@ -110,8 +112,9 @@ impl Shared {
         let mut catalog = Catalog { settings: settings.clone(), ..Catalog::default() };
         if let Some(request) = self.catalog_request(&settings) {
             let room = (max_bytes, LoadError::too_large(max_bytes));
-            let (ticket, got) =
-                self.transfers.get(&request.uri, room, || self.cached(&request, &cx.limits));
+            let (ticket, got) = self
+                .transfers
+                .get(&request.uri, room, || self.cached(&request, &cx.limits).ok()?);
             catalog.ticket = Some(ticket);
             catalog.request = Some(request).filter(|_| !self.is_offline(&settings));
             if catalog.request.is_some() || matches!(got, Ok(Some(_))) {
@@ -120,7 +123,7 @@ impl Shared {
         } else if let Some(uri) = &self.options.catalog {
             // The user named it, so the root does not confine it.
             let version = self.local.version(uri);
-            catalog.fill(version.read(None, max_bytes).map(Some));
+            catalog.fill(version.read(&Root::default(), max_bytes).map(Some));
             catalog.version = Some(version);
         }
         if catalog.failure.is_some() {

@@ -1,75 +1,14 @@
-//! Reading a file that someone else named, and telling later whether it has changed.
+//! A schema's file as it was when it was read, to tell later whether it has changed.
 
-use std::fs::{File, Metadata};
+use std::fs::Metadata;
 use std::hash::{DefaultHasher, Hasher};
-use std::io::Read;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::{Duration, SystemTime};
 
 use super::failure::LoadError;
-
-/// Two writes this close together can leave a file with one modification time.
-const CLOCK_GRAIN: Duration = Duration::from_millis(50);
-
-/// The bytes of a regular file. A pipe or a device could block for ever, so none is opened.
-pub fn read(path: &Path, max_bytes: usize) -> Result<Vec<u8>, LoadError> {
-    let about = path.metadata()?;
-    if !about.is_file() {
-        return Err(LoadError::NotAFile);
-    }
-    if about.len() > max_bytes as u64 {
-        return Err(LoadError::too_large(max_bytes));
-    }
-    // The kernel's own files pass for regular and empty, and reading some of them never ends.
-    let mut bytes = Vec::with_capacity(about.len() as usize);
-    File::open(path)?.take(about.len()).read_to_end(&mut bytes)?;
-    Ok(bytes)
-}
-
-/// Whether `path` leads into `root` once links are followed. A missing file is judged by the
-/// nearest folder that exists, so that the answer does not tell what exists outside.
-pub fn is_inside(path: &Path, root: &Path) -> bool {
-    let nearest = path.ancestors().find(|path| path.symlink_metadata().is_ok());
-    let real = nearest.and_then(|path| path.canonicalize().ok());
-    real.zip(root.canonicalize().ok()).is_some_and(|(real, root)| real.starts_with(root))
-}
-
-#[derive(Debug, PartialEq, Eq)]
-struct Marks {
-    length: u64,
-    modified: Option<SystemTime>,
-    /// These catch a replacement that keeps the time, and a change of permissions.
-    #[cfg(unix)]
-    inode: (u64, i64, i64),
-}
-
-impl Marks {
-    fn of(path: &Path) -> Option<Marks> {
-        #[cfg(unix)]
-        use std::os::unix::fs::MetadataExt;
-        path.metadata().ok().filter(Metadata::is_file).map(|about| Marks {
-            length: about.len(),
-            modified: about.modified().ok(),
-            #[cfg(unix)]
-            inode: (about.ino(), about.ctime(), about.ctime_nsec()),
-        })
-    }
-
-    fn is_recent(&self) -> bool {
-        self.modified.and_then(|time| time.elapsed().ok()).is_some_and(|age| age < CLOCK_GRAIN)
-    }
-}
-
-/// A file as it was when it was read, or the lack of one.
-#[derive(Debug)]
-pub struct Stamp {
-    path: PathBuf,
-    marks: Option<Marks>,
-    /// The hash of a file that had only just been written, when its marks prove nothing.
-    content: Option<u64>,
-    is_confirmed: AtomicBool,
-}
+use crate::workspace::Root;
+use crate::workspace::files::{self, Stamp};
 
 pub fn hash(bytes: &[u8]) -> u64 {
     let mut hasher = DefaultHasher::new();
@@ -77,30 +16,53 @@ pub fn hash(bytes: &[u8]) -> u64 {
     hasher.finish()
 }
 
-impl Stamp {
-    /// Stamps a file and then gets its bytes from `read`, so that no change falls between the two.
-    pub fn around(
+fn stamp(path: &Path) -> Option<Stamp> {
+    path.metadata().ok().filter(Metadata::is_file).as_ref().map(Stamp::of)
+}
+
+/// A file that was read, or the lack of one.
+#[derive(Debug)]
+pub struct Seen {
+    path: PathBuf,
+    stamp: Option<Stamp>,
+    /// The length and hash of a recent file. Reading it again would redo every diagnostic.
+    content: Option<(usize, u64)>,
+    is_confirmed: AtomicBool,
+}
+
+impl Seen {
+    /// Stamps a file and then reads it, so that no change falls between the two.
+    pub fn read(
         path: PathBuf,
-        read: impl FnOnce(&Path) -> Result<Vec<u8>, LoadError>,
-    ) -> (Stamp, Result<Vec<u8>, LoadError>) {
-        let marks = Marks::of(&path);
-        let is_recent = marks.as_ref().is_some_and(Marks::is_recent);
-        let bytes = read(&path);
-        let content = bytes.as_deref().ok().filter(|_| is_recent).map(hash);
-        (Stamp { path, marks, content, is_confirmed: AtomicBool::new(false) }, bytes)
+        root: &Root,
+        max_bytes: usize,
+    ) -> (Seen, Result<Vec<u8>, LoadError>) {
+        let stamp = stamp(&path);
+        let bytes = match root.holds(&path) {
+            true => files::read(&path, max_bytes).map_err(|error| match error.kind() {
+                ErrorKind::NotFound | ErrorKind::NotADirectory => LoadError::Missing,
+                ErrorKind::InvalidInput => LoadError::NotAFile,
+                ErrorKind::FileTooLarge => LoadError::too_large(max_bytes),
+                kind => LoadError::Unreadable(kind),
+            }),
+            false => Err(LoadError::OutsideRoot),
+        };
+        let recent = bytes.as_deref().ok().filter(|_| stamp.is_some_and(|it| it.is_recent));
+        let content = recent.map(|bytes| (bytes.len(), hash(bytes)));
+        (Seen { path, stamp, content, is_confirmed: AtomicBool::new(false) }, bytes)
     }
 
     pub fn holds(&self) -> bool {
-        if Marks::of(&self.path) != self.marks {
-            return false;
-        }
-        let (Some(marks), Some(content)) = (&self.marks, self.content) else { return true };
-        if self.is_confirmed.load(Relaxed) {
-            return true;
-        }
-        let is_final = !marks.is_recent();
-        let is_same = read(&self.path, marks.length as usize).is_ok_and(|it| hash(&it) == content);
-        self.is_confirmed.store(is_same && is_final, Relaxed);
-        is_same
+        let (then, now) = match (self.stamp, stamp(&self.path)) {
+            (Some(then), Some(now)) => (then, now),
+            (then, now) => return then.is_none() && now.is_none(),
+        };
+        let doubt = self.content.filter(|_| !then.holds(now) && !self.is_confirmed.load(Relaxed));
+        then.matches(now)
+            && doubt.is_none_or(|(len, content)| {
+                let is_same = files::read(&self.path, len).is_ok_and(|it| hash(&it) == content);
+                self.is_confirmed.store(is_same && !now.is_recent, Relaxed);
+                is_same
+            })
     }
 }

@@ -6,13 +6,13 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 use url::Url;
 
-use super::cache::{Cache, Entry, Head};
+use super::cache::{Cache, Damaged, Entry, Head};
 use super::failure::{LoadError, quoted};
 use super::transfers::{Arrival, Request};
 use super::trust::{self, canonical};
 use super::{Shared, address, local};
 use crate::lang::{Answer, Context};
-use crate::limits::{Cancel, Limits, STACK_BYTES};
+use crate::limits::{Cancel, Limits, STACK_BYTES, lock};
 use crate::text::Uri;
 use crate::workspace::http::{self, Reply};
 
@@ -28,12 +28,18 @@ impl Shared {
         self.options.cache_folder.clone().map(Cache)
     }
 
-    fn entry(&self, url: &Url, limits: &Limits) -> Option<Entry> {
-        self.cache()?.get(url, limits.max_schema_bytes)
+    fn entry(&self, url: &Url, limits: &Limits) -> Result<Option<Entry>, Damaged> {
+        self.cache().map_or(Ok(None), |cache| cache.get(url, limits.max_schema_bytes))
     }
 
-    pub(super) fn cached(&self, request: &Request, limits: &Limits) -> Option<Arrival> {
-        self.entry(request.url.as_ref()?, limits).as_ref().map(arrival)
+    pub(super) fn cached(
+        &self,
+        request: &Request,
+        limits: &Limits,
+    ) -> Result<Option<Arrival>, Damaged> {
+        let Some(url) = &request.url else { return Ok(None) };
+        let entry = self.entry(url, limits).inspect_err(|damaged| log::warn!("{damaged}"))?;
+        Ok(entry.as_ref().map(arrival))
     }
 
     /// Starts the requests that are due, each on a thread, and waits as [`Transfers::settle`] does.
@@ -76,6 +82,7 @@ impl Shared {
         if text.len() > limits.max_schema_bytes {
             return Err(LoadError::too_large(limits.max_schema_bytes));
         }
+        let _turn = lock(&self.parsing);
         let file = local::parse(uri.clone(), text.as_bytes());
         Ok(Arrival { file, fresh_for: Duration::MAX, age: Duration::ZERO })
     }
@@ -88,7 +95,8 @@ impl Shared {
     ) -> Result<Arrival, LoadError> {
         let Limits { max_schema_bytes: max_bytes, schema_timeout: time, .. } = *cx.limits;
         let failed = |error| LoadError::of_download(error, max_bytes, time);
-        let (began, mut url, held) = (Instant::now(), first.clone(), self.entry(first, &cx.limits));
+        let (began, mut url) = (Instant::now(), first.clone());
+        let held = self.entry(first, &cx.limits).ok().flatten();
         for _ in 0..=MAX_REDIRECTS {
             let settings = self.settings();
             if self.is_offline(&settings) {
@@ -102,11 +110,13 @@ impl Shared {
                 Reply::Moved(to) => url = self.redirect(request, &url, &to, cx)?,
                 Reply::Unchanged => {
                     self.keep(|cache| cache.touch(first));
+                    let _turn = lock(&self.parsing);
                     return held.map(arrival).ok_or(LoadError::Missing);
                 }
                 Reply::Content { body, validators, fresh_for } => {
                     let head = Head { location: location(&url), validators, fresh_for };
                     let entry = Entry { head, body, age: Duration::ZERO };
+                    let _turn = lock(&self.parsing);
                     let arrival = arrival(&entry);
                     // A network's sign-in page must not take the place of a good copy.
                     if !arrival.file.is_sound() {
@@ -122,9 +132,14 @@ impl Shared {
     }
 
     /// A cache that cannot be written costs only a later download.
-    fn keep(&self, write: impl FnOnce(Cache) -> std::io::Result<()>) {
-        if let Some(Err(error)) = self.cache().map(write) {
-            log::warn!("the schema cache cannot be written: {}", error.kind());
+    fn keep(&self, write: impl FnOnce(&Cache) -> std::io::Result<()>) {
+        if let Some(cache) = self.cache()
+            && let Err(error) = write(&cache)
+        {
+            log::warn!(
+                "the schema cache in {} cannot be written: {error}. To move it, use --cache-dir",
+                cache.0.display()
+            );
         }
     }
 

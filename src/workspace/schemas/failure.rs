@@ -67,6 +67,11 @@ pub enum LoadError {
     )]
     Offline,
     #[error(
+        "Its copy in the cache is damaged, and plimsoll is offline \
+         (--offline, PLIMSOLL_OFFLINE or json.schemaDownload.enable)."
+    )]
+    OfflineAndDamaged,
+    #[error(
         "The download timed out after {} s. \
          To raise the limit, start plimsoll with --schema-timeout.",
         .0.as_secs_f64()
@@ -92,7 +97,7 @@ impl LoadError {
             | BadRedirect => FailureKind::Untrusted,
             TooLarge(_) | OverBudget(_) | TooMany(_) => FailureKind::TooLarge,
             OfflineAnd(other) => other.kind(),
-            Offline => FailureKind::Offline,
+            Offline | OfflineAndDamaged => FailureKind::Offline,
             TooManyRedirects(_) | TimedOut(_) | Download(_) => FailureKind::Download,
             NotJson | NoCatalog => FailureKind::Malformed,
         }
@@ -130,15 +135,6 @@ impl LoadError {
             http::Error::TooLarge => LoadError::too_large(max_bytes),
             http::Error::TimedOut => LoadError::TimedOut(time),
             error => LoadError::Download(quoted(&error.to_string())),
-        }
-    }
-}
-
-impl From<io::Error> for LoadError {
-    fn from(error: io::Error) -> Self {
-        match error.kind() {
-            io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => LoadError::Missing,
-            kind => LoadError::Unreadable(kind),
         }
     }
 }

@@ -50,6 +50,8 @@ struct Fetcher<'a> {
     wanted: usize,
     /// How many files have been refused for lack of room.
     refused: usize,
+    /// The memory that the files may still take.
+    memory: usize,
 }
 
 /// Compiles a set from what is to hand. What has yet to come is among the inputs' requests.
@@ -63,10 +65,11 @@ pub fn compile(shared: &Shared, roots: &Roots, cx: &Context) -> Answer<(Schemas,
         inline: HashMap::new(),
         configured: Vec::new(),
         sources: HashMap::new(),
-        inputs: Inputs { settings: scope.settings.clone(), ..Inputs::default() },
+        inputs: Inputs { settings: Arc::downgrade(&scope.settings), ..Inputs::default() },
         watched: HashSet::new(),
         wanted: 0,
         refused: 0,
+        memory: Schemas::max_bytes(&cx.limits),
     };
     fetcher.inputs.versions.extend(scope.folder.as_ref().map(|it| it.version.clone()));
     for entry in scope.lists().flat_map(|list| &list.entries) {
@@ -151,9 +154,8 @@ impl Fetcher<'_> {
     fn admit(&mut self, file: Arc<SchemaFile>, source: Source) -> Got {
         if !self.sources.contains_key(file.uri()) {
             let (room, over) = self.room();
-            if file.text().len() > room {
-                return Err(over);
-            }
+            let memory = self.memory.checked_sub(file.bytes());
+            self.memory = memory.filter(|_| file.text().len() <= room).ok_or(over)?;
             self.inputs.bytes += file.text().len();
             self.sources.insert(file.uri().clone(), source);
         }
@@ -178,7 +180,7 @@ impl Fetcher<'_> {
     }
 
     fn local(&mut self, uri: &Uri) -> Got {
-        let root = self.shared.options.root.as_deref();
+        let root = &self.shared.options.root;
         let file = self.watch(uri).read(root, self.cx.limits.max_schema_bytes)?;
         self.admit(file, Source::Local(address::base(uri)))
     }
@@ -211,8 +213,7 @@ impl Fetcher<'_> {
             self.inputs.depend_on(&catalog);
             files.extend(catalog.named(name).into_iter().filter(|it| it.to_file_path().is_some()));
         }
-        let (root, max_bytes) =
-            (self.shared.options.root.as_deref(), self.cx.limits.max_schema_bytes);
+        let (root, max_bytes) = (&self.shared.options.root, self.cx.limits.max_schema_bytes);
         let cancel = &self.cx.cancel;
         let mut files = files.into_iter().take_while(|_| cancel.check().is_ok());
         let uri = files.find(|uri| self.watch(uri).is_identified(url, root, max_bytes))?;
@@ -265,7 +266,13 @@ impl Fetcher<'_> {
         } else {
             self.room()
         };
-        let cached = || shared.cached(&request, &self.cx.limits);
+        let cached = || {
+            let cached = shared.cached(&request, &self.cx.limits);
+            if cached.is_err() && refusal == Some(LoadError::Offline) {
+                refusal = Some(LoadError::OfflineAndDamaged);
+            }
+            cached.ok().flatten()
+        };
         let (ticket, got) = shared.transfers.get(&request.uri, room, cached);
         self.refused += usize::from(matches!(got, Err(LoadError::OverBudget(_))));
         // With the budget spent, further downloads would only be thrown away.

@@ -15,7 +15,7 @@ use crate::lang::{Answer, Context, Document};
 use crate::text::Uri;
 
 const SETTINGS_FILE: &str = ".vscode/settings.json";
-/// The most folders whose settings stay in memory.
+/// The most folders whose settings stay in memory. Together they may be as long as one schema.
 const MAX_FOLDERS: usize = 64;
 
 /// All that decides what a compiled set holds, besides the editor's settings and the files.
@@ -33,6 +33,8 @@ pub struct Roots {
 /// `json.schemas` from a folder's own settings, which may be a stranger's.
 pub struct FolderSettings {
     lists_schemas: bool,
+    /// The length of the list as it is written.
+    bytes: usize,
     pub version: Arc<Version>,
     pub list: Associations,
 }
@@ -54,8 +56,9 @@ impl Scope {
 impl Shared {
     /// The folder that stands for the workspace when an editor has named none.
     fn home(&self) -> Option<Uri> {
-        let folder = self.options.root.as_deref().unwrap_or(Path::new("."));
-        Some(Uri::from_file_path(&std::path::absolute(folder).ok()?))
+        let folder = self.options.root.folder().unwrap_or(Path::new("."));
+        let find = || Some(Uri::from_file_path(&std::path::absolute(folder).ok()?));
+        self.home.get_or_init(find).clone()
     }
 
     fn place(&self, doc: &Uri, settings: &Settings, cx: &Context) -> Place {
@@ -63,14 +66,29 @@ impl Shared {
             return Place::new(doc, &settings.folders);
         }
         let path = doc.to_file_path().unwrap_or_default();
-        let folders =
-            path.ancestors().skip(1).filter(|folder| folder.join(SETTINGS_FILE).is_file());
+        let folder = path.parent().unwrap_or(&path);
+        let known = lock(&self.nearest).get(folder).cloned();
+        let nearest = known.unwrap_or_else(|| self.nearest_with_schemas(folder, cx));
+        Place::new(doc, nearest.or_else(|| self.home()).as_slice())
+    }
+
+    fn nearest_with_schemas(&self, folder: &Path, cx: &Context) -> Option<Uri> {
+        let folders = folder
+            .ancestors()
+            .filter(|folder| folder.is_absolute() && folder.join(SETTINGS_FILE).is_file());
         // Which folder an editor would have open is not known, so one that lists no schemas is passed over.
         let lists_schemas = |folder: &Uri| {
             self.folder_settings(folder, cx).is_some_and(|found| found.lists_schemas)
         };
         let nearest = folders.map(Uri::from_file_path).find(lists_schemas);
-        Place::new(doc, nearest.or_else(|| self.home()).as_slice())
+        if self.options.looks_once {
+            let mut known = lock(&self.nearest);
+            if known.len() >= MAX_FOLDERS {
+                known.clear();
+            }
+            known.insert(folder.to_owned(), nearest.clone());
+        }
+        nearest
     }
 
     pub(super) fn scope(&self, folder: Option<&Uri>, cx: &Context) -> Scope {
@@ -87,17 +105,19 @@ impl Shared {
         }
         let path = folder.to_file_path()?.join(SETTINGS_FILE);
         let version = self.local.version(&Uri::from_file_path(&path));
-        let file = version.read(self.options.root.as_deref(), cx.limits.max_schema_bytes).ok();
+        let file = version.read(&self.options.root, cx.limits.max_schema_bytes).ok();
         let root = file.as_ref().map(|file| file.root());
         let list =
             root.and_then(|it| it.get("json.schemas").or_else(|| it.get("json")?.get("schemas")));
         let read = Arc::new(FolderSettings {
             version,
+            bytes: list.map_or(0, |list| list.span().len()),
             lists_schemas: list.is_some_and(|list| list.items().len() > 0),
             list: Associations::read(list, Author::Folder),
         });
         let mut folders = lock(&self.folders);
-        if folders.len() >= MAX_FOLDERS {
+        let bytes = folders.values().fold(read.bytes, |sum, folder| sum + folder.bytes);
+        if folders.len() >= MAX_FOLDERS || bytes > cx.limits.max_schema_bytes {
             folders.clear();
         }
         folders.insert(folder.clone(), read.clone());
@@ -114,7 +134,7 @@ impl Shared {
         let place = self.place(&doc.uri, &self.settings(), cx);
         let mut roots = Roots { folder: place.folder().cloned(), ..Roots::default() };
         if let Some(chosen) = &doc.schema {
-            let are_chosen = self.options.root.is_none();
+            let are_chosen = self.options.root.folder().is_none();
             return Ok(Roots { uris: vec![address::locate(chosen)], are_chosen, ..roots });
         }
         if let Some(declared) = declared.filter(|it| !it.is_empty()) {
@@ -122,12 +142,12 @@ impl Shared {
             return Ok(Roots { uris: vec![address::resolve(declared, base)], ..roots });
         }
         let scope = self.scope(place.folder(), cx);
-        let found = scope.lists().flat_map(|list| list.matching(&place));
+        let found = scope.lists().flat_map(|list| list.matching(&place, &self.globs));
         roots.uris = found.map(|entry| entry.0.uri(scope.base.as_ref())).collect();
         // A document that has yet to be saved has no name to look up.
         if roots.uris.is_empty() && !doc.uri.as_str().starts_with("untitled:") {
             let catalog = self.catalog((self.options.waits, since), cx)?;
-            (roots.uris, roots.are_rivals) = catalog.matching(&place);
+            (roots.uris, roots.are_rivals) = catalog.matching(&place, &self.globs);
         }
         let mut seen = HashSet::new();
         roots.uris.retain(|uri| seen.insert(uri.clone()));

@@ -1,19 +1,19 @@
 //! Files on this machine, as the editor has them if they are open and as the disk does if not.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, Once, OnceLock, Weak};
 use std::time::Duration;
 
 use url::Url;
 
-use super::disk::{self, Stamp};
+use super::disk::Seen;
 use super::failure::LoadError;
 use super::{address, lock, make_room, trust};
 use crate::lang::Host;
 use crate::lang::json::schema::SchemaFile;
 use crate::text::{Text, Uri};
+use crate::workspace::Root;
 
 /// How often the files in use are looked at. Not every editor watches files for a server.
 const POLL: Duration = Duration::from_secs(1);
@@ -27,9 +27,10 @@ pub fn parse(uri: Uri, bytes: &[u8]) -> Arc<SchemaFile> {
 /// One version of a file, or of the lack of it. It is watched for as long as anyone holds it.
 pub struct Version {
     uri: Uri,
-    open: Option<Text>,
+    /// It has the editor's text. A version may outlive that, so it keeps none of its own.
+    local: Weak<Local>,
     has_ended: AtomicBool,
-    stamp: OnceLock<Stamp>,
+    seen: OnceLock<Seen>,
     /// Those who use the file keep it, so that their budget covers it.
     file: Mutex<Weak<SchemaFile>>,
     id: OnceLock<Option<Url>>,
@@ -37,41 +38,29 @@ pub struct Version {
 
 impl Version {
     /// The file, unless it is outside `root`.
-    pub fn read(
-        &self,
-        root: Option<&Path>,
-        max_bytes: usize,
-    ) -> Result<Arc<SchemaFile>, LoadError> {
+    pub fn read(&self, root: &Root, max_bytes: usize) -> Result<Arc<SchemaFile>, LoadError> {
         let mut held = lock(&self.file);
         if let Some(file) = held.upgrade() {
             return Ok(file);
         }
-        let file = match (&self.open, self.uri.to_file_path()) {
+        let open =
+            self.local.upgrade().and_then(|local| lock(&local.table).open.get(&self.uri).cloned());
+        let file = match (open, self.uri.to_file_path()) {
             (Some(text), _) if text.len() > max_bytes => Err(LoadError::too_large(max_bytes)),
-            (Some(text), _) => Ok(Arc::new(SchemaFile::parse(self.uri.clone(), text.clone()))),
-            (None, Some(path)) => self.load(path, root, max_bytes),
+            (Some(text), _) => Ok(Arc::new(SchemaFile::parse(self.uri.clone(), text))),
+            (None, Some(path)) => {
+                let (seen, bytes) = Seen::read(path, root, max_bytes);
+                self.seen.get_or_init(|| seen);
+                Ok(parse(self.uri.clone(), &bytes?))
+            }
             (None, None) => Err(LoadError::Missing),
         }?;
         *held = Arc::downgrade(&file);
         Ok(file)
     }
 
-    fn load(
-        &self,
-        path: PathBuf,
-        root: Option<&Path>,
-        max_bytes: usize,
-    ) -> Result<Arc<SchemaFile>, LoadError> {
-        let (stamp, bytes) = Stamp::around(path, |path| match root {
-            Some(root) if !disk::is_inside(path, root) => Err(LoadError::OutsideRoot),
-            _ => disk::read(path, max_bytes),
-        });
-        self.stamp.get_or_init(|| stamp);
-        Ok(parse(self.uri.clone(), &bytes?))
-    }
-
     /// Whether the file's `$id` is `url`, which is in its canonical form.
-    pub fn is_identified(&self, url: &Url, root: Option<&Path>, max_bytes: usize) -> bool {
+    pub fn is_identified(&self, url: &Url, root: &Root, max_bytes: usize) -> bool {
         let read = || id_of(&*self.read(root, max_bytes).ok()?);
         self.id.get_or_init(read).as_ref() == Some(url)
     }
@@ -92,11 +81,17 @@ pub struct Local {
     table: Mutex<Table>,
     pub host: OnceLock<Host>,
     polling: Once,
+    looks_once: bool,
 }
 
 impl Local {
-    pub fn new() -> Arc<Self> {
-        Arc::new(Local { table: Mutex::default(), host: OnceLock::new(), polling: Once::new() })
+    pub fn new(looks_once: bool) -> Arc<Self> {
+        Arc::new(Local {
+            table: Mutex::default(),
+            host: OnceLock::new(),
+            polling: Once::new(),
+            looks_once,
+        })
     }
 
     /// The present version of a file.
@@ -110,9 +105,9 @@ impl Local {
         held.filter(|version| !version.has_ended.load(SeqCst)).unwrap_or_else(|| {
             let version = Arc::new(Version {
                 uri: uri.clone(),
-                open: table.open.get(uri).cloned(),
+                local: Arc::downgrade(self),
                 has_ended: AtomicBool::new(false),
-                stamp: OnceLock::new(),
+                seen: OnceLock::new(),
                 file: Mutex::default(),
                 id: OnceLock::new(),
             });
@@ -124,7 +119,9 @@ impl Local {
 
     /// Whether a version is still the present one. It costs a look at the file's metadata.
     pub fn holds(&self, version: &Version) -> bool {
-        if !version.has_ended.load(SeqCst) && version.stamp.get().is_some_and(|it| !it.holds()) {
+        let seen =
+            version.seen.get().filter(|_| !self.looks_once && !version.has_ended.load(SeqCst));
+        if seen.is_some_and(|seen| !seen.holds()) {
             self.end(version);
         }
         !version.has_ended.load(SeqCst)

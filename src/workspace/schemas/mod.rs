@@ -23,7 +23,7 @@ mod trust;
 use std::collections::HashMap;
 use std::hash::Hash;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
 use serde_json::{Value, json};
@@ -39,8 +39,9 @@ pub use self::trust::{HostError, TrustedHost};
 use crate::lang::json::Json;
 use crate::lang::json::schema::{LoadFailure, SchemaSource, Schemas};
 use crate::lang::{Answer, Context, Document, Event, Failure, Feature};
-use crate::limits::lock;
+use crate::limits::{Meter, lock};
 use crate::text::Uri;
+use crate::workspace::Root;
 
 const SCHEMASTORE_CATALOG: &str = "https://www.schemastore.org/api/json/catalog.json";
 
@@ -62,9 +63,11 @@ pub struct Options {
     pub cache_folder: Option<PathBuf>,
     /// A folder outside which no schema is read, wherever its path or a symbolic link leads. A
     /// caller that is confined so does not make a URL trusted by choosing it as a document's schema.
-    pub root: Option<PathBuf>,
+    pub root: Root,
     /// Whether to wait until downloads end. An editor is answered sooner, and told of the rest.
     pub waits: bool,
+    /// Whether to take it that files do not change, as a command that soon ends can.
+    pub looks_once: bool,
 }
 
 impl Default for Options {
@@ -74,8 +77,9 @@ impl Default for Options {
             trusted_hosts: Vec::new(),
             catalog: Some(Uri::new(SCHEMASTORE_CATALOG)),
             cache_folder: cache::default_cache_folder(),
-            root: None,
+            root: Root::default(),
             waits: false,
+            looks_once: false,
         }
     }
 }
@@ -107,10 +111,17 @@ struct Shared {
     /// Replaced whole when anything in it changes, so that its identity tells whether it has.
     settings: Mutex<Arc<Settings>>,
     folders: Mutex<HashMap<Uri, Arc<FolderSettings>>>,
+    home: OnceLock<Option<Uri>>,
+    /// With [`Options::looks_once`], the folder whose settings count for the files of each folder.
+    nearest: Mutex<HashMap<PathBuf, Option<Uri>>>,
     catalog: Mutex<Option<Arc<Catalog>>>,
     local: Arc<Local>,
     transfers: Transfers,
     sets: Mutex<Sets>,
+    /// Counts the `fileMatch` patterns that are kept compiled.
+    globs: Meter,
+    /// Held while a download is parsed, which can take many times its size.
+    parsing: Mutex<()>,
 }
 
 /// Drops what is no longer used from a table that is about to grow.
@@ -174,13 +185,17 @@ impl Loader {
         let site = site.filter(trust::is_web).map(|url| url.origin().ascii_serialization());
         options.trusted_hosts.extend(site.and_then(|site| site.parse().ok()));
         Loader(Arc::new(Shared {
+            local: Local::new(options.looks_once),
             options,
+            home: OnceLock::new(),
+            nearest: Mutex::default(),
             settings: Mutex::default(),
             folders: Mutex::default(),
             catalog: Mutex::default(),
-            local: Local::new(),
             transfers: Transfers::default(),
             sets: Mutex::default(),
+            globs: Meter::new(patterns::MAX_COMPILED_BYTES),
+            parsing: Mutex::default(),
         }))
     }
 

@@ -7,8 +7,12 @@ use std::sync::OnceLock;
 
 use globset::{GlobBuilder, GlobSet};
 
+use crate::limits::{Charge, Meter, glob_bytes};
+
 /// A longer pattern matches nothing. It bounds the cost of compiling one.
 const MAX_PATTERN_BYTES: usize = 1024;
+/// The memory for compiled patterns. Past it, one is compiled each time that it is needed.
+pub const MAX_COMPILED_BYTES: usize = 16 << 20;
 
 #[derive(Debug)]
 struct Pattern {
@@ -18,7 +22,7 @@ struct Pattern {
     is_anchored: bool,
     /// Where the plain text at its end starts. It is 0 for a pattern with no wildcard.
     tail: usize,
-    compiled: OnceLock<Option<Box<GlobSet>>>,
+    compiled: OnceLock<Box<(Option<GlobSet>, Charge)>>,
 }
 
 impl Pattern {
@@ -36,7 +40,7 @@ impl Pattern {
         })
     }
 
-    fn matches(&self, path: &str) -> bool {
+    fn matches(&self, path: &str, kept: &Meter) -> bool {
         let (head, tail) = self.glob.split_at(self.tail);
         if head.is_empty() {
             let starts_well =
@@ -47,18 +51,23 @@ impl Pattern {
         let plain = || head.split(['[', '{']).take(1).flat_map(|it| it.split(['*', '?', '/']));
         path.ends_with(tail.trim_start_matches('/'))
             && plain().all(|part| path.contains(part))
-            && self
-                .compiled
-                .get_or_init(|| self.compile())
-                .as_ref()
-                .is_some_and(|it| it.is_match(path))
+            && self.is_match(path, kept)
     }
 
-    fn compile(&self) -> Option<Box<GlobSet>> {
+    fn is_match(&self, path: &str, kept: &Meter) -> bool {
+        let matches = |glob: &Option<GlobSet>| glob.as_ref().is_some_and(|it| it.is_match(path));
+        if kept.is_over() && self.compiled.get().is_none() {
+            return matches(&self.compile());
+        }
+        let keep = || Box::new((self.compile(), kept.charge(glob_bytes(&self.glob))));
+        matches(&self.compiled.get_or_init(keep).0)
+    }
+
+    fn compile(&self) -> Option<GlobSet> {
         let glob = format!("{}{}", if self.is_anchored { "" } else { "**/" }, self.glob);
         let mut builder = GlobBuilder::new(&glob);
         builder.literal_separator(true).backslash_escape(false).empty_alternates(true);
-        GlobSet::new([builder.allow_unclosed_class(true).build().ok()?]).ok().map(Box::new)
+        GlobSet::new([builder.allow_unclosed_class(true).build().ok()?]).ok()
     }
 }
 
@@ -72,11 +81,11 @@ impl FileMatch {
     }
 
     /// The pattern that takes a document in. `path` is its decoded URI, and `relative` holds its
-    /// path from each folder that a pattern may be anchored at.
-    pub fn find(&self, path: &str, relative: &[&str]) -> Option<&str> {
+    /// path from each folder that a pattern may be anchored at. `kept` counts compiled patterns.
+    pub fn find(&self, path: &str, relative: &[&str], kept: &Meter) -> Option<&str> {
         let last = self.0.iter().rfind(|pattern| match pattern.is_anchored {
-            true => relative.iter().any(|path| pattern.matches(path)),
-            false => pattern.matches(path),
+            true => relative.iter().any(|path| pattern.matches(path, kept)),
+            false => pattern.matches(path, kept),
         });
         last.filter(|pattern| !pattern.excludes).map(|pattern| &*pattern.glob)
     }
@@ -89,7 +98,10 @@ mod tests {
     #[track_caller]
     fn check(patterns: &[&str], taken: &[&str], left: &[&str]) {
         let file_match = FileMatch::new(patterns.iter().copied());
-        let takes = |path: &str| file_match.find(&format!("file:///w/{path}"), &[path]).is_some();
+        // There is room for one, so the others are compiled each time.
+        let kept = Meter::new(0);
+        let takes =
+            |path: &str| file_match.find(&format!("file:///w/{path}"), &[path], &kept).is_some();
         taken.iter().for_each(|path| assert!(takes(path), "{patterns:?} should take {path}"));
         left.iter().for_each(|path| assert!(!takes(path), "{patterns:?} should leave {path}"));
     }

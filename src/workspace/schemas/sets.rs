@@ -1,7 +1,7 @@
 //! Compiled sets of schemas, kept for as long as their inputs stand and the budget allows.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Instant;
 
 use super::catalog::Catalog;
@@ -20,7 +20,8 @@ const INPUT_BYTES: usize = 512;
 /// What a set was compiled from.
 #[derive(Default)]
 pub struct Inputs {
-    pub settings: Arc<Settings>,
+    /// Settings that have been replaced are not kept for the sake of the comparison.
+    pub settings: Weak<Settings>,
     pub versions: Vec<Arc<Version>>,
     pub tickets: Vec<Arc<Ticket>>,
     /// The transfers that bring those of them that are not on this machine.
@@ -53,6 +54,9 @@ struct Set {
 struct Slot {
     /// Locked while the set is compiled, so that those who want it too do not repeat the work.
     set: Arc<Mutex<Option<Arc<Set>>>>,
+    /// The same set's schemas, which can be weighed while that is locked.
+    schemas: Option<Arc<Schemas>>,
+    /// The length of its text.
     bytes: usize,
     last_use: u64,
 }
@@ -64,27 +68,35 @@ pub struct Sets {
 }
 
 impl Sets {
-    fn slot(&mut self, roots: &Roots) -> &mut Slot {
+    /// Makes `change` to the slot for `roots`, and drops those longest unused until the rest fit.
+    /// A set grows as its patterns are used, so every use counts them all again.
+    fn use_slot<T>(
+        &mut self,
+        roots: &Roots,
+        limits: &Limits,
+        change: impl FnOnce(&mut Slot) -> T,
+    ) -> T {
         self.uses += 1;
         let slot = self.slots.entry(roots.clone()).or_default();
         slot.last_use = self.uses;
-        slot
+        let result = change(slot);
+        while self.slots.len() > 1 && !self.fit(limits) {
+            let oldest = self.slots.values().map(|slot| slot.last_use).min();
+            self.slots.retain(|_, slot| Some(slot.last_use) > oldest);
+        }
+        result
     }
 
-    /// Charges a set, and drops those longest unused until the rest fit.
-    fn charge(&mut self, roots: &Roots, bytes: usize, limits: &Limits) {
-        self.slot(roots).bytes = bytes;
-        let mut uses = Vec::from_iter(self.slots.values().map(|slot| (slot.last_use, slot.bytes)));
-        uses.sort_unstable_by(|a, b| b.cmp(a));
-        let mut total = 0;
-        let first_over = uses.iter().enumerate().find(|(index, (_, bytes))| {
-            total += bytes;
-            *index > 0
-                && (total > limits.max_loaded_schema_bytes || *index > limits.max_open_documents)
-        });
-        if let Some((_, (last_use, _))) = first_over {
-            self.slots.retain(|_, slot| slot.last_use > *last_use);
+    fn fit(&self, limits: &Limits) -> bool {
+        let (mut text, mut memory) = (0, 0);
+        for (roots, slot) in &self.slots {
+            let names = roots.uris.iter().map(|uri| INPUT_BYTES + 2 * uri.as_str().len());
+            memory += names.sum::<usize>() + slot.schemas.as_deref().map_or(0, Schemas::bytes);
+            text += slot.bytes;
         }
+        self.slots.len() - 1 <= limits.max_open_documents
+            && text <= limits.max_loaded_schema_bytes
+            && memory <= Schemas::max_bytes(limits)
     }
 }
 
@@ -96,7 +108,7 @@ impl Shared {
         since: Instant,
         cx: &Context,
     ) -> Answer<Arc<Schemas>> {
-        let slot = lock(&self.sets).slot(roots).set.clone();
+        let slot = lock(&self.sets).use_slot(roots, &cx.limits, |slot| slot.set.clone());
         loop {
             let set = self.current(&slot, roots, cx)?;
             self.settle(&set.inputs.requests, (self.options.waits, since), cx)?;
@@ -114,7 +126,7 @@ impl Shared {
     ) -> Answer<Arc<Set>> {
         let mut held = lock(slot);
         let holds = |set: &&Arc<Set>| {
-            Arc::ptr_eq(&set.inputs.settings, &self.settings())
+            set.inputs.settings.as_ptr() == Arc::as_ptr(&self.settings())
                 && set.inputs.have_no_news()
                 && set.inputs.versions.iter().all(|version| self.local.holds(version))
         };
@@ -124,7 +136,11 @@ impl Shared {
         // The old set stays until the new one is made, so that the files they share are not reread.
         let (schemas, inputs) = fetch::compile(self, roots, cx)?;
         let count = 1 + inputs.versions.len() + inputs.tickets.len();
-        lock(&self.sets).charge(roots, inputs.bytes + count * INPUT_BYTES, &cx.limits);
-        Ok(held.insert(Arc::new(Set { schemas: Arc::new(schemas), inputs })).clone())
+        let schemas = Arc::new(schemas);
+        lock(&self.sets).use_slot(roots, &cx.limits, |slot| {
+            (slot.schemas, slot.bytes) =
+                (Some(schemas.clone()), inputs.bytes + count * INPUT_BYTES);
+        });
+        Ok(held.insert(Arc::new(Set { schemas, inputs })).clone())
     }
 }

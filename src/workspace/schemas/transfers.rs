@@ -9,7 +9,7 @@ use url::Url;
 
 use super::failure::LoadError;
 use super::{disk, lock, make_room};
-use crate::lang::json::schema::SchemaFile;
+use crate::lang::json::schema::{SchemaFile, Schemas};
 use crate::limits::{Cancel, Cancelled, Limits};
 use crate::text::Uri;
 
@@ -226,7 +226,7 @@ impl Transfers {
         let (was_full, was_missed) = (table.running >= MAX_RUNNING, table.is_missed);
         table.running -= 1;
         table.is_missed &= table.running > 0;
-        table.bound_unclaimed(limits.max_loaded_schema_bytes);
+        table.bound_unclaimed(Schemas::max_bytes(limits));
         let is_this = |slot: &&mut Slot| slot.running.is_some_and(|running| running.0 == number);
         let Some(slot) = table.slots.get_mut(&request.uri).filter(is_this) else { return false };
 
@@ -271,8 +271,8 @@ impl Table {
     /// Lets go of files that nobody came back for. They can be read from the cache again.
     fn bound_unclaimed(&mut self, mut room: usize) {
         let held = self.slots.values_mut().filter_map(|slot| slot.outcome.as_mut()?.as_mut().ok());
-        for held in held.filter(|held| held.unclaimed.is_some()) {
-            match room.checked_sub(held.bytes) {
+        for held in held {
+            match room.checked_sub(held.unclaimed.as_deref().map_or(0, SchemaFile::bytes)) {
                 Some(left) => room = left,
                 None => held.unclaimed = None,
             }

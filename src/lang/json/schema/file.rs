@@ -69,6 +69,7 @@ impl SchemaFile {
         }
         let mut file = parser.sink.file;
         file.nodes.shrink_to_fit();
+        file.items.shrink_to_fit();
         file.contents.shrink_to_fit();
         file
     }
@@ -86,6 +87,13 @@ impl SchemaFile {
     /// Its text.
     pub fn text(&self) -> &Text {
         &self.text
+    }
+
+    /// About the memory that it takes.
+    pub fn bytes(&self) -> usize {
+        let resources = self.resources.iter().filter_map(OnceLock::get).map(|found| found.bytes);
+        let tree = size_of_val(&self.nodes[..]) + size_of_val(&self.items[..]);
+        size_of::<Self>() + self.text.len() + self.contents.len() + tree + resources.sum::<usize>()
     }
 
     /// Its `$id`, or draft 4's `id`, as written.

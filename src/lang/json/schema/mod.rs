@@ -2,6 +2,7 @@
 //!
 //! Nothing here reads a file or the network. A [`SchemaSource`] does that.
 
+mod budget;
 mod compile;
 mod draft;
 mod file;
@@ -17,8 +18,9 @@ mod view;
 mod walk;
 
 use std::collections::VecDeque;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use self::budget::Budget;
 pub use self::file::{SchemaFile, Value};
 pub(super) use self::report::{QUICK_FIX, Strictness};
 pub use self::resources::Target;
@@ -67,20 +69,13 @@ pub struct Schemas {
     rules: Vec<Rule>,
     roots: Vec<Id>,
     failures: Vec<LoadFailure>,
+    budget: Arc<Budget>,
+    has_colors: OnceLock<bool>,
     /// Seeded at random, so that no values can be made to collide, and no two sets hash alike.
     hasher: foldhash::quality::RandomState,
 }
 
 impl Schemas {
-    fn new(
-        files: Vec<Arc<SchemaFile>>,
-        rules: Vec<Rule>,
-        roots: Vec<Id>,
-        failures: Vec<LoadFailure>,
-    ) -> Self {
-        Schemas { files, rules, roots, failures, hasher: Default::default() }
-    }
-
     /// The files that were used, built-in meta-schemas included.
     pub fn files(&self) -> &[Arc<SchemaFile>] {
         &self.files

@@ -1,34 +1,34 @@
 //! Regular expressions, compiled when first needed and run only as far as they have been paid for.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use fancy_regex::{Regex, RegexBuilder};
 use foldhash::HashMap;
 use jsonschema_regex::{RepeatedClass, Search, Sequence, search_form, to_rust_regex};
 
+use super::budget::Budget;
+
 /// The bytes that translating a set's patterns may read. It can read one again for each escape and group.
 const TRANSLATION_BYTES: usize = 32 << 20;
 /// The sizes of automaton that are tried in turn. A byte of text costs more in a larger one.
 const SIZES: [usize; 3] = [32 << 10, 512 << 10, 8 << 20];
+/// The least that an automaton may cache as it runs.
+const CACHE_BYTES: usize = 256 << 10;
+/// The most that a [`Shortcut`]'s tables take.
+const SHORTCUT_BYTES: usize = 12 << 10;
 /// The limits on backtracking that are tried in turn, so that what a match costs is known.
 const BACKTRACKS: [usize; 4] = [1 << 6, 1 << 11, 1 << 16, 1 << 20];
 
 /// The patterns of one set of schemas.
 pub struct Patterns {
     known: HashMap<Box<str>, Arc<Pattern>>,
-    room: Arc<AtomicUsize>,
+    budget: Arc<Budget>,
     translated_bytes: usize,
 }
 
 impl Patterns {
-    /// Patterns whose automata take no more than about `bytes` together.
-    pub fn new(bytes: usize) -> Self {
-        Patterns {
-            known: HashMap::default(),
-            room: Arc::new(AtomicUsize::new(bytes)),
-            translated_bytes: 0,
-        }
+    pub fn new(budget: Arc<Budget>) -> Self {
+        Patterns { known: HashMap::default(), budget, translated_bytes: 0 }
     }
 
     pub fn get(&mut self, source: &str) -> Arc<Pattern> {
@@ -36,12 +36,15 @@ impl Patterns {
             let is_special = |pair: &&[u8]| matches!(pair, [b'(', b'?'] | [b'\\', b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z']);
             let passes = 1 + source.as_bytes().windows(2).filter(is_special).count();
             let total = self.translated_bytes.saturating_add(passes.saturating_mul(source.len()));
-            let translated = (total <= TRANSLATION_BYTES).then(|| {
+            let translated = (total <= TRANSLATION_BYTES && !self.budget.is_over()).then(|| {
                 self.translated_bytes = total;
                 let strict = to_rust_regex(source).ok().map(Into::into);
                 strict.or_else(|| to_rust_regex(&with_braces_escaped(source)).ok().map(Into::into))
             });
-            Arc::new(Pattern::new(source, translated.flatten(), self.room.clone()))
+            let translated: Option<Box<str>> = translated.flatten();
+            let text = source.len() + translated.as_deref().map_or(0, str::len);
+            self.budget.add(2 * (size_of::<Pattern>() + text));
+            Arc::new(Pattern::new(source, translated, self.budget.clone()))
         };
         self.known.entry(source.into()).or_insert_with(new).clone()
     }
@@ -95,23 +98,24 @@ enum Shortcut {
 pub struct Pattern {
     pub source: Box<str>,
     translated: Option<Box<str>>,
-    backtracks: bool,
+    /// How many of its parts need an engine that backtracks.
+    hard_parts: usize,
     shortcut: OnceLock<Shortcut>,
     /// One for each limit on backtracking.
     engines: [OnceLock<Option<Engine>>; BACKTRACKS.len()],
-    room: Arc<AtomicUsize>,
+    budget: Arc<Budget>,
 }
 
 impl Pattern {
-    fn new(source: &str, translated: Option<Box<str>>, room: Arc<AtomicUsize>) -> Self {
-        let backtracks = translated.as_deref().is_some_and(|pattern| {
+    fn new(source: &str, translated: Option<Box<str>>, budget: Arc<Budget>) -> Self {
+        let hard_parts = translated.as_deref().map_or(0, |pattern| {
             let is_special =
-                |pair: &[u8]| matches!(pair, [b'\\', b'1'..=b'9' | b'k' | b'b' | b'B']);
-            ["(?=", "(?!", "(?<", "(?>"].iter().any(|group| pattern.contains(group))
-                || pattern.as_bytes().windows(2).any(is_special)
+                |pair: &&[u8]| matches!(pair, [b'\\', b'1'..=b'9' | b'k' | b'b' | b'B']);
+            let groups = ["(?=", "(?!", "(?<", "(?>"].map(|group| pattern.matches(group).count());
+            groups.iter().sum::<usize>() + pattern.as_bytes().windows(2).filter(is_special).count()
         });
         let (shortcut, engines) = Default::default();
-        Pattern { source: source.into(), translated, backtracks, shortcut, engines, room }
+        Pattern { source: source.into(), translated, hard_parts, shortcut, engines, budget }
     }
 
     pub fn is_malformed(&self) -> bool {
@@ -140,6 +144,9 @@ impl Pattern {
     }
 
     fn find_shortcut(&self, translated: &str) -> Shortcut {
+        if !self.budget.reserve(SHORTCUT_BYTES) {
+            return Shortcut::None;
+        }
         match search_form(&self.source, translated) {
             Some(Search::RepeatedClass(class)) => Shortcut::Repeat(class),
             Some(Search::Collapsed(shorter)) => Shortcut::Shorter(shorter),
@@ -159,7 +166,7 @@ impl Pattern {
             let is_paid = pay(building);
             let (regex, size) = engine.as_deref().filter(|_| is_paid)?;
             // Between two steps back, an engine that backtracks may read all of the text.
-            let passes = if self.backtracks { backtracks / 8 } else { 0 };
+            let passes = if self.hard_parts > 0 { backtracks / 8 } else { 0 };
             let pass = (1 + text.len() / 8).saturating_mul(SIZES[*size] / SIZES[0]);
             if !pay(pass.saturating_mul(1 + passes)) {
                 return None;
@@ -173,13 +180,15 @@ impl Pattern {
 
     fn build(&self, pattern: &str, backtracks: usize, cost: &mut usize) -> Option<Engine> {
         SIZES.iter().enumerate().find_map(|(at, &size)| {
-            // Most automata are far smaller than the size that they were allowed.
-            let take = |room: usize| room.checked_sub(size / 4);
-            self.room.fetch_update(Relaxed, Relaxed, take).ok()?;
+            // It runs forwards and backwards, and each stretch between hard parts has its own.
+            let cache = size.max(CACHE_BYTES);
+            let bytes = (2 * size + cache).saturating_mul(1 + self.hard_parts);
+            self.budget.reserve(bytes).then_some(())?;
             *cost += size / 16;
             let mut builder = RegexBuilder::new(pattern);
             builder.backtrack_limit(backtracks).delegate_size_limit(size);
-            Some(Box::new((builder.delegate_dfa_size_limit(size.max(256 << 10)).build().ok()?, at)))
+            let built = builder.delegate_dfa_size_limit(cache).build();
+            Some(Box::new((built.inspect_err(|_| self.budget.release(bytes)).ok()?, at)))
         })
     }
 }

@@ -13,6 +13,11 @@ pub const RECURSIVE: &str = "";
 /// The longest URI that a reference or an `$id` can make, which bounds the cost of nesting them.
 const MAX_URI_BYTES: usize = 2048;
 
+/// A file's names may take this much memory, and so much more for each byte of its text. Each
+/// relative `$id` repeats all of its base, so they could take a thousand times the text.
+const ROOM: (usize, usize) = (1 << 20, 16);
+const ANCHOR_BYTES: usize = 96;
+
 /// A schema with a URI of its own, and all that is inside it.
 pub struct Resource {
     pub root: u32,
@@ -32,6 +37,8 @@ pub struct Resources {
     /// In the order that they start in. The first is the file's root.
     pub all: Vec<Resource>,
     pub by_uri: HashMap<Uri, usize>,
+    /// About the memory that they take.
+    pub bytes: usize,
 }
 
 /// Where a reference leads.
@@ -97,7 +104,8 @@ impl Resource {
 impl Resources {
     pub fn scan(file: &SchemaFile, draft: Draft) -> Self {
         let root = Resource::new(file.root(), draft, Url::parse(file.uri().as_str()).ok(), 0);
-        let mut found = Resources { all: vec![root], by_uri: HashMap::new() };
+        let mut found = Resources { all: vec![root], by_uri: HashMap::new(), bytes: 0 };
+        let room = file.text().len().saturating_mul(ROOM.1).saturating_add(ROOM.0);
         found.by_uri.insert(file.uri().clone(), 0);
         let mut stack = vec![(file.root(), 0)];
         while let Some((schema, mut resource)) = stack.pop() {
@@ -131,7 +139,7 @@ impl Resources {
                     _ => {}
                 }
             }
-            if is_named {
+            if is_named && found.bytes <= room {
                 resource = found.identify(schema, resource);
             }
             stack[first..].iter_mut().for_each(|entry| entry.1 = resource);
@@ -156,6 +164,7 @@ impl Resources {
             && let Some(base) = self.all[at].join(address)
         {
             let uri = Uri::new(base.as_str());
+            self.bytes += 2 * size_of::<Resource>() + 5 * base.as_str().len();
             if is_root {
                 (self.all[0].base, self.all[0].uri) = (Some(base), Some(uri.clone()));
             } else if self.all[at].base.as_ref() != Some(&base) {
@@ -175,6 +184,7 @@ impl Resources {
         for name in
             [Some(fragment), later("$anchor"), later("$dynamicAnchor")].into_iter().flatten()
         {
+            self.bytes += 2 * (ANCHOR_BYTES + name.len());
             resource.anchors.entry(name.into()).or_insert(schema.at);
         }
         let recurses =

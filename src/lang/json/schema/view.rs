@@ -139,6 +139,7 @@ impl<'a> Schema<'a> {
 impl Schemas {
     /// Whether any of the schemas, at any depth, is for a colour.
     pub fn has_colors(&self) -> bool {
-        (0..self.rules.len() as Id).filter_map(|id| self.schema(id)).any(Schema::is_color)
+        let all = || (0..self.rules.len() as Id).filter_map(|id| self.schema(id));
+        *self.has_colors.get_or_init(|| all().any(Schema::is_color))
     }
 }

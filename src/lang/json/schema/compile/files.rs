@@ -128,6 +128,7 @@ impl Compiler<'_> {
         for (uri, &resource) in &file.resources(assumed).by_uri {
             self.files.identified.entry(uri.clone()).or_insert((at, resource));
         }
+        self.budget.add(file.bytes());
         self.files.files.push(File { file: file.clone(), assumed });
         if !file.root().is_schema() {
             self.malformed(at, "there is no JSON object, so it is not applied.");

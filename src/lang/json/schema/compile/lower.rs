@@ -1,11 +1,12 @@
-//! Reading one schema's keywords into a rule. A keyword whose value has the wrong shape is passed over.
+//! Reading one schema's keywords into a rule. A keyword whose value has the wrong shape is passed over,
+//! and `shapes` reports it.
 
 use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 
 use super::scopes::Scope;
-use super::{Compiler, QUOTED_CHARS};
+use super::{Compiler, QUOTED_CHARS, weight};
 use crate::lang::json::schema::draft::{Draft, Vocabulary};
 use crate::lang::json::schema::file::Value;
 use crate::lang::json::schema::format::Format;
@@ -46,6 +47,7 @@ impl Compiler<'_> {
         let Lowering { mut rule, references, .. } = lowering;
         rule.all.splice(0..0, references.iter().map(|_| UNKNOWN));
         let references: Vec<u32> = references.iter().map(|reference| reference.at).collect();
+        self.budget.add(weight::of_parts(&rule));
         self.rules[id as usize] = rule;
         for (slot, reference) in references.into_iter().enumerate() {
             self.refer(id, slot, source.value(reference), scope);
@@ -70,6 +72,9 @@ impl<'a> Lowering<'a, '_> {
         }
         for member in schema.members() {
             self.compiler.work += 1 + member.items().len() + member.members().len();
+            if !is_bare {
+                self.compiler.check_shape(self.rule.file, member, vocabulary);
+            }
             let is_read = self.core(member).is_some()
                 || is_bare
                 || (vocabulary.validates && self.assertion(member).is_some());
@@ -238,7 +243,7 @@ impl<'a> Lowering<'a, '_> {
 
     fn pattern(&mut self, source: &str) -> Arc<Pattern> {
         let pattern = self.compiler.patterns.get(source);
-        if pattern.is_malformed() {
+        if pattern.is_malformed() && !self.compiler.is_full() {
             let source = clip(source, QUOTED_CHARS);
             let fault = format!("the pattern {source} cannot be read, so it is not applied.");
             self.compiler.malformed(self.rule.file, &fault);

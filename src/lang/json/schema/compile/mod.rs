@@ -8,13 +8,18 @@ mod cycles;
 mod files;
 mod lower;
 mod scopes;
+mod shapes;
+mod weight;
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
 use self::files::{Files, Lookup};
 use self::scopes::{Scope, Scopes};
+use self::weight::ENTRY_BYTES;
+use super::budget::Budget;
 use super::draft::Draft;
 use super::file::Value;
 use super::pattern::Patterns;
@@ -49,6 +54,7 @@ struct Compiler<'a> {
     files: Files,
     scopes: Scopes,
     patterns: Patterns,
+    budget: Arc<Budget>,
     rules: Vec<Rule>,
     roots: Vec<Id>,
     ids: HashMap<(u32, u32, Scope), Id>,
@@ -84,12 +90,14 @@ impl Schemas {
             };
             Link { from: None, slot, scope: Scope::EMPTY, wanted, fragment: fragment.into() }
         };
+        let budget = Arc::new(Budget::new(Schemas::max_bytes(&cx.limits)));
         let mut compiler = Compiler {
             cx,
             fetch: &mut fetch,
             files: Files::default(),
             scopes: Scopes::default(),
-            patterns: Patterns::new(cx.limits.max_loaded_schema_bytes),
+            patterns: Patterns::new(budget.clone()),
+            budget,
             rules: vec![Rule::new(0, 0, UNKNOWN)],
             roots: vec![UNKNOWN; roots.len()],
             ids: HashMap::default(),
@@ -102,8 +110,9 @@ impl Schemas {
         compiler.run()?;
         compiler.cut_cycles();
         compiler.rules.shrink_to_fit();
-        let Compiler { files, rules, roots, failures, .. } = compiler;
-        Ok(Schemas::new(files.into_vec(), rules, roots, failures))
+        let Compiler { files, rules, roots, failures, budget, .. } = compiler;
+        let (has_colors, hasher) = Default::default();
+        Ok(Schemas { files: files.into_vec(), rules, roots, failures, budget, has_colors, hasher })
     }
 }
 
@@ -114,7 +123,10 @@ impl Compiler<'_> {
         loop {
             while let Some((id, scope)) = self.unlowered.pop_front() {
                 self.cx.cancel.check()?;
-                self.lower(id, scope);
+                match self.is_full() {
+                    true => self.rules[id as usize].all.push(UNKNOWN),
+                    false => self.lower(id, scope),
+                }
             }
             let has_ended = self.links.is_empty();
             let links = std::mem::take(if has_ended { &mut failed } else { &mut self.links });
@@ -158,6 +170,17 @@ impl Compiler<'_> {
         self.fail(LoadFailure::new(FailureKind::Malformed, message));
     }
 
+    /// Whether the set has all the memory that it may have, which is then reported.
+    fn is_full(&mut self) -> bool {
+        let is_full = self.budget.is_over();
+        if is_full {
+            let message = "The schema takes too much memory, so some of it is not applied. \
+                           To raise the limit, start plimsoll with --max-loaded-schema-bytes.";
+            self.fail(LoadFailure::new(FailureKind::TooLarge, message));
+        }
+        is_full
+    }
+
     /// The rule for a schema that is reached in `scope`.
     fn rule(&mut self, file: u32, schema: Value<'_>, scope: Scope) -> Id {
         self.work += 1;
@@ -168,7 +191,7 @@ impl Compiler<'_> {
                            To raise the limit, start plimsoll with --max-schema-bytes.";
             self.fail(LoadFailure::new(FailureKind::TooLarge, message));
         }
-        if is_over || !schema.is_schema() {
+        if is_over || self.is_full() || !schema.is_schema() {
             return UNKNOWN;
         }
         let resource = self.files.get(file).resource_of(schema.at);
@@ -176,6 +199,7 @@ impl Compiler<'_> {
         *self.ids.entry((file, schema.at, scope)).or_insert_with(|| {
             let id = self.rules.len() as Id;
             self.rules.push(Rule::new(file, schema.at, id));
+            self.budget.add(size_of::<Rule>() + 2 * ENTRY_BYTES);
             self.unlowered.push_back((id, scope));
             id
         })
@@ -199,7 +223,14 @@ impl Compiler<'_> {
             Link { from: Some((id, reference.at)), slot, scope, wanted, fragment: fragment.into() };
         match found {
             Some(Ok(resource)) => self.follow(&link, at, resource),
-            Some(Err(_)) => self.links.push(link),
+            Some(Err(uri)) => {
+                // It is copied on its way to the fetcher, and its answer or failure is kept.
+                let text = uri.as_str().len() + address.len() + fragment.len();
+                self.budget.add(4 * (size_of::<Link>() + ENTRY_BYTES + text));
+                if !self.is_full() {
+                    self.links.push(link);
+                }
+            }
             None => self.dangling(&link, at),
         }
     }
