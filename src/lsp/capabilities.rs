@@ -8,10 +8,11 @@ use lsp_types::{
     WorkspaceServerCapabilities,
 };
 
-use super::client::{Client, ENCODINGS};
+use super::client::Client;
 use super::features::actions::APPLY;
 use super::languages::Languages;
 use crate::lang::{Feature, TokenKind};
+use crate::store::sync::ENCODINGS;
 
 pub fn capabilities(languages: &Languages, client: &Client, formats: bool) -> ServerCapabilities {
     let has = |feature| languages.features().any(|offered| offered == feature).then_some(true);

@@ -3,11 +3,8 @@
 use serde_json::Value;
 
 use crate::lang::TokenKind;
+use crate::store::sync::ENCODINGS;
 use crate::text::Encoding;
-
-/// The protocol's name for each encoding.
-pub const ENCODINGS: [(&str, Encoding); 3] =
-    [("utf-8", Encoding::Utf8), ("utf-16", Encoding::Utf16), ("utf-32", Encoding::Utf32)];
 
 #[derive(Debug, Default)]
 pub struct Client {

@@ -3,31 +3,12 @@
 pub use lsp_types::TextEdit;
 use lsp_types::error_codes::{REQUEST_CANCELLED, REQUEST_FAILED};
 use lsp_types::{MarkupContent, MarkupKind};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::lang::{Failure, Markup, SymbolKind};
 use crate::rpc::ResponseError;
+pub use crate::store::sync::{Position, Range};
 use crate::text::{self, Edit, EditError, Encoding, Locator, Span, Text, Uri};
-
-/// A position from the client. Clients say "the end" with numbers too large for lsp-types.
-#[derive(Clone, Copy, Debug, Deserialize)]
-pub struct Position {
-    line: usize,
-    character: usize,
-}
-
-impl From<Position> for text::Position {
-    fn from(Position { line, character }: Position) -> Self {
-        text::Position { line, column: character }
-    }
-}
-
-/// A range from the client.
-#[derive(Clone, Copy, Debug, Deserialize)]
-pub struct Range {
-    pub start: Position,
-    pub end: Position,
-}
 
 /// lsp-types has one too, but its URI type refuses names that editors use.
 #[derive(Serialize)]

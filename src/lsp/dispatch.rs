@@ -17,6 +17,7 @@ use super::{diagnostics, refusals, status, workspace};
 use crate::lang::{Context, Event, Failure, Feature};
 use crate::limits::Cancelled;
 use crate::rpc::{Body, Id, Message, Outgoing, Params, Refusal, ResponseError};
+use crate::store::sync::DID_CLOSE;
 use crate::text::{Uri, clip};
 
 fn request(call: Call<'_>, method: &str) -> Handled<()> {
@@ -71,7 +72,7 @@ pub fn notification(method: &str) -> Option<Notification> {
         sync::DID_OPEN => sync::open,
         sync::DID_CHANGE => sync::change,
         sync::DID_SAVE => sync::save,
-        "textDocument/didClose" => sync::close,
+        DID_CLOSE => sync::close,
         _ => return None,
     })
 }

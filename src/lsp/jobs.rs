@@ -53,6 +53,8 @@ pub struct Jobs {
     limits: Arc<Limits>,
     replies: Meter,
     table: BTreeMap<u64, Job>,
+    /// The sum of the jobs' `pinned` and `params`.
+    held: usize,
     next: u64,
     workers: Workers<Done>,
 }
@@ -63,6 +65,7 @@ impl Jobs {
             limits: limits.clone(),
             replies: replies.clone(),
             table: BTreeMap::new(),
+            held: 0,
             next: 0,
             workers: Workers::new(),
         }
@@ -78,13 +81,9 @@ impl Jobs {
 
     /// Whether another job may start. Snapshots that only jobs still hold count as open documents.
     pub fn has_room(&self, open_bytes: usize) -> bool {
-        let held = self
-            .table
-            .values()
-            .fold(open_bytes, |sum, job| sum.saturating_add(job.pinned + job.params));
         self.is_idle()
             || (self.table.len() < self.limits.max_pending_requests
-                && held <= self.limits.max_open_document_bytes)
+                && open_bytes.saturating_add(self.held) <= self.limits.max_open_document_bytes)
     }
 
     /// Runs `work` on a worker. A panic in it fails this job alone.
@@ -141,7 +140,8 @@ impl Jobs {
     /// Counts bytes that a document no longer has until the jobs that may hold them have ended.
     pub fn pin(&mut self, uri: &Uri, bytes: usize) {
         if let Some(job) = self.last_on(uri) {
-            job.pinned = job.pinned.saturating_add(bytes);
+            job.pinned += bytes;
+            self.held += bytes;
         }
     }
 
@@ -154,7 +154,7 @@ impl Jobs {
         if let Some(job) =
             self.table.values_mut().next_back().filter(|_| bytes > SMALL_BYTES).filter(is_own)
         {
-            job.params = bytes;
+            self.held = self.held - std::mem::replace(&mut job.params, bytes) + bytes;
         }
     }
 
@@ -167,6 +167,7 @@ impl Jobs {
     pub fn finish(&mut self, job: u64) -> Option<Purpose> {
         let job = self.table.remove(&job)?;
         self.workers.finish(job.lane);
+        self.held -= job.pinned + job.params;
         if let Some(uri) = job.document.filter(|_| job.pinned > 0) {
             self.pin(&uri, job.pinned);
         }

@@ -12,7 +12,8 @@ use super::state::State;
 use super::{System, workspace};
 use crate::lang::Event;
 use crate::rpc::{Id, Params, Refusal, ResponseError};
-use crate::text::{LineEnds, Uri};
+use crate::store::sync::line_ends;
+use crate::text::Uri;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Phase {
@@ -71,12 +72,7 @@ struct InitializeParams {
 pub fn initialize(state: &mut State, params: &Params) -> Result<Value, Refusal> {
     let params: InitializeParams = params.parse()?;
     state.client = Arc::new(Client::new(&params.capabilities));
-    // These two keep a stray CR within its line, whatever the protocol says.
-    state.store.line_ends = match params.client_info["name"].as_str() {
-        Some("Neovim") => LineEnds::OneKind,
-        Some("helix") => LineEnds::Lf,
-        _ => LineEnds::Any,
-    };
+    state.store.line_ends = line_ends(params.client_info["name"].as_str());
     state.lifecycle.phase = Phase::Running;
     let process = params.process_id.as_u64().and_then(|id| id.try_into().ok());
     state.lifecycle.watch(process, &state.system);

@@ -18,6 +18,9 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(500);
 const RELEASE_BYTES: usize = 1 << 20;
 const RELEASE_DELAY: Duration = Duration::from_millis(20);
 
+/// How many events that are ready are taken without a look at the clock or the rarer sources.
+const BATCH: usize = 64;
+
 enum Event {
     Input(Input),
     Done(Done),
@@ -72,6 +75,7 @@ pub fn run(state: State, inbox: &Receiver<Input>) -> Result<Exit, ServeError> {
             return Ok(this.exit());
         }
         this.advance(inbox);
+        this.take_ready(inbox);
     }
 }
 
@@ -99,7 +103,7 @@ impl Loop {
 
     fn next_event(&self, inbox: &Receiver<Input>) -> Event {
         let (state, takes_input) = (&self.state, self.takes_input());
-        let (no_input, no_progress) = (never(), never());
+        let no_input = never();
         let deadlines = [
             self.frame_deadline.filter(|_| takes_input),
             state.lifecycle.editor_process.map(|_| self.next_watch),
@@ -111,10 +115,9 @@ impl Loop {
             deadline.map_or(Duration::MAX, |at| at.saturating_duration_since(Instant::now()));
         // While input is taken, the writer's progress changes nothing and is not worth a wake-up.
         let writer = &state.outbox.writer;
-        let hears_writer = !takes_input || writer.has_ended();
         select_biased! {
             recv(state.jobs.done()) -> done => done.map_or(Event::Wake, Event::Done),
-            recv(if hears_writer { writer.progress() } else { &no_progress }) -> progress => {
+            recv(if takes_input { writer.ended() } else { writer.progress() }) -> progress => {
                 progress.map_or(Event::OutputEnded, |()| Event::Written)
             }
             recv(state.languages.refresh_signal()) -> _ => Event::Refresh,
@@ -123,6 +126,20 @@ impl Loop {
                 Event::Input(input.unwrap_or(Input::Ended))
             }
             default(patience) => Event::Wake,
+        }
+    }
+
+    /// Pipelined requests cost less this way than through [`Loop::next_event`].
+    fn take_ready(&mut self, inbox: &Receiver<Input>) {
+        for _ in 0..BATCH {
+            if let Ok(done) = self.state.jobs.done().try_recv() {
+                self.on_done(done);
+            } else if let Some(Ok(input)) = self.takes_input().then(|| inbox.try_recv()) {
+                self.on_input(input);
+            } else {
+                return;
+            }
+            self.advance(inbox);
         }
     }
 
@@ -188,7 +205,7 @@ impl Loop {
 
     /// Starts the diagnostics that are due, and takes the steps that waited for all work to end.
     fn advance(&mut self, inbox: &Receiver<Input>) {
-        let is_busy = self.takes_input() && !inbox.is_empty();
+        let is_busy = !self.state.due.is_empty() && self.takes_input() && !inbox.is_empty();
         diagnostics::start_due(&mut self.state, is_busy);
         let state = &mut self.state;
         if self.end.is_some() {

@@ -9,6 +9,9 @@ pub use crate::store::sync::{DID_CHANGE, DID_OPEN, DID_SAVE, Named};
 use crate::store::{Change, Update};
 use crate::text::Uri;
 
+/// However small a change is, a snapshot keeps its own copy of the rope's nodes around it.
+const BYTES_PER_CHANGE: usize = 4096;
+
 pub fn open(state: &mut State, params: Params) -> Result<(), Refusal> {
     let Opened { named: Named { uri, version }, language_id, text } = sync::opened(params)?;
     let replaced = held_bytes(state, &uri);
@@ -54,8 +57,9 @@ fn held_bytes(state: &State, uri: &Uri) -> usize {
 fn apply(state: &mut State, Named { uri, version }: Named, changes: Vec<Change>) {
     let added = changes.iter().flat_map(|change| &change.text).map(|text| text.len());
     let most = held_bytes(state, &uri) + added.sum::<usize>();
+    let copied = changes.len().saturating_mul(BYTES_PER_CHANGE).min(held_bytes(state, &uri));
     let update = state.store.change(&uri, version, changes, state.client.encoding);
-    let replaced = most.saturating_sub(held_bytes(state, &uri));
+    let replaced = most.saturating_sub(held_bytes(state, &uri)).max(copied);
     conclude(state, &uri, update, replaced, |doc| Event::Changed(doc));
 }
 

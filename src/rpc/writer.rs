@@ -30,6 +30,7 @@ impl Queued {
 pub struct Writer {
     queue: Option<Sender<Queued>>,
     progress: Receiver<()>,
+    ended: Receiver<()>,
     thread: JoinHandle<io::Result<()>>,
 }
 
@@ -57,7 +58,9 @@ impl Writer {
         // The meter that each entry is charged to bounds it.
         let (queue, queued) = crossbeam_channel::unbounded::<Queued>();
         let (wrote, progress) = crossbeam_channel::bounded(1);
+        let (running, ended) = crossbeam_channel::bounded(0);
         let write = move || {
+            let _running = running;
             for entry in &queued {
                 write(&entry.message, queued.is_empty())?;
                 drop(entry);
@@ -66,7 +69,7 @@ impl Writer {
             Ok(())
         };
         let thread = std::thread::Builder::new().name("writer".into()).spawn(write)?;
-        Ok(Writer { queue: Some(queue), progress, thread })
+        Ok(Writer { queue: Some(queue), progress, ended, thread })
     }
 
     /// Queues a message. It is dropped if the output has failed.
@@ -84,6 +87,11 @@ impl Writer {
     /// Whether the thread has ended, which before [`Writer::close`] means that the output failed.
     pub fn has_ended(&self) -> bool {
         self.thread.is_finished()
+    }
+
+    /// Disconnected once the thread has ended, and until then never ready.
+    pub fn ended(&self) -> &Receiver<()> {
+        &self.ended
     }
 
     /// Lets the thread end once everything queued is written.

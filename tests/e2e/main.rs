@@ -19,6 +19,7 @@ mod limits;
 mod messages;
 mod neovim;
 mod panics;
+mod pipes;
 mod privacy;
 mod store;
 mod sync;
