@@ -8,7 +8,7 @@ use std::sync::Arc;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use signal_hook::consts::signal;
 
-use super::{limit_flags, system};
+use super::{limit_flags, lsp, schema_flags, system};
 use crate::guard::{self, Endpoint, EndpointError, GuardLimits, Host, Options, Protocol};
 use crate::limits::Limits;
 
@@ -133,6 +133,8 @@ fn subcommand(name: &'static str, protocol: Protocol) -> Command {
         )
         .args(own.filter(|arg| !is_lsp || !is_among(arg, &HTTP_FLAGS)))
         .args(shared)
+        // The language server's own flags reach every command, and mean nothing to this one.
+        .args(lsp::args().chain(schema_flags::args()).map(|arg| arg.hide(true)))
 }
 
 fn options(protocol: Protocol, matches: &ArgMatches) -> Options {
@@ -157,7 +159,7 @@ fn host() -> std::io::Result<Host> {
     let signals = [signal::SIGTERM, signal::SIGINT, signal::SIGHUP, signal::SIGQUIT];
     #[cfg(windows)]
     let signals = [signal::SIGTERM, signal::SIGINT, signal::SIGBREAK];
-    let host = Host { signal: Arc::default(), release_memory: system::release_memory };
+    let host = Host { signal: Arc::default(), release_memory: system::release_memory_and_code };
     for signal in signals {
         signal_hook::flag::register_usize(signal, host.signal.clone(), signal as usize)?;
     }

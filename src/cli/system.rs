@@ -61,6 +61,40 @@ pub fn release_memory() {
     }
 }
 
+/// As [`release_memory`], for a program that runs for long and uses little of its code.
+///
+/// Linux maps a large stretch of the program around each page that is run, so starting up leaves
+/// megabytes resident that are never run again.
+pub fn release_memory_and_code() {
+    release_memory();
+    #[cfg(target_os = "linux")]
+    unmap_code();
+}
+
+#[cfg(target_os = "linux")]
+fn unmap_code() -> Option<()> {
+    /// Under this much the code that is in use is left alone, as mapping it again takes time.
+    const KEPT_KIB: usize = 5 << 10;
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let resident = status.split_once("RssFile:")?.1.split_whitespace().next()?;
+    resident.parse().ok().filter(|&kib: &usize| kib > KEPT_KIB)?;
+    let (program, maps) =
+        (std::env::current_exe().ok()?, std::fs::read_to_string("/proc/self/maps").ok()?);
+    for line in
+        maps.lines().filter(|line| program.to_str().is_some_and(|path| line.ends_with(path)))
+    {
+        let (span, rest) = line.split_once(' ')?;
+        let [start, end] =
+            <[_; 2]>::from(span.split_once('-')?).map(|at| usize::from_str_radix(at, 16).ok());
+        // Other read-only parts hold addresses that the loader wrote.
+        if rest.starts_with("r-xp") || rest.starts_with("r--p 00000000 ") {
+            // SAFETY: these pages are the file's own, never written, and are mapped again when used.
+            unsafe { libc::madvise(start? as *mut _, end? - start?, libc::MADV_DONTNEED) };
+        }
+    }
+    Some(())
+}
+
 /// Whether a process is running. A dead one that its parent has yet to collect is not.
 #[cfg(unix)]
 pub fn is_running(process: u32) -> bool {

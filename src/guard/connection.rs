@@ -81,7 +81,7 @@ impl Connection {
         if link.is_broken(Side::Server) {
             return Err(link.wait_for_error().clone());
         }
-        Ok(if has_passed { Delivery::Passed } else { Delivery::Withheld })
+        if has_passed { Ok(Delivery::Passed) } else { self.check().map(|()| Delivery::Withheld) }
     }
 
     /// Waits for the next message, and gives its JSON text.

@@ -1,5 +1,6 @@
 //! Either protocol's messages, cut from a stream with their bytes as they came.
 
+use super::notes::STRAY_BYTES;
 use super::{Fault, Options, Protocol, Side};
 use crate::limits::Size;
 use crate::rpc::{Envelope, FrameDecoder, FrameError, Gate, Line, LineFramer, Piece, Refusal};
@@ -51,16 +52,17 @@ pub fn flatten(json: &mut [u8]) {
 pub struct Frame {
     pub envelope: Envelope,
     pub wire: Result<Wire, Refusal>,
+    /// The start of a line that was skipped, if it does not even begin as a message does.
+    pub stray: Option<Vec<u8>>,
 }
 
-impl From<Line> for Frame {
-    fn from(Line { size, envelope, text }: Line) -> Self {
-        let wire = text.map(|text| {
-            let mut bytes = text.into_bytes();
+impl From<Line<Vec<u8>>> for Frame {
+    fn from(Line { size, envelope, text }: Line<Vec<u8>>) -> Self {
+        let wire = text.map(|mut bytes| {
             bytes.push(b'\n');
             Wire { margins: (0, bytes.len() - size as usize), bytes }
         });
-        Frame { envelope, wire }
+        Frame { envelope, wire, stray: None }
     }
 }
 
@@ -71,6 +73,8 @@ pub struct Framer {
     discard_limit: u64,
     /// With strict limits, the one that follows the first response.
     strict_limit: Option<usize>,
+    /// The start of the unfinished line.
+    start: Vec<u8>,
 }
 
 #[allow(clippy::large_enum_variant, reason = "there is one for each stream")]
@@ -104,7 +108,13 @@ impl Framer {
                 Cutter::Headers { frames, gate, wire: Wire::default(), skipped: None }
             }
         };
-        Framer { cutter, limit, discard_limit: limits.max_discard_bytes, strict_limit }
+        Framer {
+            cutter,
+            limit,
+            discard_limit: limits.max_discard_bytes,
+            strict_limit,
+            start: Vec::new(),
+        }
     }
 
     /// The frame of a body that is there whole.
@@ -115,7 +125,7 @@ impl Framer {
         let (envelope, verdict) = gate.finish();
         let verdict =
             if size.0 > limit.0 { Err(Refusal::TooLarge { size, limit }) } else { verdict };
-        Frame { envelope, wire: verdict.map(|()| Wire::new(options.protocol, body)) }
+        Frame { envelope, wire: verdict.map(|()| Wire::new(options.protocol, body)), stray: None }
     }
 
     /// Takes the next frame from `input`, or all of `input` if that completes none.
@@ -142,12 +152,14 @@ impl Framer {
         let Framer { limit, discard_limit, .. } = *self;
         match &mut self.cutter {
             Cutter::Lines(lines) => {
-                let line = lines.feed(input);
+                let (before, line) = (*input, lines.feed_bytes(input));
+                let taken = before.len() - input.len();
+                self.start.extend_from_slice(&before[..taken.min(STRAY_BYTES - self.start.len())]);
                 let size = line.as_ref().map_or(lines.size(), |line| line.size);
                 if size > discard_limit.max(limit as u64) {
                     return Err(FrameError::TooLargeToSkip { size, limit, discard_limit });
                 }
-                Ok(line.map(Frame::from))
+                Ok(line.map(|line| self.end_line(line)))
             }
             Cutter::Headers { frames, gate, wire, skipped } => loop {
                 let before = *input;
@@ -166,18 +178,25 @@ impl Framer {
                         let (wire, limit) = (std::mem::take(wire), Size::of(limit));
                         let too_large = |size| Err(Refusal::TooLarge { size: Size(size), limit });
                         let wire = skipped.take().map_or(Ok(wire), too_large);
-                        return Ok(Some(Frame { envelope, wire }));
+                        return Ok(Some(Frame { envelope, wire, stray: None }));
                     }
                 }
             },
         }
     }
 
+    fn end_line(&mut self, line: Line<Vec<u8>>) -> Frame {
+        let is_stray = line.text.is_err() && !self.start.starts_with(b"{");
+        let stray = is_stray.then(|| self.start.trim_ascii_end().into());
+        self.start.clear();
+        Frame { stray, ..line.into() }
+    }
+
     /// Whether a message has begun and not ended. A prompt or a progress bar is not one.
     pub fn is_within_message(&self) -> bool {
         match &self.cutter {
             Cutter::Lines(lines) if self.strict_limit.is_some() => lines.size() > 0,
-            Cutter::Lines(lines) => lines.is_over_limit() || lines.kept().starts_with(b"{"),
+            Cutter::Lines(_) => self.start.starts_with(b"{"),
             Cutter::Headers { frames, .. } => frames.finish().is_err(),
         }
     }
@@ -187,14 +206,14 @@ impl Framer {
         let is_message = self.is_within_message();
         match &mut self.cutter {
             Cutter::Headers { frames, .. } => Ok(frames.finish().map(|()| None)?),
-            Cutter::Lines(lines) => match lines.finish() {
+            Cutter::Lines(lines) => match lines.finish_bytes() {
                 Some(_) if self.strict_limit.is_some() => Err(Fault::UnfinishedLine),
                 Some(line)
                     if is_message && !line.text.as_deref().is_ok_and(super::shape::is_json) =>
                 {
                     Err(Fault::UnfinishedLine)
                 }
-                line => Ok(line.map(Frame::from)),
+                line => Ok(line.map(|line| self.end_line(line))),
             },
         }
     }

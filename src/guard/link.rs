@@ -117,12 +117,9 @@ impl Link {
     /// Carries the messages of `side` until its output ends. `on_idle` is called after each burst.
     pub fn pump(&self, side: Side, mut input: Pipe, on_idle: fn()) -> Result<(), Error> {
         let (mut framer, mut buffer) = (Framer::new(self.options(), side), vec![0; PIPE_BYTES]);
-        let (unfinished, mut is_busy) = (&self.unfinished[side as usize], false);
+        let unfinished = &self.unfinished[side as usize];
         loop {
-            if std::mem::replace(&mut is_busy, true)
-                && !framer.is_within_message()
-                && input.is_quiet_for(IDLE)
-            {
+            if !framer.is_within_message() && input.is_quiet_for(IDLE) {
                 framer.shrink();
                 on_idle();
             }

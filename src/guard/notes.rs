@@ -14,6 +14,8 @@ use crate::text::clip;
 
 const NOTES_A_SECOND: usize = 20;
 const STRAY_CHARS: usize = 400;
+/// The bytes of a stray line that are enough to show those characters, and that there are more.
+pub const STRAY_BYTES: usize = 4 * STRAY_CHARS + 1;
 /// How long the last notes may take to be written.
 const PATIENCE: Duration = Duration::from_millis(500);
 
@@ -64,7 +66,7 @@ impl Notes {
     /// Passes on a line that the server should have written to standard error itself.
     pub fn stray(&self, line: &[u8]) {
         self.offer(|| {
-            let start = String::from_utf8_lossy(&line[..line.len().min(4 * STRAY_CHARS + 1)]);
+            let start = String::from_utf8_lossy(&line[..line.len().min(STRAY_BYTES)]);
             (None, format!("plimsoll: stray output: {}\n", clip(&start, STRAY_CHARS)))
         });
     }

@@ -50,13 +50,23 @@ impl Relay {
     }
 
     /// Judges a message that `side` sent.
-    pub fn judge(&self, side: Side, Frame { envelope, wire }: &Frame) -> Result<Verdict, Fault> {
+    pub fn judge(
+        &self,
+        side: Side,
+        Frame { envelope, wire, stray }: &Frame,
+    ) -> Result<Verdict, Fault> {
         let is_strict = self.options.is_strict && side == Side::Server;
         let is_mcp = self.options.protocol == Protocol::Mcp;
         let wire = match wire {
             Ok(wire) => wire,
             Err(refusal) if is_strict => return Err(Fault::Invalid(*refusal)),
-            Err(refusal) => return Ok(Err(self.refuse(side, envelope, *refusal))),
+            Err(refusal) => {
+                stray
+                    .iter()
+                    .filter(|_| side == Side::Server)
+                    .for_each(|line| self.notes.stray(line));
+                return Ok(Err(self.refuse(side, envelope, *refusal)));
+            }
         };
         let body = wire.body();
         if is_mcp && body.trim_ascii_start().is_empty() {
@@ -163,7 +173,7 @@ impl Relay {
     }
 
     /// The error for a request whose reply, from `side`, was dropped.
-    pub fn lost_reply(&self, side: Side, refusal: Refusal) -> ResponseError {
+    fn lost_reply(&self, side: Side, refusal: Refusal) -> ResponseError {
         let ResponseError { message, data, .. } = self.answer_to(refusal);
         let message = message.replacen("The message", &format!("The {side}'s reply"), 1);
         ResponseError { code: ResponseError::INTERNAL_ERROR, message, data }

@@ -40,8 +40,8 @@ enum Version {
     Two,
 }
 
-pub fn is_json(text: &str) -> bool {
-    serde_json::from_str::<IgnoredAny>(text).is_ok()
+pub fn is_json(text: &[u8]) -> bool {
+    serde_json::from_slice::<IgnoredAny>(text).is_ok()
 }
 
 /// Whether a line has a message's outline, whatever its syntax.
@@ -55,7 +55,7 @@ fn members(body: &[u8]) -> Result<Members<'_>, Refusal> {
     // A derived struct would take an array for its fields in order.
     let object = Some(text).filter(|text| text.trim_ascii_start().starts_with('{'));
     let members = object.and_then(|text| serde_json::from_str(text).ok());
-    members.ok_or_else(|| if is_json(text) { Refusal::NotRpc } else { Refusal::NotJson })
+    members.ok_or_else(|| if is_json(body) { Refusal::NotRpc } else { Refusal::NotJson })
 }
 
 /// Checks that a line is meant as a message. The details are for its receiver to judge.

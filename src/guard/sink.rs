@@ -33,6 +33,17 @@ pub trait Sink: Send + Sync {
     fn conclude(&self, _last: &mut dyn Iterator<Item = Wire>) {}
 }
 
+/// The input of a server that never started.
+pub struct Nowhere;
+
+impl Sink for Nowhere {
+    fn put(&self, _: &Wire) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn post(&self, _: Outgoing) {}
+}
+
 /// A pipe that messages are written to.
 ///
 /// A relayed message is written by the thread that read it, since a hand-over would cost more than

@@ -10,20 +10,22 @@ use std::time::{Duration, Instant};
 use super::error::shell_status;
 use super::link::{Event, Link};
 use super::pipe::{self, Pipe, Stopper};
-use super::sink::{Sink, Stream};
+use super::sink::{Nowhere, Sink, Stream};
 use super::supervisor::{Fate, Session, TICK};
 use super::tree::Orphans;
 use super::{Error, Options, Side};
 
 /// The exit status after a failure of the guard's own.
 const FAILED: i32 = 3;
+/// How long a client may take to send its first request, and still be told that there is no server.
+const FIRST_REQUEST: Duration = Duration::from_millis(250);
 
 /// What the program that hosts the guard provides.
 #[derive(Clone, Debug)]
 pub struct Host {
     /// Zero, until a handler stores the number of a signal that is to end the guard.
     pub signal: Arc<AtomicUsize>,
-    /// Gives freed memory back to the system. It is called when traffic pauses.
+    /// Gives freed memory back to the system. It is called once started, and when traffic pauses.
     pub release_memory: fn(),
 }
 
@@ -56,10 +58,29 @@ impl Ending {
 /// other children, and it should exit afterwards, as a thread may be left waiting for the client.
 pub fn serve(command: Command, options: &Options, host: &Host) -> Ending {
     attend(options, host, |client| {
-        let session =
-            Session::spawn(command, options, client, Orphans::Adopted, host.release_memory)?;
-        Ok((session.link, session.supervisor, Some(session.reader)))
+        match Session::spawn(
+            command,
+            options,
+            client.clone(),
+            Orphans::Adopted,
+            host.release_memory,
+        ) {
+            Ok(session) => Ok((session.link, session.supervisor, Some(session.reader))),
+            Err(error) => stand_in(error, options, client),
+        }
     })
+}
+
+/// Answers in the place of a server that did not start, since few clients show its standard error.
+fn stand_in(error: Error, options: &Options, client: Arc<dyn Sink>) -> Result<Started, Error> {
+    let (link, events) = Link::new(options, client, Arc::new(Nowhere))?;
+    link.end(error);
+    link.conclude();
+    let wait = move || {
+        let _ = events.recv_timeout(FIRST_REQUEST);
+        Fate::default()
+    };
+    Ok((link, thread::Builder::new().spawn(wait)?, None))
 }
 
 /// A link, the thread that ends with its server, and any other that has messages for the client.
@@ -106,6 +127,7 @@ impl Client {
         });
         let pump = pump.map_err(|error| link.report(Event::Fail(error.into()))).ok();
 
+        (host.release_memory)();
         let (grace, mut taken) = (link.options().guard.grace, Progress::new(&*link.server));
         let mut has_gone = false;
         while link.wait_for_error_until(TICK).is_none() {

@@ -81,7 +81,10 @@ impl Session {
                     let _ = started.send(Ok((supervisor.link.clone(), tree.id(), reader)));
                     Some(supervisor.run(&mut tree))
                 }
-                Err(error) => started.send(Err(error.into())).ok().and(None),
+                Err(error) => {
+                    let _ = started.send(Err(error.into()));
+                    None
+                }
             };
             let was_own_doing = tree.status().is_some();
             let status = tree.end(&options.guard);
@@ -92,7 +95,10 @@ impl Session {
         })?;
         match start.recv().unwrap_or(Err(Error::Io(io::ErrorKind::Other))) {
             Ok((link, process_id, reader)) => Ok(Session { link, process_id, supervisor, reader }),
-            Err(error) => supervisor.join().map_or(Err(error.clone()), |_| Err(error)),
+            Err(error) => {
+                let _ = supervisor.join();
+                Err(error)
+            }
         }
     }
 }

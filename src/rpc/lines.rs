@@ -5,13 +5,13 @@ use crate::limits::Size;
 
 /// One line's content.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Line {
+pub struct Line<T = String> {
     /// Its length in raw bytes, without its LF or CRLF.
     pub size: u64,
     /// What it says about itself. This is there even when it was refused.
     pub envelope: Envelope,
     /// Its bytes up to the LF, or why they were dropped. They need not be JSON.
-    pub text: Result<String, Refusal>,
+    pub text: Result<T, Refusal>,
 }
 
 /// Turns bytes, split anywhere, into [`Line`]s.
@@ -50,6 +50,16 @@ impl LineFramer {
 
     /// Takes the next line from `input`, or all of `input` if that completes none.
     pub fn feed(&mut self, input: &mut &[u8]) -> Option<Line> {
+        self.push(input).then(|| self.take(string))
+    }
+
+    /// As [`LineFramer::feed`], but gives the text as bytes, which are several times quicker to check.
+    pub fn feed_bytes(&mut self, input: &mut &[u8]) -> Option<Line<Vec<u8>>> {
+        self.push(input).then(|| self.take(bytes))
+    }
+
+    /// Takes bytes from `input`, and tells if they ended a line.
+    fn push(&mut self, input: &mut &[u8]) -> bool {
         let end = memchr::memchr(b'\n', input);
         let bytes = &input[..end.unwrap_or(input.len())];
         *input = &input[end.map_or(input.len(), |end| end + 1)..];
@@ -62,7 +72,7 @@ impl LineFramer {
             self.kept.extend_from_slice(bytes);
         }
         self.gate.feed(bytes);
-        end.map(|_| self.take())
+        end.is_some()
     }
 
     /// Whether the unfinished line is too long already.
@@ -72,12 +82,12 @@ impl LineFramer {
 
     /// At the end of the input, the line that has no ending, if there is one.
     pub fn finish(&mut self) -> Option<Line> {
-        (self.received > 0).then(|| self.take())
+        (self.received > 0).then(|| self.take(string))
     }
 
-    /// The bytes of the unfinished line, unless it is too long.
-    pub fn kept(&self) -> &[u8] {
-        &self.kept
+    /// As [`LineFramer::finish`], but gives the text as bytes.
+    pub fn finish_bytes(&mut self) -> Option<Line<Vec<u8>>> {
+        (self.received > 0).then(|| self.take(bytes))
     }
 
     /// Gives the framer a used buffer for the next line. Call it between lines.
@@ -96,7 +106,7 @@ impl LineFramer {
         self.received - u64::from(self.ends_in_cr)
     }
 
-    fn take(&mut self) -> Line {
+    fn take<T>(&mut self, decode: fn(Vec<u8>) -> Option<T>) -> Line<T> {
         let (size, is_over_limit) = (self.size(), self.is_over_limit());
         let next = LineFramer::new(self.limit, self.fresh_gate.clone());
         let LineFramer { gate, kept, limit, .. } = std::mem::replace(self, next);
@@ -104,10 +114,18 @@ impl LineFramer {
         let text = if is_over_limit {
             Err(Refusal::TooLarge { size: Size(size), limit: Size::of(limit) })
         } else {
-            verdict.and_then(|()| String::from_utf8(kept).map_err(|_| Refusal::NotUtf8))
+            verdict.and_then(|()| decode(kept).ok_or(Refusal::NotUtf8))
         };
         Line { size, envelope, text }
     }
+}
+
+fn string(line: Vec<u8>) -> Option<String> {
+    String::from_utf8(line).ok()
+}
+
+fn bytes(line: Vec<u8>) -> Option<Vec<u8>> {
+    simdutf8::basic::from_utf8(&line).is_ok().then_some(line)
 }
 
 #[cfg(test)]

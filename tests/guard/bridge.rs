@@ -115,6 +115,10 @@ fn each_failure_is_typed_and_the_request_is_never_sent_again() {
             "guard_http_no_answer",
         ),
         ("HTTP/1.1 200 OK\r\n\r\n<html>", "mcp_invalid_json"),
+        (
+            "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\ndata: {\"id\":1,\"result\":NaN}\n\n",
+            "mcp_invalid_json",
+        ),
         ("HTTP/1.1 302 Found\r\nLocation: /other\r\n\r\n", "guard_http_redirect"),
     ];
     for (written, code) in failures {
@@ -127,10 +131,33 @@ fn each_failure_is_typed_and_the_request_is_never_sent_again() {
 }
 
 #[test]
+fn a_server_that_is_not_there_is_told_from_one_that_may_have_the_request() {
+    // The port of our own end of a connection is taken, and nothing listens on it.
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let held = std::net::TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+    let url = format!("http://{}/mcp", held.local_addr().unwrap());
+    let guard = Guard::spawn(Mcp, &mut guard_command(Mcp, &["--url", &url]));
+    guard.client.send(ping(1));
+    guard.client.gets_error(1, "guard_http_unreachable");
+    guard.finish();
+}
+
+#[test]
+fn a_notification_that_is_never_accepted_holds_up_the_next_only_for_a_time() {
+    let (guard, server) = Server::bridged(&["--connect-timeout", "2"]);
+    ["first", "second"]
+        .iter()
+        .for_each(|method| guard.client.send(notification(method, Value::Null)));
+    server.next().sees_hang_up();
+    assert_eq!(server.next().begin(202, &[]).body["method"], "second");
+    assert!(server.finish(guard).contains("guard_http_failed"));
+}
+
+#[test]
 fn the_server_s_own_error_reaches_the_request_even_with_no_id() {
     let (guard, server) = Server::bridged(&[]);
     let error = json!({"code": -32022, "message": "no", "data": {"supported": ["2025-11-25"]}});
-    for id in [json!(1), Value::Null] {
+    for id in [json!(1), Value::Null, json!("server-error")] {
         guard.client.send(stateless(1, "server/discover", json!({})));
         server
             .next()

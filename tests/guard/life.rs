@@ -204,8 +204,12 @@ fn the_tree_ends_when_the_client_dies_and_another_holds_its_pipes() {
 #[test]
 fn a_command_that_never_starts_is_named() {
     for (program, status) in [("/no/such prögram", 127), ("/", 126)] {
-        let (code, log) =
-            Guard::spawn(Mcp, &mut guard_command(Mcp, &["--", program, "secret"])).wait();
+        let folder = Workspace::new(&[("input", &format!("{}\n", ping(1)))]);
+        let input = std::fs::File::open(folder.path("input")).unwrap();
+        let output = guard_command(Mcp, &["--", program, "secret"]).stdin(input).output().unwrap();
+        let (code, log) = (output.status.code(), String::from_utf8(output.stderr).unwrap());
+        let answer: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert_eq!(answer["error"]["data"]["code"], "guard_spawn_failed");
         assert_eq!(code, Some(status));
         assert!(log.contains(&format!("guard_spawn_failed: The command {program} ")), "{log}");
         assert!(!log.contains("secret"));

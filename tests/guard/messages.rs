@@ -119,6 +119,7 @@ fn stray_output_goes_to_standard_error_clipped_and_rate_limited() {
         "y".repeat(1 << 20)
     ));
     server.send(json!({"level": 30, "method": "GET", "id": 1, "error": "logged"}));
+    server.write(b"caf\xE9\n");
     server.write("flood\n".repeat(20_000));
     server.send(&answer);
     guard.client.gets(&answer);
@@ -127,6 +128,7 @@ fn stray_output_goes_to_standard_error_clipped_and_rate_limited() {
     assert!(
         log.contains("yyy…\n") && log.contains("logged") && log.contains("lines were left out")
     );
+    assert!(log.contains("stray output: caf\u{FFFD}\n"));
     assert!(log.len() < 50_000, "{}", log.len());
 }
 

@@ -179,10 +179,7 @@ impl Guard {
     /// A size in bytes from Linux's account of the guard, such as `VmRSS` or its peak, `VmHWM`.
     #[cfg(target_os = "linux")]
     pub fn memory(&self, field: &str) -> usize {
-        let status =
-            std::fs::read_to_string(format!("/proc/{}/status", self.process.id())).unwrap();
-        let mut words = status.split([':', ' ', '\t', '\n']).skip_while(|word| *word != field);
-        words.find_map(|word| word.parse::<usize>().ok()).unwrap() << 10
+        crate::support::memory_of(self.process.id(), field).unwrap()
     }
 
     /// Waits for the guard to exit, with no message left. Gives its status and its standard error.

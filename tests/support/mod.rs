@@ -16,5 +16,6 @@ pub use buffer::{Buffer, Encoding};
 pub use client::{Client, Exit, notification, request};
 pub use editing::{formatting_options, pulling};
 pub use frame::{frame, frame_bytes, read_frame};
+pub use process::memory_of;
 pub use programs::{ISOLATED, after_shell, files_under, peer, plimsoll, program, project, shared};
 pub use workspace::Workspace;

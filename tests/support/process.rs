@@ -26,6 +26,13 @@ fn poll<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
     }
 }
 
+/// A size in bytes from Linux's account of a process, such as `VmRSS` or its peak, `VmHWM`.
+pub fn memory_of(process: u32, field: &str) -> Option<usize> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    let line = status.lines().find_map(|line| line.strip_prefix(field)?.strip_prefix(':'))?;
+    Some(line.trim().strip_suffix(" kB")?.parse::<usize>().ok()? << 10)
+}
+
 /// A running server. Dropping it ends the process.
 pub struct Process {
     child: Child,
@@ -134,11 +141,9 @@ impl Process {
         (status, self.take_log())
     }
 
-    /// A size in bytes from Linux's account of the process, such as `VmRSS` or its peak, `VmHWM`.
+    /// Its [`memory_of`].
     pub fn memory(&self, field: &str) -> Option<usize> {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).ok()?;
-        let line = status.lines().find_map(|line| line.strip_prefix(field)?.strip_prefix(':'))?;
-        Some(line.trim().strip_suffix(" kB")?.parse::<usize>().ok()? << 10)
+        memory_of(self.child.id(), field)
     }
 
     fn take_log(&mut self) -> String {

@@ -112,7 +112,7 @@ impl Endpoint {
             let request = agent.configure_request(request).timeout_global(in_all);
             let request =
                 request.timeout_resolve(Some(to_connect)).timeout_connect(Some(to_connect));
-            let response = agent.run(request.build()).map_err(http::Error::from)?;
+            let response = agent.run(request.build())?;
             if !response.status().is_redirection() {
                 return Ok(response);
             }

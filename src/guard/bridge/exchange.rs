@@ -19,7 +19,7 @@ use super::sse::{EventParser, Resumption, Step};
 use crate::guard::framer::{Frame, Framer, Wire, flatten};
 use crate::guard::{Protocol, Side, shape};
 use crate::limits::Size;
-use crate::rpc::{Gate, Id, LineFramer, Outgoing, Refusal};
+use crate::rpc::{Envelope, Gate, Id, Line, LineFramer, Outgoing, Refusal};
 
 const EVENTS: &str = "text/event-stream";
 const TOOLS_LIST: &str = "tools/list";
@@ -40,13 +40,23 @@ pub struct Exchange<'a> {
     awaited: Vec<Id>,
     /// For a request of the bridge's own, the answer, which is not the client's to see.
     own_answer: Option<Vec<u8>>,
+    /// Whether the reply has the status of an error.
+    is_refused: bool,
     resumption: Resumption,
 }
 
 impl<'a> Exchange<'a> {
     pub fn new(bridge: &'a Arc<Bridge>, call: &'a Call) -> Self {
         let (awaited, resumption) = Default::default();
-        Exchange { bridge, call, message: None, awaited, own_answer: None, resumption }
+        Exchange {
+            bridge,
+            call,
+            message: None,
+            awaited,
+            own_answer: None,
+            is_refused: false,
+            resumption,
+        }
     }
 
     /// Sends a message of the client's, once, and sees that every request in it is answered.
@@ -84,11 +94,12 @@ impl<'a> Exchange<'a> {
         );
         let response = self.send(Method::POST, headers, &message.body[..])?;
         let status = response.status();
-        if message.is(INITIALIZE) && status.is_success() {
+        self.is_refused = !status.is_success();
+        if message.is(INITIALIZE) && !self.is_refused {
             session.begin(message, response.headers().get(SESSION_ID).cloned());
         }
         if message.ids.is_empty() {
-            if !status.is_success() {
+            if self.is_refused {
                 return Err(Failure::Status(status));
             }
             if message.is(INITIALIZED) {
@@ -108,9 +119,7 @@ impl<'a> Exchange<'a> {
             {
                 self.resume()
             }
-            Ok(()) | Err(Failure::Invalid(_)) if !status.is_success() => {
-                Err(Failure::Status(status))
-            }
+            Ok(()) | Err(Failure::Invalid(_)) if self.is_refused => Err(Failure::Status(status)),
             read => read.and(Err(Failure::NoAnswer)),
         }
     }
@@ -144,7 +153,7 @@ impl<'a> Exchange<'a> {
                 return Err(Failure::NoAnswer);
             }
             match self.get() {
-                Ok(()) | Err(Failure::Connection(_)) => {}
+                Ok(()) | Err(Failure::Unreachable(_) | Failure::Connection(_)) => {}
                 Err(_) if self.awaited.is_empty() => {}
                 Err(Failure::Status(_)) => return Err(Failure::NoAnswer),
                 Err(failure) => return Err(failure),
@@ -208,7 +217,7 @@ impl<'a> Exchange<'a> {
             lines.feed(&mut &*bytes);
             if lines.is_over_limit() { Err(too_large.clone()) } else { Ok(()) }
         })?;
-        lines.finish().map_or(Ok(()), |line| self.take(line.into()))
+        lines.finish_bytes().map_or(Ok(()), |line| self.take(line.into()))
     }
 
     fn read_events(&mut self, response: Response<Body>) -> Result<(), Failure> {
@@ -223,15 +232,10 @@ impl<'a> Exchange<'a> {
                 match events.feed(&mut bytes) {
                     Some(Step::Data(mut data)) => drop(lines.feed(&mut data)),
                     Some(Step::End { is_message }) => {
-                        // Events that are no messages are as harmless as stray lines.
-                        if let Some(Err(failure)) =
-                            lines.finish().filter(|_| is_message).map(|line| self.take(line.into()))
-                        {
-                            self.bridge.link.relay.notes.warn(|| failure.note());
-                        }
-                        if self.own_answer.is_some() && self.awaited.is_empty() {
-                            return Err(Failure::NoAnswer);
-                        }
+                        lines
+                            .finish_bytes()
+                            .filter(|_| is_message)
+                            .map_or(Ok(()), |line| self.take_event(line))?;
                     }
                     None => {}
                 }
@@ -243,6 +247,18 @@ impl<'a> Exchange<'a> {
         });
         self.resumption = events.resumption;
         read
+    }
+
+    /// Deals with an event's data. It fails if the stream is of no more use.
+    fn take_event(&mut self, data: Line<Vec<u8>>) -> Result<(), Failure> {
+        let is_answer = self.awaits(&data.envelope);
+        match self.take(data.into()) {
+            // Any other event that is no message is as harmless as a stray line.
+            Err(failure) if !is_answer => self.bridge.link.relay.notes.warn(|| failure.note()),
+            taken => taken?,
+        }
+        let is_done = self.own_answer.is_some() && self.awaited.is_empty();
+        if is_done { Err(Failure::NoAnswer) } else { Ok(()) }
     }
 
     /// Deals with one message of the server's.
@@ -262,8 +278,9 @@ impl<'a> Exchange<'a> {
             Err(_) if shape::batch(body).is_some() => shape::envelopes(body),
             Err(refusal) => return Err(Failure::Invalid(refusal)),
         };
-        if let (None, None, Some(id)) =
-            (&frame.envelope.id, &frame.envelope.method, self.awaited.first())
+        let is_unnamed = frame.envelope.id.is_none() || self.is_refused;
+        if let Some(id) =
+            self.awaited.first().filter(|_| is_unnamed && !self.awaits(&frame.envelope))
             && let Some(named) = name_error(body, id)
         {
             return self.take(Framer::whole(link.options(), Side::Server, &named));
@@ -287,6 +304,11 @@ impl<'a> Exchange<'a> {
             }
         }
         Ok(())
+    }
+
+    fn awaits(&self, envelope: &Envelope) -> bool {
+        envelope.method.is_none()
+            && envelope.id.as_ref().is_some_and(|id| self.awaited.contains(id))
     }
 
     fn pass_on(&self, frame: &Frame) {
@@ -349,7 +371,7 @@ struct Failed<T> {
     error: T,
 }
 
-/// A server that refuses a request before reading it gives an error with no id. This adds the id.
+/// A server that refuses a request before reading it cannot give its id. This puts that in the error.
 fn name_error(body: &[u8], id: &Id) -> Option<Vec<u8>> {
     let Failed::<&RawValue> { error } = serde_json::from_slice(body).ok()?;
     Some(format!(r#"{{"jsonrpc":"2.0","id":{},"error":{error}}}"#, json!(id)).into_bytes())

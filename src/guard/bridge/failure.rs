@@ -1,5 +1,7 @@
 //! Why one message got no answer over HTTP.
 
+use std::io::ErrorKind;
+
 use serde_json::json;
 use ureq::http::StatusCode;
 
@@ -18,9 +20,10 @@ pub enum Failure {
          Give --url the address that it ends at."
     )]
     Redirect,
-    /// Its text may quote the server, so it is not for logs.
+    #[error("The server could not be reached, because {0}.")]
+    Unreachable(http::Error),
     #[error("The request failed, because {0}. It is not sent again, as the server may have it.")]
-    Connection(#[from] http::Error),
+    Connection(http::Error),
     #[error("The server's reply ended with no answer to the request. It is not sent again.")]
     NoAnswer,
     #[error("The server has ended the session. The next request starts a new one.")]
@@ -50,11 +53,31 @@ impl From<std::io::Error> for Failure {
     }
 }
 
+impl From<ureq::Error> for Failure {
+    fn from(error: ureq::Error) -> Self {
+        use ErrorKind::{ConnectionRefused, HostUnreachable, NetworkUnreachable};
+        use ureq::Error::{ConnectProxyFailed, ConnectionFailed, HostNotFound, Io, Timeout};
+        let is_unsent = match &error {
+            Io(error) => {
+                matches!(error.kind(), ConnectionRefused | HostUnreachable | NetworkUnreachable)
+            }
+            Timeout(step) => matches!(step, ureq::Timeout::Resolve | ureq::Timeout::Connect),
+            other => matches!(other, HostNotFound | ConnectionFailed | ConnectProxyFailed(_)),
+        };
+        if is_unsent {
+            Failure::Unreachable(error.into())
+        } else {
+            Failure::Connection(error.into())
+        }
+    }
+}
+
 impl Failure {
     pub fn code(&self) -> String {
         Protocol::Mcp.code(match *self {
             Failure::Status(_) => "guard_http_status",
             Failure::Redirect => "guard_http_redirect",
+            Failure::Unreachable(_) => "guard_http_unreachable",
             Failure::Connection(_) => "guard_http_failed",
             Failure::NoAnswer => "guard_http_no_answer",
             Failure::SessionEnded => "guard_session_ended",
@@ -63,10 +86,12 @@ impl Failure {
         })
     }
 
-    /// What may be logged of it.
+    /// What may be logged of it. The reason why a connection failed can quote the server.
     pub fn note(&self) -> String {
         match self {
-            Failure::Connection(_) => format!("{}: The connection failed.", self.code()),
+            Failure::Unreachable(_) | Failure::Connection(_) => {
+                format!("{}: The connection failed.", self.code())
+            }
             _ => format!("{}: {self}", self.code()),
         }
     }
