@@ -74,6 +74,12 @@ impl Relay {
         }
         if is_strict {
             shape::check_strictly(body).map_err(Fault::Invalid)?;
+        } else if is_mcp
+            && side == Side::Server
+            && !matches!(body.trim_ascii_start(), [b'{' | b'[', ..])
+        {
+            self.notes.stray(body);
+            return Ok(Err(Instead::default()));
         } else if is_mcp && let Err(refusal) = shape::check(body, envelope) {
             return Ok(self.judge_misfit(side, envelope, body, refusal));
         }

@@ -21,9 +21,9 @@ pub trait Sink: Send + Sync {
     /// Takes a message from the thread of the other direction, which must not wait for this one's.
     fn post(&self, message: Outgoing);
 
-    /// A count that grows as the receiver reads.
-    fn progress(&self) -> u64 {
-        0
+    /// While a message waits for the receiver, a count that grows as that reads.
+    fn progress(&self) -> Option<u64> {
+        None
     }
 
     /// Learns that the connection has ended, and that little more will come.
@@ -121,8 +121,8 @@ impl Sink for Stream {
         self.meter.wait_for_room();
     }
 
-    fn progress(&self) -> u64 {
-        self.output.written.load(Relaxed)
+    fn progress(&self) -> Option<u64> {
+        self.output.pipe.try_lock().is_err().then(|| self.output.written.load(Relaxed))
     }
 
     fn conclude(&self, mut last: &mut dyn Iterator<Item = Wire>) {

@@ -1,6 +1,6 @@
 //! A client on this process's standard streams: relaying for it, and noticing when it has gone.
 
-use std::io;
+use std::io::{self, IsTerminal};
 use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -158,7 +158,8 @@ impl Client {
                 thread::sleep(Duration::from_millis(1));
             }
         };
-        let threads = [reader, pump.filter(|_| cfg!(unix))];
+        // Reading cannot be stopped on Windows, nor from a terminal on macOS.
+        let threads = [reader, pump.filter(|_| cfg!(unix) && !io::stdin().is_terminal())];
         wait_for(&|| threads.iter().flatten().all(JoinHandle::is_finished));
         let writer = self.output.seal();
         wait_for(&|| writer.iter().all(|writer| writer.has_ended()));
@@ -178,7 +179,7 @@ fn parent() -> u32 {
 /// Watches whether a receiver is still reading.
 struct Progress<'a> {
     sink: &'a dyn Sink,
-    seen: u64,
+    seen: Option<u64>,
     since: Instant,
 }
 
@@ -187,10 +188,11 @@ impl<'a> Progress<'a> {
         Progress { sink, seen: sink.progress(), since: Instant::now() }
     }
 
+    /// Whether the receiver has left a message waiting for this long, and read nothing.
     fn has_stood_for(&mut self, time: Duration) -> bool {
-        if self.sink.progress() != self.seen {
+        if self.seen.is_none() || self.sink.progress() != self.seen {
             *self = Progress::new(self.sink);
         }
-        self.since.elapsed() >= time
+        self.seen.is_some() && self.since.elapsed() >= time
     }
 }

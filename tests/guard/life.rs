@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use serde_json::json;
 
 use crate::rig::Protocol::{self, Lsp, Mcp};
-use crate::rig::{Guard, LINGER, eventually, guard_command, ping, reply, sized};
+use crate::rig::{Guard, LINGER, eventually, guard_command, ping, reply, signal, sized};
 use crate::support::{Workspace, notification};
 
 const QUICK: &[&str] = &["--grace", "0.1"];
@@ -144,10 +144,13 @@ fn each_signal_ends_the_tree_even_one_that_ignores_it() {
 }
 
 #[test]
-fn a_server_is_asked_before_it_is_forced() {
+fn a_server_is_asked_before_it_is_forced_even_if_it_is_stopped() {
+    let folder = Workspace::new(&[]);
     let polite = "trap 'echo last words; echo tidied up >&2; exit' TERM";
+    let before = format!("{polite}; echo $$ >'{}'", folder.path("id").display());
     let guard =
-        pending(Mcp, &["--grace", "60"], &format!("{polite}; {LINGER} &"), "kill -s STOP $!; wait");
+        pending(Mcp, &["--grace", "60"], &before, "for _ in $(seq 999); do sleep 0.1; done");
+    signal(folder.read("id").trim().parse().unwrap(), "STOP");
     guard.signal("TERM");
     guard.client.gets_error(1, "guard_signal");
     assert!(guard.wait().1.contains("tidied up"));

@@ -61,6 +61,12 @@ pub fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
     }
 }
 
+/// Signals a process that the test started, and that is still running.
+pub fn signal(process: u32, name: &str) {
+    let kill = format!("kill -s {name} {process}");
+    assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+}
+
 /// One end of a connection. It reads one message ahead of the test, and no more.
 pub struct Peer {
     protocol: Protocol,
@@ -172,8 +178,7 @@ impl Guard {
     }
 
     pub fn signal(&self, name: &str) {
-        let kill = format!("kill -s {name} {}", self.process.id());
-        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        signal(self.process.id(), name);
     }
 
     /// A size in bytes from Linux's account of the guard, such as `VmRSS` or its peak, `VmHWM`.

@@ -58,6 +58,10 @@ impl Sink for Intake {
     fn post(&self, message: Outgoing) {
         self.queue(message.as_bytes());
     }
+
+    fn progress(&self) -> Option<u64> {
+        self.meter.is_over().then_some(0)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
