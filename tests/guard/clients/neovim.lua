@@ -88,9 +88,9 @@ vim.lsp.buf_attach_client(0, client.id)
 assert(#ask(client, "formatting").result > 0, "the reopened document is served")
 assert(stop(client, ended) == 0, "the server's status is passed on")
 
--- Node.js alone needs more than this.
-local _, over = start(guarded("--max-memory", "16MiB"), "{}")
+-- The server needs far more than this for a document of 10 MB.
+local _, over = start(guarded("--max-memory", "200MiB"), "[" .. string.rep('{"a":[1]},', 1e6) .. "1]")
 wait("the ceiling to be told", function()
   return over.code and #shown == 2
 end)
-assert(over.code == 3 and shown[2]:find("over the 16 MiB ceiling", 1, true), vim.inspect(shown))
+assert(over.code == 3 and shown[2]:find("over the 200 MiB ceiling", 1, true), vim.inspect(shown))

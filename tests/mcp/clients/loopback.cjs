@@ -1,4 +1,5 @@
 // Preloaded with `node --require`, so that other people's test servers listen on loopback alone.
+const dns = process.getBuiltinModule("node:dns");
 const { Server } = process.getBuiltinModule("node:net");
 
 const LOOPBACK = "127.0.0.1";
@@ -13,5 +14,14 @@ Server.prototype.listen = function (...args) {
   } else if (typeof first !== "string" || /^\d+$/.test(first)) {
     args = [typeof first === "function" ? 0 : (first ?? 0), LOOPBACK, ...callbacks];
   }
-  return Reflect.apply(listen, this, args);
+  // With a host, Node.js looks it up and binds later, but callers ask for the port at once.
+  const { lookup } = dns;
+  /** @type {(host: string, options: unknown, done: (error: null, all: object[]) => void) => void} */
+  const atOnce = (_host, _options, done) => done(null, [{ address: LOOPBACK, family: 4 }]);
+  Object.assign(dns, { lookup: atOnce });
+  try {
+    return Reflect.apply(listen, this, args);
+  } finally {
+    Object.assign(dns, { lookup });
+  }
 };
