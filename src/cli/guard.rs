@@ -2,6 +2,7 @@
 
 use std::error::Error;
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -15,6 +16,7 @@ use crate::limits::Limits;
 const COMMAND: &str = "COMMAND";
 const URL: &str = "url";
 const HEADER: &str = "header";
+const CA_FILE: &str = "ca-file";
 const STRICT: &str = "strict";
 const PENDING: &str = "max-pending-requests";
 const USAGE: u8 = 2;
@@ -48,7 +50,7 @@ pub fn command() -> Command {
         )
 }
 
-fn bridge_args() -> [Arg; 2] {
+fn bridge_args() -> [Arg; 3] {
     // Neither has a parser, whose complaint would repeat a secret.
     let url = Arg::new(URL).long(URL).value_name("URL").conflicts_with_all([
         COMMAND,
@@ -62,11 +64,22 @@ fn bridge_args() -> [Arg; 2] {
             .requires(URL)
             .conflicts_with(COMMAND)
             .help("Send this header to it; ${NAME} in the value is that environment variable"),
+        Arg::new(CA_FILE)
+            .long(CA_FILE)
+            .value_name("FILE")
+            .value_parser(value_parser!(PathBuf))
+            .requires(URL)
+            .conflicts_with(COMMAND)
+            .help(
+                "Trust the PEM certificates in this file, in the place of the public authorities",
+            ),
     ]
 }
 
 fn endpoint(url: &str, matches: &ArgMatches) -> Result<Endpoint, Box<dyn Error>> {
-    let mut endpoint = Endpoint::new(url)?;
+    let read = |path: &PathBuf| std::fs::read(path).map_err(|e| format!("{}: {e}", path.display()));
+    let authorities = matches.get_one(CA_FILE).map(read).transpose()?;
+    let mut endpoint = Endpoint::new(url, authorities.as_deref())?;
     for header in matches.get_many::<String>(HEADER).into_iter().flatten() {
         let (name, value) = header.split_once(':').ok_or(EndpointError::Name)?;
         endpoint = endpoint.header(name, &expand(value)?)?;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use ureq::config::ConfigBuilder;
 use ureq::http::header::{self, HeaderName};
 use ureq::http::{Response, StatusCode};
-use ureq::tls::TlsConfig;
+use ureq::tls::{TlsConfig, TlsConfigBuilder};
 use ureq::typestate::AgentScope;
 use ureq::{Agent, Body, Proxy};
 
@@ -72,19 +72,22 @@ impl From<ureq::Error> for Error {
     }
 }
 
-/// The settings of a client that follows no redirect and takes any status for an answer.
-///
-/// # Errors
-/// The proxy's address is malformed.
-pub fn config(route: &Route) -> Result<ConfigBuilder<AgentScope>, Error> {
+/// The settings for TLS, which trust the public certificate authorities.
+pub fn tls() -> TlsConfigBuilder {
     #[allow(
         deprecated,
         reason = "it lacks post-quantum key exchange, but is small and builds anywhere"
     )]
     let provider = rustls::crypto::ring::default_provider();
-    let tls = TlsConfig::builder()
-        .unversioned_rustls_crypto_provider(Arc::new(provider))
-        .disable_verification(route.accepts_any_certificate);
+    TlsConfig::builder().unversioned_rustls_crypto_provider(Arc::new(provider))
+}
+
+/// The settings of a client that follows no redirect and takes any status for an answer.
+///
+/// # Errors
+/// The proxy's address is malformed.
+pub fn config(route: &Route) -> Result<ConfigBuilder<AgentScope>, Error> {
+    let tls = tls().disable_verification(route.accepts_any_certificate);
     let config = Agent::config_builder()
         .tls_config(tls.build())
         .user_agent(concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION")))

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use ureq::config::Config;
 use ureq::http::{HeaderMap, HeaderName, HeaderValue, Method, Request, Response, Uri, header};
+use ureq::tls::{PemItem, RootCerts, parse_pem};
 use ureq::{Agent, AsSendBody, Body};
 use url::{Host, Url};
 
@@ -44,6 +45,8 @@ pub struct Endpoint {
 pub enum EndpointError {
     #[error("the address is not an http:// or https:// URL")]
     Url,
+    #[error("the file of certificate authorities holds no PEM certificate")]
+    Authorities,
     #[error("a header is not written as 'Name: value'")]
     Name,
     #[error("the value of the header {0} has a character that HTTP does not allow")]
@@ -53,15 +56,18 @@ pub enum EndpointError {
 }
 
 impl Endpoint {
-    /// The server at `url`.
+    /// The server at `url`. `authorities` are PEM certificates, to trust in the place of the public ones.
     ///
     /// # Errors
-    /// When that is no HTTP address.
-    pub fn new(url: &str) -> Result<Self, EndpointError> {
+    /// When that is no HTTP address, or those hold no certificate.
+    pub fn new(url: &str, authorities: Option<&[u8]>) -> Result<Self, EndpointError> {
         let is_http = |url: &Url| ["http", "https"].contains(&url.scheme()) && uri(url).is_some();
         let url = Url::parse(url).ok().filter(is_http).ok_or(EndpointError::Url)?;
         let config = http::config(&Route::default()).map_err(|_| EndpointError::Url)?;
-        let config = config.max_idle_age(IDLE_CONNECTION);
+        let mut config = config.max_idle_age(IDLE_CONNECTION);
+        if let Some(pem) = authorities {
+            config = config.tls_config(http::tls().root_certs(roots(pem)?).build());
+        }
         // A proxy cannot reach this machine's own servers, and would be shown their headers.
         let config = if is_loopback(&url) { config.proxy(None) } else { config };
         Ok(Endpoint { url, headers: HeaderMap::new(), config: config.build() })
@@ -131,6 +137,15 @@ impl fmt::Debug for Endpoint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Endpoint({} headers)", self.headers.len())
     }
+}
+
+fn roots(pem: &[u8]) -> Result<RootCerts, EndpointError> {
+    let certificates =
+        Vec::from_iter(parse_pem(pem).map_while(Result::ok).filter_map(|item| match item {
+            PemItem::Certificate(certificate) => Some(certificate),
+            _ => None,
+        }));
+    if certificates.is_empty() { Err(EndpointError::Authorities) } else { Ok(certificates.into()) }
 }
 
 fn uri(url: &Url) -> Option<Uri> {

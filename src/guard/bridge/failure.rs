@@ -58,9 +58,12 @@ impl From<ureq::Error> for Failure {
         use ErrorKind::{ConnectionRefused, HostUnreachable, NetworkUnreachable};
         use ureq::Error::{ConnectProxyFailed, ConnectionFailed, HostNotFound, Io, Timeout};
         let is_unsent = match &error {
-            Io(error) => {
-                matches!(error.kind(), ConnectionRefused | HostUnreachable | NetworkUnreachable)
-            }
+            Io(error) => match error.get_ref().and_then(|cause| cause.downcast_ref()) {
+                Some(rustls::Error::InvalidCertificate(_)) => true,
+                _ => {
+                    matches!(error.kind(), ConnectionRefused | HostUnreachable | NetworkUnreachable)
+                }
+            },
             Timeout(step) => matches!(step, ureq::Timeout::Resolve | ureq::Timeout::Connect),
             other => matches!(other, HostNotFound | ConnectionFailed | ConnectProxyFailed(_)),
         };

@@ -2,7 +2,8 @@
 import assert from "node:assert/strict";
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createServer as createSecureServer } from "node:https";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -146,4 +147,30 @@ test("plimsoll mcp --http behind the bridge, in both eras", async (t) => {
   const withPython = (words) => python(words, call.name, call.arguments);
   assert.deepEqual(await withPython(bridge), await withPython(server));
   await assert.rejects(check(guard("--url", url), "legacy"));
+});
+
+test("over HTTPS, a certificate is trusted only if its authority is", async (t) => {
+  const [key, cert] = ["key.pem", "cert.pem"].map((name) => join(root, name));
+  const make = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext basicConstraints=CA:FALSE";
+  const names = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", cert];
+  await promisify(execFile)("openssl", [...make.split(" "), ...names]);
+  const answer = (_, response) => response.end('{"jsonrpc":"2.0","id":1,"result":{}}');
+  const server = createSecureServer({ key: readFileSync(key), cert: readFileSync(cert) }, answer);
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  t.after(() => server.close());
+  const ping = async (...flags) => {
+    const [command, ...args] = guard(
+      "--url",
+      `https://127.0.0.1:${server.address().port}`,
+      "--grace",
+      "60",
+      ...flags,
+    );
+    const running = promisify(execFile)(command, args, { env });
+    running.child.stdin.end('{"jsonrpc":"2.0","id":1,"method":"ping"}\n');
+    return JSON.parse((await running).stdout);
+  };
+  assert.equal((await ping()).error.data.code, "guard_http_unreachable");
+  assert.deepEqual((await ping("--ca-file", cert)).result, {});
+  await assert.rejects(ping("--ca-file", key), /no PEM certificate/);
 });
