@@ -220,6 +220,9 @@ impl<S: Sink> Parser<'_, S> {
             Some(repairs) => *repairs -= 1,
             None => {}
         }
+        if self.rules.lines && self.state.expect == Expect::End {
+            return self.commit(&SKIP, lexeme);
+        }
         // A word is more often junk than a value that lacks its comma.
         let first =
             (lexeme.kind == Kind::Word && self.state.expect != Expect::End).then_some(&SKIP);
@@ -255,7 +258,13 @@ impl<S: Sink> Parser<'_, S> {
             Blame::WrongBracket => self.fault(Flaw::WrongBracket(top), span),
         }
         self.state.has_overrun |= is_after_end;
-        self.apply(repair, lexeme);
+        // A line is one record whatever it holds, so that later records keep their numbers.
+        if self.rules.lines && self.state.expect == Expect::Root && repair.1 == Then::Skip {
+            self.take(Kind::Word, lexeme.start..lexeme.end);
+            (self.state.is_shaken, self.state.has_overrun) = (true, true);
+        } else {
+            self.apply(repair, lexeme);
+        }
     }
 
     /// Makes a repair, and returns whether every step of it fitted.

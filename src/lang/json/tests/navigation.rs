@@ -61,3 +61,13 @@ fn hover_shows_the_path_and_a_containers_size() {
     assert_eq!(hover("a.jsonl", "1\n\n{\"a\":t|rue}").unwrap(), "$[1].a");
     assert_eq!(hover("a.json", "[1,  |  2]"), None);
 }
+
+#[test]
+fn a_line_is_one_record_whatever_it_holds() {
+    let text = "ERROR code 42\nnot a record: true\n}\n1 2 [3]\n\"a\":1}\n{\"a\":2}\n";
+    let path = ask("a.jsonl", text, |json, doc| {
+        assert_eq!(diagnostics(json, doc).len(), 5);
+        json.path(doc, text.len() - 3, &Context::default()).unwrap()
+    });
+    assert_eq!(path.as_deref(), Some("$[5].a"));
+}
