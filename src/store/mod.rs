@@ -164,16 +164,13 @@ impl Store {
         let last_full = changes.iter().rposition(|change| change.range.is_none());
         changes.drain(..last_full.unwrap_or(0));
         let hash = last_full.is_none().then(|| hash(&changes));
-        let base = match current {
-            _ if last_full.is_some() => None,
-            // Some clients never count versions, so only the very same change is a duplicate.
-            Some(held)
-                if version.is_none() || (version, hash) != (held.version, held.last_changes) =>
-            {
-                Some(held.doc)
-            }
-            _ => return Update::Ignored,
-        };
+        // Some clients never count versions, so only the very same change is a duplicate.
+        let is_new =
+            |held: &Held| version.is_none() || (version, hash) != (held.version, held.last_changes);
+        if last_full.is_none() && !current.as_ref().is_some_and(is_new) {
+            return Update::Ignored;
+        }
+        let base = current.map(|held| held.doc);
 
         let (text, mut damage) = (base.as_ref().map(|doc| doc.text.clone()), Damage::default());
         let text =
@@ -257,7 +254,10 @@ fn apply(
             break;
         }
         let Some((from, to)) = change.range else {
-            text = Text::from(change.text?).with_line_ends(line_ends);
+            // A client that sends all of the text has still only changed a little of it.
+            let new = Text::from(change.text?).with_line_ends(line_ends);
+            damage.push(text.difference(&new));
+            text = new;
             continue;
         };
         let span = text.offset(from.min(to), encoding)..text.offset(from.max(to), encoding);
