@@ -40,7 +40,7 @@ fn arguments() -> ArgMatches {
         .about("Measures awkward documents and edits, and fails if a target is missed")
         .arg(list("servers", "plimsoll,vscode").value_parser(Server::named))
         .arg(list("sizes", "100KB,1MB,10MB").value_parser(size))
-        .arg(list("inputs", "all").help("Names of documents, and crowds"))
+        .arg(list("inputs", "all").help("Names of documents, or documents, or crowds"))
         .arg(list("operations", "all"))
         // Cargo passes this to every benchmark.
         .arg(Arg::new("bench").long("bench").action(ArgAction::SetTrue).hide(true))
@@ -74,7 +74,9 @@ fn documents(arguments: &ArgMatches, servers: &[Server], targets: &mut Targets) 
     let titles: Vec<_> = operations.iter().map(|it| it.name).chain(["peak on opening"]).collect();
     println!("| Document | Server | {} |", titles.join(" | "));
     println!("|---|---|{}", "--:|".repeat(titles.len()));
-    for input in INPUTS.iter().filter(|input| is_chosen(arguments, "inputs", input.name)) {
+    for input in INPUTS.iter().filter(|input| {
+        ["documents", input.name].iter().any(|name| is_chosen(arguments, "inputs", name))
+    }) {
         let mut smaller: Option<(usize, Row)> = None;
         for bytes in values::<usize>(arguments, "sizes") {
             let (name, mut ours) =
