@@ -21,7 +21,11 @@ pub enum Coverage {
 }
 
 pub fn json(matches: &ArgMatches) -> Json {
-    Json::new(Recorder(Loader::new(Options { waits: true, ..schema_flags::options(matches) })))
+    Json::new(Recorder(Loader::new(Options {
+        waits: true,
+        looks_once: true,
+        ..schema_flags::options(matches)
+    })))
 }
 
 /// The coverage of a document whose diagnostics have been computed by [`json`].

@@ -16,8 +16,9 @@ use super::run::finding::Finding;
 use super::run::inputs::Origin;
 use super::run::pieces::Piece;
 use super::run::{self, Job, Refusal, Run};
-use crate::lang::{Context, Event, Language};
-use crate::text::{Edit, Text};
+use crate::lang::{Context, Event, Failure, Language};
+use crate::limits::Limits;
+use crate::text::{Edit, EditError, Text};
 use crate::workspace::format::{self, Formatter};
 use crate::workspace::names;
 use crate::workspace::source::{Charset, Replacement, WriteError};
@@ -60,12 +61,15 @@ pub fn main(matches: &ArgMatches) -> ExitCode {
             (false, true) => Mode::List,
             (false, false) => Mode::Write,
         };
+        // To know that a file would change, there is no need for room for any new text.
+        let limits = Limits { max_reply_bytes: 0, ..Limits::clone(&run.cx.limits) };
+        let listing = Context { limits: limits.into(), ..run.cx.clone() };
         let format = Format {
             formatter: Formatter::default(),
             mode,
             sorts_keys: matches.get_flag(SORT_KEYS),
             differ: Differ::new(console),
-            cx: &run.cx,
+            cx: if mode == Mode::List { &listing } else { &run.cx },
         };
         format.formatter.json.notice(Event::Settings(&run.settings));
         let mut styles = Styles::new(matches);
@@ -140,6 +144,12 @@ impl Job for Format<'_> {
         let line_endings = text.line_of(text.len()).saturating_sub(lead_lines);
         let formatted =
             self.formatter.edits((&doc, charset), style.options, self.sorts_keys, self.cx);
+        if let (Mode::List, Err(Failure::Edit(EditError::TooLarge { .. }))) =
+            (self.mode, &formatted)
+        {
+            let verdict = Verdict::Sound { is_changed: true, hunks: Vec::new(), output: None };
+            return Ok(Formatted { line_endings, verdict });
+        }
         let edits = match formatted? {
             Ok(edits) => edits,
             Err(fault) => {
