@@ -37,8 +37,12 @@ Examples:
 It bounds a server's failures. It is not a sandbox.";
 
 pub fn command() -> Command {
-    Command::new("guard")
-        .about("Put limits around another LSP or MCP server")
+    // Every other command would pay at its start for making so many flags.
+    Command::new("guard").about("Put limits around another LSP or MCP server").defer(subcommands)
+}
+
+fn subcommands(guard: Command) -> Command {
+    guard
         .after_help(EXAMPLES)
         .subcommand_required(true)
         .arg_required_else_help(true)

@@ -38,7 +38,9 @@ impl Pipe {
         let (file, (stop, _held)) = (File::from(end.into()), io::pipe()?);
         // A refusal only costs speed.
         #[cfg(target_os = "linux")]
-        let _ = rustix::pipe::fcntl_setpipe_size(&file, PIPE_BYTES);
+        if rustix::pipe::fcntl_getpipe_size(&file).is_ok_and(|bytes| bytes < PIPE_BYTES) {
+            let _ = rustix::pipe::fcntl_setpipe_size(&file, PIPE_BYTES);
+        }
         Ok((Pipe { file, stop, left: None, is_ready: false }, Stopper { _held }))
     }
 

@@ -135,6 +135,7 @@ impl Client {
             if let signal @ 1.. = host.signal.load(Relaxed) {
                 link.report(Event::Fail(Error::Signal(signal as i32)));
             } else if has_gone {
+                // The server is in its grace period, which only a signal cuts short.
             } else if has_closed_output || parent() != self.parent {
                 has_gone = true;
                 link.report_client_closed();

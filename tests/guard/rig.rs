@@ -172,7 +172,7 @@ impl Guard {
         let (says, hears) = (folder.path("says"), folder.path("hears"));
         assert!(Command::new("mkfifo").args([&says, &hears]).status().unwrap().success());
         let script = format!("cat '{}' & exec cat >'{}'", says.display(), hears.display());
-        let guard = Guard::script(protocol, flags, &script);
+        let guard = Guard::script(protocol, &[flags, &["--grace", "60"]].concat(), &script);
         let server = Peer::new(protocol, File::open(hears).unwrap(), File::create(says).unwrap());
         (guard, server)
     }

@@ -168,7 +168,9 @@ impl Dispatcher {
     /// Puts a message in its lane.
     fn sort(&mut self, mut job: Job) {
         let message = &mut job.message;
-        if message.is(INITIALIZE) || message.version.is_some() {
+        if message.is(INITIALIZE) {
+            self.stateless_version = None;
+        } else if message.version.is_some() {
             self.stateless_version.clone_from(&message.version);
         } else if message.ids.is_empty() {
             message.version.clone_from(&self.stateless_version);

@@ -1,0 +1,202 @@
+//! One message's way to the server, and the requests that take up a stream from it.
+
+mod reply;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use ureq::Body;
+use ureq::http::{HeaderMap, HeaderValue, Method, Response, StatusCode, header};
+
+use super::Bridge;
+use super::call::{Call, Stage};
+use super::failure::Failure;
+use super::mirror::Message;
+use super::session::{INITIALIZE, INITIALIZED, SESSION_ID};
+use super::sse::Resumption;
+use crate::rpc::{Id, Outgoing};
+
+const EVENTS: &str = "text/event-stream";
+
+/// The tries in a row at taking up a request's stream that may bring nothing new.
+const MAX_RESUMPTIONS: u32 = 3;
+/// The wait before a stream is taken up: the least, the usual, and the most.
+const DELAYS: [Duration; 3] =
+    [Duration::from_millis(50), Duration::from_secs(1), Duration::from_secs(60)];
+
+pub struct Exchange<'a> {
+    bridge: &'a Arc<Bridge>,
+    call: &'a Call,
+    message: Option<&'a Message>,
+    awaited: Vec<Id>,
+    /// For a request of the bridge's own, the answer, which is not the client's to see.
+    own_answer: Option<Vec<u8>>,
+    /// Whether the reply has the status of an error.
+    is_refused: bool,
+    resumption: Resumption,
+}
+
+impl<'a> Exchange<'a> {
+    pub fn new(bridge: &'a Arc<Bridge>, call: &'a Call) -> Self {
+        let (awaited, resumption) = Default::default();
+        Exchange {
+            bridge,
+            call,
+            message: None,
+            awaited,
+            own_answer: None,
+            is_refused: false,
+            resumption,
+        }
+    }
+
+    /// Sends a message of the client's, once, and sees that every request in it is answered.
+    pub fn relay(mut self, message: &'a Message) {
+        let needs_session =
+            message.version.is_none() && !message.ids.is_empty() && !message.is(INITIALIZE);
+        self.awaited.clone_from(&message.ids);
+        let renewed = if needs_session { self.bridge.renew_session(self.call) } else { Ok(()) };
+        let failure = renewed.and_then(|()| self.post(message)).err();
+        let Some(failure) = failure.filter(|_| !self.call.is_stopped()) else { return };
+        let link = &self.bridge.link;
+        link.relay.notes.warn(|| failure.note());
+        for id in self.awaited.iter().filter(|id| link.relay.forget(id)) {
+            link.client.post(Outgoing::error(Some(id), &(&failure).into()));
+        }
+    }
+
+    /// Makes a request of the bridge's own, and gives the answer.
+    pub fn ask(mut self, message: &'a Message) -> Result<Vec<u8>, Failure> {
+        self.own_answer = Some(Vec::new());
+        self.post(message).map(|()| self.own_answer.unwrap_or_default())
+    }
+
+    pub fn post(&mut self, message: &'a Message) -> Result<(), Failure> {
+        let Bridge { session, tools, .. } = &**self.bridge;
+        (self.message, self.awaited) = (Some(message), message.ids.clone());
+        let mut headers = message.headers(tools);
+        if message.version.is_none() && !message.is(INITIALIZE) {
+            headers.extend(session.headers());
+        }
+        headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        headers.insert(
+            header::ACCEPT,
+            HeaderValue::from_static("application/json, text/event-stream"),
+        );
+        let response = self.send(Method::POST, headers, &message.body[..])?;
+        let status = response.status();
+        self.is_refused = !status.is_success();
+        if message.is(INITIALIZE) && !self.is_refused {
+            session.begin(message, response.headers().get(SESSION_ID).cloned());
+        }
+        if message.ids.is_empty() {
+            if self.is_refused {
+                return Err(Failure::Status(status));
+            }
+            if message.is(INITIALIZED) {
+                self.bridge.listen();
+            }
+            return Ok(());
+        }
+        let read = if has_events(&response) {
+            self.read_events(response)
+        } else {
+            self.read_json(response)
+        };
+        match read {
+            _ if self.awaited.is_empty() => Ok(()),
+            Ok(()) | Err(Failure::Connection(_))
+                if message.version.is_none() && self.resumption.last_id.is_some() =>
+            {
+                self.resume()
+            }
+            Ok(()) | Err(Failure::Invalid(_)) if self.is_refused => Err(Failure::Status(status)),
+            read => read.and(Err(Failure::NoAnswer)),
+        }
+    }
+
+    fn send(
+        &self,
+        method: Method,
+        headers: HeaderMap,
+        body: impl ureq::AsSendBody + Copy,
+    ) -> Result<Response<Body>, Failure> {
+        let Bridge { link, endpoint, session, .. } = &**self.bridge;
+        let session_id = headers.get(SESSION_ID).cloned().filter(|_| self.message.is_some());
+        // A request takes as long as its client will wait, but nobody would cancel a notification.
+        let limit = link.options().guard.connect_timeout;
+        let in_all = self.message.is_some_and(|message| message.ids.is_empty()).then_some(limit);
+        let response = endpoint.send(&self.call.agent, (method, headers, body), (limit, in_all))?;
+        self.call.advance(Stage::Received);
+        if let Some(id) = session_id.filter(|_| response.status() == StatusCode::NOT_FOUND) {
+            session.expire(&id);
+            return Err(Failure::SessionEnded);
+        }
+        Ok(response)
+    }
+
+    /// Asks for the rest of a request's stream. That does not repeat the request.
+    fn resume(&mut self) -> Result<(), Failure> {
+        let mut tries = 0;
+        while !self.awaited.is_empty() {
+            let before = self.resumption.last_id.clone();
+            if before.is_none() || tries == MAX_RESUMPTIONS || !self.pause(0) {
+                return Err(Failure::NoAnswer);
+            }
+            match self.get() {
+                Ok(()) | Err(Failure::Unreachable(_) | Failure::Connection(_)) => {}
+                Err(_) if self.awaited.is_empty() => {}
+                Err(Failure::Status(_)) => return Err(Failure::NoAnswer),
+                Err(failure) => return Err(failure),
+            }
+            tries = if self.resumption.last_id == before { tries + 1 } else { 0 };
+        }
+        Ok(())
+    }
+
+    /// Reads the server's own stream, and takes it up again whenever it ends.
+    pub fn listen(mut self) {
+        let mut failures = 0;
+        loop {
+            failures = match self.get() {
+                Ok(()) => 0,
+                Err(Failure::Status(status))
+                    if !status.is_server_error() && ![409, 429].contains(&status.as_u16()) =>
+                {
+                    return;
+                }
+                Err(Failure::Redirect) => return,
+                Err(_) => failures + 1,
+            };
+            if !self.pause(failures) {
+                return;
+            }
+        }
+    }
+
+    /// Waits as long as the server asked, and longer after failures. Returns `false` if stopped.
+    fn pause(&self, failures: u32) -> bool {
+        let [least, usual, most] = DELAYS;
+        let delay =
+            self.resumption.delay.unwrap_or(usual).clamp(least, most) * (1 << failures.min(10));
+        self.call.wait_for(Stage::Finished, delay.min(most))
+    }
+
+    fn get(&mut self) -> Result<(), Failure> {
+        let mut headers = self.bridge.session.headers();
+        headers.insert(header::ACCEPT, HeaderValue::from_static(EVENTS));
+        if let Some(Ok(id)) = self.resumption.last_id.as_deref().map(HeaderValue::from_bytes) {
+            headers.insert("last-event-id", id);
+        }
+        match self.send(Method::GET, headers, ())? {
+            response if has_events(&response) && response.status().is_success() => {
+                self.read_events(response)
+            }
+            response => Err(Failure::Status(response.status())),
+        }
+    }
+}
+
+fn has_events(response: &Response<Body>) -> bool {
+    response.body().mime_type().is_some_and(|mime| mime.trim().eq_ignore_ascii_case(EVENTS))
+}
