@@ -18,7 +18,7 @@ fn message(unit: &str, bytes: usize) -> String {
 pub fn report(kibibytes: &[usize], runs: usize) {
     const SERVED: &str = r#""isError":false"#;
     let cases = [
-        ("Open brackets: refused", "[".into(), "too_deep"),
+        ("Deep arrays: refused", "[".repeat(9999) + &"]".repeat(9999) + ",", "too_deep"),
         ("Keys: refused", r#"{"":0,"":0},"#.into(), "mcp_too_many_keys"),
         ("Escapes: served", format!("\"{}\",", r"\u00e9".repeat(100)), SERVED),
         ("Small numbers: served", "10,".into(), SERVED),
