@@ -130,8 +130,9 @@ impl ServerHandler for Handler {
         };
         log::debug!("{} {}", spec.name, if outcome.is_ok() { "answered" } else { "failed" });
         let result = match outcome {
-            Ok(Reply { text, structured }) => {
-                let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
+            Ok(Reply { blocks, structured }) => {
+                let mut result =
+                    CallToolResult::success(blocks.into_iter().map(ContentBlock::text).collect());
                 result.structured_content = Some(structured);
                 result
             }

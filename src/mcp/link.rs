@@ -12,6 +12,7 @@ use rmcp::model::{
 };
 use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleServer};
+use serde::de::IgnoredAny;
 use serde_json::json;
 use tokio::sync::mpsc;
 
@@ -59,10 +60,21 @@ pub fn request_id(envelope: &Envelope) -> Option<RequestId> {
     }
 }
 
-/// Refuses a request that the SDK would take for a notification, and so never answer.
-pub fn check_id(envelope: &Envelope) -> Result<(), Refusal> {
-    let is_usable = !envelope.has_id || envelope.has_outcome || request_id(envelope).is_some();
-    if is_usable { Ok(()) } else { Err(Refusal::NotRpc) }
+/// Refuses a request that the SDK would take for a notification or a response, and so never answer.
+pub fn check_envelope(envelope: &Envelope) -> Result<(), Refusal> {
+    let is_sound = match envelope.has_outcome {
+        true => envelope.method.is_none(),
+        false => !envelope.has_id || request_id(envelope).is_some(),
+    };
+    if is_sound { Ok(()) } else { Err(Refusal::NotRpc) }
+}
+
+pub fn decode(text: &[u8]) -> Result<Incoming, Refusal> {
+    // The decoder's own errors quote the input.
+    serde_json::from_slice(text).map_err(|error| {
+        let is_json = error.is_data() && serde_json::from_slice::<IgnoredAny>(text).is_ok();
+        if is_json { Refusal::NotRpc } else { Refusal::NotJson }
+    })
 }
 
 fn ended(id: RequestId) -> Outgoing {

@@ -6,7 +6,6 @@ use std::thread;
 
 use crossbeam_channel::{Receiver, Sender};
 use rmcp::model::{ClientJsonRpcMessage as Incoming, ServerJsonRpcMessage as Outgoing};
-use serde::de::IgnoredAny;
 use tokio::runtime::Handle;
 use tokio::sync::{Semaphore, oneshot};
 
@@ -47,14 +46,6 @@ struct Reader {
     runtime: Handle,
 }
 
-fn decode(text: &str) -> Result<Incoming, Refusal> {
-    // The decoder's own errors quote the input.
-    serde_json::from_str(text).map_err(|error| {
-        let is_json = error.is_data() && serde_json::from_str::<IgnoredAny>(text).is_ok();
-        if is_json { Refusal::NotRpc } else { Refusal::NotJson }
-    })
-}
-
 impl Reader {
     fn read(self, mut input: impl Read, mut framer: LineFramer) -> io::Result<()> {
         let mut buffer = vec![0; READ_BYTES];
@@ -77,14 +68,18 @@ impl Reader {
         if text == Ok("") {
             return;
         }
-        let decoded = text.map_err(|&refusal| refusal).and_then(decode);
-        match decoded.and_then(|message| link::check_id(&envelope).map(|()| message)) {
+        let decoded =
+            text.map_err(|&refusal| refusal).and_then(|text| link::decode(text.as_bytes()));
+        match decoded.and_then(|message| link::check_envelope(&envelope).map(|()| message)) {
             Ok(message) => self.runtime.block_on(self.deliver(message)),
             Err(refusal) => {
                 log::warn!("{}: a line of {size} bytes is dropped", refusal.mcp_code());
-                let is_notification = envelope.method.is_some() && !envelope.has_id;
-                // Broken text may have lost its id, and its sender may be waiting.
-                if refusal == Refusal::NotJson || !(is_notification || envelope.has_outcome) {
+                // Broken text may have lost its id, so only what is surely no request goes unanswered.
+                let is_unasked = match &envelope.method {
+                    Some(method) => method.starts_with("notifications/") && !envelope.has_id,
+                    None => envelope.has_outcome,
+                };
+                if refusal == Refusal::NotJson || !is_unasked {
                     let id = link::request_id(&envelope);
                     self.outbox.send(&Outgoing::error(link::error_data(refusal), id));
                 }

@@ -71,8 +71,9 @@ impl Configs {
         let configured = configured.filter(|size| (1..=FormatOptions::MAX_TAB_SIZE).contains(size));
         FormatOptions {
             tab_size: wishes.indent.or(configured).unwrap_or(usual.tab_size),
-            insert_spaces: !wishes.tabs
-                && (wishes.indent.is_some() || properties.get() != Ok(IndentStyle::Tabs)),
+            insert_spaces: !wishes
+                .tabs
+                .unwrap_or(wishes.indent.is_none() && properties.get() == Ok(IndentStyle::Tabs)),
             insert_final_newline: properties.get() == Ok(FinalNewline::Value(true)),
             line_width: wishes.line_width,
             ..usual

@@ -1,23 +1,23 @@
 //! Reading a file that somebody else controls, and telling whether it has changed since.
 
-use std::fs::{self, File, Metadata};
+use std::fs::Metadata;
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
+use super::Root;
+
 /// The bytes of a regular file of at most `max_bytes`.
 ///
-/// It fails with [`ErrorKind::InvalidInput`] for a pipe or a device, which could block for ever.
-pub fn read(path: &Path, max_bytes: usize) -> io::Result<Vec<u8>> {
-    let metadata = fs::metadata(path)?;
-    if !metadata.is_file() {
-        return Err(ErrorKind::InvalidInput.into());
-    } else if metadata.len() > max_bytes as u64 {
+/// It fails as [`Root::open`] does for a pipe or a device, and outside `root`.
+pub fn read(path: &Path, root: &Root, max_bytes: usize) -> io::Result<Vec<u8>> {
+    let (file, metadata) = root.open(path)?;
+    if metadata.len() > max_bytes as u64 {
         return Err(ErrorKind::FileTooLarge.into());
     }
     // The kernel's own files pass for regular and empty, and reading some of them never ends.
     let mut bytes = Vec::with_capacity(metadata.len() as usize);
-    File::open(path)?.take(metadata.len()).read_to_end(&mut bytes)?;
+    file.take(metadata.len()).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
@@ -32,8 +32,8 @@ pub struct FileText {
 
 /// [`read`], as UTF-8.
 #[cfg(feature = "gwdk")]
-pub fn read_text(path: &Path, max_bytes: usize) -> io::Result<FileText> {
-    let mut bytes = read(path, max_bytes)?;
+pub fn read_text(path: &Path, root: &Root, max_bytes: usize) -> io::Result<FileText> {
+    let mut bytes = read(path, root, max_bytes)?;
     if bytes.starts_with("\u{FEFF}".as_bytes()) {
         bytes.drain(.."\u{FEFF}".len());
     }

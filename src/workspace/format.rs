@@ -27,8 +27,8 @@ pub struct Formatter {
 pub struct Wishes {
     /// The spaces in one level of indentation.
     pub indent: Option<usize>,
-    /// Whether to indent by tabs.
-    pub tabs: bool,
+    /// Whether to indent by tabs. An indent that is asked for means spaces otherwise.
+    pub tabs: Option<bool>,
     /// The columns within which a short array or object stays on one line.
     pub line_width: Option<usize>,
 }

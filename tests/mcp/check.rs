@@ -77,6 +77,18 @@ fn a_schema_is_a_path_a_url_or_itself() {
 }
 
 #[test]
+fn a_schema_that_may_have_lost_digits_is_refused() {
+    let (folder, long) = (Workspace::new(&[]), "123456789012345678901234567890");
+    let mut server = Piped::start(&folder, "");
+    let arguments = |schema: Value| json!({"text": long, "language": "json", "schema": schema});
+    let written = format!(r#"{{"const": {long}}}"#);
+    server.fails("check", arguments(serde_json::from_str(&written).unwrap()), "as a string");
+    for schema in [json!(written), json!({"maximum": 1e30}), json!({"maximum": f64::MAX})] {
+        assert_eq!(server.tool("check", arguments(schema))["ok"], true);
+    }
+}
+
+#[test]
 fn a_changed_schema_counts_at_once_and_a_missing_one_is_no_pass() {
     let folder = Workspace::new(&[("a.json", r#"{"$schema": "s.json"}"#)]);
     let mut server = Piped::start(&folder, "");

@@ -96,6 +96,85 @@ fn nothing_is_called_forbidden_or_required_that_only_may_be() {
 }
 
 #[test]
+fn schemas_that_all_hold_narrow_one_another() {
+    let cases = [
+        (
+            json!({"allOf": [{"enum": ["a", "b", 1.0]}, {"enum": [1, "a"]}]}),
+            json!([["string", "integer"], ["a", 1.0], null]),
+        ),
+        (
+            json!({"$schema": "https://json-schema.org/draft/2020-12/schema", "$ref": "#/$defs/a", "const": "a", "$defs": {"a": {"enum": ["a", "b"]}}}),
+            json!([["string"], ["a"], null]),
+        ),
+        (
+            json!({"type": ["number", "string"], "allOf": [{"type": "integer"}]}),
+            json!([["integer"], null, null]),
+        ),
+        (json!({"anyOf": [{"const": "a"}, {"type": "string"}]}), json!([["string"], ["a"], true])),
+    ];
+    for (schema, expected) in cases {
+        let found = &describe("0", &schema, &[""])[0];
+        assert_eq!(
+            json!([found["types"], found["values"], found["otherValuesAllowed"]]),
+            expected,
+            "{schema}"
+        );
+    }
+}
+
+#[test]
+fn a_condition_counts_once_the_document_meets_it() {
+    let schema = json!({
+        "properties": {"a": {"type": "string"}},
+        "if": {"required": ["k"]},
+        "then": {"properties": {"a": {"enum": ["x"]}}, "required": ["b"]},
+    });
+    for (text, is_met) in [(r#"{"a": "y"}"#, false), (r#"{"a": "y", "k": 0}"#, true)] {
+        let found = describe(text, &schema, &["/a", ""]);
+        assert_eq!(
+            (&found[0]["values"], found[0]["otherValuesAllowed"] != true),
+            (&json!(["x"]), is_met)
+        );
+        assert_eq!(found[1]["keys"][0] == json!({"name": "b", "required": true}), is_met);
+    }
+    let when = |kind| json!({"if": {"properties": {"kind": {"const": kind}}}, "then": {"properties": {"kind": {"const": kind}}}});
+    for text in ["{}", r#"{"kind": "a"}"#] {
+        let found = &describe(text, &json!({"allOf": [when("a"), when("b")]}), &["/kind"])[0];
+        assert_eq!(
+            (&found["values"], &found["otherValuesAllowed"]),
+            (&json!(["a", "b"]), &json!(true))
+        );
+    }
+}
+
+#[test]
+fn the_next_item_of_a_tuple_depends_on_those_that_are_there() {
+    let schema = json!({"prefixItems": [{"type": "string"}], "items": false});
+    let found = describe("[]", &schema, &["/-", ""]);
+    assert_eq!(
+        (&found[0]["types"], &found[1]["firstItems"]),
+        (&json!(["string"]), &json!([{"types": ["string"]}]))
+    );
+    assert_eq!(describe(r#"["x"]"#, &schema, &["/-"])[0]["forbidden"], true);
+}
+
+#[test]
+fn many_values_come_in_small_pages() {
+    let values = Vec::from_iter((0..300).map(|at| format!("{at:0900}")));
+    let folder =
+        Workspace::new(&[("a.json", "0"), ("s.json", &json!({"enum": values}).to_string())]);
+    let (mut server, mut read, mut offset) = (Piped::start(&folder, ""), Vec::new(), json!(0));
+    while !offset.is_null() {
+        let page = server
+            .tool("describe", json!({"path": "a.json", "schema": "s.json", "offset": offset}));
+        assert!(page.to_string().len() < 20_000);
+        read.extend(page["values"].as_array().unwrap().clone());
+        offset = page["nextOffset"].clone();
+    }
+    assert!(read == values);
+}
+
+#[test]
 fn json_lines_is_an_array_of_what_the_schema_describes() {
     let folder = Workspace::new(&[("a.jsonl", "{\"a\": 1}\n")]);
     let mut server = Piped::start(&folder, "");
@@ -106,6 +185,11 @@ fn json_lines_is_an_array_of_what_the_schema_describes() {
             .tool("describe", json!({"path": "a.jsonl", "pointer": pointer, "schema": schema}));
         assert_eq!(found["types"], json!([name]));
     }
+    server.fails(
+        "describe",
+        json!({"path": "a.jsonl", "pointer": "/a", "schema": schema}),
+        "a record",
+    );
     server.fails("describe", json!({"path": "a.jsonl"}), "No schema applies");
 }
 

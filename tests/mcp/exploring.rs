@@ -81,12 +81,12 @@ fn pages_of_an_array_or_of_json_lines_add_up_to_all_of_it() {
 
 #[test]
 fn the_text_keeps_order_and_digits_and_the_data_never_rounds() {
-    let written = r#"{"z":12345678901234567890123,"y":[1.50,1e999,18446744073709551615,0.1,-0],"$serde_json::private::RawValue":"1"}"#;
+    let written = r#"{"z":12345678901234567890123,"y":[1.50,1e999,18446744073709551615,0.1,-0,9007199254740993.0],"$serde_json::private::RawValue":"1"}"#;
     let folder = Workspace::new(&[("a.jsonc", &format!("// note\n{written}"))]);
     let answer = Piped::start(&folder, "")
         .exchange(call(1, "read", json!({"path": "a.jsonc"})).to_string().as_bytes());
     assert!(answer.contains(&written.replace('"', "\\\"")), "{answer}");
-    assert!(answer.contains(r#"RawValue":"1","y":[1.5,"1e999",18446744073709551615,0.1,0],"z":"12345678901234567890123""#), "{answer}");
+    assert!(answer.contains(r#"RawValue":"1","y":[1.5,"1e999",18446744073709551615,0.1,0,"9007199254740993.0"],"z":"12345678901234567890123""#), "{answer}");
 }
 
 #[test]

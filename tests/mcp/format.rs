@@ -34,6 +34,21 @@ fn it_gives_the_whole_text_in_the_projects_style_and_writes_nothing() {
 }
 
 #[test]
+fn a_byte_order_mark_is_kept_or_told_of_and_a_wish_beats_the_projects_style() {
+    let folder =
+        Workspace::new(&[("a.json", "\u{FEFF}[1]"), (".editorconfig", "[*]\nindent_style = tab")]);
+    folder.write("b.json", b"\xFF\xFE1\0");
+    let mut server = Piped::start(&folder, "");
+    assert_eq!(
+        server.tool("format", json!({"path": "a.json", "tabs": false}))["text"],
+        "\u{FEFF}[\n  1\n]"
+    );
+    let blocks =
+        server.ask(call(1, "format", json!({"path": "b.json"})))["result"]["content"].take();
+    assert!(blocks[0]["text"] == "1" && blocks[1]["text"].as_str().unwrap().contains("UTF-16"));
+}
+
+#[test]
 fn text_in_doubt_is_an_error() {
     let folder = Workspace::new(&[("a.json", "[1,\n 2 3]")]);
     folder.write("b.json", b"[\"\xE9\"]");

@@ -62,8 +62,14 @@ fn lines_may_be_split_anywhere_or_come_together() {
 #[test]
 fn a_bad_line_costs_only_itself_and_is_never_quoted() {
     let mut server = start("--log-level trace");
-    let cases: [(&[u8], Value, i64); 9] = [
+    let cases: [(&[u8], Value, i64); 11] = [
         (b"SECRET", Value::Null, -32700),
+        (br#"{"jsonrpc":"2.0","id":8,"method":"ping","error":null}"#, json!(8), -32600),
+        (
+            br#"{"jsonrpc":"2.0","method":"tools/call","params":{"arguments":[,"id":9}"#,
+            Value::Null,
+            -32602,
+        ),
         (br#"{"jsonrpc":"2.0","id":1,"method":"SECRET"#, json!(1), -32700),
         (b"{\"jsonrpc\":\"2.0\",\"id\":2,\"method\":\"SECRET\xFF\"}", json!(2), -32700),
         (br#"[{"jsonrpc":"2.0","id":3,"method":"SECRET"}]"#, Value::Null, -32600),
@@ -87,7 +93,9 @@ fn a_bad_line_costs_only_itself_and_is_never_quoted() {
         let answer: Value = serde_json::from_str(&answer).unwrap();
         assert_eq!((&answer["id"], &answer["error"]["code"]), (&id, &json!(code)), "{answer}");
     }
-    server.send(json!({"jsonrpc": "2.0", "method": "note", "params": {"a": "x".repeat(MIB)}}));
+    server.send(
+        json!({"jsonrpc": "2.0", "method": "notifications/note", "params": {"a": "x".repeat(MIB)}}),
+    );
     server.send(json!({"jsonrpc": "2.0", "id": 9, "result": {}}));
     server.fails("read", json!({"path": "../SECRET"}), "outside");
     let (unasked, log) = server.finish();

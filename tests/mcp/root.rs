@@ -101,6 +101,11 @@ fn a_link_that_keeps_changing_never_leads_outside() {
     let mut ask = || {
         for _ in 0..400 {
             keeps_the_secret(&mut server, "read", json!({"path": "turning/secret.json"}));
+            keeps_the_secret(
+                &mut server,
+                "check",
+                json!({"path": "a.json", "schema": "turning/secret.json"}),
+            );
         }
     };
     std::thread::scope(|scope| {
@@ -173,7 +178,8 @@ fn a_gwdk_project_ends_at_the_root() {
     let check = |server: &mut Piped| server.tool("check", json!({"path": "home.gwdk"}));
     let (folder, mut server) =
         scene(&[("gowdk.config.go", config), ("in/home.gwdk", &own), ("other.gwdk", &other)]);
-    assert_eq!(check(&mut server)["total"], 0);
+    let alone = check(&mut server);
+    assert!(alone["total"] == 0 && alone["note"].as_str().unwrap().contains("without its project"));
     folder.write("in/gowdk.config.go", config);
     symlink("../other.gwdk", folder.path("in/other.gwdk")).unwrap();
     assert_eq!(check(&mut server)["total"], 0);

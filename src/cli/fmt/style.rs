@@ -71,7 +71,7 @@ impl Styles {
         Styles {
             wishes: Wishes {
                 indent: matches.get_one(INDENT).copied(),
-                tabs: matches.get_flag(TABS),
+                tabs: matches.get_flag(TABS).then_some(true),
                 line_width: matches.get_one(LINE_WIDTH).copied(),
             },
             configs: None,

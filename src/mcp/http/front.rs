@@ -86,7 +86,14 @@ impl Front {
             Ok(message) => {
                 let is_ending = head.method == Method::DELETE;
                 let mut response =
-                    self.sdk.handle(Request::from_parts(head, Full::new(message))).await;
+                    self.sdk.handle(Request::from_parts(head, Full::new(message.clone()))).await;
+                // The SDK's own word on a body that it cannot decode has no id, and quotes the input.
+                if !is_ending
+                    && response.status() == StatusCode::BAD_REQUEST
+                    && let Err(refusal) = link::decode(&message)
+                {
+                    return Rejection::Message(refusal).response(link::request_id(&envelope));
+                }
                 // The SDK says 202, which the official Python client reports as a failure.
                 if is_ending && response.status().is_success() {
                     *response.status_mut() = StatusCode::OK;
@@ -145,7 +152,7 @@ impl Front {
             } else if std::str::from_utf8(&kept).is_err() {
                 Err(Refusal::NotUtf8)
             } else {
-                verdict.and(link::check_id(&envelope))
+                verdict.and(link::check_envelope(&envelope))
             };
             checked.map(|()| kept.into()).map_err(Rejection::Message)
         });

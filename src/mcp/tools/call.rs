@@ -33,13 +33,13 @@ impl Failed {
 
 /// A result, once for clients that show a model text and once for those that take data.
 pub struct Reply {
-    pub text: String,
+    pub blocks: Vec<String>,
     pub structured: Value,
 }
 
 impl Reply {
     fn bytes(&self) -> usize {
-        serde_json::to_vec(&(&self.text, &self.structured)).map_or(usize::MAX, |json| json.len())
+        serde_json::to_vec(&(&self.blocks, &self.structured)).map_or(usize::MAX, |json| json.len())
     }
 }
 
@@ -76,7 +76,7 @@ impl Call<'_> {
     pub fn reply(&self, output: impl Serialize, notes: &[Option<String>]) -> Result<Reply, Failed> {
         let noted = self.noted(output, notes);
         Ok(Reply {
-            text: serde_json::to_string(&noted)?,
+            blocks: vec![serde_json::to_string(&noted)?],
             structured: serde_json::to_value(&noted)?,
         })
     }

@@ -135,8 +135,10 @@ impl Tool for Check {
         let ok = complete && errors + warnings == 0;
         let coverage = match catalog_failure {
             Some(failure) => Some(failure.message),
-            None => {
-                lacks_schema.then(|| "No schema applies, so only the syntax was checked.".into())
+            None if !is_json => call.lacks_project(doc).then(|| {
+                format!("No {CONFIG_FILE} is around it within the root, so it was checked without its project.")
+            }),
+            None => { lacks_schema.then(|| "No schema applies, so only the syntax was checked.".into())
             }
         };
         let cut = is_cut.then(|| {

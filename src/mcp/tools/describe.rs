@@ -19,9 +19,9 @@ pub struct Describe {
     pointer: Option<String>,
     /// A JSON Schema to use in the place of any that would be found: its path, its URL, or itself.
     schema: Option<GivenSchema>,
-    /// How many of an object's keys to pass over.
+    /// How many of the listed values and keys to pass over.
     offset: Option<usize>,
-    /// The most keys to list. Default: as many as fit in about 16 KiB.
+    /// The most of them to give. Default: as many as fit in about 16 KiB.
     limit: Option<NonZeroUsize>,
     /// The file's language, if its name misleads.
     language: Option<Language>,
@@ -68,8 +68,12 @@ impl Tool for Describe {
                 _ => None,
             };
             let advice = verdict.map(|it| format!("{it} To see what it has, describe the parent."));
-            let notes =
-                [absent.clone(), advice, more("keys", description.next_offset), failure.clone()];
+            let notes = [
+                absent.clone(),
+                advice,
+                more("values or keys", description.next_offset),
+                failure.clone(),
+            ];
             call.reply(Output { schemas: names.clone(), description }, &notes)
         })
     }

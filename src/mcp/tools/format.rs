@@ -13,6 +13,7 @@ use crate::lang::Failure;
 use crate::text::EditError;
 use crate::workspace::editorconfig::Configs;
 use crate::workspace::format::{Wishes, edited};
+use crate::workspace::source::Charset;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -52,7 +53,7 @@ impl Tool for Format {
         let configs = path.parent().map(|folder| Configs::read(folder, &tools.root)).transpose()?;
         let wishes = Wishes {
             indent: self.indent.map(|it| it.get().into()),
-            tabs: self.tabs == Some(true),
+            tabs: self.tabs,
             line_width: self.line_width.map(|it| it.get().into()),
         };
         let options = configs.unwrap_or_default().options(&path, wishes);
@@ -70,15 +71,21 @@ impl Tool for Format {
             Err(Failure::Edit(EditError::TooLarge { .. })) => return Err(too_large()),
             Err(failure) => return Err(failure.into()),
         };
-        let parts = || edited(&doc.text, 0, &edits);
+        let mark = if loan.charset == Charset::Utf8Marked { "\u{FEFF}" } else { "" };
+        let parts = || [mark].into_iter().chain(edited(&doc.text, 0, &edits));
         if parts().map(str::len).sum::<usize>() > call.room {
             return Err(too_large());
         }
         let text = String::from_iter(parts());
-        let structured = serde_json::to_value(
-            call.noted(Output { text: &text, changed: !edits.is_empty() }, &[]),
-        )?;
-        // The text block is the text alone, so that a model can copy it as it stands.
-        Some(Reply { text, structured }).filter(|reply| call.fits(reply)).ok_or_else(too_large)
+        let encoding = matches!(loan.charset, Charset::Utf16Le | Charset::Utf16Be).then(|| {
+            "The file is UTF-16 with a byte-order mark. `plimsoll fmt PATH` would keep it so."
+                .into()
+        });
+        let output = Output { text: &text, changed: !edits.is_empty() };
+        let structured = serde_json::to_value(call.noted(output, &[encoding]))?;
+        // The first block is the text alone, so that a model can copy it as it stands.
+        let blocks =
+            [text].into_iter().chain(structured["note"].as_str().map(Into::into)).collect();
+        Some(Reply { blocks, structured }).filter(|reply| call.fits(reply)).ok_or_else(too_large)
     }
 }

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::call::{Call, Failed};
+use crate::lang::gwdk::CONFIG_FILE;
 use crate::lang::json::schema::{SchemaSource, Schemas};
 use crate::lang::{Document, Event};
 use crate::text::{Uri, clip};
@@ -73,6 +74,22 @@ pub struct OpenSchema<'a>(&'a Loader, Uri);
 impl Drop for OpenSchema<'_> {
     fn drop(&mut self) {
         self.0.notice(Event::Closed(&self.1));
+    }
+}
+
+/// Whether a value has a whole number that needs every digit of a double, and so may have had more.
+fn may_be_rounded(value: &Value) -> bool {
+    const DIGITS: usize = 15;
+    // The usual bounds are not in doubt: those of 64 bits arrive whole, and those of floats are larger.
+    match value {
+        Value::Number(number) if number.is_f64() => {
+            number.as_f64().map(f64::abs).is_some_and(|it| {
+                (1e15..1e38).contains(&it) && format!("{it:.0$e}", DIGITS - 1).parse() != Ok(it)
+            })
+        }
+        Value::Array(items) => items.iter().any(may_be_rounded),
+        Value::Object(members) => members.values().any(may_be_rounded),
+        _ => false,
     }
 }
 
@@ -147,8 +164,10 @@ impl Call<'_> {
             Some(text.len() as u64),
             self.cx.limits.max_document_bytes,
         );
-        let (text, _) = read.map_err(|error| about("text", error))?;
-        Ok(Document::new(uri, language_id, text).into())
+        let (text, charset) = read.map_err(|error| about("text", error))?;
+        let mut loan = Loan::from(Document::new(uri, language_id, text));
+        loan.charset = charset;
+        Ok(loan)
     }
 
     /// Gives a document the caller's schema, if there is one. A schema that does not load fails the call.
@@ -170,6 +189,11 @@ impl Call<'_> {
             None => return Ok(None),
             Some(_) if *doc.language_id == *names::GWDK => {
                 return Err(Failed("`schema` is for JSON. A .gwdk file has none.".into()));
+            }
+            Some(GivenSchema::Object(object)) if object.values().any(may_be_rounded) => {
+                return Err(Failed(
+                    "`schema` has a number too long to arrive exactly. Give the schema as a string of JSON, or in a file.".into(),
+                ));
             }
             Some(GivenSchema::Object(object)) => open_text(Value::Object(object).to_string()),
             Some(GivenSchema::Written(text)) if text.trim_start().starts_with('{') => {
@@ -216,6 +240,13 @@ impl Call<'_> {
             .take(NAMED_SCHEMAS)
             .map(name)
             .collect())
+    }
+
+    /// Whether a `.gwdk` document is in no project that lies within the root.
+    pub fn lacks_project(&self, doc: &Document) -> bool {
+        let path = doc.uri.to_file_path().unwrap_or_default();
+        let mut configs = path.ancestors().skip(1).map(|folder| folder.join(CONFIG_FILE));
+        !configs.any(|config| self.tools.root.holds(&config) && config.is_file())
     }
 
     /// A word for a document whose values are only a best reading.

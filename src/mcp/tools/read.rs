@@ -62,7 +62,7 @@ impl Tool for Read {
             let mut structured =
                 serde_json::to_value(call.noted(Output { page, value: () }, &notes))?;
             structured["value"] = data.value;
-            Ok(Reply { text, structured })
+            Ok(Reply { blocks: vec![text], structured })
         })
     }
 }

@@ -10,8 +10,7 @@ use crate::workspace::{Root, files};
 /// The folder of an imported package, if it is in the module that holds `folder`.
 fn imported(folder: &Path, import: &str, reach: &Root, limits: &Limits) -> Option<PathBuf> {
     let (root, manifest) = folder.ancestors().find_map(|root| {
-        let path = Some(root.join("go.mod")).filter(|path| reach.holds(path))?;
-        Some((root, files::read_text(&path, limits.max_gwdk_bytes).ok()?))
+        Some((root, files::read_text(&root.join("go.mod"), reach, limits.max_gwdk_bytes).ok()?))
     })?;
     let line = manifest.text.lines().find_map(|line| line.trim().strip_prefix("module"))?;
     let module = line.split_whitespace().next()?.trim_matches('"');
@@ -37,8 +36,10 @@ pub fn visit_package(
         sources.take(limits.max_index_files).map(|entry| entry.path()).collect();
     paths.sort();
     let mut room = limits.max_index_bytes;
-    for path in paths.into_iter().filter(|path| reach.holds(path)) {
-        let Ok(file) = files::read_text(&path, room.min(limits.max_gwdk_bytes)) else { continue };
+    for path in paths {
+        let Ok(file) = files::read_text(&path, reach, room.min(limits.max_gwdk_bytes)) else {
+            continue;
+        };
         room = room.saturating_sub(file.text.len());
         if !visit(&Uri::from_file_path(&path), &file.text) {
             return;

@@ -158,7 +158,7 @@ impl Walk<'_> {
         let stamp = self.admit(path)?;
         if !self.before.sources.get(path).is_some_and(|before| before.holds(stamp)) {
             let start = Instant::now();
-            let file = files::read_text(path, self.limits.max_gwdk_bytes)?;
+            let file = files::read_text(path, self.reach, self.limits.max_gwdk_bytes)?;
             self.survey.add(&Uri::from_file_path(path), &file.text, file.is_exact, self.limits);
             self.reading += start.elapsed();
         }
@@ -183,7 +183,7 @@ impl Walk<'_> {
                 config.clone()
             }
             _ => {
-                let file = files::read_text(path, self.limits.max_gwdk_bytes);
+                let file = files::read_text(path, self.reach, self.limits.max_gwdk_bytes);
                 Arc::new(
                     file.map(|file| Config::parse(&file.text, self.config_bytes))
                         .unwrap_or_default(),

@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::disk;
-use crate::workspace::files;
 use crate::workspace::http::Validators;
+use crate::workspace::{Root, files};
 
 /// Only files that are named so are ever deleted, since the user chooses the folder.
 const EXTENSION: &str = ".plimsoll-schema";
@@ -73,7 +73,9 @@ impl Cache {
     /// The entry for `url`, unless it is missing, unreadable or over `max_bytes`.
     pub fn get(&self, url: &Url, max_bytes: usize) -> Result<Option<Entry>, Damaged> {
         let path = self.path(url);
-        let Ok(mut body) = files::read(&path, max_bytes.saturating_add(MAX_HEAD_BYTES)) else {
+        let Ok(mut body) =
+            files::read(&path, &Root::default(), max_bytes.saturating_add(MAX_HEAD_BYTES))
+        else {
             return Ok(None);
         };
         let line = memchr::memchr(b'\n', &body)

@@ -24,6 +24,7 @@ fn stamp(path: &Path) -> Option<Stamp> {
 #[derive(Debug)]
 pub struct Seen {
     path: PathBuf,
+    root: Root,
     stamp: Option<Stamp>,
     /// The length and hash of a recent file. Reading it again would redo every diagnostic.
     content: Option<(usize, u64)>,
@@ -38,18 +39,19 @@ impl Seen {
         max_bytes: usize,
     ) -> (Seen, Result<Vec<u8>, LoadError>) {
         let stamp = stamp(&path);
-        let bytes = match root.holds(&path) {
-            true => files::read(&path, max_bytes).map_err(|error| match error.kind() {
-                ErrorKind::NotFound | ErrorKind::NotADirectory => LoadError::Missing,
-                ErrorKind::InvalidInput => LoadError::NotAFile,
-                ErrorKind::FileTooLarge => LoadError::too_large(max_bytes),
-                kind => LoadError::Unreadable(kind),
-            }),
-            false => Err(LoadError::OutsideRoot),
-        };
+        let bytes = files::read(&path, root, max_bytes).map_err(|error| match error.kind() {
+            Root::OUTSIDE => LoadError::OutsideRoot,
+            ErrorKind::NotFound | ErrorKind::NotADirectory => LoadError::Missing,
+            ErrorKind::InvalidInput => LoadError::NotAFile,
+            ErrorKind::FileTooLarge => LoadError::too_large(max_bytes),
+            kind => LoadError::Unreadable(kind),
+        });
         let recent = bytes.as_deref().ok().filter(|_| stamp.is_some_and(|it| it.is_recent));
         let content = recent.map(|bytes| (bytes.len(), hash(bytes)));
-        (Seen { path, stamp, content, is_confirmed: AtomicBool::new(false) }, bytes)
+        (
+            Seen { path, root: root.clone(), stamp, content, is_confirmed: AtomicBool::new(false) },
+            bytes,
+        )
     }
 
     pub fn holds(&self) -> bool {
@@ -60,7 +62,8 @@ impl Seen {
         let doubt = self.content.filter(|_| !then.holds(now) && !self.is_confirmed.load(Relaxed));
         then.matches(now)
             && doubt.is_none_or(|(len, content)| {
-                let is_same = files::read(&self.path, len).is_ok_and(|it| hash(&it) == content);
+                let is_same =
+                    files::read(&self.path, &self.root, len).is_ok_and(|it| hash(&it) == content);
                 self.is_confirmed.store(is_same && !now.is_recent, Relaxed);
                 is_same
             })

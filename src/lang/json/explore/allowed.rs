@@ -7,17 +7,18 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::Window;
-use super::applied::Applied;
+use super::applied::{Applied, Step};
+use super::domain::{Domain, identity};
 use super::pointer::{self, Target};
-use crate::lang::json::features::completion::types;
 use crate::lang::json::features::describe;
 use crate::lang::json::schema::{self, Schema, Schemas};
 use crate::lang::json::syntax::Type;
 use crate::lang::json::tree::Tree;
-use crate::lang::{Answer, Context};
+use crate::lang::{Answer, Context, Failure};
 use crate::text::clip;
 
-const USUAL_KEYS: usize = 200;
+/// How many values or keys are given unless more are asked for.
+const USUAL_ITEMS: usize = 200;
 /// The most members of the document's object that are looked at, to mark the keys that it has.
 const MAX_PRESENT: usize = 20_000;
 /// The most examples, patterns and sets of constraints that are given.
@@ -35,7 +36,6 @@ const CONSTRAINTS: [&str; 18] = [
 #[derive(Clone, Copy)]
 struct Detail {
     description_chars: usize,
-    values: usize,
     value_bytes: usize,
 }
 
@@ -48,10 +48,15 @@ impl Detail {
     }
 }
 
-const FULL: Detail = Detail { description_chars: 4000, values: 200, value_bytes: 1000 };
-const BRIEF: Detail = Detail { description_chars: 140, values: 8, value_bytes: 80 };
+const FULL: Detail = Detail { description_chars: 4000, value_bytes: 1000 };
+const BRIEF: Detail = Detail { description_chars: 140, value_bytes: 80 };
 
-/// What a value may be. Where the schema offers alternatives, this joins them.
+/// The longest example, pattern or constraint that is given whole.
+const PART_BYTES: usize = 500;
+/// How many of its values are given where a value is described in brief.
+const BRIEF_VALUES: usize = 8;
+
+/// What a value may be.
 #[derive(Clone, Debug, Default, Serialize)]
 #[cfg_attr(feature = "mcp", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
@@ -59,7 +64,7 @@ pub struct Allowed {
     /// What the schema says it is for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
-    /// The JSON types that it may have.
+    /// The JSON types that it may have. Absent if any will do.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub types: Vec<String>,
     /// The values that the schema lists in enum or const.
@@ -68,6 +73,9 @@ pub struct Allowed {
     /// How many more values it lists.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub more_values: Option<usize>,
+    /// Whether values that are not listed may pass too.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub other_values_allowed: bool,
     /// The value that applies if none is given.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub default: Option<Value>,
@@ -120,7 +128,10 @@ pub struct Description {
     /// JSON Schema keywords that hold only in one alternative, or under a condition.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub alternatives: Vec<BTreeMap<String, Value>>,
-    /// For an array, its items.
+    /// For an array, its first items, where they have schemas of their own.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub first_items: Vec<Allowed>,
+    /// For an array, its other items.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub items: Option<Allowed>,
     /// For an object, the keys that the schema names, required ones first.
@@ -135,7 +146,7 @@ pub struct Description {
     /// The values of such keys.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub other_keys: Option<Allowed>,
-    /// The offset of the next key. Absent after the last one.
+    /// The offset of the next value or key. Absent after the last one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_offset: Option<usize>,
 }
@@ -150,45 +161,63 @@ fn data(value: schema::Value<'_>, max_bytes: usize) -> Value {
     whole.unwrap_or_else(|| format!("<long value: {}>", clip(&json, max_bytes / 2)).into())
 }
 
+/// The values that are listed, each once.
+fn listed<'a>(domain: &Domain<'a>) -> Vec<schema::Value<'a>> {
+    let mut seen = HashSet::default();
+    domain.listed.iter().copied().filter(|&value| seen.insert(identity(value))).collect()
+}
+
 impl Allowed {
-    fn of(schemas: &[Schema<'_>], detail: Detail) -> Allowed {
-        let mut seen = HashSet::default();
-        let choices = schemas.iter().copied().flat_map(describe::choices).map(|it| it.value);
-        let mut choices = choices.filter(|value| seen.insert(value.to_json(FULL.value_bytes)));
-        let values = choices.by_ref().take(detail.values).map(|it| data(it, detail.value_bytes));
+    /// All but the values themselves.
+    fn of(schemas: &[Schema<'_>], domain: &Domain<'_>, detail: Detail) -> Allowed {
+        let is_deprecated =
+            |own: &Schema<'_>| own.referred().is_deprecated() || own.is_deprecated();
         Allowed {
             description: describe::documentation(schemas)
                 .map(|about| detail.shorten(about.plain())),
-            types: types(schemas).into_iter().map(Into::into).collect(),
-            values: values.collect(),
-            more_values: Some(choices.count()).filter(|&more| more > 0),
+            types: domain.types(),
+            other_values_allowed: domain.is_open() && !domain.listed.is_empty(),
             default: schemas
                 .iter()
-                .find_map(|schema| Some(data(schema.get("default")?, detail.value_bytes))),
-            deprecated: schemas
-                .first()
-                .is_some_and(|own| own.referred().is_deprecated() || own.is_deprecated()),
+                .find_map(|it| Some(data(it.get("default")?, detail.value_bytes))),
+            deprecated: schemas.first().is_some_and(is_deprecated),
+            ..Allowed::default()
         }
     }
 
-    /// The same in brief for the values in a container, if anything is said of them.
-    fn inner<'a>(own: impl Iterator<Item = Schema<'a>>) -> Option<Allowed> {
-        let all = Schema::expand_all(own.filter(|schema| !schema.allows_nothing()));
-        Some(Allowed::of(&all, BRIEF)).filter(|it| super::json_len(it) > "{}".len())
+    /// A value in a container, unless it may not be there.
+    fn brief(applied: &Applied<'_>) -> Option<Allowed> {
+        let domain = Some(applied.domain()).filter(|domain| !domain.is_empty())?;
+        let all = listed(&domain);
+        Some(Allowed {
+            values: all.iter().take(BRIEF_VALUES).map(|&it| data(it, BRIEF.value_bytes)).collect(),
+            more_values: all.len().checked_sub(BRIEF_VALUES).filter(|&more| more > 0),
+            ..Allowed::of(&applied.leaves(), &domain, BRIEF)
+        })
+    }
+
+    fn says_anything(&self) -> bool {
+        super::json_len(self) > "{}".len()
     }
 }
 
 /// The keywords of the schemas that surely hold, or else of the others.
 fn constraints(applied: &Applied<'_>, are_sure: bool) -> Vec<BTreeMap<String, Value>> {
-    let own = |schema: Schema<'_>| {
+    let own = |(schema, _): (Schema<'_>, bool)| {
         // What is sure of these is said elsewhere.
         let extra = ["type", "const", "required"].into_iter().filter(|_| !are_sure);
         let written = CONSTRAINTS.into_iter().chain(extra).filter_map(|keyword| {
-            Some((keyword.to_owned(), data(schema.get(keyword)?, FULL.value_bytes)))
+            Some((keyword.to_owned(), data(schema.get(keyword)?, PART_BYTES)))
         });
         Some(BTreeMap::from_iter(written)).filter(|keywords| !keywords.is_empty())
     };
-    applied.those(are_sure).filter_map(own).take(MAX_LISTED).collect()
+    applied
+        .schemas()
+        .into_iter()
+        .filter(|it| it.1 == are_sure)
+        .filter_map(own)
+        .take(MAX_LISTED)
+        .collect()
 }
 
 pub fn describe(
@@ -200,46 +229,86 @@ pub fn describe(
 ) -> Answer<Description> {
     let (target, missing) = Target::nearest(tree, steps, cx)?;
     let exists = missing.is_empty() && target.kind(tree) != Type::Missing;
-    if tree.index.rules.lines && steps.is_empty() {
-        let value = Allowed { types: vec!["array".into()], ..Allowed::default() };
-        let items = Allowed::inner(schemas.roots());
-        return Ok(Description { exists, known: true, value, items, ..Description::default() });
-    }
-    let applied = Applied::at(tree, schemas, &target, steps, missing, cx)?;
-    if applied.is_forbidden {
+    // In JSON Lines the first step is to a record, which is what the schemas describe.
+    let inner = match steps {
+        _ if !tree.index.rules.lines => steps,
+        [record, inner @ ..] if record == "-" || pointer::index(record).is_some() => inner,
+        [] => {
+            let value = Allowed { types: vec!["array".into()], ..Allowed::default() };
+            let items = Allowed::brief(&Applied::at(tree, schemas, &target, &[], false, cx)?);
+            return Ok(Description { exists, known: true, value, items, ..Description::default() });
+        }
+        _ => {
+            let advice = "JSON Lines counts as an array: start the pointer with a record, as in \"/0/name\".";
+            return Err(Failure::Declined(advice.into()));
+        }
+    };
+    let applied = Applied::at(tree, schemas, &target, inner, false, cx)?;
+    let (all, domain) = (applied.leaves(), applied.domain());
+    if domain.is_empty() {
         return Ok(Description { exists, known: true, forbidden: true, ..Description::default() });
     }
-    let all = &applied.all[..];
-    let said =
-        all.iter().copied().flat_map(describe::choices).take(FULL.values).filter_map(|choice| {
-            let is_const =
-                choice.schema.get("const").is_some() && all.first() != Some(&choice.schema);
-            let about = if is_const { choice.documentation() } else { choice.own_documentation() }?;
-            Some((choice.value.to_json(BRIEF.value_bytes), BRIEF.shorten(about.plain())))
-        });
     let examples = all.iter().filter_map(|it| it.get("examples")).flat_map(|list| list.items());
+    let item = |index| Allowed::brief(&applied.step(Step::Index(index)));
+    let prefix_len = all.iter().map(|it| it.prefix_len()).max().unwrap_or(0);
     let mut description = Description {
         exists,
         known: !all.is_empty(),
-        value: Allowed::of(all, FULL),
-        value_descriptions: said.collect(),
-        examples: examples.take(MAX_LISTED).map(|it| data(it, FULL.value_bytes)).collect(),
+        value: Allowed::of(&all, &domain, FULL),
+        examples: examples.take(MAX_LISTED).map(|it| data(it, PART_BYTES)).collect(),
         constraints: constraints(&applied, true),
         alternatives: constraints(&applied, false),
-        items: Allowed::inner(all.iter().filter_map(|it| it.for_index(usize::MAX))),
+        first_items: (0..prefix_len.min(MAX_LISTED)).map_while(item).collect(),
+        items: item(prefix_len).filter(Allowed::says_anything),
         ..Description::default()
     };
-    // An object that is there has already chosen among the alternatives, and so among their keys.
-    let object = target.node().filter(|node| exists && node.kind() == Type::Object);
-    let chosen = object.map(|_| schemas.at(tree, &target.0, None, cx)).transpose()?;
-    let chosen = chosen.map(|all| Applied::new(all, Vec::new(), true));
-    let members = object.into_iter().flat_map(|object| tree.items(Some(object))).take(MAX_PRESENT);
-    let present = members.map(|item| item.first().content().into_owned()).collect();
-    description.add_keys(chosen.as_ref().unwrap_or(&applied), &present, window, cx)?;
+    let rest = description.add_values(&all, &listed(&domain), window);
+    if let Some(rest) = rest.filter(|_| domain.has(Type::Object)) {
+        // An object that is there has already chosen among the alternatives, and so among their keys.
+        let object = target.node().filter(|node| exists && node.kind() == Type::Object);
+        let chosen =
+            object.map(|_| Applied::at(tree, schemas, &target, inner, true, cx)).transpose()?;
+        let members =
+            object.into_iter().flat_map(|object| tree.items(Some(object))).take(MAX_PRESENT);
+        let present = members.map(|item| item.first().content().into_owned()).collect();
+        description.add_keys(chosen.as_ref().unwrap_or(&applied), &present, rest, cx)?;
+        description.next_offset = description.next_offset.map(|next| next + listed(&domain).len());
+    }
     Ok(description)
 }
 
 impl Description {
+    /// Returns what is left of the window for keys, once the last value has been given.
+    fn add_values(
+        &mut self,
+        schemas: &[Schema<'_>],
+        all: &[schema::Value<'_>],
+        window: Window,
+    ) -> Option<Window> {
+        let said = schemas.iter().copied().flat_map(describe::choices).filter_map(|choice| {
+            // A branch that is a single value describes that value.
+            let is_branch =
+                choice.schema.get("const").is_some() && schemas.first() != Some(&choice.schema);
+            let about =
+                if is_branch { choice.documentation() } else { choice.own_documentation() }?;
+            Some((identity(choice.value), BRIEF.shorten(about.plain())))
+        });
+        let said = HashMap::from_iter(said);
+        let wanted = all.iter().skip(window.offset).map(|&value| {
+            let about =
+                said.get(&identity(value)).map(|it| (value.to_json(BRIEF.value_bytes), it.clone()));
+            (data(value, FULL.value_bytes), about)
+        });
+        let page = window.fill(USUAL_ITEMS, wanted);
+        let room = window.room.saturating_sub(super::json_len(&page));
+        self.next_offset = window.next(page.len(), all.len());
+        self.value.more_values = self.next_offset.map(|next| all.len() - next);
+        self.value_descriptions = page.iter().filter_map(|it| it.1.clone()).collect();
+        self.value.values = page.into_iter().map(|it| it.0).collect();
+        let offset = window.offset.saturating_sub(all.len());
+        self.next_offset.is_none().then_some(Window { offset, room, ..window })
+    }
+
     fn add_keys(
         &mut self,
         object: &Applied<'_>,
@@ -247,40 +316,33 @@ impl Description {
         window: Window,
         cx: &Context,
     ) -> Answer<()> {
-        let lists = object.those(true).filter_map(|schema| schema.get("required"));
-        let required =
-            Vec::from_iter(lists.flat_map(|list| list.items()).filter_map(|it| it.as_str()));
-        let mut own = HashMap::<&str, Vec<Schema<'_>>>::default();
-        let mut names = required.clone();
-        for (name, schema) in object.all.iter().flat_map(|schema| schema.properties()) {
-            cx.cancel.check()?;
-            if !schema.allows_nothing() {
-                names.push(name);
-                own.entry(name).or_default().push(schema);
-            }
-        }
+        let (all, required) = (object.leaves(), object.required());
+        let named = all.iter().flat_map(|schema| schema.properties());
+        let named = named.filter(|(_, schema)| !schema.allows_nothing()).map(|(name, _)| name);
         let mut seen = HashSet::default();
-        names.retain(|&name| seen.insert(name));
+        let names =
+            Vec::from_iter(required.iter().copied().chain(named).filter(|&it| seen.insert(it)));
         let required = HashSet::from_iter(required);
         let wanted = names.iter().skip(window.offset).take_while(|_| cx.cancel.check().is_ok());
         let keys = wanted.map(|&name| Key {
             name: pointer::short_key(name).map_or_else(|cut| cut, str::to_owned),
             required: required.contains(name),
             present: present.contains(name),
-            value: Allowed::inner(own.remove(name).into_iter().flatten()).unwrap_or_default(),
+            value: Allowed::brief(&object.step(Step::Key(name))).unwrap_or_default(),
         });
-        self.keys = window.fill(USUAL_KEYS, keys);
+        self.keys = window.fill(USUAL_ITEMS, keys);
         self.next_offset = window.next(self.keys.len(), names.len());
 
-        let patterns = object.all.iter().filter_map(|schema| schema.get("patternProperties"));
+        let patterns = all.iter().filter_map(|schema| schema.get("patternProperties"));
         let patterns = patterns.flat_map(|all| all.members()).take(MAX_LISTED);
-        self.key_patterns = patterns.map(|it| clip(it.key(), FULL.value_bytes)).collect();
-        if !names.is_empty() || self.value.types.iter().any(|name| name == "object") {
-            // No schema names a key like this one, and no sensible pattern matches it.
-            let other = object.step("\0", Type::Object);
-            self.other_keys_allowed = Some(!other.is_forbidden);
-            self.other_keys = Allowed::inner(other.all.into_iter());
+        self.key_patterns = patterns.map(|it| clip(it.key(), PART_BYTES)).collect();
+        // No schema names a key like this one, and no sensible pattern matches it.
+        let other = Allowed::brief(&object.step(Step::Key("\0")));
+        if !names.is_empty() || other.is_none() || self.value.types.iter().any(|it| it == "object")
+        {
+            self.other_keys_allowed = Some(other.is_some());
         }
+        self.other_keys = other.filter(Allowed::says_anything);
         Ok(cx.cancel.check()?)
     }
 }

@@ -1,159 +1,271 @@
-//! The schemas of a place that may have no value yet, and which of them surely hold.
+//! The schemas of a place that may have no value yet, as a formula: which all hold, and which are
+//! alternatives. Where it has to give up, it allows more and never less.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
+use super::domain::Domain;
 use super::pointer::{self, Target};
-use crate::lang::json::features::completion::types;
-use crate::lang::json::schema::{Schema, SchemaFile, Schemas, Value};
+use crate::lang::json::schema::{Condition, Schema, Schemas};
 use crate::lang::json::syntax::Type;
-use crate::lang::json::tree::Tree;
+use crate::lang::json::tree::{Item, Tree};
 use crate::lang::{Answer, Context};
 
-/// With more alternatives than this, no attempt is made to show that all of them forbid a key.
-const MAX_BRANCHES: usize = 256;
+/// The most schemas in a formula, and how deeply it may nest.
+const MAX_LEAVES: usize = 20_000;
+const MAX_DEPTH: usize = 200;
+/// How many of the values around a place, from the root on, may rule alternatives out.
+const MAX_DECIDING: usize = 64;
 
-/// Tells schemas apart by where they are written.
-type Spot = (*const SchemaFile, usize);
-
-fn spot(value: Value<'_>) -> Spot {
-    (value.file(), value.span().start)
+#[derive(Clone)]
+pub enum Applied<'a> {
+    /// A schema's own keywords.
+    Leaf(Schema<'a>),
+    /// With no parts, anything passes.
+    All(Vec<Applied<'a>>),
+    /// With no parts, nothing does.
+    Any(Vec<Applied<'a>>),
 }
 
-pub struct Applied<'a> {
-    /// Its own first.
-    pub all: Vec<Schema<'a>>,
-    /// The alternatives that are still open.
-    branches: Vec<Schema<'a>>,
-    /// Those, and all that they lead to.
-    optional: HashSet<Spot>,
-    /// Whether no value at all is allowed.
-    pub is_forbidden: bool,
+const ANYTHING: Applied<'static> = Applied::All(Vec::new());
+
+/// The way into a container.
+#[derive(Clone, Copy)]
+pub enum Step<'s> {
+    Key(&'s str),
+    Index(usize),
+}
+
+/// What a value in the document says about its schemas.
+struct Evidence<'e> {
+    /// Those that it does not rule out.
+    viable: HashSet<u32>,
+    surely_passes: &'e dyn Fn(Schema<'_>) -> bool,
+}
+
+/// Makes one formula, within the limits.
+struct Builder<'e> {
+    evidence: Option<Evidence<'e>>,
+    leaves: usize,
+    /// The schemas that are being expanded, which a cycle would meet again.
+    open: Vec<u32>,
+}
+
+impl<'e> Builder<'e> {
+    fn new(evidence: Option<Evidence<'e>>) -> Self {
+        Builder { evidence, leaves: 0, open: Vec::new() }
+    }
+
+    fn is_viable(&self, schema: Schema<'_>) -> bool {
+        self.evidence.as_ref().is_none_or(|it| it.viable.contains(&schema.number()))
+    }
+
+    fn expand<'a>(&mut self, schema: Option<Schema<'a>>, depth: usize) -> Applied<'a> {
+        let has_room = self.leaves < MAX_LEAVES && depth < MAX_DEPTH;
+        let Some(schema) = schema.filter(|it| has_room && !self.open.contains(&it.number())) else {
+            return ANYTHING;
+        };
+        self.leaves += 1;
+        self.open.push(schema.number());
+        let (mut parts, depth) = (vec![Applied::Leaf(schema)], depth + 2);
+        parts.extend(schema.conjuncts().map(|it| self.expand(Some(it), depth)));
+        for mut branches in schema.choices() {
+            if branches.iter().flatten().any(|&it| self.is_viable(it)) {
+                branches.retain(|it| it.is_none_or(|it| self.is_viable(it)));
+            }
+            parts.push(Applied::any(
+                branches.into_iter().map(|it| self.expand(it, depth)).collect(),
+            ));
+        }
+        if let Some(Condition { test, then, otherwise }) = schema.condition() {
+            let outcomes = match &self.evidence {
+                Some(it) if (it.surely_passes)(test) => vec![then],
+                _ if then.is_some_and(|it| !self.is_viable(it)) => vec![otherwise],
+                _ => vec![then, otherwise],
+            };
+            parts.push(Applied::any(
+                outcomes.into_iter().map(|it| self.expand(it, depth)).collect(),
+            ));
+        }
+        for dependent in schema.dependents() {
+            if self.is_viable(dependent) {
+                parts.push(Applied::Any(vec![self.expand(Some(dependent), depth), ANYTHING]));
+            }
+        }
+        self.open.pop();
+        Applied::all(parts)
+    }
+
+    fn step<'a>(&mut self, outer: &Applied<'a>, step: Step<'_>, depth: usize) -> Applied<'a> {
+        let mut each =
+            |parts: &[Applied<'a>]| parts.iter().map(|it| self.step(it, step, depth + 1)).collect();
+        match outer {
+            _ if depth >= MAX_DEPTH => ANYTHING,
+            Applied::All(parts) => Applied::all(each(parts)),
+            Applied::Any(parts) => Applied::any(each(parts)),
+            Applied::Leaf(schema) if !Domain::of(*schema).has(step.container()) => {
+                Applied::Any(Vec::new())
+            }
+            Applied::Leaf(schema) => {
+                let mut inner = step.within(*schema);
+                let unevaluated = schema.unevaluated(step.container());
+                let is_left = || schema.expanded().into_iter().all(|it| step.within(it).is_empty());
+                inner.extend(unevaluated.filter(|_| is_left()));
+                Applied::all(inner.into_iter().map(|it| self.expand(Some(it), depth + 1)).collect())
+            }
+        }
+    }
+}
+
+impl<'s> Step<'s> {
+    fn container(self) -> Type {
+        if matches!(self, Step::Key(_)) { Type::Object } else { Type::Array }
+    }
+
+    fn within<'a>(self, schema: Schema<'a>) -> Vec<Schema<'a>> {
+        match self {
+            Step::Key(key) => schema.for_key(key),
+            Step::Index(index) => schema.for_index(index).into_iter().collect(),
+        }
+    }
+
+    /// What a pointer's step means in a value, or where there is none, under these schemas.
+    fn read(
+        written: &'s str,
+        tree: &Tree<'_>,
+        outer: Option<&Item>,
+        schemas: &Applied<'_>,
+    ) -> Self {
+        let array = outer.map(|it| &it.value).filter(|it| it.kind() == Type::Array);
+        let is_array = match outer.filter(|it| it.value.kind().is_container()) {
+            Some(_) => array.is_some(),
+            None => schemas
+                .leaves()
+                .iter()
+                .any(|it| it.for_index(0).is_some() || !Domain::of(*it).has(Type::Object)),
+        };
+        // In a pointer, `-` is the item after an array's last.
+        let next = || (written == "-").then(|| array.map_or(0, |array| tree.len(array)));
+        pointer::index(written)
+            .or_else(next)
+            .filter(|_| is_array)
+            .map_or(Step::Key(written), Step::Index)
+    }
 }
 
 impl<'a> Applied<'a> {
-    /// The schemas at the end of `steps`, which lead to `target` and then on by `missing`.
+    fn all(mut parts: Vec<Self>) -> Self {
+        parts.retain(|part| !matches!(part, Applied::All(inner) if inner.is_empty()));
+        if parts.len() == 1 { parts.remove(0) } else { Applied::All(parts) }
+    }
+
+    fn any(mut parts: Vec<Self>) -> Self {
+        parts.retain(|part| !matches!(part, Applied::Any(inner) if inner.is_empty()));
+        let is_anything = |part: &Self| matches!(part, Applied::All(inner) if inner.is_empty());
+        match parts.len() {
+            1 => parts.remove(0),
+            2.. if parts.iter().all(is_anything) => ANYTHING,
+            _ => Applied::Any(parts),
+        }
+    }
+
+    /// The schemas at the end of `steps` from a root value, which lead through `target`'s items for
+    /// as far as the document goes.
     ///
-    /// The values around the place rule alternatives out, and a value in it does not.
+    /// The values around the place rule alternatives out. Its own does so only if `own_decides`.
     pub fn at(
         tree: &Tree<'_>,
         schemas: &'a Schemas,
-        target: &Target,
+        Target(path): &Target,
         steps: &[String],
-        missing: &[String],
+        own_decides: bool,
         cx: &Context,
     ) -> Answer<Self> {
-        let path = &target.0[..];
-        let (mut applied, rest, mut kind) = match (path, missing) {
-            ([.., outer, own], []) => {
-                let around = schemas.at(tree, &path[..path.len() - 1], Some(own), cx)?;
-                (
-                    Applied::new(around, Vec::new(), true),
-                    &steps[steps.len() - 1..],
-                    outer.value.kind(),
-                )
-            }
-            ([.., last], [_, ..]) if last.value.kind().is_container() => {
-                let around = schemas.at(tree, path, None, cx)?;
-                (Applied::new(around, Vec::new(), true), missing, last.value.kind())
-            }
-            _ => {
-                // In JSON Lines the first step is to a record, which is what the schemas describe.
-                let rest = &missing[usize::from(path.is_empty() && tree.index.rules.lines)..];
-                let own = schemas.at(tree, path, path.last(), cx)?;
-                (Applied::new(own, Vec::new(), false), rest, Type::Missing)
-            }
-        };
-        for step in rest {
+        let typed = path.get(steps.len()).filter(|_| !own_decides);
+        let mut applied = ANYTHING;
+        for level in 0..=steps.len() {
             cx.cancel.check()?;
-            if !applied.is_forbidden {
-                applied = applied.step(step, std::mem::replace(&mut kind, Type::Missing));
-            }
-        }
-        if applied.all.is_empty() && missing.is_empty() && !applied.is_forbidden {
-            // Only the walker knows of `unevaluatedProperties` and `unevaluatedItems`.
-            applied = Applied::new(schemas.at(tree, path, path.last(), cx)?, Vec::new(), false);
+            let decides = level < MAX_DECIDING && (level < steps.len() || own_decides);
+            let value = path.get(level).filter(|it| decides && it.value.kind().is_container());
+            let viable = value.map(|_| schemas.at(tree, &path[..=level], typed, cx)).transpose()?;
+            // A test that passes for lack of the very key that is asked about settles nothing.
+            let lacking = steps.get(level).filter(|_| level + 1 >= path.len());
+            let is_open = |test: Schema<'_>| {
+                lacking
+                    .is_some_and(|key| test.expanded().iter().any(|it| !it.for_key(key).is_empty()))
+            };
+            let surely_passes = |test: Schema<'_>| {
+                value.is_some_and(|it| !is_open(test) && test.surely_passes(tree, it, typed, cx))
+            };
+            let viable = viable.map(|all| all.iter().map(|it| it.number()).collect());
+            let mut builder = Builder::new(
+                viable.map(|viable| Evidence { viable, surely_passes: &surely_passes }),
+            );
+            applied = match level.checked_sub(1) {
+                None => {
+                    Applied::all(schemas.roots().map(|it| builder.expand(Some(it), 0)).collect())
+                }
+                Some(outer) => builder.step(
+                    &applied,
+                    Step::read(&steps[outer], tree, path.get(outer), &applied),
+                    0,
+                ),
+            };
         }
         Ok(applied)
     }
 
-    /// `branches` are known to be optional. `is_decided` says that a value has ruled out the
-    /// alternatives that it fails.
-    pub fn new(all: Vec<Schema<'a>>, mut branches: Vec<Schema<'a>>, is_decided: bool) -> Self {
-        let by_spot: HashMap<_, _> = all.iter().map(|it| (spot(it.json()), *it)).collect();
-        for schema in &all {
-            let parts = |keywords: [_; 2]| keywords.into_iter().filter_map(|it| schema.get(it));
-            let choices =
-                parts(["anyOf", "oneOf"]).map(|list| (Vec::from_iter(list.items()), true));
-            let dependents = parts(["dependentSchemas", "dependencies"]).flat_map(Value::members);
-            // A value may be unfinished, so `then` is kept if it might apply. Only the loss of `else`
-            // shows that it does.
-            let outcomes = Vec::from_iter(parts(["then", "else"]));
-            let is_settled = is_decided && outcomes.len() == 2;
-            let others =
-                [(outcomes, is_settled), (dependents.filter(|_| !is_decided).collect(), false)];
-            for (group, may_be_sure) in choices.chain(others) {
-                let viable =
-                    Vec::from_iter(group.into_iter().filter_map(|it| by_spot.get(&spot(it))));
-                let is_sure = may_be_sure && viable.len() == 1;
-                branches.extend(viable.into_iter().filter(|_| !is_sure));
+    pub fn step(&self, step: Step<'_>) -> Self {
+        Builder::new(None).step(self, step, 0)
+    }
+
+    pub fn domain(&self) -> Domain<'a> {
+        match self {
+            Applied::Leaf(schema) => Domain::of(*schema),
+            Applied::All(parts) => {
+                parts.iter().map(Self::domain).fold(Domain::everything(), Domain::and)
+            }
+            Applied::Any(parts) => {
+                parts.iter().map(Self::domain).fold(Domain::default(), Domain::or)
             }
         }
-        let optional =
-            Schema::expand_all(branches.clone()).iter().map(|it| spot(it.json())).collect();
-        let mut applied = Applied { all, branches, optional, is_forbidden: false };
-        let is_forbidden = applied.those(true).any(Schema::allows_nothing);
-        applied.is_forbidden = is_forbidden;
-        applied
     }
 
-    /// Those that surely hold, or else the others.
-    pub fn those(&self, are_sure: bool) -> impl Iterator<Item = Schema<'a>> {
-        let is_wanted = move |it: &Schema<'_>| self.optional.contains(&spot(it.json())) != are_sure;
-        self.all.iter().copied().filter(is_wanted)
-    }
-
-    /// Whether some branches hang on a condition, so that none of them need hold.
-    fn has_conditions(&self) -> bool {
-        let keywords = ["if", "dependentSchemas", "dependencies"];
-        self.all.iter().any(|schema| keywords.iter().any(|it| schema.get(it).is_some()))
-    }
-
-    /// The schemas one step into a container of this kind, which is guessed if it is not known.
-    pub fn step(&self, step: &str, kind: Type) -> Self {
-        let has_items = || self.all.iter().any(|schema| schema.for_index(0).is_some());
-        // In a pointer, `-` is the item after an array's last.
-        let index = pointer::index(step).or((step == "-").then_some(usize::MAX));
-        let index = index.filter(|_| kind == Type::Array || (kind != Type::Object && has_items()));
-        let inner = |schema: Schema<'a>| match index {
-            Some(index) => Vec::from_iter(schema.for_index(index)),
-            None => schema.for_key(step),
-        };
-        let [sure, mut optional] =
-            [true, false].map(|it| Vec::from_iter(self.those(it).flat_map(inner)));
-        let leftovers = if index.is_some() { "unevaluatedItems" } else { "unevaluatedProperties" };
-        let is_closed = |it: Schema<'_>| it.get(leftovers).and_then(Value::as_bool) == Some(false);
-        let is_false = |schema: &Schema<'_>| schema.allows_nothing();
-        // A branch that is silent on the step allows it, unless the branch is for another type.
-        let container = if index.is_some() { "array" } else { "object" };
-        let bars = |branch: &Schema<'a>| {
-            let all = branch.expanded();
-            let named = types(&all);
-            (!named.is_empty() && !named.contains(&container))
-                || all.into_iter().any(|it| !inner(it).is_empty())
-        };
-        let is_barred = match (&sure[..], &optional[..]) {
-            ([], []) => self.those(true).any(is_closed),
-            _ => {
-                self.branches.len() <= MAX_BRANCHES
-                    && !self.has_conditions()
-                    && !optional.is_empty()
-                    && optional.iter().all(is_false)
-                    && self.branches.iter().all(bars)
+    /// Each of its schemas once, the place's own first, with whether it surely holds.
+    pub fn schemas(&self) -> Vec<(Schema<'a>, bool)> {
+        let (mut found, mut stack) = (Vec::new(), vec![(self, true)]);
+        while let Some((applied, is_sure)) = stack.pop() {
+            match applied {
+                Applied::Leaf(schema) => found.push((*schema, is_sure)),
+                Applied::All(parts) => stack.extend(parts.iter().rev().map(|it| (it, is_sure))),
+                Applied::Any(parts) => stack.extend(parts.iter().rev().map(|it| (it, false))),
             }
-        };
-        optional.retain(|schema| !is_false(schema));
-        let applied =
-            Applied::new(Schema::expand_all([sure, optional.clone()].concat()), optional, false);
-        Applied { is_forbidden: is_barred || applied.is_forbidden, ..applied }
+        }
+        let sure = HashSet::from_iter(found.iter().filter(|it| it.1).map(|it| it.0.number()));
+        let mut seen = HashSet::default();
+        found.retain(|(schema, is_sure)| {
+            *is_sure == sure.contains(&schema.number()) && seen.insert(schema.number())
+        });
+        found
+    }
+
+    pub fn leaves(&self) -> Vec<Schema<'a>> {
+        self.schemas().into_iter().map(|it| it.0).collect()
+    }
+
+    /// The keys that an object must have, whichever alternative it takes.
+    pub fn required(&self) -> Vec<&'a str> {
+        match self {
+            Applied::Leaf(schema) => schema.required().collect(),
+            Applied::All(parts) => parts.iter().flat_map(Self::required).collect(),
+            Applied::Any(parts) => {
+                let objects = parts.iter().filter(|it| it.domain().has(Type::Object));
+                let common = objects.map(Self::required).reduce(|mut common, next| {
+                    let next = HashSet::from_iter(next);
+                    common.retain(|key| next.contains(key));
+                    common
+                });
+                common.unwrap_or_default()
+            }
+        }
     }
 }

@@ -5,6 +5,7 @@
 
 mod allowed;
 mod applied;
+mod domain;
 mod outline;
 mod page;
 mod pointer;
@@ -147,7 +148,8 @@ impl Json {
         })
     }
 
-    /// What the schemas allow at `pointer`, which need not lead anywhere yet. The window is over keys.
+    /// What the schemas allow at `pointer`, which need not lead anywhere yet. The window is over
+    /// the listed values, and then the keys.
     pub fn describe(
         &self,
         doc: &Document,

@@ -59,8 +59,14 @@ impl Data {
     fn number(written: &str) -> Option<Data> {
         serde_json::from_str::<&serde_json::value::RawValue>(written).ok()?;
         let mantissa = written.split(['e', 'E']).next().unwrap_or_default();
-        let digits = mantissa.replace(['-', '.'], "").trim_matches('0').len();
-        let is_held = |double: &f64| digits == 0 || (digits <= DOUBLE_DIGITS && double.is_normal());
+        let digits = mantissa.replace(['-', '.'], "");
+        let digits = digits.trim_matches('0');
+        // A double holds a number if writing it to as many digits gives that number back.
+        let is_held = |double: &f64| match digits.len() {
+            0 => true,
+            len if len > DOUBLE_DIGITS || !double.is_normal() => false,
+            len => format!("{:.1$e}", double.abs(), len - 1).replace('.', "").starts_with(digits),
+        };
         let whole = written.parse().ok().and_then(Number::from_i128);
         let number = whole.or_else(|| Number::from_f64(written.parse().ok().filter(is_held)?));
         Some(Data { json: written.into(), value: number.map_or(written.into(), Value::Number) })

@@ -8,6 +8,7 @@ mod draft;
 mod file;
 mod format;
 mod number;
+mod parts;
 mod pattern;
 mod report;
 mod resources;
@@ -22,6 +23,7 @@ use std::sync::{Arc, OnceLock};
 
 use self::budget::Budget;
 pub use self::file::{SchemaFile, Value};
+pub(super) use self::parts::{Condition, TYPE_NAMES};
 pub(super) use self::report::{QUICK_FIX, Strictness};
 pub use self::resources::Target;
 use self::rules::{Allowed, Id, Rule, UNKNOWN};

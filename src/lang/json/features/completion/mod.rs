@@ -11,7 +11,6 @@ use foldhash::HashMap;
 
 use self::insert::Insert;
 use self::place::{Place, Slot};
-pub use self::values::types;
 use crate::lang::json::schema::{Schema, Schemas};
 use crate::lang::json::tree::Tree;
 use crate::lang::{Answer, Completion, CompletionKind, Context};

@@ -67,6 +67,29 @@ impl Schemas {
     }
 }
 
+impl Schema<'_> {
+    /// Whether a value passes for sure, whatever is typed in `typed` and whatever it still lacks.
+    pub(in crate::lang::json) fn surely_passes(
+        self,
+        tree: &Tree<'_>,
+        item: &Item,
+        typed: Option<&Item>,
+        cx: &Context,
+    ) -> bool {
+        let start = |item: &Item| item.first().token_span().start;
+        let run = Run::new(self.set, tree, 0, false, cx);
+        let mut walker = Walker {
+            draft: Some(Unfinished { cursor: start(typed.unwrap_or(item)) }),
+            typed: typed.map_or(usize::MAX, start),
+            ..Walker::new(&run)
+        };
+        let sheet = walker.sheet(item.value.block());
+        let spot = sheet.value_at(item.value.token_span().start, item.value.kind());
+        spot.is_some_and(|spot| walker.apply::<true>(self.id, spot).surely_passes())
+            && walker.halt.is_none()
+    }
+}
+
 /// The schemas that a container's schemas have for one of its items, those that name its key first.
 fn inner<'a>(outer: &[Schema<'a>], tree: &Tree<'_>, item: &Item) -> Vec<Schema<'a>> {
     let (kind, mut found): (Type, Vec<_>) = match &item.key {

@@ -1,0 +1,75 @@
+//! How a compiled schema is made of others, for those who must tell "all of" from "one of".
+
+use super::rules::{Id, Types};
+use super::{Schema, Value};
+use crate::lang::json::syntax::Type;
+
+/// An `if`, with its outcomes.
+pub(in crate::lang::json) struct Condition<'a> {
+    pub test: Schema<'a>,
+    pub then: Option<Schema<'a>>,
+    pub otherwise: Option<Schema<'a>>,
+}
+
+/// The names of the types, in the order of the bits of [`Schema::type_bits`].
+pub(in crate::lang::json) const TYPE_NAMES: [&str; 7] = Types::NAMES;
+
+impl<'a> Schema<'a> {
+    fn part(self, id: Option<Id>) -> Option<Schema<'a>> {
+        self.set.schema(id?)
+    }
+
+    /// What tells it from the others of its set.
+    pub(in crate::lang::json) fn number(self) -> u32 {
+        self.id
+    }
+
+    /// The types that its own `type` allows.
+    pub(in crate::lang::json) fn type_bits(self) -> u8 {
+        self.rule().types.0
+    }
+
+    /// Its `enum` and its `const`, each as a list.
+    pub(in crate::lang::json) fn lists(self) -> impl Iterator<Item = Vec<Value<'a>>> {
+        self.rule().allowed.iter().map(move |list| self.set.values(self.rule(), list).collect())
+    }
+
+    /// The keys that it requires.
+    pub(in crate::lang::json) fn required(self) -> impl Iterator<Item = &'a str> {
+        let objects = self.rule().objects.iter();
+        objects.flat_map(|it| it.required.iter().map(|&at| &*it.names[at as usize].text))
+    }
+
+    /// How many of an array's first items have schemas of their own.
+    pub(in crate::lang::json) fn prefix_len(self) -> usize {
+        self.rule().arrays.as_ref().map_or(0, |arrays| arrays.prefix.len())
+    }
+
+    /// The targets of its references, and its `allOf`.
+    pub(in crate::lang::json) fn conjuncts(self) -> impl Iterator<Item = Schema<'a>> {
+        self.rule().all.iter().filter_map(move |&id| self.set.schema(id))
+    }
+
+    /// The branches of its `anyOf` and of its `oneOf`. One that could not be loaded is `None`.
+    pub(in crate::lang::json) fn choices(self) -> impl Iterator<Item = Vec<Option<Schema<'a>>>> {
+        let choices = self.rule().logic.iter().flat_map(|logic| &logic.choices);
+        choices.map(move |it| it.branches.iter().map(|&id| self.set.schema(id)).collect())
+    }
+
+    pub(in crate::lang::json) fn condition(self) -> Option<Condition<'a>> {
+        let logic = self.rule().logic.as_ref()?;
+        let (then, otherwise) = (self.part(logic.then), self.part(logic.otherwise));
+        Some(Condition { test: self.part(logic.condition)?, then, otherwise })
+    }
+
+    /// The schemas that the presence of a key brings in.
+    pub(in crate::lang::json) fn dependents(self) -> impl Iterator<Item = Schema<'a>> {
+        let dependents = self.rule().logic.iter().flat_map(|logic| &logic.dependents);
+        dependents.filter_map(move |&(_, id)| self.set.schema(id))
+    }
+
+    /// Its `unevaluatedProperties` or `unevaluatedItems`.
+    pub(in crate::lang::json) fn unevaluated(self, container: Type) -> Option<Schema<'a>> {
+        self.part(self.rule().logic.as_ref()?.unevaluated(container))
+    }
+}
