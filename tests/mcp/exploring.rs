@@ -119,6 +119,13 @@ fn a_pointer_that_leads_nowhere_says_what_is_there() {
 }
 
 #[test]
+fn a_broken_line_is_still_one_record() {
+    let folder = Workspace::new(&[("a.jsonl", "ERROR code 42\nnot a record: true\n{\"a\":2}\n")]);
+    let page = Piped::start(&folder, "").tool("read", json!({"path": "a.jsonl"}));
+    assert_eq!((&page["count"], &page["value"][2]), (&json!(3), &json!({"a": 2})));
+}
+
+#[test]
 fn a_long_string_is_paged_by_characters() {
     let text = "é\"\u{1}😀".repeat(60_000);
     let folder = Workspace::new(&[("a.json", &json!([text]).to_string())]);
