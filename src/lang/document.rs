@@ -39,6 +39,8 @@ struct History {
     newest: u64,
     slots: Vec<(TypeId, Arc<Slot>)>,
     has_analysis: bool,
+    /// Whether analyses are no longer kept.
+    is_retired: bool,
 }
 
 impl History {
@@ -115,7 +117,8 @@ impl Document {
         });
         if held.is_none_or(|(at, _)| at < self.revision) {
             *slot = Some((self.revision, built.clone()));
-            lock(&self.history).has_analysis = true;
+            let history = &mut lock(&self.history);
+            history.has_analysis = !history.is_retired;
         }
         Ok(built)
     }
@@ -125,8 +128,20 @@ impl Document {
         lock(&self.history).has_analysis
     }
 
+    /// Stops keeping analyses, unless the document that takes its place shares them. They can be
+    /// many times its text, and only that is counted for the snapshots that wait for a worker.
+    pub(crate) fn retire(&self, successor: Option<&Document>) {
+        if successor.is_none_or(|next| !Arc::ptr_eq(&next.history, &self.history)) {
+            let history = &mut lock(&self.history);
+            (history.slots, history.has_analysis, history.is_retired) = (Vec::new(), false, true);
+        }
+    }
+
     fn slot(&self, id: TypeId) -> Arc<Slot> {
-        let slots = &mut lock(&self.history).slots;
+        let History { slots, is_retired, .. } = &mut *lock(&self.history);
+        if *is_retired {
+            return Arc::default();
+        }
         let index = slots.iter().position(|slot| slot.0 == id).unwrap_or_else(|| {
             slots.push((id, Arc::default()));
             slots.len() - 1
@@ -138,5 +153,21 @@ impl Document {
 impl std::fmt::Debug for Document {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "Document({}, {:?})", self.uri, self.text)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_snapshot_keeps_its_analysis_only_while_an_open_document_shares_it() {
+        let doc = Document::new(Uri::new("untitled:1"), "text", "a".into());
+        let analysis = || Arc::downgrade(&doc.analysis(|_| Ok::<_, ()>(1)).unwrap());
+        let first = analysis();
+        doc.retire(Some(&doc.edited("a".into(), &Damage::default())));
+        assert_eq!(first.strong_count(), 1);
+        doc.retire(None);
+        assert_eq!((first.strong_count(), analysis().strong_count()), (0, 0));
     }
 }

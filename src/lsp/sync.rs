@@ -6,7 +6,7 @@ use crate::lang::{Document, Event};
 use crate::rpc::{Params, Refusal};
 use crate::store::sync::{self, Opened};
 pub use crate::store::sync::{DID_CHANGE, DID_OPEN, DID_SAVE, Named};
-use crate::store::{Change, Update};
+use crate::store::{Change, Store, Update};
 use crate::text::Uri;
 
 /// However small a change is, a snapshot keeps its own copy of the rope's nodes around it.
@@ -15,7 +15,7 @@ const BYTES_PER_CHANGE: usize = 4096;
 pub fn open(state: &mut State, params: Params) -> Result<(), Refusal> {
     let Opened { named: Named { uri, version }, language_id, text } = sync::opened(params)?;
     let replaced = held_bytes(state, &uri);
-    let update = state.store.open(&uri, &language_id, version, text);
+    let update = update(state, &uri, |store| store.open(&uri, &language_id, version, text));
     conclude(state, &uri, update, replaced, |doc| Event::Opened(doc));
     Ok(())
 }
@@ -45,9 +45,17 @@ pub fn close(state: &mut State, params: Params) -> Result<(), Refusal> {
     if let Some(held) = state.store.close(&uri) {
         diagnostics::clear(state, &held.doc.uri);
         state.jobs.pin(&uri, held.doc.text.len());
+        held.doc.retire(None);
     }
     state.languages.notice(Event::Closed(&uri));
     Ok(())
+}
+
+fn update(state: &mut State, uri: &Uri, make: impl FnOnce(&mut Store) -> Update) -> Update {
+    let before = state.store.get(uri).map(|held| held.doc.clone());
+    let update = make(&mut state.store);
+    before.inspect(|doc| doc.retire(state.store.get(uri).map(|held| &held.doc)));
+    update
 }
 
 fn held_bytes(state: &State, uri: &Uri) -> usize {
@@ -58,7 +66,8 @@ fn apply(state: &mut State, Named { uri, version }: Named, changes: Vec<Change>)
     let added = changes.iter().flat_map(|change| &change.text).map(|text| text.len());
     let most = held_bytes(state, &uri) + added.sum::<usize>();
     let copied = changes.len().saturating_mul(BYTES_PER_CHANGE).min(held_bytes(state, &uri));
-    let update = state.store.change(&uri, version, changes, state.client.encoding);
+    let encoding = state.client.encoding;
+    let update = update(state, &uri, |store| store.change(&uri, version, changes, encoding));
     let replaced = most.saturating_sub(held_bytes(state, &uri)).max(copied);
     conclude(state, &uri, update, replaced, |doc| Event::Changed(doc));
 }
