@@ -14,6 +14,7 @@ fn formula(it: &Limits) -> usize {
     let worker = 24 * it.max_document_bytes
         + 80 * it.max_gwdk_bytes
         + 2 * schemas
+        + 64 * it.max_schema_bytes
         + 3 * it.max_reply_bytes
         + 32 * KIB * it.max_results
         + 64 * it.max_tokens
