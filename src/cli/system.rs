@@ -43,6 +43,40 @@ fn use_one_arena() {
     }
 }
 
+/// Readies this thread's heap for a large text, which is kept in many small pieces.
+///
+/// Otherwise glibc grows the heap a page at a time, and the kernel faults each page in by itself.
+/// Keep the result until the text is read: it stops glibc from giving the room back.
+pub fn prepare_heap(bytes: u64) -> Vec<Vec<u8>> {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    if bytes >= 4 << 20 {
+        const SLAB_BYTES: u64 = 31 << 20;
+        let slab = |start: u64| {
+            let mut slab = Vec::<u8>::with_capacity((bytes - start).min(SLAB_BYTES) as usize);
+            let page = slab.as_mut_ptr().map_addr(|at| at.next_multiple_of(1 << 16));
+            // SAFETY: the advice changes no byte, and its range lies within the slab.
+            unsafe {
+                libc::madvise(
+                    page.cast(),
+                    slab.capacity().saturating_sub(2 << 16),
+                    libc::MADV_HUGEPAGE,
+                )
+            };
+            slab
+        };
+        // SAFETY: the calls take only integers, and glibc locks the heap for them.
+        unsafe {
+            libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
+            libc::mallopt(libc::M_TRIM_THRESHOLD, 64 << 20);
+        }
+        let mut slabs = Vec::from_iter((0..bytes).step_by(SLAB_BYTES as usize).map(slab));
+        slabs.iter_mut().for_each(|slab| slab.shrink_to(1));
+        return slabs;
+    }
+    let _ = bytes;
+    Vec::new()
+}
+
 /// Makes a write past the limit on a file's size fail, as one to a full disk does, and not kill us.
 pub fn survive_file_limit() {
     #[cfg(unix)]

@@ -1,7 +1,7 @@
 //! The schemas of `check`: the editor's, but waited for, and with a record of what each file had.
 
 use std::convert::Infallible;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use clap::ArgMatches;
 
@@ -9,6 +9,7 @@ use crate::cli::schema_flags;
 use crate::lang::json::Json;
 use crate::lang::json::schema::{SchemaSource, Schemas};
 use crate::lang::{Answer, Context, Document, Event};
+use crate::limits::lock;
 use crate::workspace::schemas::{Loader, Options};
 
 /// How much of a document could be checked.
@@ -21,11 +22,8 @@ pub enum Coverage {
 }
 
 pub fn json(matches: &ArgMatches) -> Json {
-    Json::new(Recorder(Loader::new(Options {
-        waits: true,
-        looks_once: true,
-        ..schema_flags::options(matches)
-    })))
+    let options = Options { waits: true, looks_once: true, ..schema_flags::options(matches) };
+    Json::new(Recorder { loader: Loader::new(options), chosen: Mutex::default() })
 }
 
 /// The coverage of a document whose diagnostics have been computed by [`json`].
@@ -39,7 +37,25 @@ fn record(doc: &Document, coverage: Coverage) -> Coverage {
     Coverage::clone(&recorded)
 }
 
-struct Recorder(Loader);
+struct Recorder {
+    loader: Loader,
+    /// What `--schema` came to in the folder of the last file, which is usually the next one's too.
+    chosen: Mutex<(String, Option<Arc<Schemas>>)>,
+}
+
+impl Recorder {
+    fn chosen(&self, doc: &Document, cx: &Context) -> Answer<Option<Arc<Schemas>>> {
+        let folder = doc.uri.as_str().rsplit_once('/').map_or("", |(folder, _)| folder);
+        if let (last, Some(schemas)) = &*lock(&self.chosen)
+            && last == folder
+        {
+            return Ok(Some(schemas.clone()));
+        }
+        let schemas = self.loader.schemas(doc, None, cx)?;
+        *lock(&self.chosen) = (folder.into(), schemas.clone());
+        Ok(schemas)
+    }
+}
 
 impl SchemaSource for Recorder {
     fn schemas(
@@ -48,11 +64,14 @@ impl SchemaSource for Recorder {
         declared: Option<&str>,
         cx: &Context,
     ) -> Answer<Option<Arc<Schemas>>> {
-        let schemas = self.0.schemas(doc, declared, cx)?;
+        let schemas = match doc.schema {
+            Some(_) => self.chosen(doc, cx)?,
+            None => self.loader.schemas(doc, declared, cx)?,
+        };
         let coverage = match &schemas {
             Some(_) => Coverage::Full,
             None => self
-                .0
+                .loader
                 .catalog_failure()
                 .map_or(Coverage::SyntaxOnly, |it| Coverage::Unknown(it.message)),
         };
@@ -61,6 +80,6 @@ impl SchemaSource for Recorder {
     }
 
     fn notice(&self, event: Event<'_>) {
-        self.0.notice(event);
+        self.loader.notice(event);
     }
 }

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::inputs::{Input, Origin};
 use super::ordered;
+use crate::cli::system;
 use crate::lang::Document;
 use crate::limits::Limits;
 use crate::workspace::names;
@@ -105,7 +106,11 @@ impl Piece {
     pub fn read(self, lead: &str, limits: &Limits) -> Result<(Document, Charset), ReadError> {
         let input = &self.place.input;
         let (text, charset) = match self.content {
-            Content::Whole => source::read(open(input)?, input.size(), limits.max_document_bytes)?,
+            Content::Whole => {
+                let size = input.size().filter(|&size| size <= limits.max_document_bytes as u64);
+                let _room = system::prepare_heap(size.unwrap_or(0));
+                source::read(open(input)?, input.size(), limits.max_document_bytes)?
+            }
             Content::Lines(batch) => (batch.text(lead), batch.charset),
             Content::Failed(error) => return Err(error),
         };

@@ -43,29 +43,35 @@ const KNOWN: &[(Dialect, &[&str])] = &[
     ),
 ];
 
+const LINES_IDS: [&str; 3] = ["jsonl", "ndjson", "jsonlines"];
 const SEPARATORS: [char; 3] = ['/', '\\', ':'];
 
 impl Dialect {
     pub fn of(doc: &Document) -> Dialect {
-        match (&*doc.language_id, known(&doc.uri)) {
-            ("jsonl" | "ndjson" | "jsonlines", _) => Dialect::Lines,
+        match (&*doc.language_id, known(&doc.uri, KNOWN)) {
+            (id, _) if LINES_IDS.contains(&id) => Dialect::Lines,
             (_, Some(dialect)) => dialect,
             ("jsonc" | "snippets", None) => Dialect::Jsonc,
             (_, None) => Dialect::Json,
         }
     }
+
+    /// Whether a document is [`Dialect::Lines`], which is quicker to tell.
+    pub fn is_lines(doc: &Document) -> bool {
+        LINES_IDS.contains(&&*doc.language_id) || known(&doc.uri, &KNOWN[..1]).is_some()
+    }
 }
 
-fn known(uri: &Uri) -> Option<Dialect> {
+fn known(uri: &Uri, among: &[(Dialect, &[&str])]) -> Option<Dialect> {
     let path = uri.path().to_lowercase();
     let name = path.rsplit(SEPARATORS).next().unwrap_or_default();
     let is_named = |ends: &[&str]| ends.iter().any(|end| path_ends_with(&path, name, end));
-    KNOWN.iter().find(|(_, ends)| is_named(ends)).map(|&(dialect, _)| dialect)
+    among.iter().find(|(_, ends)| is_named(ends)).map(|&(dialect, _)| dialect)
 }
 
 /// The language id for a file whose name shows it to be JSONC or JSON Lines.
 pub fn known_language_id(uri: &Uri) -> Option<&'static str> {
-    known(uri).map(|dialect| if dialect == Dialect::Lines { "jsonl" } else { "jsonc" })
+    known(uri, KNOWN).map(|dialect| if dialect == Dialect::Lines { "jsonl" } else { "jsonc" })
 }
 
 fn path_ends_with(path: &str, name: &str, end: &str) -> bool {

@@ -105,7 +105,7 @@ impl Json {
         doc.analysis(|previous: super::Previous<'_, Index>| match previous {
             Some((index, damage)) => Ok(index.updated(&doc.text, damage, &cx.cancel)?),
             None => {
-                let lines = Dialect::of(doc) == Dialect::Lines;
+                let lines = Dialect::is_lines(doc);
                 let rules = Rules { lines, max_depth: cx.limits.max_document_depth };
                 Ok(Index::build(&doc.text, rules, self.block_bytes, &cx.cancel)?)
             }
@@ -194,7 +194,7 @@ impl Language for Json {
         }
         self.with_tree(doc, cx, |tree| {
             let schemas = self.schemas(doc, tree, cx)?;
-            let leniency = settings.leniency(Dialect::of(doc), schemas.as_deref());
+            let leniency = || settings.leniency(Dialect::of(doc), schemas.as_deref());
             let mut found = Capped::new(out.room());
             diagnostics::report(tree, leniency, cx, &mut found)?;
             if let Some(schemas) = schemas {

@@ -184,9 +184,7 @@ impl Json {
 
     /// Whether a document that should hold one value holds only blanks and comments.
     pub fn lacks_value(&self, doc: &Document, cx: &Context) -> Answer<bool> {
-        self.with_tree(doc, cx, |tree| {
-            Ok(!tree.index.rules.lines && tree.items(None).next().is_none())
-        })
+        self.with_tree(doc, cx, |tree| Ok(!tree.index.rules.lines && tree.roots() == 0))
     }
 
     /// Whether a document has a syntax error, so that its values are only a best reading.

@@ -11,19 +11,18 @@ const QUOTED_CHARS: usize = 40;
 
 pub fn report(
     tree: &Tree<'_>,
-    leniency: Leniency,
+    leniency: impl Fn() -> Leniency,
     cx: &Context,
     out: &mut Capped<Diagnostic>,
 ) -> Answer<()> {
     let severity = |class| match class {
         Class::Error => Some(Severity::Error),
-        Class::Comment => leniency.comments,
-        Class::TrailingComma => leniency.trailing_commas,
+        Class::Comment => leniency().comments,
+        Class::TrailingComma => leniency().trailing_commas,
         Class::DuplicateKey => Some(Severity::Warning),
     };
     // If there is not room for all, a flood of lesser faults must not hide the one that breaks the file.
-
-    for class in Class::ALL {
+    for class in Class::ALL.into_iter().filter(|&class| tree.index.has(class)) {
         let Some(severity) = severity(class) else { continue };
         for (flaw, span) in tree.index.faults(tree.text, class) {
             cx.cancel.check()?;

@@ -12,8 +12,8 @@ use crate::lang::{Answer, Context, FormatOptions};
 use crate::limits::threads_for;
 use crate::text::{Edits, Span};
 
-/// The blocks that one thread formats at a time.
-const STRETCH_BLOCKS: usize = 64;
+/// The fewest blocks that are worth a thread, and the most that it formats at a time.
+const STRETCH_BLOCKS: (usize, usize) = (8, 64);
 
 /// Formats the document, or only the whitespace that `range` touches. The text must have no errors.
 pub fn format(
@@ -49,17 +49,15 @@ pub fn format(
         }
     }
     let can_split = range.is_none() && pass.one_line.is_none();
-    let threads = if can_split { threads_for((last - next) / STRETCH_BLOCKS) } else { 1 };
+    let threads = if can_split { threads_for((last - next) / STRETCH_BLOCKS.0) } else { 1 };
+    let stride = (last - next).div_ceil(threads).min(STRETCH_BLOCKS.1);
     while next < last && !pass.is_past_range() {
         // Each further thread takes a stretch whose start it can work out from the block before.
         let starts =
-            (1..threads).map(|thread| next + thread * STRETCH_BLOCKS).filter(|&start| start < last);
+            (1..threads).map(|thread| next + thread * stride).filter(|&start| start < last);
         let helpers: Vec<_> =
             starts.filter_map(|start| Some((start, pass.resumed(tree, start)?))).collect();
-        let ends = helpers
-            .iter()
-            .map(|helper| helper.0)
-            .chain([last.min(next + threads * STRETCH_BLOCKS)]);
+        let ends = helpers.iter().map(|helper| helper.0).chain([last.min(next + threads * stride)]);
         let ends: Vec<_> = ends.collect();
         std::thread::scope(|scope| -> Answer<()> {
             let spawn = |(helper, &end): (_, &usize)| {

@@ -44,6 +44,7 @@ const FREE_BYTES: usize = 256 * 1024;
 const COSTLY_STEPS: usize = 96;
 const MAX_KEPT_VERDICTS: usize = 1 << 17;
 const CACHED_SHEETS: usize = 4;
+const SKIPS: usize = 128;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Mode {
@@ -82,6 +83,8 @@ struct Walker<'a> {
     /// The last block that the work under way has depended on.
     reach: usize,
     may_spawn: bool,
+    /// For a rule and one of its names, by their hash: how many names the next key skipped last time.
+    skips: [i16; SKIPS],
     /// For a walk to the cursor, which forgives what is not written yet.
     draft: Option<cursor::Unfinished>,
     /// Where the item that is being typed starts, if there is one.
@@ -166,6 +169,7 @@ impl<'a> Walker<'a> {
             sheets: VecDeque::new(),
             reach: 0,
             may_spawn: false,
+            skips: [0; SKIPS],
             draft: None,
             typed: usize::MAX,
             entry: Entry::default(),

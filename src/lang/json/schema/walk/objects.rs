@@ -3,7 +3,7 @@
 use super::fold::Job;
 use super::sheet::{Items, Spot};
 use super::verdict::Tally;
-use super::{Mode, Verdict, Walker};
+use super::{Mode, SKIPS, Verdict, Walker};
 use crate::lang::json::schema::report::{Breach, Fix, Note};
 use crate::lang::json::schema::rules::{Id, Objects, Types};
 use crate::lang::json::schema::spelling;
@@ -52,9 +52,13 @@ impl<'a> Walker<'a> {
         let (mut tally, mut verdict, mut next) = (Tally::default(), Verdict::PASS, 0);
         tally.count = self.each(items, |this, key, value| {
             let text = key.content();
-            // Keys mostly come in the order that the schema has them in.
-            let guess = objects.names.get(next).filter(|name| *name.text == *text);
-            let name = guess.map(|_| next).or_else(|| objects.find(&text));
+            // Keys mostly come in the schema's order, or else in that of the object before.
+            let skip = &mut this.skips[(id as usize * 17 + next) % SKIPS];
+            let guess = next.wrapping_add_signed(isize::from(*skip));
+            let name = match objects.names.get(guess) {
+                Some(name) if *name.text == *text => Some(guess),
+                _ => objects.find(&text).inspect(|name| *skip = name.wrapping_sub(next) as i16),
+            };
             let own = name.and_then(|name| objects.names[name].rule);
             if key.start() == this.typed || key.kind() == Type::Missing {
                 verdict |= if own.is_some() { Verdict::DOUBT } else { Verdict::PASS };
