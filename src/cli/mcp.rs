@@ -58,9 +58,15 @@ fn reword(arg: Arg) -> Arg {
 }
 
 pub fn command() -> Command {
-    let (defaults, own_defaults) = (Limits::for_mcp(), McpLimits::default());
-    Command::new("mcp")
-        .about("Serve coding agents by the Model Context Protocol")
+    // Every other command would pay at its start for making so many flags.
+    Command::new("mcp").about("Serve coding agents by the Model Context Protocol").defer(flags)
+}
+
+fn flags(mcp: Command) -> Command {
+    // The shared limits are there by now, with an editor's defaults in their help.
+    let replace = |mcp: Command, arg: Arg| mcp.mut_arg(arg.get_id().clone(), |_| reword(arg));
+    limit_flags::args(Limits::ALL, &Limits::for_mcp())
+        .fold(mcp, replace)
         .after_help(EXAMPLES)
         .arg(
             Arg::new(ROOT)
@@ -94,8 +100,7 @@ pub fn command() -> Command {
                 .requires(HTTP)
                 .help("Also accept this name, with any port, in Host and Origin"),
         )
-        .args(limit_flags::args(McpLimits::ALL, &own_defaults))
-        .args(limit_flags::args(Limits::ALL, &defaults).map(reword))
+        .args(limit_flags::args(McpLimits::ALL, &McpLimits::default()))
 }
 
 pub fn main(matches: &ArgMatches) -> ExitCode {

@@ -1,10 +1,12 @@
 //! Standard input and output: the message limit, bad lines, both eras, and the end of either pipe.
 
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
 
 use serde_json::{Value, json};
 
-use crate::client::{Ask, MIB, Piped, Running, call, command, eventually, ping_of, request};
+use crate::client::{
+    Ask, MIB, Piped, Running, call, command, eventually, initialize, ping_of, request,
+};
 use crate::support::Workspace;
 
 fn start(flags: &str) -> Piped {
@@ -139,6 +141,33 @@ fn every_tool_is_read_only_and_its_results_match_its_schema() {
         assert!(!jsonschema::is_valid(&tool["outputSchema"], &json!({})));
         jsonschema::validate(&tool["outputSchema"], &server.tool(name, arguments)).unwrap();
     }
+}
+
+#[test]
+fn a_client_that_does_not_read_is_not_read_and_loses_nothing() {
+    const CALLS: usize = 40;
+    let folder = Workspace::new(&[]);
+    let flags = "--max-queue-bytes 1KiB --max-concurrent-calls 2";
+    let mut server = Running(command(&folder, flags).spawn().unwrap());
+    let (mut input, output) = (server.0.stdin.take().unwrap(), server.0.stdout.take().unwrap());
+    let text = json!("x".repeat(MIB / 4)).to_string();
+    let writer = std::thread::spawn(move || {
+        writeln!(input, "{}", initialize()).unwrap();
+        let call = |id| call(id, "format", json!({"text": text, "language": "json"}));
+        (1..=CALLS).for_each(|id| input.write_all(format!("{}\n", call(id)).as_bytes()).unwrap());
+        input
+    });
+    std::thread::sleep(std::time::Duration::from_secs(2));
+    assert!(!writer.is_finished());
+    let answers = BufReader::new(output).lines().skip(1).take(CALLS);
+    assert_eq!(answers.filter(|it| it.as_ref().unwrap().len() > MIB / 2).count(), CALLS);
+    writer.join().unwrap();
+}
+
+#[test]
+fn help_shows_this_commands_own_defaults() {
+    let help = command(&Workspace::new(&[]), "--help").current_dir(".").output().unwrap().stdout;
+    assert!(String::from_utf8(help).unwrap().contains("one HTTP body [default: 1 MiB]"));
 }
 
 #[test]
