@@ -15,7 +15,8 @@ pub struct Input {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Faults {
     None,
-    OfSchema,
+    /// Ones that leave its structure sound.
+    Mild,
     OfSyntax,
 }
 
@@ -52,7 +53,7 @@ fn nest(index: usize) -> String {
     format!("{}{index}{}", r#"{"z":0,"a":["#.repeat(499), "]}".repeat(499))
 }
 
-pub const INPUTS: [Input; 12] = [
+pub const INPUTS: [Input; 13] = [
     Input {
         schema: || Some(json!({"items": sounding_schema("integer")})),
         ..input("records", ARRAY, sounding)
@@ -65,6 +66,12 @@ pub const INPUTS: [Input; 12] = [
     },
     input("keys", ["{", ",", "}"], |index| format!(r#""{:x}":0"#, mixed(index))),
     input("nested", ARRAY, nest),
+    Input {
+        faults: Faults::Mild,
+        ..input("repeats", ARRAY, |_| {
+            format!("{}[{}0]{}", r#"{"":"#.repeat(999), "0,".repeat(2600), r#","":0}"#.repeat(999))
+        })
+    },
     input("cjk", ARRAY, |index| {
         format!(
             r#"{{"港": "横浜港の第{index}埠頭に停泊中", "🚢": "⚓🌊👨‍👩‍👧 吃水线", "é": "\u6e2f\n"}}"#
@@ -89,7 +96,7 @@ pub const INPUTS: [Input; 12] = [
     },
     Input {
         schema: || Some(json!({"items": sounding_schema("string")})),
-        faults: Faults::OfSchema,
+        faults: Faults::Mild,
         ..input("misfits", ARRAY, sounding)
     },
     Input {

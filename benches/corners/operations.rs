@@ -209,7 +209,7 @@ impl<'a> Scene<'a> {
             return f64::NAN;
         }
         let is_clean = self.input.faults == Faults::None
-            || (self.input.faults, words[0]) == (Faults::OfSchema, "fmt");
+            || (self.input.faults, words[0]) == (Faults::Mild, "fmt");
         assert_eq!(output.status.success(), is_clean, "{said}");
         time
     }

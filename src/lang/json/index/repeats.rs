@@ -135,11 +135,15 @@ pub fn update(
             }
         }
     }
-    for ((first, level), (hashes, carried)) in work {
+    let (doubts, carried): (Vec<_>, Vec<_>) =
+        work.into_iter().map(|(name, (hashes, carried))| ((name, hashes), (name, carried))).unzip();
+    revise(new, carried);
+    let rechecked = doubts.into_iter().map(|((first, level), hashes)| {
         let object = Object::around(new, first + 1, level);
-        revise(new, &object, carried);
-        recheck(new, &object, hashes, text, cancel)?;
-    }
+        Ok(((first, level), recheck(new, &object, hashes, text, cancel)?))
+    });
+    let rechecked = rechecked.collect::<Result<_, _>>()?;
+    revise(new, rechecked);
     Ok(())
 }
 
@@ -205,12 +209,12 @@ type Revised = BTreeMap<usize, Vec<u16>>;
 
 /// Decides afresh which of an object's keys with these hashes are repeats.
 fn recheck(
-    pages: &mut Pages,
+    pages: &Pages,
     object: &Object,
     hashes: Hashes,
     text: &Text,
     cancel: &Cancel,
-) -> Result<(), Cancelled> {
+) -> Result<Revised, Cancelled> {
     let mut revised = Revised::new();
     if let Some(mut hashes) = hashes.filter(|hashes| hashes.len() <= MANY_HASHES) {
         hashes.sort_unstable();
@@ -233,18 +237,23 @@ fn recheck(
             judge(&runs, pages, text, &mut revised, cancel)?;
         }
     }
-    revise(pages, object, revised);
-    Ok(())
+    Ok(revised)
 }
 
-fn revise(pages: &mut Pages, object: &Object, revised: Revised) {
-    for (at, repeats) in revised {
-        let mut block = pages.get(at).clone();
-        if let Some(keys) = block.keys_mut(object.level, at == object.blocks.start) {
-            keys.repeats = repeats;
+/// Gives objects, named by their first block and level, their new lists of repeats.
+///
+/// A block may hold a share of a thousand objects, so it is copied once for them all.
+fn revise(pages: &mut Pages, objects: Vec<((usize, usize), Revised)>) {
+    let mut blocks = BTreeMap::new();
+    for ((first, level), revised) in objects {
+        for (at, repeats) in revised {
+            let block = blocks.entry(at).or_insert_with(|| pages.get(at).clone());
+            if let Some(keys) = block.keys_mut(level, at == first) {
+                keys.repeats = repeats;
+            }
         }
-        pages.splice(at..at + 1, vec![block]);
     }
+    blocks.into_iter().for_each(|(at, block)| pages.splice(at..at + 1, vec![block]));
 }
 
 /// The places from `from` on whose hash is at most `last`.
