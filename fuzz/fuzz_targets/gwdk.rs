@@ -110,7 +110,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         uri: Uri::new(&format!("file:///{}", NAMES[usize::from(*choice) % NAMES.len()])),
     };
     within(16 << 20, || {
-        Config::parse(&text);
+        Config::parse(&text, Limits::default().max_gwdk_bytes);
         case.ask_everything(&text);
         let formatted = case.formatted(&text);
         let words = |text: &str| text.split_ascii_whitespace().collect::<Vec<_>>().join(" ");
