@@ -205,6 +205,10 @@ pub fn main(matches: &ArgMatches) -> ExitCode {
             return ExitCode::from(USAGE);
         }
         None => {
+            #[cfg(target_os = "linux")]
+            if let Some(status) = guard::delegate(&host) {
+                std::process::exit(status);
+            }
             let mut words = matches.get_many::<OsString>(COMMAND).into_iter().flatten();
             let mut command = std::process::Command::new(words.next().cloned().unwrap_or_default());
             command.args(words);

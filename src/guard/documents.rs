@@ -16,11 +16,13 @@ use super::framer::Wire;
 use super::notes::Notes;
 use super::relay::{Instead, Verdict, notification, request_id, show_message};
 use super::{edits, shape};
-use crate::limits::{Limits, lock};
+use crate::limits::{Limits, Size, lock};
 use crate::rpc::{Body, Envelope, Id, MessageDecoder, Outgoing, Refusal, ResponseError};
 use crate::store::sync::{self, DID_CHANGE, DID_CLOSE, DID_OPEN, DID_SAVE, Named, Opened};
 use crate::store::{Change, Loss, Store, Update};
 use crate::text::{Encoding, Uri};
+
+const LONG_URI: &str = "lsp_uri_too_long";
 
 pub struct Documents {
     /// For decoding what has passed the guard's own limits already.
@@ -33,6 +35,8 @@ struct State {
     store: Store,
     /// Why each of those is withheld.
     losses: HashMap<Uri, Loss>,
+    /// The editor's last number for each document, held or withheld, since a save gives none.
+    versions: HashMap<Uri, i64>,
     encoding: Encoding,
     /// The request whose answer will name the encoding.
     initialize: Option<Id>,
@@ -55,9 +59,23 @@ impl Documents {
     /// Judges a message of the client's.
     pub fn admit(&self, envelope: &Envelope, wire: &Wire, notes: &Notes) -> Verdict {
         let method = envelope.method.as_deref().unwrap_or_default();
+        if envelope.has_long_uri {
+            return Err(match request_id(envelope) {
+                Some(id) => Instead::answer(Some(id), &failed(LONG_URI, explain_long_uri())),
+                None => {
+                    let back = Vec::from_iter(tell_of_long_uri(envelope, notes));
+                    Instead { back, ..Instead::default() }
+                }
+            });
+        }
         if !envelope.has_id && [DID_OPEN, DID_CHANGE, DID_SAVE, DID_CLOSE].contains(&method) {
             match self.decode(method, wire) {
-                Ok(sync) => return lock(&self.state).apply(sync, notes),
+                Ok(sync) => {
+                    let mut state = lock(&self.state);
+                    let verdict = state.apply(sync, notes);
+                    state.note_version(envelope);
+                    return verdict;
+                }
                 // Text that cannot be counted cannot be let through.
                 Err(refusal) if method == DID_OPEN || method == DID_CHANGE => {
                     let mut instead = Instead::default();
@@ -98,13 +116,15 @@ impl Documents {
         for uri in state.store.lose_message(envelope, Some(refusal)) {
             state.withhold(&uri, refusal.into(), out, notes);
         }
+        state.note_version(envelope);
+        out.back.extend(tell_of_long_uri(envelope, notes));
     }
 
     /// Judges a message of the server's.
     pub fn deliver(&self, envelope: &Envelope, body: &[u8]) -> Verdict {
         let mut state = lock(&self.state);
         let Some(id) = &envelope.id else { return Ok(()) };
-        if envelope.method.is_none() && state.initialize.take_if(|asked| asked == id).is_some() {
+        if !envelope.is_call && state.initialize.take_if(|asked| asked == id).is_some() {
             state.encoding = chosen_encoding(body).unwrap_or(Encoding::Utf16);
         }
         if state.losses.is_empty() {
@@ -114,9 +134,11 @@ impl Documents {
         let Some(error) = edits::find(envelope, body, |uri| state.error_for(uri)) else {
             return Ok(());
         };
-        Err(match envelope.method {
-            Some(_) => Instead::answer(Some(id), &error),
-            None => Instead { onward: vec![Outgoing::error(Some(id), &error)], back: Vec::new() },
+        Err(match envelope.is_call {
+            true => Instead::answer(Some(id), &error),
+            false => {
+                Instead { onward: vec![Outgoing::error(Some(id), &error)], ..Instead::default() }
+            }
         })
     }
 
@@ -128,8 +150,16 @@ impl Documents {
 
 impl State {
     fn new(limits: &Limits) -> Self {
-        let (store, losses) = (Store::new(limits), HashMap::new());
-        State { store, losses, encoding: Encoding::Utf16, initialize: None }
+        let (store, (losses, versions)) = (Store::new(limits), Default::default());
+        State { store, losses, versions, encoding: Encoding::Utf16, initialize: None }
+    }
+
+    fn note_version(&mut self, envelope: &Envelope) {
+        if let (Some(uri), Some(version)) = (&envelope.uri, envelope.version)
+            && (self.store.get(uri).is_some() || self.losses.contains_key(uri))
+        {
+            self.versions.insert(uri.clone(), version);
+        }
     }
 
     fn apply(&mut self, sync: Sync, notes: &Notes) -> Verdict {
@@ -155,6 +185,7 @@ impl State {
             }
             Sync::Close(uri) => {
                 self.store.close(&uri);
+                self.versions.remove(&uri);
                 return self.losses.remove(&uri).map_or(Ok(()), |_| Err(Instead::default()));
             }
         };
@@ -166,7 +197,7 @@ impl State {
                 let item = json!({
                     "uri": uri,
                     "languageId": &*held.doc.language_id,
-                    "version": version.unwrap_or(0),
+                    "version": version.or(self.versions.get(&uri).copied()).unwrap_or(0),
                     "text": held.doc.text.to_string(),
                 });
                 let params = HashMap::from([("textDocument", item)]);
@@ -191,7 +222,9 @@ impl State {
         notes.warn(|| format!("{}: {uri} {}", loss.code, loss.why));
         out.back.extend(show_message(MessageType::WARNING, &explain(uri, &loss)));
         if self.losses.len() >= Store::MAX_REFUSED {
-            self.losses.retain(|uri, _| self.store.is_out_of_step(uri));
+            for (forgotten, _) in self.losses.extract_if(|uri, _| !self.store.is_out_of_step(uri)) {
+                self.versions.remove(&forgotten);
+            }
         }
         self.losses.insert(uri.clone(), loss);
     }
@@ -199,9 +232,25 @@ impl State {
     /// The answer to a request that concerns a document, if that is withheld.
     fn error_for(&self, uri: &Uri) -> Option<ResponseError> {
         let loss = self.losses.get(uri)?;
-        let error = typed(loss.code, explain(uri, loss), json!({}));
-        Some(ResponseError { code: REQUEST_FAILED, ..error })
+        Some(failed(loss.code, explain(uri, loss)))
     }
+}
+
+fn failed(code: &str, message: String) -> ResponseError {
+    ResponseError { code: REQUEST_FAILED, ..typed(code, message, json!({})) }
+}
+
+/// What the user is shown if a message opens a document whose URI is too long to hold.
+fn tell_of_long_uri(envelope: &Envelope, notes: &Notes) -> Option<Outgoing> {
+    let is_opened = envelope.has_long_uri && envelope.method.as_deref() == Some(DID_OPEN);
+    let text = is_opened.then(explain_long_uri)?;
+    notes.warn(|| format!("{LONG_URI}: {text}"));
+    show_message(MessageType::WARNING, &text)
+}
+
+fn explain_long_uri() -> String {
+    let limit = Size::of(Uri::MAX_BYTES);
+    format!("A document's URI is over the {limit} limit, so the language server is not given it.")
 }
 
 fn explain(uri: &Uri, loss: &Loss) -> String {

@@ -14,7 +14,7 @@ use super::relay::{Instead, Relay};
 use super::sink::Sink;
 use super::{Error, Fault, Options, Side};
 use crate::limits::lock;
-use crate::rpc::FrameError;
+use crate::rpc::{FrameError, Id, Outgoing, ResponseError};
 
 /// How long a stream is silent before the memory that its messages needed is given back.
 const IDLE: Duration = Duration::from_millis(250);
@@ -85,14 +85,21 @@ impl Link {
     pub fn carry(&self, side: Side, frame: &Frame) -> Result<bool, Error> {
         let verdict = self.relay.judge(side, frame).map_err(|fault| self.fault(side, fault))?;
         let put = |wire: &Wire| self.check(side.other(), self.sink(side.other()).put(wire));
-        let Err(Instead { onward, back }) = verdict else {
+        let Err(Instead { onward, back, parts }) = verdict else {
             frame.wire.iter().for_each(put);
             return Ok(true);
         };
         let protocol = self.options().protocol;
         onward.iter().for_each(|message| put(&Wire::new(protocol, message.as_bytes())));
         back.into_iter().for_each(|message| self.sink(side).post(message));
-        Ok(false)
+        parts.iter().try_fold(false, |_, part| self.carry(side, part))
+    }
+
+    /// Answers with `error` those of the client's requests that still wait.
+    pub fn fail(&self, ids: &[Id], error: &ResponseError) {
+        for id in ids.iter().filter(|id| self.relay.forget(id)) {
+            self.client.post(Outgoing::error(Some(id), error));
+        }
     }
 
     /// Sends on all that has been carried from `side`.
@@ -178,8 +185,13 @@ impl Link {
 
     /// Makes `error` the terminal one, unless there is one already.
     pub fn end(&self, error: Error) {
-        let level = if error.is_orderly() { Level::Info } else { Level::Error };
-        let text = format!("{}: {error}", error.code());
+        let (level, advice) = match error {
+            Error::ClientClosed if self.relay.is_awaiting() => {
+                (Level::Warn, " To wait longer for its answers, start plimsoll with --grace.")
+            }
+            _ => (if error.is_orderly() { Level::Info } else { Level::Error }, ""),
+        };
+        let text = format!("{}: {error}{advice}", error.code());
         self.error.get_or_init(|| {
             self.relay.notes.log(level, text);
             error

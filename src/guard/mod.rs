@@ -25,12 +25,15 @@
 
 mod bridge;
 mod connection;
+#[cfg(target_os = "linux")]
+mod delegate;
 mod documents;
 mod edits;
 mod error;
 mod framer;
 mod link;
 mod notes;
+mod patience;
 mod pending;
 mod pipe;
 mod relay;
@@ -42,6 +45,8 @@ mod tree;
 
 pub use bridge::{Endpoint, EndpointError, bridge};
 pub use connection::{Connection, Delivery};
+#[cfg(target_os = "linux")]
+pub use delegate::delegate;
 pub use error::{Error, Fault, Side};
 pub use stdio::{Ending, Host, serve};
 

@@ -7,9 +7,9 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::documents::Documents;
-use super::framer::{Frame, Wire, gate};
+use super::framer::{Frame, Framer, Wire, gate};
 use super::notes::Notes;
-use super::pending::Pending;
+use super::pending::{Pending, plain};
 use super::{Error, Fault, Options, Protocol, Side, shape};
 use crate::limits::lock;
 use crate::rpc::{Envelope, Id, Outgoing, Refusal, ResponseError};
@@ -23,11 +23,13 @@ pub struct Instead {
     pub onward: Vec<Outgoing>,
     /// To its sender.
     pub back: Vec<Outgoing>,
+    /// The parts of a line that ran together, each to be judged by itself.
+    pub parts: Vec<Frame>,
 }
 
 impl Instead {
     pub fn answer(id: Option<&Id>, error: &ResponseError) -> Self {
-        Instead { onward: Vec::new(), back: vec![Outgoing::error(id, error)] }
+        Instead { back: vec![Outgoing::error(id, error)], ..Instead::default() }
     }
 }
 
@@ -74,12 +76,6 @@ impl Relay {
         }
         if is_strict {
             shape::check_strictly(body).map_err(Fault::Invalid)?;
-        } else if is_mcp
-            && side == Side::Server
-            && !matches!(body.trim_ascii_start(), [b'{' | b'[', ..])
-        {
-            self.notes.stray(body);
-            return Ok(Err(Instead::default()));
         } else if is_mcp && let Err(refusal) = shape::check(body, envelope) {
             return Ok(self.judge_misfit(side, envelope, body, refusal));
         }
@@ -94,10 +90,16 @@ impl Relay {
         if let Some(batch) = shape::batch(body) {
             return self.judge_batch(side, &batch);
         }
+        let parts = shape::after_mark(body).map(|rest| vec![rest]).or_else(|| {
+            (side == Side::Server).then(|| shape::after_junk(body)).flatten().map(Vec::from)
+        });
+        if let Some(parts) = parts {
+            let parts = parts.iter().map(|part| Framer::whole(&self.options, side, part)).collect();
+            return Err(Instead { parts, ..Instead::default() });
+        }
         if side == Side::Server {
             self.notes.stray(body);
-            // A log line may quote a reply that is still to come, so that fails no request.
-            if why != Refusal::NotJson || !shape::has_outline(body) {
+            if !envelope.has_jsonrpc {
                 return Err(Instead::default());
             }
         }
@@ -124,7 +126,7 @@ impl Relay {
                 pending.remove(&id);
                 Outgoing::error(Some(&id), &error)
             };
-            Instead { onward: Vec::new(), back: requests().map(answer).collect() }
+            Instead { back: requests().map(answer).collect(), ..Instead::default() }
         })
     }
 
@@ -142,7 +144,7 @@ impl Relay {
 
     /// Judges a sound message of the server's.
     fn deliver(&self, envelope: &Envelope, body: &[u8]) -> Verdict {
-        if let (None, Some(id)) = (&envelope.method, &envelope.id) {
+        if let Some(id) = answered_id(envelope) {
             self.forget(id);
         }
         self.documents.as_ref().map_or(Ok(()), |documents| documents.deliver(envelope, body))
@@ -153,9 +155,12 @@ impl Relay {
         let code = self.options.protocol.code(refusal.code());
         self.notes.warn(|| format!("{code}: a message from the {side} {refusal}"));
         let mut instead = Instead::default();
-        let is_response = envelope.has_outcome && envelope.method.is_none();
-        let is_notification = envelope.method.is_some() && !envelope.has_id;
+        let is_response = envelope.has_outcome && !envelope.is_call;
+        let is_notification = envelope.is_call && !envelope.has_id;
         match (side, envelope.id.as_ref()) {
+            // A line of a log may have an id and a result too, and the reply is still to come.
+            (Side::Server, _)
+                if self.options.protocol == Protocol::Mcp && !envelope.has_jsonrpc => {}
             (_, Some(id)) if is_response => {
                 if side == Side::Client || self.forget(id) {
                     instead.onward.push(Outgoing::error(Some(id), &self.lost_reply(side, refusal)));
@@ -190,6 +195,11 @@ impl Relay {
         lock(&self.pending).remove(id)
     }
 
+    /// Whether any request of the client's awaits its answer.
+    pub fn is_awaiting(&self) -> bool {
+        !lock(&self.pending).is_empty()
+    }
+
     /// The client's last messages: the answer to every pending request, and a word to the user.
     pub fn end(&self, error: &Error) -> impl Iterator<Item = Outgoing> + use<> {
         let is_shown = self.documents.is_some() && matches!(error, Error::Memory { .. });
@@ -204,7 +214,12 @@ impl Relay {
 
 /// The id of a message that awaits an answer.
 pub fn request_id(envelope: &Envelope) -> Option<&Id> {
-    envelope.method.as_ref().and(envelope.id.as_ref())
+    envelope.id.as_ref().filter(|_| envelope.is_call)
+}
+
+/// The id of the request that a message answers.
+pub fn answered_id(envelope: &Envelope) -> Option<&Id> {
+    envelope.id.as_ref().filter(|_| !envelope.is_call)
 }
 
 /// The request that a [`CANCELLED`] notification names.
@@ -214,7 +229,7 @@ pub fn cancelled_id(body: &[u8]) -> Option<Id> {
     struct Cancelled {
         request_id: Id,
     }
-    shape::params::<Cancelled>(body).map(|cancelled| cancelled.request_id)
+    shape::params::<Cancelled>(body).map(|it| plain(&it.request_id).into_owned())
 }
 
 /// A notification of the guard's own. Its size follows that of something that passed a limit.

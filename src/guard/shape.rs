@@ -11,6 +11,9 @@ use crate::rpc::{Envelope, Gate, Refusal};
 /// Stray output is short. A longer line is judged by its outline, as parsing it would halve the speed.
 const PARSED_BYTES: usize = 256 * 1024;
 
+/// The braces in a line at which a message is looked for. Each try may read the whole line.
+const MAX_STARTS: usize = 8;
+
 /// A member that is there, even as `null`.
 type Member<'a> = Option<&'a RawValue>;
 
@@ -44,12 +47,6 @@ pub fn is_json(text: &[u8]) -> bool {
     serde_json::from_slice::<IgnoredAny>(text).is_ok()
 }
 
-/// Whether a line has a message's outline, whatever its syntax.
-pub fn has_outline(body: &[u8]) -> bool {
-    matches!(body.trim_ascii(), [b'{', .., b'}'])
-        && memchr::memmem::find(body, br#""jsonrpc""#).is_some()
-}
-
 fn members(body: &[u8]) -> Result<Members<'_>, Refusal> {
     let text = simdutf8::basic::from_utf8(body).map_err(|_| Refusal::NotUtf8)?;
     // A derived struct would take an array for its fields in order.
@@ -60,11 +57,30 @@ fn members(body: &[u8]) -> Result<Members<'_>, Refusal> {
 
 /// Checks that a line is meant as a message. The details are for its receiver to judge.
 pub fn check(body: &[u8], envelope: &Envelope) -> Result<(), Refusal> {
-    let is_named = envelope.method.is_some() || envelope.has_outcome;
-    if body.len() > PARSED_BYTES && is_named && has_outline(body) {
+    let is_named = envelope.has_jsonrpc && (envelope.is_call || envelope.has_outcome);
+    let is_object = !envelope.is_cut && matches!(body.trim_ascii(), [b'{', .., b'}']);
+    if body.len() > PARSED_BYTES && is_named && is_object {
         return Ok(());
     }
     members(body).map(drop)
+}
+
+/// What follows the byte order mark, if a line starts with one.
+pub fn after_mark(line: &[u8]) -> Option<&[u8]> {
+    let mark = "\u{FEFF}".as_bytes();
+    line.strip_prefix(mark).filter(|rest| !rest.starts_with(mark))
+}
+
+/// Splits a line into output that lacked its line ending, and the message that was written after it.
+///
+/// A log sets off a message that it quotes, and that may be anyone's, so it is not taken for an answer.
+pub fn after_junk(line: &[u8]) -> Option<[&[u8]; 2]> {
+    let starts = memchr::memchr_iter(b'{', line).take(MAX_STARTS).filter(|&at| at > 0);
+    let (junk, message) =
+        starts.map(|at| line.split_at(at)).find(|(_, rest)| members(rest).is_ok())?;
+    let is_set_off = matches!(junk, [.., b' ' | b'\t' | b':' | b'=']);
+    let trails_off = ["...", "…"].iter().any(|dots| junk.trim_ascii().ends_with(dots.as_bytes()));
+    (!is_set_off || trails_off).then_some([junk, message])
 }
 
 /// Checks that a message is all that JSON-RPC 2.0 asks of a request, a notification or a response.

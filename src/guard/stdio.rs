@@ -5,10 +5,12 @@ use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::error::shell_status;
 use super::link::{Event, Link};
+use super::notes::Notes;
+use super::patience::{Patience, Progress};
 use super::pipe::{self, Pipe, Stopper};
 use super::sink::{Nowhere, Sink, Stream};
 use super::supervisor::{Fate, Session, TICK};
@@ -16,7 +18,7 @@ use super::tree::Orphans;
 use super::{Error, Options, Side};
 
 /// The exit status after a failure of the guard's own.
-const FAILED: i32 = 3;
+pub(super) const FAILED: i32 = 3;
 /// How long a client may take to send its first request, and still be told that there is no server.
 const FIRST_REQUEST: Duration = Duration::from_millis(250);
 
@@ -49,6 +51,18 @@ impl Ending {
             _ => FAILED,
         };
         Ending { error, status }
+    }
+
+    /// The same, when the client has left messages unread.
+    fn unread(self) -> Self {
+        // The link's notes may be closed by now, and standard error may be unread too.
+        if let Ok(notes) = Notes::spawn() {
+            let text = "guard_unread_output: The client stopped reading, so the last messages are \
+                        lost or cut short. To wait longer, start plimsoll with --flush-timeout.";
+            notes.log(log::Level::Error, text.into());
+            notes.close();
+        }
+        Ending { status: if self.status == 0 { FAILED } else { self.status }, ..self }
     }
 }
 
@@ -128,7 +142,8 @@ impl Client {
         let pump = pump.map_err(|error| link.report(Event::Fail(error.into()))).ok();
 
         (host.release_memory)();
-        let (grace, mut taken) = (link.options().guard.grace, Progress::new(&*link.server));
+        let grace = link.options().guard.grace;
+        let (mut taken, mut patience) = (Progress::new(&*link.server), Patience::new(&link, grace));
         let mut has_gone = false;
         while link.wait_for_error_until(TICK).is_none() {
             let (has_closed_input, has_closed_output) = pipe::hang_ups();
@@ -139,9 +154,9 @@ impl Client {
             } else if has_closed_output || parent() != self.parent {
                 has_gone = true;
                 link.report_client_closed();
-            } else if !has_closed_input {
-                taken = Progress::new(&*link.server);
-            } else if taken.has_stood_for(grace) {
+            } else if !has_closed_input || !taken.has_stood_for(TICK / 2) {
+                patience = Patience::new(&link, grace);
+            } else if patience.is_spent() {
                 // The end of the input is behind messages that the server does not take.
                 has_gone = true;
                 link.report(Event::Close(Error::ClientClosed, Duration::ZERO));
@@ -158,42 +173,23 @@ impl Client {
             while !is_done() && !read.has_stood_for(patience()) {
                 thread::sleep(Duration::from_millis(1));
             }
+            is_done()
         };
         // Reading cannot be stopped on Windows, nor from a terminal on macOS.
         let threads = [reader, pump.filter(|_| cfg!(unix) && !io::stdin().is_terminal())];
-        wait_for(&|| threads.iter().flatten().all(JoinHandle::is_finished));
+        let is_carried = wait_for(&|| threads.iter().flatten().all(JoinHandle::is_finished));
         let writer = self.output.seal();
-        wait_for(&|| writer.iter().all(|writer| writer.has_ended()));
+        let is_written = wait_for(&|| writer.iter().all(|writer| writer.has_ended()));
         link.relay.notes.close();
-        Ending::new(link.wait_for_error().clone(), fate)
+        let ending = Ending::new(link.wait_for_error().clone(), fate);
+        if is_carried && is_written { ending } else { ending.unread() }
     }
 }
 
 /// The process that started this one. It changes when that dies, even if another holds its pipes.
-fn parent() -> u32 {
+pub(super) fn parent() -> u32 {
     #[cfg(unix)]
     return std::os::unix::process::parent_id();
     #[cfg(windows)]
     return 0;
-}
-
-/// Watches whether a receiver is still reading.
-struct Progress<'a> {
-    sink: &'a dyn Sink,
-    seen: Option<u64>,
-    since: Instant,
-}
-
-impl<'a> Progress<'a> {
-    fn new(sink: &'a dyn Sink) -> Self {
-        Progress { sink, seen: sink.progress(), since: Instant::now() }
-    }
-
-    /// Whether the receiver has left a message waiting for this long, and read nothing.
-    fn has_stood_for(&mut self, time: Duration) -> bool {
-        if self.seen.is_none() || self.sink.progress() != self.seen {
-            *self = Progress::new(self.sink);
-        }
-        self.seen.is_some() && self.since.elapsed() >= time
-    }
 }

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::Receiver;
 
 use super::link::{Event, Link};
+use super::patience::Patience;
 use super::pipe::{Pipe, Stopper};
 use super::sink::{Sink, Stream};
 use super::tree::{Orphans, Tree};
@@ -146,7 +147,7 @@ impl Supervisor {
     /// Waits for the cause of the end.
     fn watch(&mut self, tree: &mut Tree) -> Error {
         // What ends the connection after a time, unless the server's exit explains it better.
-        let mut due: Option<(Instant, Duration, Error)> = None;
+        let (link, mut due) = (self.link.clone(), None);
         let (mut output_end, mut exited_at) = (None, None);
         let mut looked_at = Instant::now();
         loop {
@@ -165,7 +166,7 @@ impl Supervisor {
                 },
                 Err(_) => None,
             };
-            due = due.or(deferred.map(|(patience, error)| (Instant::now(), patience, error)));
+            due = due.or(deferred.map(|(time, error)| (Patience::new(&link, time), error)));
 
             if let Some(status) = tree.status() {
                 let is_drained = exited_at.get_or_insert_with(Instant::now).elapsed() >= DRAIN;
@@ -174,7 +175,7 @@ impl Supervisor {
                     None if !is_drained => {}
                     _ => return Error::Exited(status),
                 }
-            } else if let Some((.., error)) = due.take_if(|due| due.0.elapsed() >= due.1) {
+            } else if let Some((_, error)) = due.take_if(|(patience, _)| patience.is_spent()) {
                 return error;
             }
             if looked_at.elapsed() >= TICK {

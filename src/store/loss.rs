@@ -69,8 +69,8 @@ impl Store {
                 Vec::from_iter(self.lose_open(uri, language_id).then(|| uri.clone()))
             }
             (Some(uri), _) if may_be_change => Vec::from_iter(self.lose(uri).then(|| uri.clone())),
-            // A change to we know not what: any document may be the one.
-            (None, Some(DID_CHANGE)) if may_have_changes => {
+            // A change to we know not what: any document may be the one, unless its name is too long to hold.
+            (None, Some(DID_CHANGE)) if may_have_changes && !envelope.has_long_uri => {
                 let mut all: Vec<_> = self.iter().map(|held| held.doc.uri.clone()).collect();
                 all.retain(|uri| self.lose(uri));
                 all

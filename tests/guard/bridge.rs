@@ -64,11 +64,10 @@ fn every_kind_of_reply_passes_at_the_limit_and_fails_at_one_byte_more() {
         kinds.into_iter().flat_map(|kind| [(kind, false), (kind, true)])
     {
         for extra in [1, 0] {
-            let answer = sized(
-                (100 << 10) + extra,
-                if status == 200 { "result" } else { "error" },
-                r#""id":1"#,
-            );
+            let (member, error) =
+                (if status == 200 { "result" } else { "error" }, r#"{"code":1,"message""#);
+            let size = (100 << 10) + extra + r#"{"a""#.len() - error.len();
+            let answer = sized(size, member, r#""id":1"#).replace(r#"{"a""#, error);
             let body = if kind == EVENTS { format!("data: {answer}\n\n") } else { answer.clone() };
             guard.client.send(ping(1));
             match is_compressed {
@@ -109,6 +108,9 @@ fn each_failure_is_typed_and_the_request_is_never_sent_again() {
         ("HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\n{", "guard_http_failed"),
         ("HTTP/1.1 503 Busy\r\nRetry-After: 0\r\n\r\n<html>", "guard_http_status"),
         ("HTTP/1.1 401 No\r\n\r\n{\"error\":\"invalid_token\"}", "guard_http_status"),
+        ("HTTP/1.1 401 No\r\n\r\n{\"jsonrpc\":\"2.0\",\"error\":\"no\"}", "guard_http_status"),
+        ("HTTP/1.1 401 No\r\n\r\n{\"jsonrpc\":\"2.0\",\"id\":1,\"error\":0}", "guard_http_status"),
+        ("HTTP/1.1 200 OK\r\n\r\n{\"jsonrpc\":\"2.0\",\"error\":null}", "mcp_invalid_request"),
         ("HTTP/1.1 202 Accepted\r\n\r\n", "guard_http_no_answer"),
         (
             "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\ndata: {",
@@ -313,5 +315,41 @@ fn after_a_header_mismatch_the_next_call_has_the_tool_s_headers() {
     guard.client.send(call(2));
     assert_eq!(server.next().header("mcp-param-a"), Some("b"));
     guard.client.next();
+    server.finish(guard);
+}
+
+#[test]
+fn a_full_queue_refuses_requests_and_still_takes_a_cancellation() {
+    let (guard, server) =
+        Server::bridged(&["--max-http-requests", "1", "--max-queue-bytes", "500"]);
+    (1..=3).for_each(|id| guard.client.send(stateless(id, "m", json!({"a": "x".repeat(600)}))));
+    let slow = server.next();
+    guard.client.gets_error(3, "guard_too_many_requests");
+    guard.client.send(notification("notifications/cancelled", json!({"requestId": 1})));
+    slow.sees_hang_up();
+    server.next().json(reply(2, json!({})));
+    guard.client.gets(reply(2, json!({})));
+    server.finish(guard);
+}
+
+#[test]
+fn a_request_does_not_overtake_the_notifications_before_it() {
+    let (guard, server) = Server::bridged(&[]);
+    let notices = ["a", "b", "c", "d"].map(|method| notification(method, Value::Null));
+    notices.iter().chain([&ping(1)]).for_each(|message| guard.client.send(message));
+    notices.iter().for_each(|notice| assert_eq!(&server.next().begin(202, &[]).body, notice));
+    server.next().json(reply(1, json!({})));
+    guard.client.gets(reply(1, json!({})));
+    server.finish(guard);
+}
+
+#[test]
+fn a_long_method_or_an_id_with_a_fraction_gets_one_answer() {
+    let (guard, server) = Server::bridged(&[]);
+    for asked in [ping(1.0), request(1, &"m".repeat(300), json!({}))] {
+        guard.client.send(asked);
+        server.next().json(reply(1, json!({})));
+        guard.client.gets(reply(1, json!({})));
+    }
     server.finish(guard);
 }

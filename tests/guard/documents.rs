@@ -109,7 +109,7 @@ fn whole_text_that_fits_opens_it_again() {
     editor.refuses(replace(A, 0, 0, "12345"), Some(close(A)));
     let saved = json!({"textDocument": {"uri": A}, "text": "saved"});
     editor.guard.client.send(notification("textDocument/didSave", saved));
-    assert_eq!(editor.server.next(), open(A, 0, "saved"));
+    assert_eq!(editor.server.next(), open(A, 2, "saved"));
     editor.passes(close(A));
     editor.finish();
 }
@@ -180,5 +180,18 @@ fn the_server_cannot_edit_a_withheld_document_from_another() {
     }
     server.send(request(1, "workspace/applyEdit", json!({"edit": {"changes": {A: []}}})));
     server.gets_error(1, "lsp_document_too_large");
+    editor.finish();
+}
+
+#[test]
+fn a_uri_that_is_too_long_costs_only_its_own_document() {
+    let (editor, long) = (Editor::limited(&["--max-message-bytes", "20KiB"]), "x".repeat(17_000));
+    editor.passes(open(A, 1, ""));
+    assert!(editor.refuses(open(&long, 1, ""), None).contains("URI is over the 16 KiB limit"));
+    for dropped in [replace(&long, 0, 0, "a"), replace(&long, 0, 0, &long), close(&long)] {
+        editor.guard.client.send(dropped);
+    }
+    editor.fails_requests_on(&long, "lsp_uri_too_long");
+    editor.passes(replace(A, 0, 0, "a"));
     editor.finish();
 }

@@ -158,7 +158,7 @@ fn a_server_is_asked_before_it_is_forced_even_if_it_is_stopped() {
 
 #[test]
 fn when_the_client_closes_the_server_may_finish_and_is_otherwise_ended() {
-    let finishes = format!("read a; echo '{}'; exit 4", reply(1, json!({})));
+    let finishes = format!("read a; sleep 0.3; echo '{}'; exit 4", reply(1, json!({})));
     let mut guard = pending(Mcp, &["--grace", "60"], &format!("{LINGER} &"), &finishes);
     guard.client.close();
     guard.client.gets(reply(1, json!({})));
@@ -167,7 +167,8 @@ fn when_the_client_closes_the_server_may_finish_and_is_otherwise_ended() {
     let mut guard = pending(Mcp, QUICK, "trap '' TERM", LINGER);
     guard.client.close();
     guard.client.gets_error(1, "guard_client_closed");
-    assert_eq!(guard.wait().0, Some(137));
+    let (status, log) = guard.wait();
+    assert!(status == Some(137) && log.contains("--grace"), "{log}");
 }
 
 #[test]
@@ -304,7 +305,7 @@ mod linux {
         );
         let server = format!(
             "{}; : >'{}'; {}",
-            escapee(LINGER),
+            escapee(&format!("env -i {LINGER}")),
             started.display(),
             until(&started.with_extension("done"))
         );
@@ -312,6 +313,21 @@ mod linux {
         eventually("the exit", || guard.process.try_wait().unwrap());
         folder.write("go", "");
         assert!(guard.wait().1.contains("survived"));
+    }
+
+    #[test]
+    fn a_guard_that_inherited_a_process_still_heeds_signals() {
+        let server = format!("read a; {}; {LINGER}", ready(Mcp));
+        for (name, code, status) in
+            [("HUP", "guard_signal", Some(129)), ("KILL", "guard_client_closed", None)]
+        {
+            let guard = launched(r#"sleep 1 >&- & exec "$@""#, &server);
+            guard.client.send(ping(1));
+            guard.client.next();
+            guard.signal(name);
+            guard.client.gets_error(1, code);
+            assert_eq!(guard.wait().0, status);
+        }
     }
 
     #[test]

@@ -5,11 +5,13 @@
 #![cfg(unix)]
 
 mod bridge;
+mod damage;
 mod documents;
 mod http;
 mod library;
 mod life;
 mod messages;
+mod readers;
 mod rig;
 mod sessions;
 mod strict;

@@ -148,18 +148,6 @@ fn standard_error_that_nobody_reads_holds_nothing_up() {
 }
 
 #[test]
-fn a_reply_that_cannot_be_read_fails_its_request() {
-    let (guard, server) = Guard::puppet(Mcp, &[]);
-    for (result, code) in [(&b"NaN"[..], "mcp_invalid_json"), (b"\"\xFF\"", "mcp_invalid_utf8")] {
-        guard.client.send(ping(1));
-        server.gets(ping(1));
-        server.write([br#"{"jsonrpc":"2.0","id":1,"result":"#, result, b"}\n"].concat());
-        guard.client.gets_error(1, code);
-    }
-    guard.finish();
-}
-
-#[test]
 fn only_messages_that_pass_the_gate_reach_an_mcp_server() {
     let (guard, server) =
         Guard::puppet(Mcp, &["--max-argument-depth", "2", "--max-argument-keys", "3"]);

@@ -136,3 +136,22 @@ fn an_ended_session_fails_one_request_and_the_next_starts_another() {
     guard.client.gets(reply(2, json!({})));
     end(guard, &server, "s2");
 }
+
+#[test]
+fn nothing_is_sent_without_a_session_once_it_has_ended() {
+    let (guard, server, _listening) = start(&[], &[ping(1)]);
+    next_in(&server, "s1").begin(404, &[]);
+    guard.client.gets_error(1, "guard_session_ended");
+    guard.client.send(notification("moot", Value::Null));
+    guard.client.send(ping(2));
+    let (asked, error) = (server.next(), json!({"code": 1, "message": "busy"}));
+    assert_eq!(asked.body["method"], "initialize");
+    let refusal = json!({"jsonrpc": "2.0", "id": asked.body["id"], "error": error});
+    asked.json(refusal);
+    guard.client.gets_error(2, "guard_session_ended");
+    guard.client.send(ping(3));
+    let _listening = shake_hands(&server, "s2");
+    next_in(&server, "s2").json(reply(3, json!({})));
+    guard.client.gets(reply(3, json!({})));
+    end(guard, &server, "s2");
+}

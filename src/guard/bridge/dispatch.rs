@@ -1,7 +1,6 @@
 //! When each message is sent, on which connection, and how all of them end.
 
 use std::collections::VecDeque;
-use std::io;
 use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -11,65 +10,40 @@ use ureq::Agent;
 
 use super::call::{Call, Stage};
 use super::exchange::Exchange;
+use super::intake::{Arrival, Intake};
 use super::mirror::Message;
 use super::session::{HEAD_START, INITIALIZE, INITIALIZED};
 use super::{Bridge, Endpoint};
-use crate::guard::framer::Wire;
 use crate::guard::link::{Event, Link};
+use crate::guard::patience::Patience;
 use crate::guard::relay::{CANCELLED, cancelled_id};
 use crate::guard::sink::Sink;
 use crate::guard::stdio::Started;
 use crate::guard::supervisor::{Fate, TICK};
 use crate::guard::{Error, Options};
-use crate::limits::{Charge, Meter};
-use crate::rpc::{Id, Outgoing};
+use crate::limits::Charge;
+use crate::rpc::Id;
 
 /// The connections that are kept open for later requests.
 const MAX_IDLE: usize = 4;
 
-/// A message that waits its turn, and counts against the queue's limit until then.
+/// A message that waits its turn, and counts against its queue's limit until then.
 struct Job {
     message: Message,
     charge: Charge,
+    /// Its place in the order of arrival.
+    place: u64,
     /// For a cancellation, the call that it ends.
     cancels: Option<Arc<Call>>,
-}
-
-struct Intake {
-    jobs: Sender<Job>,
-    meter: Meter,
-}
-
-impl Intake {
-    fn queue(&self, body: &[u8]) {
-        let (message, charge) = (Message::new(body.into()), self.meter.charge(body.len()));
-        // Once the bridge has ended, the relay answers for it.
-        let _ = self.jobs.send(Job { message, charge, cancels: None });
-        self.meter.wait_for_room();
-    }
-}
-
-impl Sink for Intake {
-    fn put(&self, wire: &Wire) -> io::Result<()> {
-        self.queue(wire.body());
-        Ok(())
-    }
-
-    fn post(&self, message: Outgoing) {
-        self.queue(message.as_bytes());
-    }
-
-    fn progress(&self) -> Option<u64> {
-        self.meter.is_over().then_some(0)
-    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Role {
     /// It is part of the handshake, or must follow that, so no request starts before it is answered.
     Opening,
+    /// It starts once every notice before it has been accepted.
     Request,
-    /// A notification or a response. They go one at a time, in order, and wait for no request.
+    /// A notification or a response. They go one at a time, in order, and wait for no request's answer.
     Notice,
 }
 
@@ -78,6 +52,8 @@ struct Running {
     role: Role,
     ids: Vec<Id>,
     is_stateless: bool,
+    place: u64,
+    started_at: Instant,
     answered_at: Option<Instant>,
 }
 
@@ -98,10 +74,10 @@ pub fn start(
     client: Arc<dyn Sink>,
     on_idle: fn(),
 ) -> Result<Started, Error> {
-    // The meter bounds it.
-    let (jobs, queued) = crossbeam_channel::unbounded();
-    let intake = Intake { jobs, meter: Meter::new(options.limits.max_queue_bytes) };
-    let (link, events) = Link::new(options, client, Arc::new(intake))?;
+    let (intake, queued) = Intake::new(options.limits.max_queue_bytes);
+    let intake = Arc::new(intake);
+    let (link, events) = Link::new(options, client, intake.clone())?;
+    intake.link.get_or_init(|| Arc::downgrade(&link));
     let ((session, tools), (wake, woken)) = (Default::default(), crossbeam_channel::bounded(1));
     let bridge = Arc::new(Bridge { link: link.clone(), endpoint, session, tools });
     let (requests, notices, running, idle, stateless_version) = Default::default();
@@ -129,21 +105,27 @@ impl Dispatcher {
     fn run(
         &mut self,
         events: &Receiver<Event>,
-        queued: &Receiver<Job>,
+        queued: &Receiver<Arrival>,
         woken: &Receiver<()>,
         on_idle: fn(),
     ) -> Error {
-        let (mut closing, mut is_busy) = (None, false);
+        let (link, mut closing, mut is_busy, mut place) =
+            (self.bridge.link.clone(), None, false, 0);
         loop {
             select_biased! {
                 recv(events) -> event => match event {
                     Ok(Event::Fail(error)) => return error,
-                    Ok(Event::Close(error, patience)) => {
-                        closing.get_or_insert((Instant::now(), patience, error));
+                    Ok(Event::Close(error, time)) => {
+                        closing.get_or_insert((Patience::new(&link, time), error));
                     }
                     _ => {}
                 },
-                recv(queued) -> job => job.into_iter().for_each(|job| self.sort(job)),
+                recv(queued) -> arrival => {
+                    if let Ok(Some((message, charge))) = arrival {
+                        place += 1;
+                        self.sort(Job { message, charge, place, cancels: None });
+                    }
+                },
                 recv(woken) -> _ => is_busy = true,
                 default(TICK) => {
                     if std::mem::take(&mut is_busy) {
@@ -153,13 +135,13 @@ impl Dispatcher {
             }
             self.sweep();
             self.launch();
-            let is_done = self.running.is_empty() && queued.is_empty();
-            if let Some((.., error)) =
-                closing.take_if(|(at, patience, _)| is_done || at.elapsed() >= *patience)
+            let is_done = self.running.is_empty();
+            if let Some((_, error)) =
+                closing.take_if(|(patience, _)| is_done || patience.is_spent())
             {
                 return error;
             }
-            if let Err(error) = self.bridge.link.check_stalls() {
+            if let Err(error) = link.check_stalls() {
                 return error;
             }
         }
@@ -233,25 +215,29 @@ impl Dispatcher {
 
     /// Starts every message whose turn it is.
     fn launch(&mut self) {
-        let count = |all: &[Running], of_notices| {
-            all.iter().filter(|it| (it.role == Role::Notice) == of_notices).count()
-        };
-        if count(&self.running, true) == 0
-            && let Some(job) = self.notices.pop_front()
-        {
-            self.spawn(Role::Notice, job);
-        }
         let most = self.bridge.link.options().guard.max_http_requests.max(1);
+        let running = self.running.iter().find(|it| it.role == Role::Notice).map(|it| it.place);
+        let first_notice = running.or(self.notices.front().map(|job| job.place));
         while !self.is_opening()
-            && count(&self.running, false) < most
+            && self.running.iter().filter(|it| it.role != Role::Notice).count() < most
+            && let Some((_, next)) = self.requests.front()
+            && first_notice.is_none_or(|place| next.place < place)
             && let Some((role, job)) = self.requests.pop_front()
         {
             self.spawn(role, job);
         }
+        if running.is_none()
+            && let Some(job) = self.notices.pop_front()
+        {
+            self.spawn(Role::Notice, job);
+        }
     }
 
-    fn spawn(&mut self, role: Role, Job { message, charge, cancels }: Job) {
+    fn spawn(&mut self, role: Role, Job { message, charge, place, cancels }: Job) {
         drop(charge);
+        // What follows a request must not overtake it: its cancellation would be ignored.
+        let ahead = self.running.iter().filter(|_| role != Role::Request);
+        let ahead = Vec::from_iter(ahead.map(|it| (it.call.clone(), it.started_at)));
         let agent = self.idle.pop().unwrap_or_else(|| self.bridge.endpoint.agent());
         let call = Arc::new(Call::new(agent, Some(self.wake.clone())));
         let (ids, is_stateless, bridge) =
@@ -261,11 +247,14 @@ impl Dispatcher {
             role,
             ids,
             is_stateless,
+            place,
+            started_at: Instant::now(),
             answered_at: None,
         });
         let started = thread::Builder::new().name("request".into()).spawn(move || {
-            // A cancellation that overtook its request would be ignored.
-            cancels.iter().for_each(|other| _ = other.wait_for(Stage::Received, HEAD_START));
+            for (other, started_at) in ahead {
+                other.wait_for(Stage::Received, HEAD_START.saturating_sub(started_at.elapsed()));
+            }
             Exchange::new(&bridge, &call).relay(&message);
             cancels.iter().for_each(|other| other.stop());
             call.advance(Stage::Finished);

@@ -28,6 +28,8 @@ pub enum Failure {
     NoAnswer,
     #[error("The server has ended the session. The next request starts a new one.")]
     SessionEnded,
+    #[error("The server has ended the session and refused a new one. The next request asks again.")]
+    NotRenewed,
     #[error(
         "The server's reply is over the {0} limit for one message. \
          To raise the limit, start plimsoll with --max-message-bytes."
@@ -83,7 +85,7 @@ impl Failure {
             Failure::Unreachable(_) => "guard_http_unreachable",
             Failure::Connection(_) => "guard_http_failed",
             Failure::NoAnswer => "guard_http_no_answer",
-            Failure::SessionEnded => "guard_session_ended",
+            Failure::SessionEnded | Failure::NotRenewed => "guard_session_ended",
             Failure::TooLarge(limit) => Refusal::TooLarge { size: limit, limit }.code(),
             Failure::Invalid(refusal) => refusal.code(),
         })

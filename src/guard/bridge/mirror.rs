@@ -9,6 +9,7 @@ use serde_json::value::RawValue;
 use ureq::http::{HeaderMap, HeaderName, HeaderValue};
 
 use super::tools::Tools;
+use crate::guard::pending::plain;
 use crate::guard::relay::request_id;
 use crate::guard::shape;
 use crate::rpc::Id;
@@ -39,7 +40,8 @@ struct Params<'a> {
 impl Message {
     pub fn new(body: Vec<u8>) -> Self {
         let envelopes = shape::envelopes(&body);
-        let ids = envelopes.iter().filter_map(request_id).cloned().collect();
+        let ids =
+            envelopes.iter().filter_map(request_id).map(|id| plain(id).into_owned()).collect();
         let method = <[_; 1]>::try_from(envelopes).ok().and_then(|[envelope]| envelope.method);
         let meta = shape::params::<Params<'_>>(&body).and_then(|params| params.meta);
         let version = meta.and_then(|meta| member(meta, "io.modelcontextprotocol/protocolVersion"));

@@ -9,6 +9,7 @@ mod dispatch;
 mod endpoint;
 mod exchange;
 mod failure;
+mod intake;
 mod mirror;
 mod session;
 mod sse;

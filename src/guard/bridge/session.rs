@@ -41,10 +41,14 @@ struct State {
 }
 
 impl Session {
-    pub fn headers(&self) -> HeaderMap {
+    /// What names the session. Nothing is sent between its end and the start of the next.
+    pub fn headers(&self) -> Result<HeaderMap, Failure> {
         let state = lock(&self.state);
+        if state.has_ended && state.id.is_none() {
+            return Err(Failure::SessionEnded);
+        }
         let both = [(SESSION_ID, &state.id), (VERSION, &state.version)];
-        both.into_iter().filter_map(|(name, value)| Some((name, value.clone()?))).collect()
+        Ok(both.into_iter().filter_map(|(name, value)| Some((name, value.clone()?))).collect())
     }
 
     /// Records the server's first word on `initialize`. It may ask things of the client before it answers.
@@ -89,8 +93,17 @@ impl Bridge {
         };
         drop(state);
         let initialize = Message::own(Some("plimsoll-initialize"), INITIALIZE, introduction);
-        Exchange::new(self, call).ask(&initialize)?;
-        Exchange::new(self, call).post(&Message::own(None, INITIALIZED, None::<()>))
+        let renewed = Exchange::new(self, call).ask(&initialize).and_then(|_| {
+            if lock(&self.session.state).has_ended {
+                return Err(Failure::NotRenewed);
+            }
+            Exchange::new(self, call).post(&Message::own(None, INITIALIZED, None::<()>))
+        });
+        // Half a handshake is no session, so the next request begins again.
+        renewed.inspect_err(|_| {
+            let mut state = lock(&self.session.state);
+            (state.id, state.has_ended) = (None, true);
+        })
     }
 
     /// Opens the stream for the server's own messages, and keeps it open for as long as it is offered.
@@ -112,8 +125,9 @@ impl Bridge {
 
     /// Tells the server that it can forget the session.
     pub(super) fn end_session(&self) {
-        let (headers, grace) = (self.session.headers(), self.link.options().guard.grace);
-        if headers.contains_key(SESSION_ID) {
+        let grace = self.link.options().guard.grace;
+        if let Some(headers) = self.session.headers().ok().filter(|it| it.contains_key(SESSION_ID))
+        {
             let request = (Method::DELETE, headers, ());
             let _ = self.endpoint.send(&self.endpoint.agent(), request, (grace, Some(grace)));
         }

@@ -15,6 +15,8 @@ use std::time::{Duration, Instant};
 
 use self::census::Census;
 use self::listing::Listing;
+#[cfg(target_os = "linux")]
+pub use self::listing::has_children;
 use self::root::Root;
 use super::GuardLimits;
 

@@ -21,9 +21,9 @@ pub struct Listing {
 
 impl Listing {
     pub fn new(command: &mut Command, orphans: Orphans) -> Self {
-        // A shell that ends in `exec` can leave us children, whose orphans would pass for the server's.
+        // The orphans of any other child would pass for the server's.
         let adopts = orphans == Orphans::Adopted
-            && process::waitid(WaitId::All, PEEK).is_err_and(|error| error == Errno::CHILD)
+            && !has_children()
             && process::set_child_subreaper(Some(process::getpid())).is_ok();
         let mark = (!adopts).then(|| {
             // Each tree has a name of its own, so that one inside another is known to both.
@@ -65,6 +65,10 @@ impl Listing {
             let _ = process::waitpid(Some(id), WaitOptions::NOHANG);
         }
     }
+}
+
+pub fn has_children() -> bool {
+    !process::waitid(WaitId::All, PEEK).is_err_and(|error| error == Errno::CHILD)
 }
 
 fn pid(process: &Process) -> Option<Pid> {

@@ -28,6 +28,14 @@ pub struct Envelope {
     pub has_outcome: bool,
     /// Whether its parameters have `contentChanges`.
     pub has_changes: bool,
+    /// Whether it has a `jsonrpc` member, which a line of a log has not.
+    pub has_jsonrpc: bool,
+    /// Whether it names a method, even one that is too long to keep.
+    pub is_call: bool,
+    /// Whether it names a document by a URI that is too long to keep.
+    pub has_long_uri: bool,
+    /// Whether it ends within an object or an array.
+    pub is_cut: bool,
     /// Its method.
     pub method: Option<String>,
     /// The document that it names.
@@ -194,6 +202,8 @@ impl Gate {
                     self.punctuation(byte);
                     continue;
                 }
+                // A byte order mark is not the message's value.
+                (Token::None, 0xEF | 0xBB | 0xBF) if self.place == Some(Place::Root) => continue,
                 (Token::None, _) => self.begin_token(Token::Word),
                 (Token::Word, _) => {}
             }
@@ -209,6 +219,7 @@ impl Gate {
     /// What was found, and whether the shape is within limits.
     pub fn finish(mut self) -> (Envelope, Result<(), Refusal>) {
         self.check_values();
+        self.envelope.is_cut = self.depth > 0;
         let of_arguments = self.arguments.map_or(Ok(()), Arguments::verdict);
         (self.envelope, of_arguments.and(self.verdict))
     }
@@ -265,6 +276,7 @@ impl Gate {
                     }
                     _ => container.member(string().unwrap_or_default().as_bytes()),
                 };
+                self.envelope.has_jsonrpc |= place == Place::JsonRpc;
                 self.envelope.has_id |= place == Place::Id;
                 self.envelope.has_outcome |= place == Place::Outcome;
                 self.envelope.has_changes |= place == Place::Changes;
@@ -275,6 +287,7 @@ impl Gate {
                 self.envelope.id = number().or_else(|| string().map(|id| Id::String(id.into())));
             }
             Some(Place::Method) => {
+                self.envelope.is_call = self.kept.starts_with(b"\"");
                 self.envelope.method = string().map(Cow::into_owned);
                 if let (Some(arguments), Some(method)) =
                     (&mut self.arguments, &self.envelope.method)
@@ -282,7 +295,10 @@ impl Gate {
                     arguments.method(method);
                 }
             }
-            Some(Place::Uri) => self.envelope.uri = string().as_deref().map(Uri::new),
+            Some(Place::Uri) => {
+                self.envelope.has_long_uri = self.kept.len() > self.room;
+                self.envelope.uri = string().as_deref().map(Uri::new);
+            }
             Some(Place::LanguageId) => self.envelope.language_id = string().map(Cow::into_owned),
             Some(Place::Version) => self.envelope.version = serde_json::from_slice(written).ok(),
             Some(_) => {}

@@ -5,6 +5,7 @@ use crate::text::Uri;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {
     Root,
+    JsonRpc,
     Id,
     Method,
     Outcome,
@@ -24,6 +25,7 @@ pub enum Place {
 impl Place {
     pub fn member(self, key: &[u8]) -> Place {
         match (self, key) {
+            (Place::Root, b"jsonrpc") => Place::JsonRpc,
             (Place::Root, b"id") => Place::Id,
             (Place::Root, b"method") => Place::Method,
             (Place::Root, b"result" | b"error") => Place::Outcome,

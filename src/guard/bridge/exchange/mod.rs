@@ -14,7 +14,7 @@ use super::failure::Failure;
 use super::mirror::Message;
 use super::session::{INITIALIZE, INITIALIZED, SESSION_ID};
 use super::sse::Resumption;
-use crate::rpc::{Id, Outgoing};
+use crate::rpc::Id;
 
 const EVENTS: &str = "text/event-stream";
 
@@ -60,9 +60,7 @@ impl<'a> Exchange<'a> {
         let Some(failure) = failure.filter(|_| !self.call.is_stopped()) else { return };
         let link = &self.bridge.link;
         link.relay.notes.warn(|| failure.note());
-        for id in self.awaited.iter().filter(|id| link.relay.forget(id)) {
-            link.client.post(Outgoing::error(Some(id), &(&failure).into()));
-        }
+        link.fail(&self.awaited, &(&failure).into());
     }
 
     /// Makes a request of the bridge's own, and gives the answer.
@@ -76,7 +74,7 @@ impl<'a> Exchange<'a> {
         (self.message, self.awaited) = (Some(message), message.ids.clone());
         let mut headers = message.headers(tools);
         if message.version.is_none() && !message.is(INITIALIZE) {
-            headers.extend(session.headers());
+            headers.extend(session.headers()?);
         }
         headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
         headers.insert(
@@ -165,7 +163,7 @@ impl<'a> Exchange<'a> {
                 {
                     return;
                 }
-                Err(Failure::Redirect) => return,
+                Err(Failure::Redirect | Failure::SessionEnded) => return,
                 Err(_) => failures + 1,
             };
             if !self.pause(failures) {
@@ -183,7 +181,7 @@ impl<'a> Exchange<'a> {
     }
 
     fn get(&mut self) -> Result<(), Failure> {
-        let mut headers = self.bridge.session.headers();
+        let mut headers = self.bridge.session.headers()?;
         headers.insert(header::ACCEPT, HeaderValue::from_static(EVENTS));
         if let Some(Ok(id)) = self.resumption.last_id.as_deref().map(HeaderValue::from_bytes) {
             headers.insert("last-event-id", id);

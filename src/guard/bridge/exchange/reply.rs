@@ -16,6 +16,8 @@ use crate::guard::bridge::mirror::{Message, TOOLS_CALL};
 use crate::guard::bridge::session::INITIALIZE;
 use crate::guard::bridge::sse::{EventParser, Step};
 use crate::guard::framer::{Frame, Framer, Wire, flatten};
+use crate::guard::pending::plain;
+use crate::guard::relay::answered_id;
 use crate::guard::{Protocol, Side, shape};
 use crate::limits::Size;
 use crate::rpc::{Envelope, Gate, Id, Line, LineFramer, Refusal};
@@ -99,16 +101,21 @@ impl Exchange<'_> {
             Err(_) if shape::batch(body).is_some() => shape::envelopes(body),
             Err(refusal) => return Err(Failure::Invalid(refusal)),
         };
-        let is_unnamed = frame.envelope.id.is_none() || self.is_refused;
+        let Envelope { id, has_outcome, .. } = &frame.envelope;
+        let is_unnamed = *has_outcome && (id.is_none() || self.is_refused);
         if let Some(id) =
             self.awaited.first().filter(|_| is_unnamed && !self.awaits(&frame.envelope))
-            && let Some(named) = name_error(body, id)
         {
+            let named = name_error(body, id).ok_or(Failure::Invalid(Refusal::NotRpc))?;
             return self.take(Framer::whole(link.options(), Side::Server, &named));
+        }
+        // An error's body is often a gateway's, and only looks like a message.
+        if self.is_refused {
+            shape::check_strictly(body).map_err(Failure::Invalid)?;
         }
         let count = self.awaited.len();
         let answers =
-            |id: &Id| envelopes.iter().any(|it| it.method.is_none() && it.id.as_ref() == Some(id));
+            |id: &Id| envelopes.iter().filter_map(answered_id).any(|it| *plain(it) == *id);
         self.awaited.retain(|id| !answers(id));
         let is_answer = self.awaited.len() < count;
         if let Some(changed) = is_answer.then(|| self.learn(body)).flatten() {
@@ -128,8 +135,7 @@ impl Exchange<'_> {
     }
 
     fn awaits(&self, envelope: &Envelope) -> bool {
-        envelope.method.is_none()
-            && envelope.id.as_ref().is_some_and(|id| self.awaited.contains(id))
+        answered_id(envelope).is_some_and(|id| self.awaited.contains(&plain(id)))
     }
 
     fn pass_on(&self, frame: &Frame) {
@@ -191,7 +197,8 @@ struct Failed<T> {
 /// A server that refuses a request before reading it cannot give its id. This puts that in the error.
 fn name_error(body: &[u8], id: &Id) -> Option<Vec<u8>> {
     let Failed::<&RawValue> { error } = serde_json::from_slice(body).ok()?;
-    Some(format!(r#"{{"jsonrpc":"2.0","id":{},"error":{error}}}"#, json!(id)).into_bytes())
+    let named = format!(r#"{{"jsonrpc":"2.0","id":{},"error":{error}}}"#, json!(id)).into_bytes();
+    shape::check_strictly(&named).is_ok().then_some(named)
 }
 
 fn error_code(answer: &[u8]) -> Option<i64> {
