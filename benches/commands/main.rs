@@ -3,8 +3,8 @@
 //! It needs `node`, `jq` and GNU `time` on `PATH`, unless plimsoll runs alone.
 //!
 //! ```text
-//! npm install --prefix /tmp/peers ajv-cli @sourcemeta/jsonschema @biomejs/biome
-//! cargo bench --bench commands -- --modules /tmp/peers/node_modules
+//! npm install --prefix peers ajv-cli @sourcemeta/jsonschema @biomejs/biome
+//! cargo bench --bench commands -- --modules peers/node_modules
 //! cargo bench --bench commands -- --tools plimsoll --megabytes 1 --files 50
 //! ```
 
@@ -76,6 +76,14 @@ fn main() -> ExitCode {
             };
             let ours = measure(Tool::Plimsoll).expect("plimsoll does every job");
             let peers: Vec<_> = tools.iter().copied().filter_map(measure).collect();
+            if job == Job::Format {
+                let time = bench.replacing_alone(&corpus) * 1e3;
+                println!(
+                    "| {} | {} | the file system alone | {time:.0} ms | |",
+                    job.name(),
+                    corpus.name
+                );
+            }
             targets.extend(ratios(job, &corpus, ours, &peers));
         }
     }

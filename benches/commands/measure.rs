@@ -1,9 +1,10 @@
 //! Timing a tool on a job, once its result is known to be right.
 
 use std::ffi::OsString;
-use std::fs::File;
+use std::fs::{self, File};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::thread;
 use std::time::Instant;
 
 use crate::corpus::Corpus;
@@ -45,6 +46,26 @@ fn layout(text: &str) -> impl Iterator<Item = u8> {
 }
 
 impl Bench {
+    /// The seconds that the file system needs to replace every file with text that is ready, on all cores.
+    pub fn replacing_alone(&self, corpus: &Corpus) -> f64 {
+        let (text, cores) = (corpus.formatted(), thread::available_parallelism().unwrap().get());
+        let once = |_| {
+            let folder = corpus.write();
+            let replace = |path: &String| {
+                let new = folder.path(&format!("{path}.new"));
+                fs::write(&new, &text).and_then(|()| fs::rename(&new, folder.path(path))).unwrap();
+            };
+            let start = Instant::now();
+            thread::scope(|scope| {
+                for share in corpus.paths.chunks(corpus.paths.len().div_ceil(cores)) {
+                    scope.spawn(|| share.iter().for_each(replace));
+                }
+            });
+            start.elapsed().as_secs_f64()
+        };
+        (0..self.runs.max(1)).map(once).fold(f64::INFINITY, f64::min)
+    }
+
     pub fn measure(&self, tool: Tool, job: Job, corpus: &Corpus) -> Option<Figures> {
         let (line, name) = (tool.line(job, corpus, &self.modules)?, tool.name());
         let (mut folder, formatted) = (corpus.write(), corpus.formatted());
