@@ -2,7 +2,7 @@
 //!
 //! A server is a shell script, or a puppet whose every byte the test writes.
 
-#![cfg(unix)]
+#![cfg(all(unix, feature = "cli"))]
 
 mod bridge;
 mod damage;
