@@ -59,6 +59,7 @@ impl fmt::Debug for Fragment {
 /// Each invalid byte becomes one U+FFFD, and so does each surrogate encoded as UTF-8. That is how
 /// editors count them, so the columns that follow stay where they were.
 pub struct TextBuilder {
+    /// All of a small text, or a CR that ends a large one so far.
     small: String,
     large: Option<RopeBuilder>,
     replaced: Replaced,
@@ -123,10 +124,13 @@ impl TextBuilder {
             (self.small, self.large, self.replaced) = Default::default();
         } else if self.len <= SMALL_BYTES {
             self.small.push_str(text);
-        } else {
+        } else if !text.is_empty() {
+            // The rope would count a CR and an LF that it is given apart as two line endings.
+            let (first, rest) = text.split_at(usize::from(text.starts_with('\n')));
+            let (middle, last) = rest.split_at(rest.len() - usize::from(rest.ends_with('\r')));
             let large = self.large.get_or_insert_with(RopeBuilder::new);
-            large.append(&std::mem::take(&mut self.small));
-            large.append(text);
+            large.append(&(std::mem::replace(&mut self.small, last.into()) + first));
+            large.append(middle);
         }
     }
 
@@ -138,7 +142,10 @@ impl TextBuilder {
         if self.len > self.limit {
             return Err(self.len);
         }
-        let large = self.large.map(RopeBuilder::finish);
+        let large = self.large.map(|mut large| {
+            large.append(&std::mem::take(&mut self.small));
+            large.finish()
+        });
         Ok(Fragment { small: self.small, large, replaced: self.replaced })
     }
 }

@@ -1,6 +1,6 @@
 //! Collecting a formatter's many small changes into a few edits that an editor applies at once.
 
-use super::{Batch, Span, Splice, Text};
+use super::{Batch, Span, Splice, Text, TextBuilder};
 use crate::limits::{Limits, Size};
 
 /// New text for a span.
@@ -10,6 +10,17 @@ pub struct Edit {
     pub span: Span,
     /// What takes its place.
     pub text: String,
+}
+
+impl Text {
+    /// The pieces of the text from `start` on, once `edits` are made.
+    pub fn edited<'a>(&'a self, start: usize, edits: &'a [Edit]) -> impl Iterator<Item = &'a str> {
+        let starts = [start].into_iter().chain(edits.iter().map(|edit| edit.span.end));
+        starts.zip(edits.iter().map(Some).chain([None])).flat_map(|(start, edit)| {
+            let end = edit.map_or(self.len(), |edit| edit.span.start);
+            self.chunks(start..end).chain(edit.map(|edit| edit.text.as_str()))
+        })
+    }
 }
 
 /// Why a set of edits cannot be sent.
@@ -166,14 +177,9 @@ impl<'a> Edits<'a> {
 
     /// The text as the edits leave it.
     pub fn applied(self) -> Text {
-        let (mut new, mut done) = (ropey::RopeBuilder::new(), 0);
-        for edit in self.edits {
-            self.text.chunks(done..edit.span.start).for_each(|part| new.append(part));
-            new.append(&edit.text);
-            done = edit.span.end;
-        }
-        self.text.chunks(done..self.text.len()).for_each(|part| new.append(part));
-        Text { rope: new.finish(), ..Text::default() }
+        let mut new = TextBuilder::new(usize::MAX);
+        self.text.edited(0, &self.edits).for_each(|part| new.push(part.as_bytes()));
+        new.finish().unwrap_or_default().into()
     }
 
     /// The edits, in order and apart from one another.

@@ -81,3 +81,29 @@ fn no_edit_covers_a_replaced_character() {
         Err(EditError::Undecodable { line: 1 })
     );
 }
+
+#[test]
+fn a_line_ending_is_one_wherever_the_text_is_cut_or_joined() {
+    let lines = |text: &str| text.replace("\r\n", "\n").matches(['\r', '\n']).count();
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut model: String =
+        (0..40_000).map(|_| ["\r\n", "\r\n", "\r", "x"][rng.usize(..4)]).collect();
+    let built = [1, 2, 7, 1023, 1024, 1025].map(|size| {
+        let mut builder = TextBuilder::new(usize::MAX);
+        model.as_bytes().chunks(size).for_each(|bytes| builder.push(bytes));
+        let text = Text::from(builder.finish().unwrap());
+        assert!(text.to_string() == model);
+        assert_eq!(text.line_of(text.len()), lines(&model), "in pieces of {size}");
+        text
+    });
+    let [mut text, ..] = built;
+    for _ in 0..300 {
+        // Near a place where the rope's pieces meet.
+        let start = text.rope.chunk(rng.usize(..model.len())).1.saturating_sub(rng.usize(..3));
+        let span = start..model.len().min(start + [0, 1, 2, 300][rng.usize(..4)]);
+        let new = ["", "\r", "\n", "\n\r"][rng.usize(..4)].repeat([1, 600][rng.usize(..2)]);
+        text.replace(span.clone(), &Fragment::from(&*new));
+        model.replace_range(span, &new);
+        assert_eq!(text.line_of(text.len()), lines(&model));
+    }
+}

@@ -8,7 +8,7 @@ use crate::lang::{
     Answer, Context, Diagnostic, DiagnosticCode, Document, FormatOptions, Language, Severity,
 };
 use crate::limits::{Capped, Limits};
-use crate::text::{Edit, Edits, Text};
+use crate::text::{Edit, Edits};
 
 const SORT_ACTION: &str = "source.sort.json";
 /// The `.gwdk` faults that leave a file's structure in doubt. Others are no reason not to format.
@@ -75,17 +75,4 @@ fn obstacle(language: &dyn Language, doc: &Document, cx: &Context) -> Answer<Opt
         Some(DiagnosticCode::Name(name)) if !GWDK_SYNTAX.contains(&name) => false,
         _ => found.severity == Severity::Error,
     }))
-}
-
-/// The pieces of a text from `start` on, once `edits` are made.
-pub fn edited<'a>(
-    text: &'a Text,
-    start: usize,
-    edits: &'a [Edit],
-) -> impl Iterator<Item = &'a str> {
-    let starts = [start].into_iter().chain(edits.iter().map(|edit| edit.span.end));
-    starts.zip(edits.iter().map(Some).chain([None])).flat_map(|(start, edit)| {
-        let end = edit.map_or(text.len(), |edit| edit.span.start);
-        text.chunks(start..end).chain(edit.map(|edit| edit.text.as_str()))
-    })
 }

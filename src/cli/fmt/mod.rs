@@ -19,7 +19,7 @@ use super::run::{self, Job, Refusal, Run};
 use crate::lang::{Context, Event, Failure, Language};
 use crate::limits::Limits;
 use crate::text::{Edit, EditError, Text};
-use crate::workspace::format::{self, Formatter};
+use crate::workspace::format::Formatter;
 use crate::workspace::names;
 use crate::workspace::source::{Charset, Replacement, WriteError};
 
@@ -115,7 +115,7 @@ struct Output {
 
 impl Output {
     fn parts(&self) -> impl Iterator<Item = &str> {
-        format::edited(&self.text, self.start, &self.edits)
+        self.text.edited(self.start, &self.edits)
     }
 
     /// The size of what [`Output::write`] writes.

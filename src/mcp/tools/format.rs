@@ -12,7 +12,7 @@ use super::spec::Tool;
 use crate::lang::Failure;
 use crate::text::EditError;
 use crate::workspace::editorconfig::Configs;
-use crate::workspace::format::{Wishes, edited};
+use crate::workspace::format::Wishes;
 use crate::workspace::source::Charset;
 
 #[derive(Deserialize, JsonSchema)]
@@ -72,7 +72,7 @@ impl Tool for Format {
             Err(failure) => return Err(failure.into()),
         };
         let mark = if loan.charset == Charset::Utf8Marked { "\u{FEFF}" } else { "" };
-        let parts = || [mark].into_iter().chain(edited(&doc.text, 0, &edits));
+        let parts = || [mark].into_iter().chain(doc.text.edited(0, &edits));
         if parts().map(str::len).sum::<usize>() > call.room {
             return Err(too_large());
         }
