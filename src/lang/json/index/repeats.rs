@@ -244,16 +244,21 @@ fn recheck(
 ///
 /// A block may hold a share of a thousand objects, so it is copied once for them all.
 fn revise(pages: &mut Pages, objects: Vec<((usize, usize), Revised)>) {
-    let mut blocks = BTreeMap::new();
+    let mut blocks: BTreeMap<usize, Vec<_>> = BTreeMap::new();
     for ((first, level), revised) in objects {
         for (at, repeats) in revised {
-            let block = blocks.entry(at).or_insert_with(|| pages.get(at).clone());
-            if let Some(keys) = block.keys_mut(level, at == first) {
+            blocks.entry(at).or_default().push((level, at == first, repeats));
+        }
+    }
+    for (at, shares) in blocks {
+        let mut block = pages.get(at).clone();
+        for (level, opens, repeats) in shares {
+            if let Some(keys) = block.keys_mut(level, opens) {
                 keys.repeats = repeats;
             }
         }
+        pages.splice(at..at + 1, vec![block]);
     }
-    blocks.into_iter().for_each(|(at, block)| pages.splice(at..at + 1, vec![block]));
 }
 
 /// The places from `from` on whose hash is at most `last`.
