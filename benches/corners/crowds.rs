@@ -51,7 +51,9 @@ fn pipelined(server: &Server, method: &str) -> (f64, Run) {
         (0..REQUESTS).flat_map(|id| frame(&request(id, method, params.clone()))).collect();
     let began = Instant::now();
     run.client.send_bytes(frames);
-    let replies: Vec<_> = (0..REQUESTS).map(|_| run.client.process.read().unwrap()).collect();
+    let is_reply = |(body, _): &(Vec<u8>, _)| memchr::memmem::find(body, b"\"method\"").is_none();
+    let messages = std::iter::from_fn(|| run.client.process.read());
+    let replies: Vec<_> = messages.filter(is_reply).take(REQUESTS).collect();
     let id = |reply: &[u8]| serde_json::from_slice::<Value>(reply).unwrap()["id"].as_u64().unwrap();
     let mut ids: Vec<_> = replies.iter().map(|(reply, _)| id(reply) as usize).collect();
     ids.sort_unstable();
