@@ -43,6 +43,10 @@ pub(super) fn format(
         return Ok(());
     }
     let text = source.strip_prefix('\u{FEFF}').unwrap_or(source);
+    // Moved to the start, this character would become a byte-order mark.
+    if text.trim_ascii_start().starts_with('\u{FEFF}') {
+        return Ok(());
+    }
     let lines = text.split('\n').map(str::trim_ascii).filter(|line| !line.is_empty());
     let mut rows: Vec<Row> = lines
         .map(|line| Row {

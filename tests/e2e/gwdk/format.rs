@@ -96,3 +96,9 @@ fn a_template_inside_a_template_is_text_too() {
         "js {\n  const t = `${xs.map(x => `\n      a ${x}\n\n\n   b`)}`;\n  f({\n    t\n  })\n}\n";
     check(text, text);
 }
+
+#[test]
+fn a_stray_character_is_not_made_a_byte_order_mark() {
+    let text = "\n\u{FEFF}\npackage a\n";
+    check(text, text);
+}
