@@ -37,7 +37,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         let text = if size > limit {
             Err(Refusal::TooLarge { size: Size::of(size), limit: Size::of(limit) })
         } else {
-            verdict.and(String::from_utf8(bytes.to_vec()).map_err(|_| Refusal::NotUtf8))
+            verdict.and(str::from_utf8(bytes).map(Vec::from).map_err(|_| Refusal::NotUtf8))
         };
         assert_eq!((line.size, line.envelope, line.text), (size as u64, envelope, text));
     }

@@ -56,8 +56,8 @@ pub struct Frame {
     pub stray: Option<Vec<u8>>,
 }
 
-impl From<Line<Vec<u8>>> for Frame {
-    fn from(Line { size, envelope, text }: Line<Vec<u8>>) -> Self {
+impl From<Line> for Frame {
+    fn from(Line { size, envelope, text }: Line) -> Self {
         let wire = text.map(|mut bytes| {
             bytes.push(b'\n');
             Wire { margins: (0, bytes.len() - size as usize), bytes }
@@ -152,7 +152,7 @@ impl Framer {
         let Framer { limit, discard_limit, .. } = *self;
         match &mut self.cutter {
             Cutter::Lines(lines) => {
-                let (before, line) = (*input, lines.feed_bytes(input));
+                let (before, line) = (*input, lines.feed(input));
                 let taken = before.len() - input.len();
                 self.start.extend_from_slice(&before[..taken.min(STRAY_BYTES - self.start.len())]);
                 let size = line.as_ref().map_or(lines.size(), |line| line.size);
@@ -185,7 +185,7 @@ impl Framer {
         }
     }
 
-    fn end_line(&mut self, line: Line<Vec<u8>>) -> Frame {
+    fn end_line(&mut self, line: Line) -> Frame {
         let is_stray = line.text.is_err() && !self.start.starts_with(b"{");
         let stray = is_stray.then(|| self.start.trim_ascii_end().into());
         self.start.clear();
@@ -206,7 +206,7 @@ impl Framer {
         let is_message = self.is_within_message();
         match &mut self.cutter {
             Cutter::Headers { frames, .. } => Ok(frames.finish().map(|()| None)?),
-            Cutter::Lines(lines) => match lines.finish_bytes() {
+            Cutter::Lines(lines) => match lines.finish() {
                 Some(_) if self.strict_limit.is_some() => Err(Fault::UnfinishedLine),
                 Some(line)
                     if is_message && !line.text.as_deref().is_ok_and(super::shape::is_json) =>

@@ -46,6 +46,14 @@ struct Reader {
     runtime: Handle,
 }
 
+/// PowerShell starts a pipe with a byte-order mark.
+fn without_marks(mut line: &[u8]) -> &[u8] {
+    while let Some(rest) = line.strip_prefix("\u{FEFF}".as_bytes()) {
+        line = rest;
+    }
+    line
+}
+
 impl Reader {
     fn read(self, mut input: impl Read, mut framer: LineFramer) -> io::Result<()> {
         let mut buffer = vec![0; READ_BYTES];
@@ -63,13 +71,11 @@ impl Reader {
     }
 
     fn take(&self, Line { size, envelope, text }: Line) {
-        // PowerShell starts a pipe with a byte-order mark.
-        let text = text.as_deref().map(|it| it.trim_start_matches('\u{FEFF}').trim_ascii());
-        if text == Ok("") {
+        let text = text.as_deref().map(|it| without_marks(it).trim_ascii());
+        if text.is_ok_and(<[u8]>::is_empty) {
             return;
         }
-        let decoded =
-            text.map_err(|&refusal| refusal).and_then(|text| link::decode(text.as_bytes()));
+        let decoded = text.map_err(|&refusal| refusal).and_then(link::decode);
         match decoded.and_then(|message| link::check_envelope(&envelope).map(|()| message)) {
             Ok(message) => self.runtime.block_on(self.deliver(message)),
             Err(refusal) => {

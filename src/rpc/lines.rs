@@ -5,13 +5,13 @@ use crate::limits::Size;
 
 /// One line's content.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Line<T = String> {
+pub struct Line {
     /// Its length in raw bytes, without its LF or CRLF.
     pub size: u64,
     /// What it says about itself. This is there even when it was refused.
     pub envelope: Envelope,
-    /// Its bytes up to the LF, or why they were dropped. They need not be JSON.
-    pub text: Result<T, Refusal>,
+    /// Its bytes up to the LF, or why they were dropped. They are UTF-8, and need not be JSON.
+    pub text: Result<Vec<u8>, Refusal>,
 }
 
 /// Turns bytes, split anywhere, into [`Line`]s.
@@ -23,7 +23,7 @@ pub struct Line<T = String> {
 /// let mut input = &b"{\"result\":\"too long\",\"id\":1}\n{}\n"[..];
 /// let skipped = framer.feed(&mut input).unwrap();
 /// assert_eq!((skipped.envelope.id, skipped.text.is_err()), (Some(Id::from(1)), true));
-/// assert_eq!(framer.feed(&mut input).unwrap().text.unwrap(), "{}");
+/// assert_eq!(framer.feed(&mut input).unwrap().text.unwrap(), b"{}");
 /// ```
 #[derive(Clone, Debug)]
 pub struct LineFramer {
@@ -50,16 +50,6 @@ impl LineFramer {
 
     /// Takes the next line from `input`, or all of `input` if that completes none.
     pub fn feed(&mut self, input: &mut &[u8]) -> Option<Line> {
-        self.push(input).then(|| self.take(string))
-    }
-
-    /// As [`LineFramer::feed`], but gives the text as bytes, which are several times quicker to check.
-    pub fn feed_bytes(&mut self, input: &mut &[u8]) -> Option<Line<Vec<u8>>> {
-        self.push(input).then(|| self.take(bytes))
-    }
-
-    /// Takes bytes from `input`, and tells if they ended a line.
-    fn push(&mut self, input: &mut &[u8]) -> bool {
         let end = memchr::memchr(b'\n', input);
         let bytes = &input[..end.unwrap_or(input.len())];
         *input = &input[end.map_or(input.len(), |end| end + 1)..];
@@ -72,7 +62,7 @@ impl LineFramer {
             self.kept.extend_from_slice(bytes);
         }
         self.gate.feed(bytes);
-        end.is_some()
+        end.map(|_| self.take())
     }
 
     /// Whether the unfinished line is too long already.
@@ -82,12 +72,7 @@ impl LineFramer {
 
     /// At the end of the input, the line that has no ending, if there is one.
     pub fn finish(&mut self) -> Option<Line> {
-        (self.received > 0).then(|| self.take(string))
-    }
-
-    /// As [`LineFramer::finish`], but gives the text as bytes.
-    pub fn finish_bytes(&mut self) -> Option<Line<Vec<u8>>> {
-        (self.received > 0).then(|| self.take(bytes))
+        (self.received > 0).then(|| self.take())
     }
 
     /// Gives the framer a used buffer for the next line. Call it between lines.
@@ -106,7 +91,7 @@ impl LineFramer {
         self.received - u64::from(self.ends_in_cr)
     }
 
-    fn take<T>(&mut self, decode: fn(Vec<u8>) -> Option<T>) -> Line<T> {
+    fn take(&mut self) -> Line {
         let (size, is_over_limit) = (self.size(), self.is_over_limit());
         let next = LineFramer::new(self.limit, self.fresh_gate.clone());
         let LineFramer { gate, kept, limit, .. } = std::mem::replace(self, next);
@@ -114,18 +99,13 @@ impl LineFramer {
         let text = if is_over_limit {
             Err(Refusal::TooLarge { size: Size(size), limit: Size::of(limit) })
         } else {
-            verdict.and_then(|()| decode(kept).ok_or(Refusal::NotUtf8))
+            verdict.and_then(|()| match simdutf8::basic::from_utf8(&kept) {
+                Ok(_) => Ok(kept),
+                Err(_) => Err(Refusal::NotUtf8),
+            })
         };
         Line { size, envelope, text }
     }
-}
-
-fn string(line: Vec<u8>) -> Option<String> {
-    String::from_utf8(line).ok()
-}
-
-fn bytes(line: Vec<u8>) -> Option<Vec<u8>> {
-    simdutf8::basic::from_utf8(&line).is_ok().then_some(line)
 }
 
 #[cfg(test)]
@@ -144,7 +124,7 @@ mod tests {
                 lines.extend(std::iter::from_fn(|| framer.feed(&mut chunk)).map(|line| line.text));
             }
             lines.extend(framer.finish().map(|line| line.text));
-            assert_eq!(lines, expected.map(|text| text.map(String::from)));
+            assert_eq!(lines, expected.map(|text| text.map(Vec::from)));
         }
     }
 }

@@ -40,7 +40,7 @@ impl Exchange<'_> {
             lines.feed(&mut &*bytes);
             if lines.is_over_limit() { Err(too_large.clone()) } else { Ok(()) }
         })?;
-        lines.finish_bytes().map_or(Ok(()), |line| self.take(line.into()))
+        lines.finish().map_or(Ok(()), |line| self.take(line.into()))
     }
 
     pub(super) fn read_events(&mut self, response: Response<Body>) -> Result<(), Failure> {
@@ -56,7 +56,7 @@ impl Exchange<'_> {
                     Some(Step::Data(mut data)) => drop(lines.feed(&mut data)),
                     Some(Step::End { is_message }) => {
                         lines
-                            .finish_bytes()
+                            .finish()
                             .filter(|_| is_message)
                             .map_or(Ok(()), |line| self.take_event(line))?;
                     }
@@ -73,7 +73,7 @@ impl Exchange<'_> {
     }
 
     /// Deals with an event's data. It fails if the stream is of no more use.
-    fn take_event(&mut self, data: Line<Vec<u8>>) -> Result<(), Failure> {
+    fn take_event(&mut self, data: Line) -> Result<(), Failure> {
         let is_answer = self.awaits(&data.envelope);
         match self.take(data.into()) {
             // Any other event that is no message is as harmless as a stray line.
