@@ -9,13 +9,14 @@ use crate::support::{Buffer, Encoding, frame, request, shared};
 
 const REQUESTS: usize = 100_000;
 
-pub type Crowd = (&'static str, fn(&Server) -> (f64, Run));
+/// A name to choose it by, a title, and the load.
+pub type Crowd = (&'static str, &'static str, fn(&Server) -> (f64, Run));
 
 pub const CROWDS: [Crowd; 4] = [
-    ("1,000 open documents of 10 KB", documents),
-    ("a schema of 2.7 MB", |server| large_schema(server, "utcm-monitor.json")),
-    ("100,000 pipelined hovers", |server| pipelined(server, "textDocument/hover")),
-    ("100,000 pipelined unknown requests", |server| pipelined(server, "idle")),
+    ("open", "1,000 open documents of 10 KB", documents),
+    ("schema", "a schema of 2.7 MB", |server| large_schema(server, "utcm-monitor.json")),
+    ("hovers", "100,000 pipelined hovers", |server| pipelined(server, "textDocument/hover")),
+    ("unknown", "100,000 pipelined unknown requests", |server| pipelined(server, "idle")),
 ];
 
 fn documents(server: &Server) -> (f64, Run) {

@@ -40,7 +40,7 @@ fn arguments() -> ArgMatches {
         .about("Measures awkward documents and edits, and fails if a target is missed")
         .arg(list("servers", "plimsoll,vscode").value_parser(Server::named))
         .arg(list("sizes", "100KB,1MB,10MB").value_parser(size))
-        .arg(list("inputs", "all").help("Names of documents, or documents, or crowds"))
+        .arg(list("inputs", "all").help("Names of documents or crowds, or those two words"))
         .arg(list("operations", "all"))
         // Cargo passes this to every benchmark.
         .arg(Arg::new("bench").long("bench").action(ArgAction::SetTrue).hide(true))
@@ -130,9 +130,10 @@ fn documents(arguments: &ArgMatches, servers: &[Server], targets: &mut Targets) 
     }
 }
 
-fn crowds(servers: &[Server], targets: &mut Targets) {
+fn crowds(arguments: &ArgMatches, servers: &[Server], targets: &mut Targets) {
     println!("\n| Load | Server | Time | Peak RSS |\n|---|---|--:|--:|");
-    for (name, load) in crowds::CROWDS {
+    let is_wanted = |word| ["crowds", word].iter().any(|it| is_chosen(arguments, "inputs", it));
+    for (_, name, load) in crowds::CROWDS.into_iter().filter(|crowd| is_wanted(crowd.0)) {
         let mut ours = (None, None);
         for server in servers {
             let mut peak = None;
@@ -168,8 +169,6 @@ fn main() -> ExitCode {
     let mut servers = values::<Server>(&arguments, "servers");
     servers.sort_by_key(|server| *server != Server::Plimsoll);
     documents(&arguments, &servers, &mut targets);
-    if is_chosen(&arguments, "inputs", "crowds") {
-        crowds(&servers, &mut targets);
-    }
+    crowds(&arguments, &servers, &mut targets);
     if targets.finish() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

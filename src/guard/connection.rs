@@ -202,7 +202,7 @@ impl Sink for Inbox {
     }
 
     fn post(&self, message: Outgoing) {
-        self.push(message.as_bytes());
+        self.push(&message.to_vec());
     }
 
     fn hurry(&self) {

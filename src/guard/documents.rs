@@ -16,7 +16,7 @@ use super::framer::Wire;
 use super::notes::Notes;
 use super::relay::{Instead, Verdict, notification, request_id, show_message};
 use super::{edits, shape};
-use crate::limits::{Limits, Size, lock};
+use crate::limits::{Limits, lock};
 use crate::rpc::{Body, Envelope, Id, MessageDecoder, Outgoing, Refusal, ResponseError};
 use crate::store::sync::{self, DID_CHANGE, DID_CLOSE, DID_OPEN, DID_SAVE, Named, Opened};
 use crate::store::{Change, Loss, Store, Update};
@@ -249,8 +249,7 @@ fn tell_of_long_uri(envelope: &Envelope, notes: &Notes) -> Option<Outgoing> {
 }
 
 fn explain_long_uri() -> String {
-    let limit = Size::of(Uri::MAX_BYTES);
-    format!("A document's URI is over the {limit} limit, so the language server is not given it.")
+    Loss::explain_long_uri("the language server is not given it")
 }
 
 fn explain(uri: &Uri, loss: &Loss) -> String {

@@ -3,7 +3,7 @@
 use super::notes::STRAY_BYTES;
 use super::{Fault, Options, Protocol, Side};
 use crate::limits::Size;
-use crate::rpc::{Envelope, FrameDecoder, FrameError, Gate, Line, LineFramer, Piece, Refusal};
+use crate::rpc::{Envelope, FrameDecoder, FrameError, Gate, Gathered, LineFramer, Piece, Refusal};
 
 /// A message as it is on the wire.
 #[derive(Debug, Default)]
@@ -56,8 +56,8 @@ pub struct Frame {
     pub stray: Option<Vec<u8>>,
 }
 
-impl From<Line> for Frame {
-    fn from(Line { size, envelope, text }: Line) -> Self {
+impl From<Gathered> for Frame {
+    fn from(Gathered { size, envelope, text }: Gathered) -> Self {
         let wire = text.map(|mut bytes| {
             bytes.push(b'\n');
             Wire { margins: (0, bytes.len() - size as usize), bytes }
@@ -185,7 +185,7 @@ impl Framer {
         }
     }
 
-    fn end_line(&mut self, line: Line) -> Frame {
+    fn end_line(&mut self, line: Gathered) -> Frame {
         let is_stray = line.text.is_err() && !self.start.starts_with(b"{");
         let stray = is_stray.then(|| self.start.trim_ascii_end().into());
         self.start.clear();
@@ -209,7 +209,10 @@ impl Framer {
             Cutter::Lines(lines) => match lines.finish() {
                 Some(_) if self.strict_limit.is_some() => Err(Fault::UnfinishedLine),
                 Some(line)
-                    if is_message && !line.text.as_deref().is_ok_and(super::shape::is_json) =>
+                    if is_message
+                        && line.text.as_deref().map_or(true, |text| {
+                            Refusal::of_undecodable(text) == Refusal::NotJson
+                        }) =>
                 {
                     Err(Fault::UnfinishedLine)
                 }

@@ -90,7 +90,7 @@ impl Link {
             return Ok(true);
         };
         let protocol = self.options().protocol;
-        onward.iter().for_each(|message| put(&Wire::new(protocol, message.as_bytes())));
+        onward.iter().for_each(|message| put(&Wire::new(protocol, &message.to_vec())));
         back.into_iter().for_each(|message| self.sink(side).post(message));
         parts.iter().try_fold(false, |_, part| self.carry(side, part))
     }
@@ -219,7 +219,7 @@ impl Link {
     /// Call it once the server's last message has been carried.
     pub fn conclude(&self) {
         let (last, protocol) = (self.relay.end(self.wait_for_error()), self.options().protocol);
-        self.client.conclude(&mut last.map(|message| Wire::new(protocol, message.as_bytes())));
+        self.client.conclude(&mut last.map(|message| Wire::new(protocol, &message.to_vec())));
         self.relay.notes.close();
     }
 }

@@ -52,25 +52,7 @@ pub use stdio::{Ending, Host, serve};
 
 use crate::limits::Limits;
 pub use crate::limits::guard::GuardLimits;
-
-/// What a server speaks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Protocol {
-    /// The Language Server Protocol: each message follows a `Content-Length` header.
-    Lsp,
-    /// The Model Context Protocol: one message a line.
-    Mcp,
-}
-
-impl Protocol {
-    /// This protocol's name for a code that `rpc` gives for LSP.
-    fn code(self, code: &str) -> String {
-        match self {
-            Protocol::Lsp => code.replacen("mcp_", "lsp_", 1),
-            Protocol::Mcp => code.replacen("lsp_", "mcp_", 1),
-        }
-    }
-}
+pub use crate::rpc::Protocol;
 
 /// How a server is guarded.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -118,8 +118,10 @@ impl Relay {
         }
         let requests =
             || batch.iter().map(scan).filter_map(|(envelope, _)| request_id(&envelope).cloned());
-        let refusal =
-            batch.iter().try_for_each(|body| scan(body).1).map_err(ResponseError::for_mcp);
+        let refusal = batch
+            .iter()
+            .try_for_each(|body| scan(body).1)
+            .map_err(|refusal| self.answer_to(refusal));
         let mut pending = lock(&self.pending);
         refusal.and_then(|()| requests().try_for_each(|id| pending.add(&id))).map_err(|error| {
             let answer = |id| {
@@ -177,10 +179,7 @@ impl Relay {
     }
 
     fn answer_to(&self, refusal: Refusal) -> ResponseError {
-        match self.options.protocol {
-            Protocol::Lsp => refusal.into(),
-            Protocol::Mcp => ResponseError::for_mcp(refusal),
-        }
+        ResponseError::refusing(refusal, self.options.protocol)
     }
 
     /// The error for a request whose reply, from `side`, was dropped.

@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use serde::de::{IgnoredAny, SeqAccess, Visitor};
+use serde::de::{SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-use crate::rpc::{Envelope, Gate, Refusal};
+use crate::rpc::{Envelope, Gate, Refusal, Version};
 
 /// Stray output is short. A longer line is judged by its outline, as parsing it would halve the speed.
 const PARSED_BYTES: usize = 256 * 1024;
@@ -37,22 +37,12 @@ struct Members<'a> {
     error: Member<'a>,
 }
 
-#[derive(Deserialize)]
-enum Version {
-    #[serde(rename = "2.0")]
-    Two,
-}
-
-pub fn is_json(text: &[u8]) -> bool {
-    serde_json::from_slice::<IgnoredAny>(text).is_ok()
-}
-
 fn members(body: &[u8]) -> Result<Members<'_>, Refusal> {
     let text = simdutf8::basic::from_utf8(body).map_err(|_| Refusal::NotUtf8)?;
     // A derived struct would take an array for its fields in order.
     let object = Some(text).filter(|text| text.trim_ascii_start().starts_with('{'));
     let members = object.and_then(|text| serde_json::from_str(text).ok());
-    members.ok_or_else(|| if is_json(body) { Refusal::NotRpc } else { Refusal::NotJson })
+    members.ok_or_else(|| Refusal::of_undecodable(body))
 }
 
 /// Checks that a line is meant as a message. The details are for its receiver to judge.

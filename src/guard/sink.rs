@@ -4,11 +4,11 @@ use std::io::{self, BufWriter, Write};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use super::Options;
 use super::framer::Wire;
 use super::pipe::{PIPE_BYTES, Pipe};
-use crate::limits::{Meter, lock};
-use crate::rpc::{Outgoing, Queued, Writer};
+use super::{Options, Protocol};
+use crate::limits::{Charge, Meter, lock};
+use crate::rpc::{Outgoing, Writer};
 
 pub trait Sink: Send + Sync {
     /// Takes a message, and waits while its receiver is behind. It may be held until [`Sink::flush`].
@@ -50,8 +50,9 @@ impl Sink for Nowhere {
 /// all else that the guard does to it. Only the guard's own answers wait in a queue.
 pub struct Stream {
     output: Arc<Output>,
-    writer: Mutex<Option<Writer>>,
+    writer: Mutex<Option<Writer<(Wire, Charge)>>>,
     meter: Meter,
+    protocol: Protocol,
 }
 
 struct Output {
@@ -75,18 +76,18 @@ impl Stream {
     pub fn spawn(pipe: Pipe, options: &Options) -> io::Result<Self> {
         let pipe = Mutex::new(Some(BufWriter::with_capacity(16 * 1024, pipe)));
         let output = Arc::new(Output { pipe, written: AtomicU64::new(0) });
-        let (shared, protocol) = (output.clone(), options.protocol);
-        let writer = Writer::spawn_with(move |message, is_last| {
+        let shared = output.clone();
+        let writer = Writer::spawn(move |(wire, _): &(Wire, Charge), is_last| {
             // A broken pipe shows where messages are relayed. Here the queue must go on emptying.
-            let _ = shared.write(Wire::new(protocol, message.as_bytes()).bytes(), is_last);
+            let _ = shared.write(wire.bytes(), is_last);
             Ok(())
         })?;
         let meter = Meter::new(options.limits.max_queue_bytes);
-        Ok(Stream { output, writer: Mutex::new(Some(writer)), meter })
+        Ok(Stream { output, writer: Mutex::new(Some(writer)), meter, protocol: options.protocol })
     }
 
     /// Takes no more posts, and gives the thread that is writing the last of them.
-    pub fn seal(&self) -> Option<Writer> {
+    pub fn seal(&self) -> Option<Writer<(Wire, Charge)>> {
         let mut writer = lock(&self.writer).take()?;
         writer.close();
         Some(writer)
@@ -116,7 +117,8 @@ impl Sink for Stream {
 
     fn post(&self, message: Outgoing) {
         if let Some(writer) = &*lock(&self.writer) {
-            writer.send(Queued::new(message, &self.meter));
+            let wire = Wire::new(self.protocol, &message.to_vec());
+            writer.send((wire, self.meter.charge(message.size())));
         }
         self.meter.wait_for_room();
     }

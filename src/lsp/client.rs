@@ -3,12 +3,13 @@
 use serde_json::Value;
 
 use crate::lang::TokenKind;
-use crate::store::sync::ENCODINGS;
-use crate::text::Encoding;
+use crate::store::sync::{ENCODINGS, line_ends};
+use crate::text::{Encoding, LineEnds};
 
 #[derive(Debug, Default)]
 pub struct Client {
     pub encoding: Encoding,
+    pub line_ends: LineEnds,
     pub pulls_diagnostics: bool,
     pub refreshes_diagnostics: bool,
     pub shows_related: bool,
@@ -38,7 +39,7 @@ pub struct Client {
 
 impl Client {
     /// Reads each capability by its path, so that one malformed member costs only itself.
-    pub fn new(capabilities: &Value) -> Self {
+    pub fn new(capabilities: &Value, name: Option<&str>) -> Self {
         let at = |path: &str| capabilities.pointer(path).unwrap_or(&Value::Null);
         let has = |path: &str| at(path) == true;
         let list = |path: &str| at(path).as_array().into_iter().flatten();
@@ -54,6 +55,7 @@ impl Client {
             encoding: list("/general/positionEncodings")
                 .find_map(|name| ENCODINGS.iter().find(|known| name == known.0))
                 .map_or(Encoding::Utf16, |known| known.1),
+            line_ends: line_ends(name),
             pulls_diagnostics: at("/textDocument/diagnostic").is_object(),
             refreshes_diagnostics: has("/workspace/diagnostics/refreshSupport")
                 || has("/workspace/diagnostic/refreshSupport"),

@@ -13,7 +13,7 @@ use super::snapshot::{Handled, NoParams, Snapshot};
 use super::state::State;
 use crate::lang::{self, DiagnosticCode, Severity};
 use crate::limits::Capped;
-use crate::rpc::{Outgoing, Queued, ResponseError};
+use crate::rpc::{Outgoing, ResponseError};
 use crate::text::Uri;
 
 const PUBLISH: &str = "textDocument/publishDiagnostics";
@@ -132,9 +132,9 @@ fn redo(state: &mut State, uri: &Uri) {
 }
 
 /// Pushes a document's diagnostics, unless the client has just these already.
-pub fn publish(state: &mut State, uri: Uri, message: Queued, hash: u64) {
+pub fn publish(state: &mut State, uri: Uri, message: Outgoing, hash: u64) {
     if state.due.pushed.insert(uri, hash) != Some(hash) {
-        state.outbox.writer.send(message);
+        state.outbox.send(message);
     }
 }
 

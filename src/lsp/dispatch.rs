@@ -9,7 +9,7 @@ use super::features::{
 };
 use super::jobs::{Purpose, survive};
 use super::lifecycle::{self, Phase};
-use super::snapshot::{Handled, Snapshot};
+use super::snapshot::{Handled, Reply, Snapshot};
 use super::state::State;
 use super::sync::{self, Named};
 use super::workers::Lane;
@@ -179,7 +179,7 @@ impl Call<'_> {
     fn on_snapshot<P, R>(self, handler: fn(&Snapshot, P) -> Handled<R>) -> Handled<()>
     where
         P: DeserializeOwned + Send + 'static,
-        R: Serialize + 'static,
+        R: Reply + 'static,
     {
         let snapshot = Snapshot::of(self.state, &self.document()?);
         self.spawn(snapshot, handler, ())
@@ -193,7 +193,7 @@ impl Call<'_> {
     ) -> Handled<()>
     where
         P: DeserializeOwned + Send + 'static,
-        R: Serialize + 'static,
+        R: Reply + 'static,
     {
         let snapshot = Snapshot::current(self.state, &self.document()?);
         self.spawn(snapshot, handler, otherwise)
@@ -235,7 +235,7 @@ impl Call<'_> {
     ) -> Handled<()>
     where
         P: DeserializeOwned + Send + 'static,
-        R: Serialize + 'static,
+        R: Reply + 'static,
     {
         let Call { state, id, params, is_quick } = self;
         let params: P = params.parse()?;

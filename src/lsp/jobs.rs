@@ -9,8 +9,8 @@ use crossbeam_channel::Receiver;
 
 use super::workers::{Lane, Workers};
 use crate::lang::{Context, Failure};
-use crate::limits::{Cancel, Limits, Meter};
-use crate::rpc::{Id, Outgoing, Queued, ResponseError};
+use crate::limits::{Cancel, Charge, Limits, Meter};
+use crate::rpc::{Id, Outgoing, ResponseError};
 use crate::text::Uri;
 
 /// Who waits for a job.
@@ -25,7 +25,7 @@ pub type Outcome = Result<(Outgoing, Option<String>), ResponseError>;
 
 pub struct Done {
     pub job: u64,
-    pub reply: Result<Queued, ResponseError>,
+    pub reply: Result<(Outgoing, Charge), ResponseError>,
     /// A hash of the reply, if it is to be published.
     pub hash: u64,
     pub note: Option<String>,
@@ -111,13 +111,11 @@ impl Jobs {
             match outcome {
                 Ok((reply, note)) => {
                     let mut hasher = DefaultHasher::new();
-                    hasher.write(if is_published { reply.as_bytes() } else { &[] });
-                    Done {
-                        job,
-                        reply: Ok(Queued::new(reply, &replies)),
-                        hash: hasher.finish(),
-                        note,
+                    if is_published {
+                        hasher.write(&reply.to_vec());
                     }
+                    let charge = replies.charge(reply.size());
+                    Done { job, reply: Ok((reply, charge)), hash: hasher.finish(), note }
                 }
                 Err(error) => Done::failed(job, error),
             }

@@ -12,7 +12,6 @@ use super::state::State;
 use super::{System, workspace};
 use crate::lang::Event;
 use crate::rpc::{Id, Params, Refusal, ResponseError};
-use crate::store::sync::line_ends;
 use crate::text::Uri;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,6 +29,8 @@ pub struct Lifecycle {
     pub shutdown: Option<Id>,
     /// Whether `initialized` has come.
     pub is_initialized: bool,
+    /// The `initializationOptions`, which later settings are laid over.
+    options: Value,
     pub has_exited: bool,
     pub editor_process: Option<u32>,
 }
@@ -71,8 +72,8 @@ struct InitializeParams {
 
 pub fn initialize(state: &mut State, params: &Params) -> Result<Value, Refusal> {
     let params: InitializeParams = params.parse()?;
-    state.client = Arc::new(Client::new(&params.capabilities));
-    state.store.line_ends = line_ends(params.client_info["name"].as_str());
+    state.client = Arc::new(Client::new(&params.capabilities, params.client_info["name"].as_str()));
+    state.store.line_ends = state.client.line_ends;
     state.lifecycle.phase = Phase::Running;
     let process = params.process_id.as_u64().and_then(|id| id.try_into().ok());
     state.lifecycle.watch(process, &state.system);
@@ -84,6 +85,7 @@ pub fn initialize(state: &mut State, params: &Params) -> Result<Value, Refusal> 
     // Helix sends its settings this way.
     state.languages.notice(Event::Settings(&params.initialization_options));
     let formats = params.initialization_options["provideFormatter"] != false;
+    state.lifecycle.options = params.initialization_options;
     Ok(json!({
         "capabilities": capabilities(&state.languages, &state.client, formats),
         "serverInfo": { "name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION") },
@@ -100,10 +102,19 @@ pub fn configure(state: &mut State, params: Params) -> Result<(), Refusal> {
     struct Configuration {
         settings: Value,
     }
-    let Configuration { settings } = params.parse()?;
-    // Null means "ask me", and not "forget what I sent".
+    let Configuration { mut settings } = params.parse()?;
+    // Some clients send null whenever any setting changes.
     if settings.is_object() {
+        fill(&mut settings, &state.lifecycle.options);
         state.languages.notice(Event::Settings(&settings));
     }
     Ok(())
+}
+
+/// Gives `settings` the members of `defaults` that it lacks, at every depth.
+fn fill(settings: &mut Value, defaults: &Value) {
+    let Some((own, defaults)) = settings.as_object_mut().zip(defaults.as_object()) else { return };
+    for (key, default) in defaults {
+        own.entry(key).and_modify(|own| fill(own, default)).or_insert_with(|| default.clone());
+    }
 }

@@ -3,14 +3,14 @@
 use std::io;
 use std::time::{Duration, Instant};
 
-use crossbeam_channel::{Receiver, never, select_biased};
+use crossbeam_channel::{never, select_biased};
 
 use super::jobs::{Done, Purpose};
 use super::lifecycle::Phase;
 use super::questions::Question;
 use super::state::State;
 use super::{Exit, ServeError, diagnostics, dispatch};
-use crate::rpc::{FrameError, Input, Queued};
+use crate::rpc::{FrameError, Inbox, Input, Parcel, SHORT_BYTES};
 
 /// How often the editor's process is looked for.
 const WATCH_INTERVAL: Duration = Duration::from_millis(500);
@@ -22,7 +22,8 @@ const RELEASE_DELAY: Duration = Duration::from_millis(20);
 const BATCH: usize = 64;
 
 enum Event {
-    Input(Input),
+    Parcel(Parcel),
+    InputEnded,
     Done(Done),
     Refresh,
     Question(Question),
@@ -35,6 +36,7 @@ enum Event {
 
 struct Loop {
     state: State,
+    inbox: Inbox,
     /// When the frame that is arriving runs out of time.
     frame_deadline: Option<Instant>,
     next_watch: Instant,
@@ -45,18 +47,31 @@ struct Loop {
     end: Option<Result<(), ServeError>>,
 }
 
-pub fn run(state: State, inbox: &Receiver<Input>) -> Result<Exit, ServeError> {
+pub fn run(state: State, inbox: Inbox) -> Result<Exit, ServeError> {
     let now = Instant::now();
-    let mut this =
-        Loop { state, frame_deadline: None, next_watch: now, churn: 0, last_event: now, end: None };
+    let mut this = Loop {
+        state,
+        inbox,
+        frame_deadline: None,
+        next_watch: now,
+        churn: 0,
+        last_event: now,
+        end: None,
+    };
     loop {
-        let event = this.next_event(inbox);
+        this.take_ready();
+        this.state.outbox.flush();
+        let event = this.next_event();
         let now = Instant::now();
         if !matches!(event, Event::Wake) {
             this.last_event = now;
         }
         match event {
-            Event::Input(input) => this.on_input(input),
+            Event::Parcel(parcel) => {
+                let input = this.inbox.open(parcel);
+                this.on_input(input);
+            }
+            Event::InputEnded => this.on_input(Input::Ended),
             Event::Done(done) => this.on_done(done),
             Event::Refresh => diagnostics::refresh(&mut this.state),
             Event::Question(question) => this.state.questions.put(question, &mut this.state.outbox),
@@ -67,15 +82,14 @@ pub fn run(state: State, inbox: &Receiver<Input>) -> Result<Exit, ServeError> {
                     io::Error::new(io::ErrorKind::TimedOut, "the replies were not read").into()
                 );
             }
-            Event::Wake => this.on_wake(now, inbox),
+            Event::Wake => this.on_wake(now),
             Event::OutputEnded => return this.finish(),
         }
         if this.has_editor_died(now) {
             log::info!("the editor's process has ended");
             return Ok(this.exit());
         }
-        this.advance(inbox);
-        this.take_ready(inbox);
+        this.advance();
     }
 }
 
@@ -101,14 +115,15 @@ impl Loop {
             .filter(|_| self.end.is_some() && is_unread)
     }
 
-    fn next_event(&self, inbox: &Receiver<Input>) -> Event {
+    fn next_event(&self) -> Event {
         let (state, takes_input) = (&self.state, self.takes_input());
-        let no_input = never();
+        let (no_input, parcels) = (never(), self.inbox.parcels().filter(|_| takes_input));
         let deadlines = [
             self.frame_deadline.filter(|_| takes_input),
             state.lifecycle.editor_process.map(|_| self.next_watch),
             self.release_time(),
             self.give_up_time(),
+            (takes_input && parcels.is_none()).then_some(self.last_event),
         ];
         let deadline = deadlines.into_iter().flatten().min();
         let patience =
@@ -122,25 +137,30 @@ impl Loop {
             }
             recv(state.languages.refresh_signal()) -> _ => Event::Refresh,
             recv(state.questions.asked()) -> asked => asked.map_or(Event::Wake, Event::Question),
-            recv(if takes_input { inbox } else { &no_input }) -> input => {
-                Event::Input(input.unwrap_or(Input::Ended))
+            recv(parcels.unwrap_or(&no_input)) -> parcel => {
+                parcel.map_or(Event::InputEnded, Event::Parcel)
             }
             default(patience) => Event::Wake,
         }
     }
 
     /// Pipelined requests cost less this way than through [`Loop::next_event`].
-    fn take_ready(&mut self, inbox: &Receiver<Input>) {
-        for _ in 0..BATCH {
-            if let Ok(done) = self.state.jobs.done().try_recv() {
-                self.on_done(done);
-            } else if let Some(Ok(input)) = self.takes_input().then(|| inbox.try_recv()) {
-                self.on_input(input);
-            } else {
-                return;
-            }
-            self.advance(inbox);
+    fn take_ready(&mut self) {
+        if (0..BATCH).take_while(|_| self.take_one()).count() > 0 {
+            self.last_event = Instant::now();
         }
+    }
+
+    fn take_one(&mut self) -> bool {
+        if let Ok(done) = self.state.jobs.done().try_recv() {
+            self.on_done(done);
+        } else if let Some(input) = self.takes_input().then(|| self.inbox.ready()).flatten() {
+            self.on_input(input);
+        } else {
+            return false;
+        }
+        self.advance();
+        true
     }
 
     fn on_input(&mut self, input: Input) {
@@ -149,9 +169,13 @@ impl Loop {
             Input::Waiting(since) => {
                 self.frame_deadline = since.checked_add(self.state.limits.frame_timeout);
             }
-            Input::Message(message, _charge) => {
+            Input::Message(message) => {
+                if message.size > SHORT_BYTES {
+                    // The replies so far should not wait for what may be long work.
+                    self.state.outbox.flush();
+                }
                 let (size, before) = (message.size, self.state.store.budget().bytes());
-                dispatch::message(&mut self.state, *message);
+                dispatch::message(&mut self.state, message);
                 let freed = before.saturating_sub(self.state.store.budget().bytes());
                 self.churn = self.churn.saturating_add(freed).saturating_add(size as usize);
                 if self.state.lifecycle.has_exited {
@@ -162,6 +186,7 @@ impl Loop {
             Input::Broken(error) => self.end = Some(Err(error.into())),
             Input::Failed(error) => self.end = Some(Err(error.into())),
         }
+        self.inbox.make_room();
     }
 
     fn on_done(&mut self, done: Done) {
@@ -170,10 +195,10 @@ impl Loop {
         if let Some(note) = done.note {
             state.outbox.log(&note);
         }
-        self.churn = self.churn.saturating_add(done.reply.as_ref().map_or(0, Queued::size));
+        self.churn = self.churn.saturating_add(done.reply.as_ref().map_or(0, |it| it.0.size()));
         match (done.reply, purpose) {
-            (Ok(reply), Purpose::Request(_)) => state.outbox.writer.send(reply),
-            (Ok(reply), Purpose::Publish(uri)) => {
+            (Ok((reply, _charge)), Purpose::Request(_)) => state.outbox.send(reply),
+            (Ok((reply, _charge)), Purpose::Publish(uri)) => {
                 diagnostics::publish(state, uri, reply, done.hash)
             }
             (Err(error), Purpose::Request(id)) => dispatch::fail(state, Some(&id), &error),
@@ -183,8 +208,10 @@ impl Loop {
         }
     }
 
-    fn on_wake(&mut self, now: Instant, inbox: &Receiver<Input>) {
-        if self.frame_deadline.is_some_and(|at| at <= now) && self.takes_input() && inbox.is_empty()
+    fn on_wake(&mut self, now: Instant) {
+        if self.frame_deadline.is_some_and(|at| at <= now)
+            && self.takes_input()
+            && self.inbox.is_empty()
         {
             self.end =
                 Some(Err(FrameError::Stalled { limit: self.state.limits.frame_timeout }.into()));
@@ -204,8 +231,8 @@ impl Loop {
     }
 
     /// Starts the diagnostics that are due, and takes the steps that waited for all work to end.
-    fn advance(&mut self, inbox: &Receiver<Input>) {
-        let is_busy = !self.state.due.is_empty() && self.takes_input() && !inbox.is_empty();
+    fn advance(&mut self) {
+        let is_busy = !self.state.due.is_empty() && self.takes_input() && !self.inbox.is_empty();
         diagnostics::start_due(&mut self.state, is_busy);
         let state = &mut self.state;
         if self.end.is_some() {
@@ -216,6 +243,7 @@ impl Loop {
                 state.outbox.result(&id, ());
             }
             if self.end.is_some() {
+                state.outbox.flush();
                 state.outbox.writer.close();
             }
         }

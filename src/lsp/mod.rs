@@ -25,7 +25,7 @@ use std::sync::Arc;
 
 use crate::lang::Language;
 use crate::limits::Limits;
-use crate::rpc::FrameError;
+use crate::rpc::{FrameError, Inbox};
 
 /// A language server over any reader and writer. The [crate's docs](crate) have an example.
 pub struct Server {
@@ -102,8 +102,8 @@ impl Server {
         input: impl Read + Send + 'static,
         output: impl Write + Send + 'static,
     ) -> Result<Exit, ServeError> {
-        let inbox = crate::rpc::spawn_reader(input, &self.limits)?;
-        let writer = crate::rpc::Writer::spawn(output)?;
-        main_loop::run(state::State::new(self, writer), &inbox)
+        let inbox = Inbox::spawn(input, &self.limits)?;
+        let outbox = outbox::Outbox::spawn(output, &self.limits)?;
+        main_loop::run(state::State::new(self, outbox), inbox)
     }
 }

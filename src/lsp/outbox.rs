@@ -1,65 +1,111 @@
 //! Sending from the loop. It never blocks: the loop stops taking input while too much waits.
+//!
+//! Short messages are framed together, and go to the writer when the loop has nothing else to do.
+
+use std::io::{self, BufWriter, Write};
 
 use lsp_types::MessageType;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::limits::{Limits, Meter};
-use crate::rpc::{Id, Outgoing, Queued, ResponseError, Writer};
+use crate::limits::{Charge, Limits, Meter};
+use crate::rpc::{Id, Outgoing, ResponseError, Writer};
 
 /// The loop's own messages have a small size that input cannot grow, so no reply limit applies.
 const NO_LIMIT: usize = usize::MAX;
+/// A longer message is not copied, and more than this is not held back.
+const SHORT_BYTES: usize = 16 * 1024;
+
+/// Some frames. The last one's body may stand apart.
+pub struct Parcel {
+    frames: Vec<u8>,
+    body: Option<Outgoing>,
+    _charge: Charge,
+}
 
 pub struct Outbox {
-    pub writer: Writer,
+    pub writer: Writer<Parcel>,
     meter: Meter,
+    frames: Vec<u8>,
     next_id: u64,
 }
 
 impl Outbox {
-    pub fn new(writer: Writer, limits: &Limits) -> Self {
-        Outbox { writer, meter: Meter::new(limits.max_queue_bytes), next_id: 1 }
+    pub fn spawn(output: impl Write + Send + 'static, limits: &Limits) -> io::Result<Self> {
+        let mut output = BufWriter::with_capacity(64 * 1024, output);
+        let writer = Writer::spawn(move |Parcel { frames, body, .. }: &Parcel, is_last| {
+            output.write_all(frames)?;
+            body.iter().try_for_each(|body| body.write_to(&mut output))?;
+            if is_last { output.flush() } else { Ok(()) }
+        })?;
+        let meter = Meter::new(limits.max_queue_bytes);
+        Ok(Outbox { writer, meter, frames: Vec::new(), next_id: 1 })
     }
 
     pub fn meter(&self) -> &Meter {
         &self.meter
     }
 
-    fn send(&self, message: Result<Outgoing, ResponseError>) {
-        if let Ok(message) = message {
-            self.writer.send(Queued::new(message, &self.meter));
+    pub fn send(&mut self, message: Outgoing) {
+        let _ = write!(self.frames, "Content-Length: {}\r\n\r\n", message.size());
+        if self.frames.len() + message.size() > SHORT_BYTES {
+            self.hand_over(Some(message));
+        } else {
+            let _ = message.write_to(&mut self.frames);
         }
     }
 
-    pub fn result(&self, id: &Id, result: impl Serialize) {
-        self.send(Outgoing::result(id, result, NO_LIMIT));
+    /// Gives the writer all that has been sent.
+    pub fn flush(&mut self) {
+        if !self.frames.is_empty() {
+            self.hand_over(None);
+        }
     }
 
-    pub fn error(&self, id: Option<&Id>, error: &ResponseError) {
+    fn hand_over(&mut self, body: Option<Outgoing>) {
+        let charge = self.meter.charge(self.frames.len() + body.as_ref().map_or(0, Outgoing::size));
+        self.writer.send(Parcel { frames: self.frames.clone(), body, _charge: charge });
+        self.frames.clear();
+    }
+
+    pub fn result(&mut self, id: &Id, result: impl Serialize) {
+        Outgoing::result(id, result, NO_LIMIT).into_iter().for_each(|it| self.send(it));
+    }
+
+    pub fn error(&mut self, id: Option<&Id>, error: &ResponseError) {
         log::debug!("error reply {}", error.code);
-        self.send(Ok(Outgoing::error(id, error)));
+        self.send(Outgoing::error(id, error));
     }
 
-    pub fn notify(&self, method: &str, params: impl Serialize) {
-        self.send(Outgoing::call(None, method, Some(params), NO_LIMIT));
+    fn call(&mut self, id: Option<&Id>, method: &str, params: Option<impl Serialize>) {
+        Outgoing::call(id, method, params, NO_LIMIT).into_iter().for_each(|it| self.send(it));
+    }
+
+    pub fn notify(&mut self, method: &str, params: impl Serialize) {
+        self.call(None, method, Some(params));
     }
 
     /// Makes a request, and gives its id. Nothing is kept for it here.
     pub fn request(&mut self, method: &str, params: Option<impl Serialize>) -> Id {
         let id = Id::from(self.next_id);
         self.next_id += 1;
-        self.send(Outgoing::call(Some(&id), method, params, NO_LIMIT));
+        self.call(Some(&id), method, params);
         id
     }
 
-    pub fn warn(&self, message: &str) {
+    /// Whether this is the id of a request that has been made.
+    pub fn has_issued(&self, id: &Id) -> bool {
+        matches!(id, Id::Number(id) if id.as_u64().is_some_and(|id| (1..self.next_id).contains(&id)))
+    }
+
+    pub fn warn(&mut self, message: &str) {
         self.notify(
             "window/showMessage",
             json!({ "type": MessageType::WARNING, "message": message }),
         );
     }
 
-    pub fn log(&self, message: &str) {
+    pub fn log(&mut self, message: &str) {
         self.notify("window/logMessage", json!({ "type": MessageType::INFO, "message": message }));
     }
 }

@@ -9,7 +9,7 @@ use super::state::State;
 use super::{diagnostics, dispatch};
 use crate::lang::Event;
 use crate::rpc::{Envelope, Refusal};
-use crate::store::sync::DID_SAVE;
+use crate::store::sync::{DID_OPEN, DID_SAVE};
 use crate::store::{Cause, Loss, Store};
 use crate::text::Uri;
 
@@ -32,12 +32,14 @@ pub fn message(state: &mut State, envelope: &Envelope, refusal: Refusal) {
     log::warn!("{}: a message {refusal}", refusal.code());
     // Broken JSON may have lost its id, so only a method that never has one marks a notification.
     let is_notification = !envelope.has_id
-        && method.is_some_and(|method| {
-            refusal != Refusal::NotJson
-                || method.starts_with("$/")
-                || dispatch::notification(method).is_some()
-        });
-    let is_response = envelope.has_outcome && method.is_none();
+        && envelope.is_call
+        && (refusal != Refusal::NotJson
+            || method
+                .is_some_and(|it| it.starts_with("$/") || dispatch::notification(it).is_some()));
+    // An error with the id of one of our requests would pass for the answer to one of the client's.
+    let is_ours = refusal == Refusal::NotRpc
+        && envelope.id.as_ref().is_some_and(|id| state.outbox.has_issued(id));
+    let is_response = (envelope.has_outcome || is_ours) && !envelope.is_call;
     if is_response {
         state.questions.answer(envelope.id.as_ref(), Err(format!("the editor's reply {refusal}")));
     }
@@ -45,6 +47,9 @@ pub fn message(state: &mut State, envelope: &Envelope, refusal: Refusal) {
         state.refusals.count(refusal.code());
     } else {
         dispatch::fail(state, envelope.id.as_ref(), &refusal.into());
+    }
+    if envelope.has_long_uri && method == Some(DID_OPEN) {
+        state.outbox.warn(&Loss::explain_long_uri("it is not analysed"));
     }
     lose(state, envelope, Some(refusal), &refusal.into());
 }

@@ -17,6 +17,26 @@ use crate::text::{Edits, Uri};
 
 pub type Handled<T> = Result<T, ResponseError>;
 
+/// What a handler gives.
+pub trait Reply {
+    fn to(self, id: &Id, limit: usize) -> Handled<Outgoing>;
+}
+
+impl<T: Serialize> Reply for T {
+    fn to(self, id: &Id, limit: usize) -> Handled<Outgoing> {
+        Outgoing::result(id, self, limit)
+    }
+}
+
+/// Edits that may hold a whole document's new text, which is then not copied.
+pub struct Rewrite(pub Vec<TextEdit>);
+
+impl Reply for Rewrite {
+    fn to(self, id: &Id, limit: usize) -> Handled<Outgoing> {
+        Outgoing::edits(id, self.0, limit)
+    }
+}
+
 /// For a handler that needs no parameter but the document.
 #[derive(serde::Deserialize)]
 pub struct NoParams {}
@@ -76,14 +96,14 @@ impl Snapshot {
     }
 
     /// Answers a request with what `handler` makes of this snapshot, on a worker.
-    pub fn answer<R: Serialize>(
+    pub fn answer<R: Reply>(
         self,
         state: &mut State,
         id: Id,
         handler: impl FnOnce(&Snapshot) -> Handled<R> + Send + 'static,
     ) {
         self.spawn(state, Purpose::Request(id.clone()), move |snapshot| {
-            Outgoing::result(&id, handler(snapshot)?, snapshot.cx.limits.max_reply_bytes)
+            handler(snapshot)?.to(&id, snapshot.cx.limits.max_reply_bytes)
         });
     }
 

@@ -12,7 +12,6 @@ use super::questions::Questions;
 use super::refusals::Refusals;
 use super::{Server, System};
 use crate::limits::Limits;
-use crate::rpc::Writer;
 use crate::store::Store;
 use crate::text::Uri;
 
@@ -32,9 +31,9 @@ pub struct State {
 }
 
 impl State {
-    pub fn new(Server { limits, languages, system }: Server, writer: Writer) -> Self {
+    pub fn new(Server { limits, languages, system }: Server, outbox: Outbox) -> Self {
         let limits = Arc::new(limits);
-        let outbox = Outbox::new(writer, &limits);
+
         let questions = Questions::default();
         let mut lifecycle = Lifecycle::default();
         lifecycle.watch(system.editor_process, &system);

@@ -12,12 +12,11 @@ use rmcp::model::{
 };
 use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleServer};
-use serde::de::IgnoredAny;
 use serde_json::json;
 use tokio::sync::mpsc;
 
 use crate::limits::lock;
-use crate::rpc::{Envelope, Id, Refusal, ResponseError};
+use crate::rpc::{Envelope, Id, Protocol, Refusal, ResponseError};
 
 /// Takes a request's answer. It is dropped unused if the request is cancelled.
 pub type Answerer = Box<dyn FnOnce(Outgoing) + Send>;
@@ -48,7 +47,7 @@ pub fn typed_error(code: &str, message: impl Into<String>) -> ErrorData {
 }
 
 pub fn error_data(refusal: Refusal) -> ErrorData {
-    let ResponseError { code, message, data } = ResponseError::for_mcp(refusal);
+    let ResponseError { code, message, data } = ResponseError::refusing(refusal, Protocol::Mcp);
     ErrorData::new(ErrorCode(code as i32), message, data)
 }
 
@@ -72,8 +71,7 @@ pub fn check_envelope(envelope: &Envelope) -> Result<(), Refusal> {
 pub fn decode(text: &[u8]) -> Result<Incoming, Refusal> {
     // The decoder's own errors quote the input.
     serde_json::from_slice(text).map_err(|error| {
-        let is_json = error.is_data() && serde_json::from_slice::<IgnoredAny>(text).is_ok();
-        if is_json { Refusal::NotRpc } else { Refusal::NotJson }
+        if error.is_data() { Refusal::of_undecodable(text) } else { Refusal::NotJson }
     })
 }
 

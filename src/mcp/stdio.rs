@@ -12,7 +12,7 @@ use tokio::sync::{Semaphore, oneshot};
 use super::link::{self, Link};
 use super::{Server, semaphore};
 use crate::limits::{Charge, Meter};
-use crate::rpc::{Gate, Line, LineFramer, Refusal};
+use crate::rpc::{Gate, Gathered, LineFramer, Protocol, Refusal};
 
 const READ_BYTES: usize = 64 * 1024;
 
@@ -70,7 +70,7 @@ impl Reader {
         Ok(())
     }
 
-    fn take(&self, Line { size, envelope, text }: Line) {
+    fn take(&self, Gathered { size, envelope, text }: Gathered) {
         let text = text.as_deref().map(|it| without_marks(it).trim_ascii());
         if text.is_ok_and(<[u8]>::is_empty) {
             return;
@@ -79,7 +79,10 @@ impl Reader {
         match decoded.and_then(|message| link::check_envelope(&envelope).map(|()| message)) {
             Ok(message) => self.runtime.block_on(self.deliver(message)),
             Err(refusal) => {
-                log::warn!("{}: a line of {size} bytes is dropped", refusal.mcp_code());
+                log::warn!(
+                    "{}: a line of {size} bytes is dropped",
+                    Protocol::Mcp.code(refusal.code())
+                );
                 // Broken text may have lost its id, so only what is surely no request goes unanswered.
                 let is_unasked = match &envelope.method {
                     Some(method) => method.starts_with("notifications/") && !envelope.has_id,

@@ -102,9 +102,10 @@ impl Refusal {
         }
     }
 
-    /// Its name where the protocol is MCP.
-    pub fn mcp_code(&self) -> String {
-        self.code().replacen("lsp_", "mcp_", 1)
+    /// Why text that could not be decoded as a message is refused.
+    pub(crate) fn of_undecodable(text: &[u8]) -> Refusal {
+        let is_json = serde_json::from_slice::<serde::de::IgnoredAny>(text).is_ok();
+        if is_json { Refusal::NotRpc } else { Refusal::NotJson }
     }
 
     /// The flag that raises the limit, if a limit is the cause.

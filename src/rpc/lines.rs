@@ -1,20 +1,8 @@
 //! Cutting a byte stream into lines, one message each. An oversized line is skipped in fixed memory.
 
-use super::{Envelope, Gate, Refusal};
-use crate::limits::Size;
+use super::{Gate, Gathered, Gatherer};
 
-/// One line's content.
-#[derive(Debug, PartialEq, Eq)]
-pub struct Line {
-    /// Its length in raw bytes, without its LF or CRLF.
-    pub size: u64,
-    /// What it says about itself. This is there even when it was refused.
-    pub envelope: Envelope,
-    /// Its bytes up to the LF, or why they were dropped. They are UTF-8, and need not be JSON.
-    pub text: Result<Vec<u8>, Refusal>,
-}
-
-/// Turns bytes, split anywhere, into [`Line`]s.
+/// Turns bytes, split anywhere, into lines. Each keeps any CR in front of its LF.
 ///
 /// ```
 /// use plimsoll::rpc::{Gate, Id, LineFramer};
@@ -27,63 +15,55 @@ pub struct Line {
 /// ```
 #[derive(Clone, Debug)]
 pub struct LineFramer {
-    limit: usize,
     fresh_gate: Gate,
-    gate: Gate,
+    line: Gatherer,
     received: u64,
     /// The last byte is a CR, which may be the start of the line's ending.
     ends_in_cr: bool,
-    kept: Vec<u8>,
 }
 
 impl LineFramer {
     /// A framer at the start of a line. Each line passes a copy of `gate`.
     pub fn new(limit: usize, gate: Gate) -> Self {
-        let (fresh_gate, kept) = (gate.clone(), Vec::new());
-        LineFramer { limit, fresh_gate, gate, received: 0, ends_in_cr: false, kept }
+        let line = Gatherer::new(limit, gate.clone());
+        LineFramer { fresh_gate: gate, line, received: 0, ends_in_cr: false }
     }
 
     /// Changes the limit. Call it between lines.
     pub fn set_limit(&mut self, limit: usize) {
-        self.limit = limit;
+        self.line.limit = limit;
     }
 
     /// Takes the next line from `input`, or all of `input` if that completes none.
-    pub fn feed(&mut self, input: &mut &[u8]) -> Option<Line> {
+    pub fn feed(&mut self, input: &mut &[u8]) -> Option<Gathered> {
         let end = memchr::memchr(b'\n', input);
         let bytes = &input[..end.unwrap_or(input.len())];
         *input = &input[end.map_or(input.len(), |end| end + 1)..];
         self.received += bytes.len() as u64;
         self.ends_in_cr = bytes.last().map_or(self.ends_in_cr, |&last| last == b'\r');
-        if self.is_over_limit() {
-            self.kept = Vec::new();
-            self.gate.lift_limits();
-        } else {
-            self.kept.extend_from_slice(bytes);
-        }
-        self.gate.feed(bytes);
+        self.line.push(bytes, self.size());
         end.map(|_| self.take())
     }
 
     /// Whether the unfinished line is too long already.
     pub fn is_over_limit(&self) -> bool {
-        self.size() > self.limit as u64
+        self.size() > self.line.limit as u64
     }
 
     /// At the end of the input, the line that has no ending, if there is one.
-    pub fn finish(&mut self) -> Option<Line> {
+    pub fn finish(&mut self) -> Option<Gathered> {
         (self.received > 0).then(|| self.take())
     }
 
     /// Gives the framer a used buffer for the next line. Call it between lines.
     pub fn recycle(&mut self, mut buffer: Vec<u8>) {
         buffer.clear();
-        self.kept = buffer;
+        self.line.kept = buffer;
     }
 
     /// Gives up the memory that the unfinished line does not use.
     pub fn shrink(&mut self) {
-        self.kept.shrink_to_fit();
+        self.line.kept.shrink_to_fit();
     }
 
     /// The length of the unfinished line so far.
@@ -91,26 +71,17 @@ impl LineFramer {
         self.received - u64::from(self.ends_in_cr)
     }
 
-    fn take(&mut self) -> Line {
-        let (size, is_over_limit) = (self.size(), self.is_over_limit());
-        let next = LineFramer::new(self.limit, self.fresh_gate.clone());
-        let LineFramer { gate, kept, limit, .. } = std::mem::replace(self, next);
-        let (envelope, verdict) = gate.finish();
-        let text = if is_over_limit {
-            Err(Refusal::TooLarge { size: Size(size), limit: Size::of(limit) })
-        } else {
-            verdict.and_then(|()| match simdutf8::basic::from_utf8(&kept) {
-                Ok(_) => Ok(kept),
-                Err(_) => Err(Refusal::NotUtf8),
-            })
-        };
-        Line { size, envelope, text }
+    fn take(&mut self) -> Gathered {
+        let (size, next) = (self.size(), LineFramer::new(self.line.limit, self.fresh_gate.clone()));
+        std::mem::replace(self, next).line.finish(size)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::limits::Size;
+    use crate::rpc::Refusal;
 
     #[test]
     fn lines_are_counted_in_bytes_and_decoded_whole() {

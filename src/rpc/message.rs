@@ -25,6 +25,13 @@ impl From<u64> for Id {
     }
 }
 
+/// The only value that a message's `jsonrpc` member may have.
+#[derive(Deserialize)]
+pub enum Version {
+    #[serde(rename = "2.0")]
+    Two,
+}
+
 /// One frame's content.
 #[derive(Debug)]
 pub struct Message {
@@ -118,17 +125,10 @@ impl Body {
             result: Option<&'a RawValue>,
             error: Option<IgnoredAny>,
         }
-        #[derive(Deserialize)]
-        enum Version {
-            #[serde(rename = "2.0")]
-            Two,
-        }
 
         let json = scrub(json);
-        let Ok(members) = serde_json::from_str::<Members<'_>>(&json) else {
-            let is_json = serde_json::from_str::<IgnoredAny>(&json).is_ok();
-            return Err(if is_json { Refusal::NotRpc } else { Refusal::NotJson });
-        };
+        let members: Members<'_> =
+            serde_json::from_str(&json).map_err(|_| Refusal::of_undecodable(json.as_bytes()))?;
         let span = members.params.or(members.result).map_or(0..0, |raw| {
             let start = raw.get().as_ptr().addr() - json.as_ptr().addr();
             start..start + raw.get().len()

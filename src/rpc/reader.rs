@@ -1,24 +1,29 @@
 //! The thread that reads messages, and stops reading while too many wait.
+//!
+//! It decodes the long ones as they arrive. A run of short ones is handed over as bytes and decoded
+//! by the receiver, since passing each between threads would cost more than all else about it.
 
 use std::io::{self, Read};
 use std::time::Instant;
 
 use crossbeam_channel::{Receiver, SendError, Sender};
 
-use super::{FrameError, Message, MessageDecoder};
+use super::{FrameError, HeaderParser, Message, MessageDecoder};
 use crate::limits::{Charge, Limits, Meter};
 
 /// Large enough that a big document takes few reads, and small enough to stay in the cache.
 const READ_BYTES: usize = 128 * 1024;
+/// The longest body that counts as short.
+pub const SHORT_BYTES: u64 = 1024;
 
 /// What the reader reports, in order.
 #[derive(Debug)]
+#[allow(clippy::large_enum_variant, reason = "nearly all are messages")]
 pub enum Input {
     /// A frame began at this time, and the rest of it has not arrived. Reading never pauses within
     /// a frame, so the time until its message is all the sender's.
     Waiting(Instant),
-    /// A message, which counts against the queue's limit until the charge is dropped.
-    Message(Box<Message>, Charge),
+    Message(Message),
     /// The input ended between frames.
     Ended,
     /// The frames are broken. Nothing follows.
@@ -27,51 +32,141 @@ pub enum Input {
     Failed(io::Error),
 }
 
-/// Reads `input` on a new thread, until it ends or the receiver is dropped.
-///
-/// # Errors
-/// When no thread can be started.
-pub fn spawn_reader(
-    input: impl Read + Send + 'static,
-    limits: &Limits,
-) -> io::Result<Receiver<Input>> {
-    // The meter bounds it, in bytes and so in count.
-    let (sender, receiver) = crossbeam_channel::unbounded();
-    let (decoder, meter) = (MessageDecoder::new(limits), Meter::new(limits.max_queue_bytes));
-    std::thread::Builder::new().name("reader".into()).spawn(move || {
-        read(input, decoder, &meter, &sender).and_then(|last| sender.send(last)).is_ok()
-    })?;
-    Ok(receiver)
+/// What passes from the thread to the [`Inbox`]. It counts against the queue's limit.
+pub struct Parcel(Content, Charge);
+
+enum Content {
+    Input(Box<Input>),
+    ShortFrames(Vec<u8>),
 }
 
-fn read(
-    mut input: impl Read,
-    mut decoder: MessageDecoder,
-    meter: &Meter,
-    sender: &Sender<Input>,
-) -> Result<Input, SendError<Input>> {
-    let mut buffer = vec![0; READ_BYTES];
-    let mut is_waiting = false;
-    loop {
-        let mut bytes = match input.read(&mut buffer) {
-            Ok(0) => return Ok(decoder.finish().map_or_else(Input::Broken, |()| Input::Ended)),
-            Ok(len) => &buffer[..len],
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
-            Err(error) => return Ok(Input::Failed(error)),
-        };
-        while let Some(message) = decoder.feed(&mut bytes).transpose() {
-            let message = match message {
-                Ok(message) => Box::new(message),
-                Err(error) => return Ok(Input::Broken(error)),
-            };
-            let charge = meter.charge(usize::try_from(message.size).unwrap_or(usize::MAX / 2));
-            sender.send(Input::Message(message, charge))?;
-            is_waiting = false;
-            meter.wait_for_room();
+/// The receiving end.
+pub struct Inbox {
+    parcels: Receiver<Parcel>,
+    decoder: MessageDecoder,
+    /// The run of short frames that is being decoded, and how many of its bytes have been.
+    frames: Vec<u8>,
+    taken: usize,
+    charge: Option<Charge>,
+}
+
+impl Inbox {
+    /// Reads `input` on a new thread, until it ends or the inbox is dropped.
+    pub fn spawn(input: impl Read + Send + 'static, limits: &Limits) -> io::Result<Inbox> {
+        // The meter bounds it, in bytes and so in count.
+        let (sender, parcels) = crossbeam_channel::unbounded();
+        let reader =
+            Reader { limits: limits.clone(), meter: Meter::new(limits.max_queue_bytes), sender };
+        std::thread::Builder::new().name("reader".into()).spawn(move || {
+            reader.read(input).and_then(|last| reader.send(Content::Input(last.into()), 0)).is_ok()
+        })?;
+        let decoder = MessageDecoder::new(limits);
+        Ok(Inbox { parcels, decoder, frames: Vec::new(), taken: 0, charge: None })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.frames.is_empty() && self.parcels.is_empty()
+    }
+
+    /// The next input, if there is one without waiting.
+    pub fn ready(&mut self) -> Option<Input> {
+        if self.frames.is_empty() {
+            return self.parcels.try_recv().ok().map(|parcel| self.open(parcel));
         }
-        if !is_waiting && decoder.finish().is_err() {
-            is_waiting = true;
-            sender.send(Input::Waiting(Instant::now()))?;
+        Some(self.decode())
+    }
+
+    /// What to wait on, unless the last parcel has more. What comes goes to [`Inbox::open`].
+    pub fn parcels(&self) -> Option<&Receiver<Parcel>> {
+        self.frames.is_empty().then_some(&self.parcels)
+    }
+
+    /// Says that the last input has been dealt with.
+    pub fn make_room(&mut self) {
+        self.charge.take_if(|_| self.frames.is_empty());
+    }
+
+    /// A parcel's first input.
+    pub fn open(&mut self, Parcel(content, charge): Parcel) -> Input {
+        self.charge = Some(charge);
+        match content {
+            Content::Input(input) => *input,
+            Content::ShortFrames(frames) => {
+                (self.frames, self.taken) = (frames, 0);
+                self.decode()
+            }
+        }
+    }
+
+    fn decode(&mut self) -> Input {
+        let mut rest = &self.frames[self.taken..];
+        let message = self.decoder.feed(&mut rest);
+        self.taken = self.frames.len() - rest.len();
+        if rest.is_empty() {
+            self.frames = Vec::new();
+        }
+        match message {
+            Ok(message) => Input::Message(message.expect("a run holds whole frames")),
+            Err(error) => Input::Broken(error),
+        }
+    }
+}
+
+struct Reader {
+    limits: Limits,
+    meter: Meter,
+    sender: Sender<Parcel>,
+}
+
+impl Reader {
+    fn send(&self, content: Content, bytes: usize) -> Result<(), SendError<Parcel>> {
+        self.sender.send(Parcel(content, self.meter.charge(bytes)))
+    }
+
+    /// Takes the whole, short frames that `bytes` starts with.
+    fn short_frames<'a>(&self, bytes: &mut &'a [u8]) -> &'a [u8] {
+        let (all, mut headers) = (*bytes, HeaderParser::new(&self.limits));
+        loop {
+            let mut rest = *bytes;
+            let size = headers.feed(&mut rest).ok().flatten().filter(|&size| size <= SHORT_BYTES);
+            match size.and_then(|size| rest.get(size as usize..)) {
+                Some(after) => *bytes = after,
+                None => return &all[..all.len() - bytes.len()],
+            }
+        }
+    }
+
+    fn read(&self, mut input: impl Read) -> Result<Input, SendError<Parcel>> {
+        let (mut decoder, mut buffer) = (MessageDecoder::new(&self.limits), vec![0; READ_BYTES]);
+        let mut is_waiting = false;
+        loop {
+            let mut bytes = match input.read(&mut buffer) {
+                Ok(0) => return Ok(decoder.finish().map_or_else(Input::Broken, |()| Input::Ended)),
+                Ok(len) => &buffer[..len],
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+                Err(error) => return Ok(Input::Failed(error)),
+            };
+            loop {
+                let frames =
+                    if decoder.finish().is_ok() { self.short_frames(&mut bytes) } else { &[] };
+                if frames.is_empty() {
+                    let message = match decoder.feed(&mut bytes) {
+                        Ok(Some(message)) => message,
+                        Ok(None) => break,
+                        Err(error) => return Ok(Input::Broken(error)),
+                    };
+                    let size = usize::try_from(message.size).unwrap_or(usize::MAX / 2);
+                    self.send(Content::Input(Input::Message(message).into()), size)?;
+                } else {
+                    self.send(Content::ShortFrames(frames.into()), frames.len())?;
+                }
+                is_waiting = false;
+                self.meter.wait_for_room();
+            }
+            if !is_waiting && decoder.finish().is_err() {
+                is_waiting = true;
+                self.send(Content::Input(Input::Waiting(Instant::now()).into()), 0)?;
+            }
         }
     }
 }

@@ -1,11 +1,9 @@
-//! Outgoing messages, serialised within the reply limit.
-
-use std::io;
+//! The errors that requests are answered with.
 
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Id, Refusal};
+use super::{Protocol, Refusal};
 use crate::limits::Size;
 
 /// The `error` member of a response. It never quotes the request.
@@ -45,24 +43,21 @@ impl ResponseError {
         }
     }
 
-    /// The answer to an MCP message that was refused. There, one too large to read is a parse error.
-    pub fn for_mcp(refusal: Refusal) -> Self {
-        let mut error = ResponseError::refusing(refusal, &refusal.mcp_code());
-        if let Refusal::TooLarge { .. } = refusal {
-            error.code = Self::PARSE_ERROR;
-        }
-        error
-    }
-
     /// The stable code, if this is a refusal.
     pub fn refusal_code(&self) -> Option<&str> {
         self.data.as_ref()?.get("code")?.as_str()
     }
 
-    fn refusing(refusal: Refusal, code: &str) -> Self {
+    /// The answer to a message that was refused. In MCP, one too large to read is a parse error.
+    pub fn refusing(refusal: Refusal, protocol: Protocol) -> Self {
+        let code = protocol.code(refusal.code());
         let (number, data) = match refusal {
             Refusal::TooLarge { size, limit } => {
-                (Self::INVALID_REQUEST, json!({ "code": code, "size": size.0, "limit": limit.0 }))
+                let is_mcp = protocol == Protocol::Mcp;
+                (
+                    if is_mcp { Self::PARSE_ERROR } else { Self::INVALID_REQUEST },
+                    json!({ "code": code, "size": size.0, "limit": limit.0 }),
+                )
             }
             Refusal::TooDeep { limit } | Refusal::TooWide { limit } => {
                 (Self::INVALID_REQUEST, json!({ "code": code, "limit": limit }))
@@ -87,100 +82,6 @@ impl ResponseError {
 
 impl From<Refusal> for ResponseError {
     fn from(refusal: Refusal) -> Self {
-        ResponseError::refusing(refusal, refusal.code())
-    }
-}
-
-/// The body of a message to send.
-pub struct Outgoing(Vec<u8>);
-
-#[derive(Serialize)]
-struct Versioned<T> {
-    jsonrpc: &'static str,
-    #[serde(flatten)]
-    members: T,
-}
-
-impl Outgoing {
-    fn new(members: impl Serialize, limit: usize) -> Result<Self, ResponseError> {
-        let mut body = Bounded { bytes: Vec::with_capacity(256), limit };
-        match serde_json::to_writer(&mut body, &Versioned { jsonrpc: "2.0", members }) {
-            Ok(()) => Ok(Outgoing(body.bytes)),
-            Err(_) => Err(ResponseError::reply_too_large(Size::of(limit))),
-        }
-    }
-
-    /// A successful response.
-    ///
-    /// # Errors
-    /// As soon as it grows past `limit`.
-    pub fn result(id: &Id, result: impl Serialize, limit: usize) -> Result<Self, ResponseError> {
-        #[derive(Serialize)]
-        struct Members<'a, T> {
-            id: &'a Id,
-            result: T,
-        }
-        Outgoing::new(Members { id, result }, limit)
-    }
-
-    /// A request, or with no id a notification. Parameters of `None` are left out.
-    ///
-    /// # Errors
-    /// As soon as it grows past `limit`.
-    pub fn call(
-        id: Option<&Id>,
-        method: &str,
-        params: Option<impl Serialize>,
-        limit: usize,
-    ) -> Result<Self, ResponseError> {
-        #[derive(Serialize)]
-        struct Members<'a, T> {
-            #[serde(skip_serializing_if = "Option::is_none")]
-            id: Option<&'a Id>,
-            method: &'a str,
-            #[serde(skip_serializing_if = "Option::is_none")]
-            params: Option<T>,
-        }
-        Outgoing::new(Members { id, method, params }, limit)
-    }
-
-    /// A failed response. It is short, and has no limit, so that a refusal can always be explained.
-    pub fn error(id: Option<&Id>, error: &ResponseError) -> Self {
-        #[derive(Serialize)]
-        struct Members<'a> {
-            id: Option<&'a Id>,
-            error: &'a ResponseError,
-        }
-        Outgoing::new(Members { id, error }, usize::MAX).expect("an error is plain JSON")
-    }
-
-    /// The JSON text.
-    pub fn as_bytes(&self) -> &[u8] {
-        &self.0
-    }
-}
-
-struct Bounded {
-    bytes: Vec<u8>,
-    limit: usize,
-}
-
-impl io::Write for Bounded {
-    #[inline]
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.write_all(bytes).map(|()| bytes.len())
-    }
-
-    #[inline]
-    fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
-        if bytes.len() > self.limit - self.bytes.len() {
-            return Err(io::ErrorKind::FileTooLarge.into());
-        }
-        self.bytes.extend_from_slice(bytes);
-        Ok(())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
+        ResponseError::refusing(refusal, Protocol::Lsp)
     }
 }

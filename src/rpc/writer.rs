@@ -1,68 +1,30 @@
 //! The thread that writes messages, so that a client that does not read blocks nothing else.
 
-use std::io::{self, BufWriter, Write};
+use std::io;
 use std::thread::JoinHandle;
 
 use crossbeam_channel::{Receiver, Sender};
 
-use super::Outgoing;
-use crate::limits::{Charge, Meter};
-
-/// A message that counts against the outgoing queue's limit until it is written or dropped.
-pub struct Queued {
-    message: Outgoing,
-    _charge: Charge,
-}
-
-impl Queued {
-    /// Counts `message` on `meter`.
-    pub fn new(message: Outgoing, meter: &Meter) -> Self {
-        Queued { _charge: meter.charge(message.as_bytes().len()), message }
-    }
-
-    /// The length of its body.
-    pub fn size(&self) -> usize {
-        self.message.as_bytes().len()
-    }
-}
-
-/// Writes frames in the order that they are sent.
-pub struct Writer {
-    queue: Option<Sender<Queued>>,
+/// Writes entries in the order that they are sent. Each holds a charge on a meter that bounds them.
+pub struct Writer<T> {
+    queue: Option<Sender<T>>,
     progress: Receiver<()>,
     ended: Receiver<()>,
     thread: JoinHandle<io::Result<()>>,
 }
 
-impl Writer {
-    /// Starts the thread.
-    ///
-    /// # Errors
-    /// When no thread can be started.
-    pub fn spawn(output: impl Write + Send + 'static) -> io::Result<Self> {
-        let mut output = BufWriter::with_capacity(64 * 1024, output);
-        Writer::spawn_with(move |message, is_last| {
-            write!(output, "Content-Length: {}\r\n\r\n", message.as_bytes().len())?;
-            output.write_all(message.as_bytes())?;
-            if is_last { output.flush() } else { Ok(()) }
-        })
-    }
-
-    /// Starts a thread that frames messages its own way. `write` is told if none waits behind one.
-    ///
-    /// # Errors
-    /// When no thread can be started.
-    pub fn spawn_with(
-        mut write: impl FnMut(&Outgoing, bool) -> io::Result<()> + Send + 'static,
+impl<T: Send + 'static> Writer<T> {
+    /// Starts the thread. `write` is told if no entry waits behind one.
+    pub fn spawn(
+        mut write: impl FnMut(&T, bool) -> io::Result<()> + Send + 'static,
     ) -> io::Result<Self> {
-        // The meter that each entry is charged to bounds it.
-        let (queue, queued) = crossbeam_channel::unbounded::<Queued>();
+        let (queue, queued) = crossbeam_channel::unbounded::<T>();
         let (wrote, progress) = crossbeam_channel::bounded(1);
         let (running, ended) = crossbeam_channel::bounded(0);
         let write = move || {
             let _running = running;
             for entry in &queued {
-                write(&entry.message, queued.is_empty())?;
+                write(&entry, queued.is_empty())?;
                 drop(entry);
                 let _ = wrote.try_send(());
             }
@@ -73,7 +35,7 @@ impl Writer {
     }
 
     /// Queues a message. It is dropped if the output has failed.
-    pub fn send(&self, message: Queued) {
+    pub fn send(&self, message: T) {
         if let Some(queue) = &self.queue {
             let _ = queue.send(message);
         }

@@ -2,6 +2,7 @@
 
 use super::sync::{DID_CHANGE, DID_OPEN};
 use super::{Cause, Store};
+use crate::limits::Size;
 use crate::rpc::{Envelope, Refusal};
 use crate::text::{Text, Uri, clip, inert};
 
@@ -26,6 +27,11 @@ impl Loss {
         let raise = flag.map(|flag| format!(" To raise the limit, start plimsoll with {flag}."));
         let fits = if flag.is_some() { " once it fits" } else { "" };
         format!("{name} {why}, so {effect}.{} {heal} the file{fits}.", raise.unwrap_or_default())
+    }
+
+    /// What the user reads of a document whose URI is too long to hold.
+    pub fn explain_long_uri(effect: &str) -> String {
+        format!("A document's URI is over the {} limit, so {effect}.", Size::of(Uri::MAX_BYTES))
     }
 }
 

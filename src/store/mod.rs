@@ -38,7 +38,7 @@ pub struct Held {
     pub version: Option<i64>,
     /// Whether the editor's text has moved on from it. No edit may then be computed from it.
     pub is_stale: bool,
-    /// A hash of the ranged changes that led to it, to know them if they come again.
+    /// A hash of the ranged changes that raised its version, to know them if they come again.
     last_changes: Option<u64>,
 }
 
@@ -164,12 +164,12 @@ impl Store {
         let last_full = changes.iter().rposition(|change| change.range.is_none());
         changes.drain(..last_full.unwrap_or(0));
         let hash = last_full.is_none().then(|| hash(&changes));
-        // Some clients never count versions, so only the very same change is a duplicate.
-        let is_new =
-            |held: &Held| version.is_none() || (version, hash) != (held.version, held.last_changes);
+        let is_new = |held: &Held| (version, hash) != (held.version, held.last_changes);
         if last_full.is_none() && !current.as_ref().is_some_and(is_new) {
             return Update::Ignored;
         }
+        // Some clients never count versions, and their users too press a key twice.
+        let hash = hash.filter(|_| current.as_ref().is_some_and(|held| held.version < version));
         let base = current.map(|held| held.doc);
 
         let (text, mut damage) = (base.as_ref().map(|doc| doc.text.clone()), Damage::default());

@@ -43,7 +43,7 @@ impl From<&str> for Fragment {
 
 impl From<Fragment> for Text {
     fn from(Fragment { small, large, replaced }: Fragment) -> Self {
-        Text { rope: large.unwrap_or_else(|| Rope::from_str(&small)), replaced, keeps_cr: false }
+        Text { rope: large.unwrap_or_else(|| Rope::from_str(&small)), replaced, keeps_cr: None }
     }
 }
 

@@ -30,7 +30,7 @@ impl Text {
     /// The offset of a position. A column past its line's end means that end.
     pub fn offset(&self, position: Position, encoding: Encoding) -> usize {
         let (Span { start, end }, rope) = (self.line(position.line), &self.rope);
-        let end = end + usize::from(self.keeps_cr && self.byte(end) == Some(b'\r'));
+        let end = end + usize::from(self.keeps_cr() && self.byte(end) == Some(b'\r'));
         // No character is shorter in bytes than in columns.
         let column = position.column.min(end - start);
         let offset = match encoding {
@@ -109,7 +109,7 @@ impl<'a> Locator<'a> {
             return self.position;
         }
         for pair in self.ahead[..=step].windows(2) {
-            if pair[0] == b'\n' || (pair[0] == b'\r' && pair[1] != b'\n' && !self.text.keeps_cr) {
+            if pair[0] == b'\n' || (pair[0] == b'\r' && pair[1] != b'\n' && !self.text.keeps_cr()) {
                 self.position = Position { line: self.position.line + 1, column: 0 };
                 continue;
             }

@@ -28,26 +28,29 @@ pub enum LineEnds {
 pub struct Text {
     pub(super) rope: Rope,
     pub(super) replaced: Replaced,
-    pub(super) keeps_cr: bool,
+    /// How its lines are counted, once that is decided: whether a lone CR stays within its line.
+    pub(super) keeps_cr: Option<bool>,
 }
 
 impl Text {
     /// The most characters that may stand for something undecodable. Each edit costs their number.
     pub const MAX_REPLACED: usize = 1 << 16;
 
-    /// The same text, with its lines counted by `ends`.
+    /// The same text, with its lines counted by `ends`, unless that is decided already.
     #[must_use]
     pub fn with_line_ends(self, ends: LineEnds) -> Text {
         let has_only_cr =
             || self.rope.len_lines(LineType::LF) == 1 && self.rope.len_lines(LineType::LF_CR) > 1;
-        Text {
-            keeps_cr: ends == LineEnds::Lf || (ends == LineEnds::OneKind && !has_only_cr()),
-            ..self
-        }
+        let keeps_cr = || ends == LineEnds::Lf || (ends == LineEnds::OneKind && !has_only_cr());
+        Text { keeps_cr: Some(self.keeps_cr.unwrap_or_else(keeps_cr)), ..self }
+    }
+
+    pub(super) fn keeps_cr(&self) -> bool {
+        self.keeps_cr == Some(true)
     }
 
     pub(super) fn line_type(&self) -> LineType {
-        if self.keeps_cr { LineType::LF } else { LineType::LF_CR }
+        if self.keeps_cr() { LineType::LF } else { LineType::LF_CR }
     }
 
     /// Whether more than [`Text::MAX_REPLACED`] characters were replaced, so that not all are known.

@@ -19,6 +19,7 @@ const ESCAPED: &AsciiSet =
 /// use plimsoll::text::Uri;
 ///
 /// assert_eq!(Uri::new("file:///c%3A/caf%C3%A9.json"), Uri::new("file:///C:/café.json"));
+/// assert_eq!(Uri::new("file://localhost/a"), Uri::new("file:/a"));
 /// assert_eq!(Uri::new("file:///a/caf%C3%A9.json").file_name(), "café.json");
 /// ```
 #[derive(Clone, Debug)]
@@ -43,6 +44,9 @@ impl Uri {
         if key.starts_with(b"file:/") && !key.starts_with(b"file://") {
             key.splice(scheme + 1..scheme + 1, *b"//");
         }
+        if key.starts_with(b"file://localhost/") {
+            key.drain("file://".len().."file://localhost".len());
+        }
         if key.starts_with(b"file:///")
             && let [drive, b':', ..] = &mut key["file:///".len()..]
         {
@@ -63,9 +67,15 @@ impl Uri {
 
     /// The path of a `file:` URI that names no host.
     pub fn to_file_path(&self) -> Option<PathBuf> {
-        let path = str::from_utf8(&self.0.key).ok()?.strip_prefix("file://")?;
-        let relative = path.strip_prefix('/').filter(|rest| !rest.starts_with(['/', '\\']))?;
-        Some(PathBuf::from(if cfg!(windows) { relative } else { path }))
+        let path = self.0.key.strip_prefix(b"file://")?;
+        let relative =
+            path.strip_prefix(b"/").filter(|rest| !matches!(rest, [b'/' | b'\\', ..]))?;
+        let path = if cfg!(windows) { relative } else { path };
+        #[cfg(unix)]
+        let path = <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(path);
+        #[cfg(not(unix))]
+        let path = str::from_utf8(path).ok()?;
+        Some(path.into())
     }
 
     /// The client's spelling.

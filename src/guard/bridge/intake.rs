@@ -67,7 +67,7 @@ impl Sink for Intake {
     }
 
     fn post(&self, message: Outgoing) {
-        self.queue(message.as_bytes());
+        self.queue(&message.to_vec());
     }
 
     fn progress(&self) -> Option<u64> {

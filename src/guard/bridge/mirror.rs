@@ -52,7 +52,7 @@ impl Message {
     pub fn own(id: Option<&str>, method: &str, params: Option<impl serde::Serialize>) -> Self {
         let id = id.map(|id| Id::String(id.into()));
         let call = crate::rpc::Outgoing::call(id.as_ref(), method, params, usize::MAX);
-        Message::new(call.map(|call| call.as_bytes().into()).unwrap_or_default())
+        Message::new(call.map(|call| call.to_vec()).unwrap_or_default())
     }
 
     pub fn is(&self, method: &str) -> bool {

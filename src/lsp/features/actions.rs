@@ -10,7 +10,7 @@ use crate::lang::FormatOptions;
 use crate::lsp::convert::{Range, TextEdit};
 use crate::lsp::diagnostics::Diagnostic;
 use crate::lsp::dispatch::Call;
-use crate::lsp::snapshot::{Handled, Snapshot};
+use crate::lsp::snapshot::{Handled, Rewrite, Snapshot};
 use crate::lsp::state::State;
 use crate::lsp::workers::Lane;
 use crate::rpc::{Params, Refusal, ResponseError};
@@ -155,8 +155,8 @@ pub struct Sort {
     options: Option<Options>,
 }
 
-pub fn sort(snapshot: &Snapshot, Sort { options }: Sort) -> Handled<Vec<TextEdit>> {
-    perform(snapshot, "source.sort.json", options.map(Into::into))
+pub fn sort(snapshot: &Snapshot, Sort { options }: Sort) -> Handled<Rewrite> {
+    perform(snapshot, "source.sort.json", options.map(Into::into)).map(Rewrite)
 }
 
 fn perform(

@@ -3,8 +3,8 @@
 use serde::Deserialize;
 
 use crate::lang::FormatOptions;
-use crate::lsp::convert::{Range, TextEdit};
-use crate::lsp::snapshot::{Handled, Snapshot};
+use crate::lsp::convert::Range;
+use crate::lsp::snapshot::{Handled, Rewrite, Snapshot};
 use crate::text::Span;
 
 #[derive(Deserialize)]
@@ -42,15 +42,15 @@ pub struct Part {
     range: Range,
 }
 
-pub fn document(snapshot: &Snapshot, Whole { options }: Whole) -> Handled<Vec<TextEdit>> {
+pub fn document(snapshot: &Snapshot, Whole { options }: Whole) -> Handled<Rewrite> {
     format(snapshot, None, options)
 }
 
-pub fn range(snapshot: &Snapshot, Part { options, range }: Part) -> Handled<Vec<TextEdit>> {
+pub fn range(snapshot: &Snapshot, Part { options, range }: Part) -> Handled<Rewrite> {
     format(snapshot, Some(snapshot.ranges().span(range)), options)
 }
 
-fn format(snapshot: &Snapshot, span: Option<Span>, options: Options) -> Handled<Vec<TextEdit>> {
+fn format(snapshot: &Snapshot, span: Option<Span>, options: Options) -> Handled<Rewrite> {
     let Snapshot { language, doc, cx, .. } = snapshot;
-    snapshot.edits(|out| language.format(doc, span, &options.into(), cx, out))
+    snapshot.edits(|out| language.format(doc, span, &options.into(), cx, out)).map(Rewrite)
 }

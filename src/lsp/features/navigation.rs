@@ -13,7 +13,8 @@ use crate::lsp::snapshot::{Handled, Snapshot};
 use crate::lsp::workers::Lane;
 
 fn location(found: lang::Location, client: &Client) -> Location {
-    Location { range: Ranges::new(&found.text, client.encoding).range(&found.span), uri: found.uri }
+    let text = found.text.with_line_ends(client.line_ends);
+    Location { range: Ranges::new(&text, client.encoding).range(&found.span), uri: found.uri }
 }
 
 fn locations(found: Capped<lang::Location>, client: &Client) -> Vec<Location> {

@@ -80,6 +80,7 @@ fn text_edits(
     snapshot: &Snapshot,
     FileEdits { text, mut edits, .. }: FileEdits,
 ) -> Result<Vec<TextEdit>, EditError> {
+    let text = text.with_line_ends(snapshot.client.line_ends);
     let mut merged = Edits::new(&text, &snapshot.cx.limits);
     edits.iter().try_for_each(|edit| merged.replace(edit.span.clone(), &edit.text))?;
     if edits.len() > snapshot.cx.limits.max_edits {

@@ -15,11 +15,11 @@ use tokio::sync::Semaphore;
 use super::Access;
 use super::rejection::{Rejection, Response};
 use super::sessions::Sessions;
+use crate::limits::Limits;
 use crate::limits::mcp::McpLimits;
-use crate::limits::{Limits, Size};
 use crate::mcp::handler::Handler;
 use crate::mcp::{Server, link, semaphore};
-use crate::rpc::{Envelope, FrameError, Gate, Refusal};
+use crate::rpc::{Envelope, FrameError, Gate, Gathered, Gatherer};
 
 const PATH: &str = "/mcp";
 
@@ -133,30 +133,13 @@ impl Front {
 
     /// Reads a body through the gate. One that is too large is not kept, but its id is found.
     async fn message(&self, body: Incoming) -> (Envelope, Result<Bytes, Rejection>) {
-        let (limits, limit) = (&*self.limits, self.limits.max_message_bytes as u64);
-        let (mut gate, mut kept) = (Gate::for_mcp(limits), Vec::new());
-        let take = |bytes: &[u8], size| {
-            if size > limit {
-                kept = Vec::new();
-                gate.lift_limits();
-            } else {
-                kept.extend_from_slice(bytes);
-            }
-            gate.feed(bytes);
-        };
-        let size = read(body, limits.max_discard_bytes.max(limit), take, limits).await;
-        let (envelope, verdict) = gate.finish();
-        let message = size.and_then(|size| {
-            let checked = if size > limit {
-                Err(Refusal::TooLarge { size: Size(size), limit: Size(limit) })
-            } else if std::str::from_utf8(&kept).is_err() {
-                Err(Refusal::NotUtf8)
-            } else {
-                verdict.and(link::check_envelope(&envelope))
-            };
-            checked.map(|()| kept.into()).map_err(Rejection::Message)
-        });
-        (envelope, message)
+        let (limits, limit) = (&*self.limits, self.limits.max_message_bytes);
+        let mut gatherer = Gatherer::new(limit, Gate::for_mcp(limits));
+        let take = |bytes: &[u8], size| gatherer.push(bytes, size);
+        let size = read(body, limits.max_discard_bytes.max(limit as u64), take, limits).await;
+        let Gathered { envelope, text, .. } = gatherer.finish(*size.as_ref().unwrap_or(&0));
+        let text = text.and_then(|text| link::check_envelope(&envelope).map(|()| text.into()));
+        (envelope, size.and_then(|_| text.map_err(Rejection::Message)))
     }
 
     fn admit(&self, head: &mut Parts, envelope: &Envelope) -> Result<(), Rejection> {

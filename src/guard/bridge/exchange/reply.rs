@@ -20,7 +20,7 @@ use crate::guard::pending::plain;
 use crate::guard::relay::answered_id;
 use crate::guard::{Protocol, Side, shape};
 use crate::limits::Size;
-use crate::rpc::{Envelope, Gate, Id, Line, LineFramer, Refusal};
+use crate::rpc::{Envelope, Gate, Gathered, Id, LineFramer, Refusal};
 
 const TOOLS_LIST: &str = "tools/list";
 const HEADER_MISMATCH: i64 = -32020;
@@ -73,7 +73,7 @@ impl Exchange<'_> {
     }
 
     /// Deals with an event's data. It fails if the stream is of no more use.
-    fn take_event(&mut self, data: Line) -> Result<(), Failure> {
+    fn take_event(&mut self, data: Gathered) -> Result<(), Failure> {
         let is_answer = self.awaits(&data.envelope);
         match self.take(data.into()) {
             // Any other event that is no message is as harmless as a stray line.

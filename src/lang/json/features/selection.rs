@@ -19,7 +19,8 @@ pub fn spans(tree: &Tree<'_>, offset: usize) -> Vec<Span> {
         let is_wrapped = item.value.kind() == Type::String || item.value.role().opens();
         for (span, is_wrapped) in key.into_iter().chain([(value.clone(), is_wrapped)]) {
             if is_wrapped && span.len() > 2 {
-                grow(tree.text.floor(span.start + 1)..tree.text.floor(span.end - 1));
+                let is_closed = matches!(tree.text.byte(span.end - 1), Some(b'"' | b']' | b'}'));
+                grow(tree.text.floor(span.start + 1)..span.end - usize::from(is_closed));
             }
             grow(span);
         }

@@ -79,7 +79,7 @@ impl<'a, S: Sink> Parser<'a, S> {
         let bytes = self.bytes;
         if self.state.expect == Expect::Start {
             self.state.expect = Expect::Root;
-            if bytes.len() > BYTE_ORDER_MARK.len() && bytes.starts_with(BYTE_ORDER_MARK) {
+            if bytes.starts_with(BYTE_ORDER_MARK) {
                 self.at = BYTE_ORDER_MARK.len();
             }
         }

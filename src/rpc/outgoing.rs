@@ -1,0 +1,197 @@
+//! Outgoing messages, serialised within the reply limit.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::{Id, ResponseError};
+use crate::limits::Size;
+
+/// How much of a long string is escaped at a time.
+const ESCAPED_BYTES: usize = 16 * 1024;
+
+/// The body of a message to send.
+pub struct Outgoing {
+    json: Vec<u8>,
+    /// The content of strings, each with its place in `json`. It is escaped only as it is written,
+    /// so that a document's new text is held once.
+    texts: Vec<(usize, String)>,
+    len: usize,
+    limit: usize,
+}
+
+#[derive(Serialize)]
+struct Members<'a, P, R> {
+    jsonrpc: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    id: Option<Option<&'a Id>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    method: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    params: Option<P>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    result: Option<R>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<&'a ResponseError>,
+}
+
+impl<P, R> Default for Members<'_, P, R> {
+    fn default() -> Self {
+        Members { jsonrpc: "2.0", id: None, method: None, params: None, result: None, error: None }
+    }
+}
+
+impl Outgoing {
+    fn new(
+        limit: usize,
+        fill: impl FnOnce(&mut Filling) -> io::Result<()>,
+    ) -> Result<Self, ResponseError> {
+        let mut filling =
+            Filling(Outgoing { json: Vec::with_capacity(256), texts: Vec::new(), len: 0, limit });
+        match fill(&mut filling) {
+            Ok(()) => Ok(filling.0),
+            Err(_) => Err(ResponseError::reply_too_large(Size::of(limit))),
+        }
+    }
+
+    /// A successful response. It fails as soon as it grows past `limit`.
+    pub fn result(id: &Id, result: impl Serialize, limit: usize) -> Result<Self, ResponseError> {
+        let members =
+            Members::<(), _> { id: Some(Some(id)), result: Some(result), ..Members::default() };
+        Outgoing::new(limit, |out| out.value(&members))
+    }
+
+    /// The same, for a result that is a list of edits.
+    pub fn edits(
+        id: &Id,
+        edits: Vec<lsp_types::TextEdit>,
+        limit: usize,
+    ) -> Result<Self, ResponseError> {
+        Outgoing::new(limit, |out| {
+            out.write_all(br#"{"jsonrpc":"2.0","id":"#)?;
+            out.value(id)?;
+            out.write_all(br#","result":["#)?;
+            for (at, edit) in edits.into_iter().enumerate() {
+                out.write_all(if at == 0 { br#"{"range":"# } else { br#",{"range":"# })?;
+                out.value(&edit.range)?;
+                out.write_all(br#","newText":""#)?;
+                out.text(edit.new_text)?;
+                out.write_all(br#""}"#)?;
+            }
+            out.write_all(b"]}")
+        })
+    }
+
+    /// A request, or with no id a notification. Parameters of `None` are left out.
+    pub fn call(
+        id: Option<&Id>,
+        method: &str,
+        params: Option<impl Serialize>,
+        limit: usize,
+    ) -> Result<Self, ResponseError> {
+        let (id, method) = (id.map(Some), Some(method));
+        let members = Members::<_, ()> { id, method, params, ..Members::default() };
+        Outgoing::new(limit, |out| out.value(&members))
+    }
+
+    /// A failed response. It is short, and has no limit, so that a refusal can always be explained.
+    pub fn error(id: Option<&Id>, error: &ResponseError) -> Self {
+        let members = Members::<(), ()> { id: Some(id), error: Some(error), ..Members::default() };
+        Outgoing::new(usize::MAX, |out| out.value(&members)).expect("an error is plain JSON")
+    }
+
+    /// The length of its JSON text.
+    pub fn size(&self) -> usize {
+        self.len
+    }
+
+    pub fn write_to(&self, out: &mut impl Write) -> io::Result<()> {
+        let (mut written, mut escaped) = (0, Vec::new());
+        for (at, text) in &self.texts {
+            out.write_all(&self.json[std::mem::replace(&mut written, *at)..*at])?;
+            let mut rest = text.as_str();
+            while !rest.is_empty() {
+                let end = (ESCAPED_BYTES..rest.len()).find(|&end| rest.is_char_boundary(end));
+                let part;
+                (part, rest) = rest.split_at(end.unwrap_or(rest.len()));
+                escaped.clear();
+                json_escape_simd::escape_into(part, &mut escaped);
+                out.write_all(&escaped[1..escaped.len() - 1])?;
+            }
+        }
+        out.write_all(&self.json[written..])
+    }
+
+    pub fn to_vec(&self) -> Vec<u8> {
+        let mut bytes = Vec::with_capacity(self.len);
+        self.write_to(&mut bytes).expect("memory takes every write");
+        bytes
+    }
+}
+
+struct Filling(Outgoing);
+
+impl Filling {
+    #[inline]
+    fn grow(&mut self, bytes: usize) -> io::Result<()> {
+        self.0.len += bytes;
+        if self.0.len > self.0.limit { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(()) }
+    }
+
+    fn value(&mut self, value: &impl Serialize) -> io::Result<()> {
+        Ok(serde_json::to_writer(self, value)?)
+    }
+
+    fn text(&mut self, text: String) -> io::Result<()> {
+        let added = |byte: u8| match byte {
+            b'"' | b'\\' | 0x08..=b'\n' | 0x0C | b'\r' => 1,
+            ..b' ' => 5,
+            _ => 0,
+        };
+        // A sum that fits a byte lets the compiler take many at once.
+        let sum = |bytes: &[u8]| usize::from(bytes.iter().map(|&byte| added(byte)).sum::<u8>());
+        let (whole, rest) = text.as_bytes().as_chunks::<48>();
+        self.grow(text.len() + whole.iter().map(|bytes| sum(bytes)).sum::<usize>() + sum(rest))?;
+        self.0.texts.push((self.0.json.len(), text));
+        Ok(())
+    }
+}
+
+impl Write for Filling {
+    #[inline]
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.write_all(bytes).map(|()| bytes.len())
+    }
+
+    #[inline]
+    fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.grow(bytes.len())?;
+        self.0.json.extend_from_slice(bytes);
+        Ok(())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn edits_are_written_as_any_result_is_and_their_size_is_exact() {
+        let every = String::from_iter(('\0'..='\u{7F}').chain(['é', '\u{2028}', '😀']));
+        let texts =
+            ["", "\0", &"\u{1F}".repeat(99), &every, &every.repeat(999), &"😀".repeat(9999)];
+        let edits = texts.map(|text| lsp_types::TextEdit::new(Default::default(), text.into()));
+        for count in 0..=edits.len() {
+            let (id, edits) = (Id::from(7), &edits[..count]);
+            let plain = Outgoing::result(&id, edits, usize::MAX).unwrap().to_vec();
+            let lazy = Outgoing::edits(&id, edits.into(), plain.len()).unwrap();
+            assert_eq!(lazy.size(), plain.len());
+            assert!(lazy.to_vec() == plain);
+            assert!(Outgoing::edits(&id, edits.into(), plain.len() - 1).is_err());
+        }
+    }
+}
