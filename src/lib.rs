@@ -39,6 +39,11 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#![cfg_attr(
+    not(feature = "cli"),
+    allow(dead_code, unused_imports, reason = "one feature uses only some of what they all share")
+)]
+
 #[cfg(feature = "cli")]
 pub mod cli;
 #[cfg(feature = "guard")]

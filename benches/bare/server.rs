@@ -9,7 +9,7 @@ use async_lsp::stdio::{PipeStdin, PipeStdout};
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> async_lsp::Result<()> {
-    let (server, _) = async_lsp::MainLoop::new_server(|_| {
+    let (server, _client) = async_lsp::MainLoop::new_server(|_| {
         let mut router = Router::new(());
         router
             .request::<Initialize, _>(|_, _| async { Ok(InitializeResult::default()) })

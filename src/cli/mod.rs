@@ -29,6 +29,28 @@ Examples:
 
 Sizes are written as 4096, 64KiB or 8MiB, and times in seconds.";
 
+/// Parts of the names of the shared flags that bear on any command that reads files, and on `check`.
+const FILE_FLAGS: &[&str] = &[
+    "document-bytes",
+    "document-depth",
+    "reply",
+    "gwdk-bytes",
+    "offline",
+    "trust-host",
+    "catalog",
+    "cache-dir",
+];
+const CHECK_FLAGS: &[&str] = &["diagnostics", "schema", "index"];
+
+/// Every command takes the shared flags, so that one list will do for all. Its help shows only these.
+fn showing(command: Command, parts: &[&str]) -> Command {
+    command.mut_args(|arg| {
+        let is_named = |part: &&str| arg.get_id().as_str().contains(part);
+        let is_idle = arg.is_global_set() && !parts.iter().chain(&["log-level"]).any(is_named);
+        if is_idle { arg.hide(true) } else { arg }
+    })
+}
+
 fn command() -> Command {
     Command::new(env!("CARGO_PKG_NAME"))
         .version(env!("CARGO_PKG_VERSION"))
@@ -41,15 +63,16 @@ fn command() -> Command {
         .arg(logging::arg())
         .args(schema_flags::args())
         .args(limit_flags::args(Limits::ALL, &Limits::default()))
-        .subcommand(check::command())
-        .subcommand(fmt::command())
-.subcommand(mcp::command())
-.subcommand(guard::command())
+        .subcommand(check::command().defer(|it| showing(it, &[FILE_FLAGS, CHECK_FLAGS].concat())))
+        .subcommand(fmt::command().defer(|it| showing(it, FILE_FLAGS)))
+        .subcommand(mcp::command())
+        .subcommand(guard::command())
         .subcommand(Command::new("lsp").about("Serve an editor, as with no command"))
         .subcommand(
             Command::new("completions")
                 .about("Print a shell's completion script")
-                .arg(Arg::new(SHELL).required(true).value_parser(value_parser!(Shell))),
+                .arg(Arg::new(SHELL).required(true).value_parser(value_parser!(Shell)))
+.defer(|it| showing(it, &[])),
         )
 }
 

@@ -53,6 +53,11 @@ pub fn options(matches: &ArgMatches) -> Options {
     }
 }
 
+/// A loader that waits for downloads, for a command that soon ends.
+pub fn loader_for_command(matches: &ArgMatches) -> Loader {
+    Loader::new(Options { waits: true, looks_once: true, ..options(matches) })
+}
+
 /// The JSON language for an editor.
 pub fn json(matches: &ArgMatches) -> Json {
     Json::new(Loader::new(options(matches)))

@@ -17,6 +17,8 @@ pub struct Document {
     pub uri: Uri,
     /// The editor's name for its language.
     pub language_id: Arc<str>,
+    /// Whether the user chose that language, whatever its name says.
+    pub is_language_chosen: bool,
     /// Its text.
     pub text: Text,
     /// The URI of a schema that the user chose for it, in the place of any that would be found.
@@ -62,6 +64,7 @@ impl Document {
             uri,
             language_id: language_id.into(),
             text,
+            is_language_chosen: false,
             schema: None,
             revision: 0,
             history: Arc::default(),

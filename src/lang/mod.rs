@@ -16,6 +16,7 @@ mod spelling;
 mod tokens;
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use serde_json::Value;
 
@@ -39,6 +40,8 @@ pub struct Context {
     pub limits: Arc<Limits>,
     /// Long work checks this now and then.
     pub cancel: Cancel,
+    /// When it was asked for, if by an editor. What was looked up since then is fresh enough for it.
+    pub asked_at: Option<Instant>,
 }
 
 /// Why a language gave no answer.
@@ -166,6 +169,11 @@ pub trait Language: Send + Sync {
         out: &mut Edits<'_>,
     ) -> Answer<()> {
         Ok(())
+    }
+
+    /// The first fault that a command should have mended before it rewrites the document's file.
+    fn syntax_fault(&self, doc: &Document, cx: &Context) -> Answer<Option<Diagnostic>> {
+        Ok(None)
     }
 
     /// Lists the actions on offer at `span`.

@@ -55,13 +55,17 @@ impl Diagnostic {
         }
     }
 
+    /// The place of the one that is least missed: the last of the mildest.
+    pub(crate) fn mildest(all: &[Diagnostic]) -> Option<usize> {
+        (0..all.len()).max_by_key(|&at| all[at].severity)
+    }
+
     /// The diagnostics of a list. If it was cut, the last of its mildest gives way to one that says so.
     pub fn say_if_cut(list: Capped<Diagnostic>) -> Vec<Diagnostic> {
         let is_cut = list.is_cut();
         let mut all = list.into_vec();
         if is_cut {
-            let mildest = (0..all.len()).max_by_key(|&at| all[at].severity);
-            let last = mildest.map(|at| all.remove(at));
+            let last = Diagnostic::mildest(&all).map(|at| all.remove(at));
             let message = format!(
                 "There are more problems than the {} that are shown. \
                  To raise the limit, start plimsoll with --max-diagnostics.",
@@ -69,10 +73,7 @@ impl Diagnostic {
             );
             let (span, severity) = last.map_or((0..0, Severity::Warning), |d| (d.span, d.severity));
             let code = Some(DiagnosticCode::Name("lsp_too_many_diagnostics"));
-            all.insert(
-                mildest.unwrap_or(0),
-                Diagnostic { code, ..Diagnostic::new(span, severity, message) },
-            );
+            all.push(Diagnostic { code, ..Diagnostic::new(span, severity, message) });
         }
         all
     }

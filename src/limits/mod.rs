@@ -16,7 +16,7 @@ use std::time::Duration;
 pub use cancel::{Cancel, Cancelled};
 pub use capped::Capped;
 pub(crate) use lock::lock;
-pub use meter::{Charge, Meter};
+pub(crate) use meter::{Charge, Meter};
 pub use size::{Size, SizeError};
 use table::limits;
 pub use table::{Limit, Unit};
@@ -35,7 +35,7 @@ pub(crate) fn glob_bytes(glob: &str) -> usize {
 }
 
 /// How many threads share a job that is worth splitting into at most `parts`.
-pub fn threads_for(parts: usize) -> usize {
+pub(crate) fn threads_for(parts: usize) -> usize {
     const MAX_THREADS: usize = 8;
     // Asking the system takes longer than a small job.
     let cores = || std::thread::available_parallelism().map_or(1, usize::from);

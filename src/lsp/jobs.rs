@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hasher};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::time::Instant;
 
 use crossbeam_channel::Receiver;
 
@@ -95,7 +96,11 @@ impl Jobs {
         work: impl FnOnce(Context) -> Outcome + Send + 'static,
     ) {
         let (job, replies) = (self.next, self.replies.clone());
-        let cx = Context { limits: self.limits.clone(), cancel: Cancel::default() };
+        let cx = Context {
+            limits: self.limits.clone(),
+            cancel: Cancel::default(),
+            asked_at: Some(Instant::now()),
+        };
         self.next += 1;
         let (cancel, is_published) = (cx.cancel.clone(), matches!(purpose, Purpose::Publish(_)));
         self.table.insert(

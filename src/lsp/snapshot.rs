@@ -66,7 +66,11 @@ impl Snapshot {
             doc,
             version,
             client: state.client.clone(),
-            cx: Context { limits: state.limits.clone(), cancel: Default::default() },
+            cx: Context {
+                limits: state.limits.clone(),
+                cancel: Default::default(),
+                asked_at: None,
+            },
             is_about_one_place: false,
             note: Cell::default(),
         })

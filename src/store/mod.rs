@@ -5,7 +5,7 @@
 
 mod budget;
 mod loss;
-pub mod sync;
+pub(crate) mod sync;
 #[cfg(test)]
 mod tests;
 
@@ -14,7 +14,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 pub use budget::{Budget, OverBudget};
-pub use loss::Loss;
+pub(crate) use loss::Loss;
 
 use crate::lang::Document;
 use crate::limits::Limits;

@@ -47,6 +47,14 @@ impl From<Fragment> for Text {
     }
 }
 
+impl<'a> FromIterator<&'a str> for Text {
+    fn from_iter<I: IntoIterator<Item = &'a str>>(parts: I) -> Self {
+        let mut text = TextBuilder::new(usize::MAX);
+        parts.into_iter().for_each(|part| text.push(part.as_bytes()));
+        text.finish().unwrap_or_default().into()
+    }
+}
+
 /// Shows the length alone, so that a document's content cannot reach a log.
 impl fmt::Debug for Fragment {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

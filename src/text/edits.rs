@@ -1,7 +1,10 @@
 //! Collecting a formatter's many small changes into a few edits that an editor applies at once.
 
-use super::{Batch, Span, Splice, Text, TextBuilder};
+use super::{Batch, Span, Splice, Text};
 use crate::limits::{Limits, Size};
+
+/// Less text than this is not worth an edit more to leave out of a reply.
+const LONG_BYTES: usize = 64 * 1024;
 
 /// New text for a span.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,7 +51,8 @@ pub enum EditError {
 
 /// A sink for changes to a text, given in order. It merges them to fit [`Limits::max_edits`].
 ///
-/// Changes on one line are always merged, because editors pay for the whole line on each edit.
+/// Changes on one line are merged, because editors pay for the whole line on each edit, unless a good
+/// part of a large text lies between them.
 ///
 /// ```
 /// use plimsoll::limits::Limits;
@@ -90,7 +94,7 @@ impl<'a> Edits<'a> {
     }
 
     /// An empty set for the same text and limits, for another thread's share of the work.
-    pub fn sibling(&self) -> Self {
+    pub(crate) fn sibling(&self) -> Self {
         Edits { edits: Vec::new(), settled_bytes: 0, ..*self }
     }
 
@@ -107,7 +111,9 @@ impl<'a> Edits<'a> {
         let kept = self.edits.last().map(|last| last.span.end..span.start);
         let barrier = kept.clone().and_then(|kept| text.first_replaced(kept));
         let is_near = |kept: &Span| {
-            kept.len() <= self.merge_distance || text.line_of(kept.start) == text.line_of(kept.end)
+            let is_most = kept.len() > LONG_BYTES.max(text.len() / 8);
+            kept.len() <= self.merge_distance
+                || (!is_most && text.line_of(kept.start) == text.line_of(kept.end))
         };
         let is_full = self.edits.len() == self.max_edits;
         match (barrier, kept) {
@@ -151,7 +157,7 @@ impl<'a> Edits<'a> {
     }
 
     /// For many small changes within `window`, which is a copy of the text from `start`.
-    pub fn batch<'b>(&'b mut self, start: usize, window: &'b str) -> Batch<'a, 'b> {
+    pub(crate) fn batch<'b>(&'b mut self, start: usize, window: &'b str) -> Batch<'a, 'b> {
         let is_decoded = self.text.first_replaced(start..start + window.len()).is_none();
         let reach = if is_decoded { self.merge_distance } else { 0 };
         Batch::new(self, start, window, reach)
@@ -177,9 +183,7 @@ impl<'a> Edits<'a> {
 
     /// The text as the edits leave it.
     pub fn applied(self) -> Text {
-        let mut new = TextBuilder::new(usize::MAX);
-        self.text.edited(0, &self.edits).for_each(|part| new.push(part.as_bytes()));
-        new.finish().unwrap_or_default().into()
+        self.text.edited(0, &self.edits).collect()
     }
 
     /// The edits, in order and apart from one another.

@@ -8,6 +8,9 @@
 /// assert_eq!(plimsoll::text::clip("a\nbcd", 3), "a\\nb…");
 /// ```
 pub fn clip(text: &str, max_chars: usize) -> String {
+    if text.len() <= max_chars && text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+        return text.into();
+    }
     let mut clipped = String::new();
     let mut chars = text.chars();
     for c in chars.by_ref().take(max_chars) {

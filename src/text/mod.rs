@@ -15,7 +15,7 @@ pub(crate) mod scan;
 mod tests;
 mod uri;
 
-pub use batch::Batch;
+pub(crate) use batch::Batch;
 pub use builder::{Fragment, TextBuilder};
 pub use damage::{Damage, Splice};
 pub use edits::{Edit, EditError, Edits};

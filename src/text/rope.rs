@@ -105,16 +105,18 @@ impl Text {
     /// The first line's ending, if there is more than one line.
     pub fn line_ending(&self) -> Option<&'static str> {
         let end = self.line(0).end;
-        Some(match (self.byte(end)?, self.byte(end + 1)) {
-            (b'\r', Some(b'\n')) => "\r\n",
-            (b'\r', _) => "\r",
-            _ => "\n",
-        })
+        super::scan::line_ending(self.slice(end..end + 2).as_bytes())
     }
 
     /// The text of `span`, in the pieces that it is stored in.
     pub fn chunks(&self, span: Span) -> impl Iterator<Item = &str> {
         self.rope.slice(self.clamp(span)).chunks()
+    }
+
+    /// The text from `offset` on, as far as it is stored in one piece.
+    pub(crate) fn piece(&self, offset: usize) -> &str {
+        let (piece, start) = self.rope.get_chunk(offset).unwrap_or_default();
+        piece.get(offset - start..).unwrap_or_default()
     }
 
     /// The text of `span` in one piece, which is a copy unless it is short.

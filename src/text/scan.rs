@@ -1,6 +1,6 @@
-//! Finding the bytes that interrupt a JSON string, sixteen at a time.
+//! Finding the bytes that interrupt a JSON string, or end a line.
 //!
-//! Most strings are a few bytes long, so this is inlined where a call to `memchr` would cost more
+//! Most strings are a few bytes long, so their search is inlined where a call to `memchr` would cost more
 //! than the search.
 
 use wide::u8x16;
@@ -43,4 +43,13 @@ pub fn unescaped(letter: u8) -> Option<u8> {
         table
     };
     Some(TABLE[usize::from(letter)]).filter(|&byte| byte != 0)
+}
+
+/// The first line ending, if there is one.
+pub fn line_ending(bytes: &[u8]) -> Option<&'static str> {
+    Some(match bytes[memchr::memchr2(b'\n', b'\r', bytes)?..] {
+        [b'\r', b'\n', ..] => "\r\n",
+        [b'\r', ..] => "\r",
+        _ => "\n",
+    })
 }

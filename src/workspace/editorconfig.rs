@@ -40,8 +40,8 @@ impl Configs {
             // The parser's own reader fails on a byte-order mark in front of a section.
             let read = source::read(file, None, MAX_CONFIG_BYTES);
             let text = read.map_err(|e| refuse(e.to_string()))?.0.to_string();
-            let mut parser =
-                ConfigParser::new(text.as_bytes()).map_err(|e| refuse(format!("{e}.")))?;
+            let mut parser = ConfigParser::new(text.as_bytes())
+                .map_err(|e| refuse(format!("before its first section: {e}.")))?;
             let sections: Result<_, _> = parser.by_ref().collect();
             let sections =
                 sections.map_err(|e| refuse(format!("line {}: {e}.", parser.line_no())))?;

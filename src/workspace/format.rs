@@ -4,21 +4,16 @@ use super::source::Charset;
 use super::{check, names};
 use crate::lang::gwdk::Gwdk;
 use crate::lang::json::Json;
-use crate::lang::{
-    Answer, Context, Diagnostic, DiagnosticCode, Document, FormatOptions, Language, Severity,
-};
-use crate::limits::{Capped, Limits};
+use crate::lang::{Answer, Context, Diagnostic, Document, FormatOptions, Language};
+use crate::limits::Limits;
 use crate::text::{Edit, Edits};
 
 const SORT_ACTION: &str = "source.sort.json";
-/// The `.gwdk` faults that leave a file's structure in doubt. Others are no reason not to format.
-const GWDK_SYNTAX: [&str; 3] = ["parse_error", "view_parse_error", "unterminated_string"];
 
-/// Formats any language. It reads nothing but the document: it needs no schema and no project.
+/// Formats any language. It needs no project, and a schema only where that may allow comments.
 #[derive(Default)]
 pub struct Formatter {
-    /// JSON, which may be told of settings.
-    pub json: Json,
+    json: Json,
     gwdk: Gwdk,
 }
 
@@ -34,6 +29,11 @@ pub struct Wishes {
 }
 
 impl Formatter {
+    /// A formatter that goes by the settings and the schemas of `json`.
+    pub fn new(json: Json) -> Self {
+        Formatter { json, gwdk: Gwdk::default() }
+    }
+
     /// The edits that format a document, or else the first reason not to touch it.
     ///
     /// A text keeps its final newline if it has one.
@@ -51,7 +51,7 @@ impl Formatter {
         let language: &dyn Language = if is_gwdk { &self.gwdk } else { &self.json };
         if let Some(fault) = check::undecodable(text, charset).next() {
             return Ok(Err(fault));
-        } else if let Some(fault) = obstacle(language, doc, cx)? {
+        } else if let Some(fault) = language.syntax_fault(doc, cx)? {
             return Ok(Err(check::lone_returns(text).filter(|_| is_gwdk).unwrap_or(fault)));
         }
         let backwards = (0..text.len()).rev().map_while(|at| text.byte(at));
@@ -65,14 +65,4 @@ impl Formatter {
         }
         Ok(Ok(edits.into_vec()))
     }
-}
-
-fn obstacle(language: &dyn Language, doc: &Document, cx: &Context) -> Answer<Option<Diagnostic>> {
-    let mut found = Capped::new(cx.limits.max_diagnostics.max(1));
-    language.diagnostics(doc, cx, &mut found)?;
-    Ok(found.into_vec().into_iter().find(|found| match found.code {
-        Some(code) if check::is_gap(code) => true,
-        Some(DiagnosticCode::Name(name)) if !GWDK_SYNTAX.contains(&name) => false,
-        _ => found.severity == Severity::Error,
-    }))
 }

@@ -1,13 +1,13 @@
 //! The crate's one HTTP client, and a `GET` that is bounded in time and size.
 
 use std::io::Read;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use ureq::config::ConfigBuilder;
 use ureq::http::header::{self, HeaderName};
 use ureq::http::{Response, StatusCode};
-use ureq::tls::{TlsConfig, TlsConfigBuilder};
+use ureq::tls::{Certificate, RootCerts, TlsConfig, TlsConfigBuilder};
 use ureq::typestate::AgentScope;
 use ureq::{Agent, Body, Proxy};
 
@@ -72,15 +72,25 @@ impl From<ureq::Error> for Error {
     }
 }
 
-/// The settings for TLS, which trust the public certificate authorities.
+/// The settings for TLS, which trust the public certificate authorities and the system's.
 pub fn tls() -> TlsConfigBuilder {
     #[allow(
         deprecated,
         reason = "it lacks post-quantum key exchange, but is small and builds anywhere"
     )]
     let provider = rustls::crypto::ring::default_provider();
-    TlsConfig::builder().unversioned_rustls_crypto_provider(Arc::new(provider))
+    TlsConfig::builder()
+        .unversioned_rustls_crypto_provider(Arc::new(provider))
+        .root_certs(ROOTS.clone())
 }
+
+/// A company's proxy signs with an authority of its own, and a small container lists none at all.
+static ROOTS: LazyLock<RootCerts> = LazyLock::new(|| {
+    let system = rustls_native_certs::load_native_certs().certs;
+    let system = system.iter().map(|der| Certificate::from_der(der).to_owned());
+    let public = webpki_root_certs::TLS_SERVER_ROOT_CERTS.iter();
+    public.map(|der| Certificate::from_der(der)).chain(system).into()
+});
 
 /// The settings of a client that follows no redirect and takes any status for an answer.
 ///

@@ -1,27 +1,27 @@
 //! Files on disk and schemas from afar, which the front ends share and languages never read themselves.
 
 #[cfg(feature = "mcp")]
-pub mod check;
+pub(crate) mod check;
 #[cfg(feature = "mcp")]
-pub mod editorconfig;
+pub(crate) mod editorconfig;
 #[cfg(any(feature = "gwdk", feature = "schemas"))]
 mod files;
 #[cfg(feature = "mcp")]
-pub mod format;
+pub(crate) mod format;
 #[cfg(feature = "gwdk")]
 pub mod gwdk;
-#[cfg(any(feature = "schemas", feature = "guard"))]
-pub mod http;
+#[cfg(feature = "http-client")]
+pub(crate) mod http;
 #[cfg(feature = "mcp")]
-pub mod names;
+pub(crate) mod names;
 #[cfg(any(feature = "gwdk", feature = "schemas"))]
 mod root;
 #[cfg(feature = "schemas")]
 pub mod schemas;
 #[cfg(feature = "mcp")]
-pub mod shelf;
+pub(crate) mod shelf;
 #[cfg(feature = "mcp")]
-pub mod source;
+pub(crate) mod source;
 
 #[cfg(any(feature = "gwdk", feature = "schemas"))]
 pub use root::Root;

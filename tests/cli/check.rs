@@ -90,3 +90,20 @@ fn a_limit_is_never_a_pass_and_names_its_flag() {
     let ran = check(&folder, "b.jsonc --max-diagnostics 2").exits(1);
     assert_eq!(ran.found(), ["b.jsonc:1:4 519", "b.jsonc:1:9 lsp_too_many_diagnostics"]);
 }
+
+#[test]
+fn a_chosen_language_beats_the_name() {
+    let folder = Workspace::new(&[("a.jsonl", "[\n1\n]"), ("tsconfig.json", "[1,] // c")]);
+    check(&folder, "--language json a.jsonl").exits(0);
+    check(&folder, "--language jsonc tsconfig.json").exits(0);
+    assert_eq!(check(&folder, "--language json tsconfig.json").exits(1).found().len(), 2);
+}
+
+#[test]
+fn a_last_error_is_shown_among_too_many_warnings() {
+    let folder = Workspace::new(&[("a.json", r#"{"a":1,"a":1,"a":1,"a":1 "b":1}"#)]);
+    assert_eq!(
+        check(&folder, "--max-diagnostics 3 a.json").exits(1).found(),
+        ["a.json:1:8 520", "a.json:1:26 514", "a.json:1:14 lsp_too_many_diagnostics"]
+    );
+}

@@ -113,3 +113,34 @@ fn permissions_and_links_are_kept_and_a_formatted_file_is_not_rewritten() {
     set_permissions(folder.path("locked.json"), Permissions::from_mode(0o444)).unwrap();
     run(&folder, "fmt locked.json").refuses("read-only");
 }
+
+#[test]
+fn only_a_fault_of_syntax_keeps_a_file_from_being_formatted() {
+    let folder = Workspace::new(&[
+        ("s.json", "{\n  \"allowComments\": true\n}"),
+        ("a.json", "{\"$schema\":\"s.json\"// c\n}"),
+        ("a.page.gwdk", "package a\nview {\n<p>no route</p>\n}\n"),
+    ]);
+    run(&folder, "fmt").exits(0);
+    assert_eq!(folder.read("a.json"), "{\n  \"$schema\": \"s.json\" // c\n}");
+    assert!(folder.read("a.page.gwdk").contains("\n  <p>"));
+    pipe(&folder, "fmt -", "[] // c").refuses("Comments are not allowed");
+}
+
+#[test]
+fn sorting_keeps_the_order_that_is_a_package_s_meaning() {
+    let before = r#"{"name":"a","exports":{".":{"require":1,"default":2}},"bin":{"b":1,"a":2}}"#;
+    let after = r#"{"bin":{"a":2,"b":1},"exports":{".":{"require":1,"default":2}},"name":"a"}"#;
+    let sorted = |name| {
+        let line = format!("fmt --sort-keys --stdin-filename {name} -");
+        pipe(&Workspace::new(&[]), &line, before).exits(0).out.replace([' ', '\n'], "")
+    };
+    assert_eq!(sorted("package.json"), after);
+    assert!(sorted("other.json").contains(r#"{"default":2,"require":1}"#));
+}
+
+#[test]
+fn vs_code_s_setting_keeps_lines() {
+    let folder = Workspace::new(&[("settings", r#"{"json.format.keepLines": true}"#)]);
+    assert_eq!(pipe(&folder, "fmt --settings settings -", "[1,2]").exits(0).out, "[ 1, 2 ]");
+}

@@ -31,3 +31,12 @@ fn every_flag_in_the_manual_exists() {
     let usage = words.take_while(|word| *word != "cargo").filter(is_flag);
     assert_eq!(Vec::from_iter(usage.filter(|flag| !help.contains(flag))), [""; 0]);
 }
+
+#[test]
+fn a_command_s_help_lists_only_the_flags_that_bear_on_it() {
+    let help = |command: &str| run(&Workspace::new(&[]), &format!("{command} --help")).exits(0).out;
+    assert!(help("check").contains("--max-schema-steps") && help("fmt").contains("--max-reply"));
+    for command in ["check", "fmt", "completions"] {
+        assert!(!["--stdio", "--max-header"].iter().any(|flag| help(command).contains(flag)));
+    }
+}

@@ -57,6 +57,7 @@ fn faults_do_not_hide_one_another() {
 
 #[test]
 fn an_empty_document_is_no_fault() {
+    check_as("a.json", "json", "\u{FEFF}", &[]);
     check_as("a.json", "json", "", &[]);
     check_as("a.jsonc", "jsonc", " // soon\n", &[]);
 }
@@ -133,5 +134,31 @@ fn the_json_parsing_suite() {
         }
     }
     assert_eq!(wrong, [""; 0], "of {} files", files.len());
+    client.finish();
+}
+
+#[test]
+fn settings_are_laid_over_the_initial_options() {
+    let mut params = crate::support::pulling();
+    params["initializationOptions"] = json!({"json": {"validate": {"comments": "ignore"}}});
+    let mut client = Client::start_as(&[], params);
+    let buffer = client.open("a.json", "[1,] // c");
+    for (settings, count) in [
+        (json!({}), 1),
+        (json!({"json": {"validate": {"trailingCommas": "ignore"}}}), 0),
+        (json!({"json": {"validate": {"comments": "error"}}}), 2),
+    ] {
+        client.configure(settings);
+        assert_eq!(client.diagnostics(&buffer).len(), count);
+    }
+    client.finish();
+}
+
+#[test]
+fn a_warning_and_not_an_error_gives_way_to_the_word_that_there_are_more() {
+    let mut client = Client::start(&["--max-diagnostics", "3"]);
+    let buffer = client.open("a.json", r#"{"a":1,"a":1,"a":1,"a":1 "b":1}"#);
+    let codes = Vec::from_iter(client.diagnostics(&buffer).iter().map(|it| it["code"].clone()));
+    assert_eq!(codes, [json!(520), json!(514), json!("lsp_too_many_diagnostics")]);
     client.finish();
 }

@@ -113,3 +113,8 @@ fn status_counts_refusals_by_code() {
     assert_eq!(client.status()["refusals"], refusals);
     client.finish();
 }
+
+#[test]
+fn a_notification_with_an_overlong_method_gets_no_reply() {
+    check(&[], format!(r#"{{"jsonrpc":"2.0","method":"{}"}}"#, "m".repeat(300)), None);
+}

@@ -140,3 +140,26 @@ fn diagnostics_are_pushed_to_a_client_that_cannot_pull() {
     assert_eq!(client.expect("textDocument/publishDiagnostics")["diagnostics"], json!([]));
     client.finish();
 }
+
+#[test]
+fn a_client_that_never_counts_versions_can_make_the_same_edit_twice() {
+    let mut client = Client::start(&[]);
+    let mut buffer = client.open("a.json", r#"["xyz"]"#);
+    for _ in 0..2 {
+        let change = buffer.replace(2..3, "");
+        let document = json!({"uri": buffer.uri, "version": buffer.version});
+        let params = json!({"textDocument": document, "contentChanges": [change]});
+        client.notify("textDocument/didChange", params);
+    }
+    assert_eq!(client.formatted(&buffer, formatting_options()), "[\n  \"z\"\n]");
+    client.finish();
+}
+
+#[test]
+fn the_user_is_told_of_a_uri_that_is_too_long() {
+    let mut client = Client::start(&[]);
+    client.open(&"a".repeat(20_000), "[]");
+    let told = client.expect("window/showMessage")["message"].to_string();
+    assert!(told.contains("URI is over the 16 KiB limit"), "{told}");
+    client.finish();
+}

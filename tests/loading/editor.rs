@@ -91,3 +91,14 @@ fn the_editor_can_ask_for_validation() {
     }
     client.finish();
 }
+
+#[test]
+fn an_editor_that_is_slow_to_supply_a_schema_holds_nothing_up_for_long() {
+    let scene = Scene::new(&[]);
+    let mut client = scene.start(&["--max-pending-requests", "1", "--schema-timeout", "3600"]);
+    let doc = scene.open_naming(&client, "doc.json", "vscode://schemas/a");
+    assert!(client.diagnostics(&doc).is_empty());
+    client.answer("vscode/content", json!(needs("late")));
+    client.status();
+    says(&mut client, &doc, &["late"]);
+}

@@ -5,6 +5,8 @@ vim.filetype.add({
     jsonc = "jsonc",
     jsonl = "jsonl",
     ndjson = "jsonl",
+    jsonlines = "jsonl",
+    ldjson = "jsonl",
     gwdk = "gwdk",
   },
 })

@@ -10,7 +10,7 @@ use crate::lang::json::Json;
 use crate::lang::json::schema::{SchemaSource, Schemas};
 use crate::lang::{Answer, Context, Document, Event};
 use crate::limits::lock;
-use crate::workspace::schemas::{Loader, Options};
+use crate::workspace::schemas::Loader;
 
 /// How much of a document could be checked.
 #[derive(Clone)]
@@ -22,8 +22,10 @@ pub enum Coverage {
 }
 
 pub fn json(matches: &ArgMatches) -> Json {
-    let options = Options { waits: true, looks_once: true, ..schema_flags::options(matches) };
-    Json::new(Recorder { loader: Loader::new(options), chosen: Mutex::default() })
+    Json::new(Recorder {
+        loader: schema_flags::loader_for_command(matches),
+        chosen: Mutex::default(),
+    })
 }
 
 /// The coverage of a document whose diagnostics have been computed by [`json`].

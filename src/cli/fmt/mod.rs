@@ -16,6 +16,8 @@ use super::run::finding::Finding;
 use super::run::inputs::Origin;
 use super::run::pieces::Piece;
 use super::run::{self, Job, Refusal, Run};
+use super::schema_flags;
+use crate::lang::json::Json;
 use crate::lang::{Context, Event, Failure, Language};
 use crate::limits::Limits;
 use crate::text::{Edit, EditError, Text};
@@ -64,14 +66,15 @@ pub fn main(matches: &ArgMatches) -> ExitCode {
         // To know that a file would change, there is no need for room for any new text.
         let limits = Limits { max_reply_bytes: 0, ..Limits::clone(&run.cx.limits) };
         let listing = Context { limits: limits.into(), ..run.cx.clone() };
+        let json = Json::new(schema_flags::loader_for_command(matches));
+        json.notice(Event::Settings(&run.settings));
         let format = Format {
-            formatter: Formatter::default(),
+            formatter: Formatter::new(json),
             mode,
             sorts_keys: matches.get_flag(SORT_KEYS),
             differ: Differ::new(console),
             cx: if mode == Mode::List { &listing } else { &run.cx },
         };
-        format.formatter.json.notice(Event::Settings(&run.settings));
         let mut styles = Styles::new(matches);
         let takes = |uri: &_| !names::is_generated(uri);
         run.through(takes, |piece| styles.of(piece), &format, &mut Outlet::new(mode), console)

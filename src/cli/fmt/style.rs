@@ -8,6 +8,8 @@ use clap::{Arg, ArgAction, ArgMatches};
 use crate::cli::run::Refusal;
 use crate::cli::run::pieces::Piece;
 use crate::lang::FormatOptions;
+use crate::lang::json::is_spaced;
+use crate::text::scan::line_ending;
 use crate::workspace::Root;
 use crate::workspace::editorconfig::Configs;
 use crate::workspace::format::Wishes;
@@ -45,25 +47,6 @@ pub struct Styles {
     /// What the batches so far show of the current file.
     line_ending: Option<&'static str>,
     is_spaced: Option<bool>,
-}
-
-/// Whether a space follows the first colon or comma outside a string, if there is one.
-fn is_spaced(lines: &[u8]) -> Option<bool> {
-    let (mut in_string, mut is_escaped) = (false, false);
-    let separator = lines.iter().position(|&byte| {
-        in_string ^= byte == b'"' && !is_escaped;
-        is_escaped = byte == b'\\' && !is_escaped;
-        !in_string && matches!(byte, b':' | b',')
-    });
-    separator.map(|at| lines.get(at + 1) == Some(&b' '))
-}
-
-fn line_ending(lines: &[u8]) -> Option<&'static str> {
-    Some(match lines[memchr::memchr2(b'\n', b'\r', lines)?..] {
-        [b'\r', b'\n', ..] => "\r\n",
-        [b'\r', ..] => "\r",
-        _ => "\n",
-    })
 }
 
 impl Styles {
@@ -104,7 +87,7 @@ impl Styles {
         let lead = self.line_ending.map(|ending| [record, ending].concat()).unwrap_or_default();
         if let Some(batch) = piece.batch() {
             self.line_ending = self.line_ending.or_else(|| line_ending(&batch.bytes));
-            self.is_spaced = self.is_spaced.or_else(|| is_spaced(&batch.bytes));
+            self.is_spaced = self.is_spaced.or_else(|| is_spaced(batch.bytes.iter().copied()));
         }
         lead
     }

@@ -51,6 +51,7 @@ pub struct Input {
     pub absolute: PathBuf,
     pub uri: Uri,
     pub language_id: &'static str,
+    pub is_language_chosen: bool,
     pub origin: Origin,
 }
 
@@ -145,6 +146,7 @@ impl Inputs {
             absolute,
             uri,
             language_id,
+            is_language_chosen: self.language_id.is_some(),
             origin,
         }
     }

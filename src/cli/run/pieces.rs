@@ -114,6 +114,8 @@ impl Piece {
             Content::Lines(batch) => (batch.text(lead), batch.charset),
             Content::Failed(error) => return Err(error),
         };
-        Ok((Document::new(input.uri.clone(), input.language_id, text), charset))
+        let mut doc = Document::new(input.uri.clone(), input.language_id, text);
+        doc.is_language_chosen = input.is_language_chosen;
+        Ok((doc, charset))
     }
 }

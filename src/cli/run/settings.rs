@@ -33,6 +33,8 @@ pub fn parse(text: Text, charset: Charset) -> Result<Value, Refusal> {
     let mut settings = Value::Null;
     // Keys are in order, so an object comes before the dotted keys that add to it.
     for (key, value) in written {
+        // VS Code's client sends this one to its server under another name.
+        let key = if key == "json.format.keepLines" { "json.keepLines.enable" } else { &key };
         *key.splitn(MAX_PARTS, '.').fold(&mut settings, member) = value;
     }
     for name in SWITCHES {

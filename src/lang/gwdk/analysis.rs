@@ -40,6 +40,7 @@ impl Analysis {
         let cap = limits.max_diagnostics.saturating_add(1);
         let mut faults = Faults::new(&source, cap);
         let file = parse(&doc.uri, &source, limits, &mut faults);
+        faults.end_syntax();
         let check = || {
             let mut faults = Faults::new(&source, cap);
             if fits {

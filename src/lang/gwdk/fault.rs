@@ -47,6 +47,8 @@ pub(super) struct Fault {
     /// The earlier thing that this one repeats or contradicts.
     pub first: Option<At>,
     pub fix: Option<Fix>,
+    /// Whether the parser reported it, or it says that some of the file was not parsed.
+    pub is_syntax: bool,
 }
 
 impl Fault {
@@ -89,14 +91,23 @@ impl<'a> Faults<'a> {
         message: impl Display,
     ) -> Reported<'a, '_> {
         self.count += 1;
-        self.is_limited |= matches!(code, LIMIT | TOO_DEEP);
+        let is_limit = matches!(code, LIMIT | TOO_DEEP);
+        self.is_limited |= is_limit;
         let room = &mut self.room[usize::from(severity != Severity::Error)];
         if *room == 0 {
             return Reported(None);
         }
         *room -= 1;
         let (at, message) = (place.within(self.source), message.to_string());
-        self.list.push(Fault { code, severity, at, message, first: None, fix: None });
+        self.list.push(Fault {
+            code,
+            severity,
+            at,
+            message,
+            first: None,
+            fix: None,
+            is_syntax: is_limit,
+        });
         Reported(Some(self))
     }
 
@@ -129,6 +140,11 @@ impl<'a> Faults<'a> {
         }
         let known = known.into_iter().take(self.fuel).inspect(|_| self.fuel -= 1);
         spelling::meant(word, (word.len() / 3).min(2), known)
+    }
+
+    /// Says that the errors so far are the parser's.
+    pub fn end_syntax(&mut self) {
+        self.list.iter_mut().for_each(|it| it.is_syntax |= it.severity == Severity::Error);
     }
 
     /// Adds the faults that were collected apart.

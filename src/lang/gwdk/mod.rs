@@ -22,8 +22,9 @@ use serde_json::Value;
 use analysis::Analysis;
 use editor::{GoSources, Request};
 use fault::{Fault, Faults};
+pub use project::Config;
 use project::Freshness;
-pub use project::{CONFIG_FILE, Config, Disk, Index, Order, Root, Survey, is_skipped};
+pub(crate) use project::{CONFIG_FILE, Disk, Index, Order, Root, Survey, is_skipped};
 
 use super::{
     Action, Answer, Completion, Context, Diagnostic, Document, Event, Feature, FileEdits, Fold,
@@ -63,7 +64,7 @@ fn is_gwdk(uri: &Uri, language_id: &str) -> bool {
 
 impl Gwdk {
     /// The language, with an index of the files that `disk` finds.
-    pub fn on(disk: impl Disk + 'static) -> Gwdk {
+    pub(crate) fn on(disk: impl Disk + 'static) -> Gwdk {
         Gwdk { index: Arc::new(Index::on(Box::new(disk))), go: GoSources::default() }
     }
 
@@ -105,8 +106,7 @@ fn with_faults<T>(
     if is_cut {
         all.sort_by_key(|fault| fault.severity != Severity::Error);
         all.truncate(cap);
-        // The last one stays last, since it gives way to the word that the list is cut.
-        all[..cap.saturating_sub(1)].sort_by_key(|fault| fault.at.start());
+        all.sort_by_key(|fault| fault.at.start());
     }
     take(all, is_cut)
 }
@@ -181,6 +181,11 @@ impl Language for Gwdk {
         out: &mut Edits<'_>,
     ) -> Answer<()> {
         format::format(&self.index.analysis(doc, &cx.limits).file, span, cx, out)
+    }
+
+    fn syntax_fault(&self, doc: &Document, cx: &Context) -> Answer<Option<Diagnostic>> {
+        let analysis = self.index.analysis(doc, &cx.limits);
+        Ok(analysis.faults.iter().find(|fault| fault.is_syntax).map(Fault::diagnostic))
     }
 
     fn actions(

@@ -50,15 +50,17 @@ impl Dialect {
     pub fn of(doc: &Document) -> Dialect {
         match (&*doc.language_id, known(&doc.uri, KNOWN)) {
             (id, _) if LINES_IDS.contains(&id) => Dialect::Lines,
-            (_, Some(dialect)) => dialect,
-            ("jsonc" | "snippets", None) => Dialect::Jsonc,
-            (_, None) => Dialect::Json,
+            ("jsonc", Some(Dialect::Lenient)) => Dialect::Lenient,
+            (_, Some(dialect)) if !doc.is_language_chosen => dialect,
+            ("jsonc" | "snippets", _) => Dialect::Jsonc,
+            _ => Dialect::Json,
         }
     }
 
     /// Whether a document is [`Dialect::Lines`], which is quicker to tell.
     pub fn is_lines(doc: &Document) -> bool {
-        LINES_IDS.contains(&&*doc.language_id) || known(&doc.uri, &KNOWN[..1]).is_some()
+        LINES_IDS.contains(&&*doc.language_id)
+            || (!doc.is_language_chosen && known(&doc.uri, &KNOWN[..1]).is_some())
     }
 }
 

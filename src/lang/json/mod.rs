@@ -4,7 +4,8 @@
 //! about on the index, and `features` answer the editor.
 
 mod dialect;
-pub mod explore;
+#[cfg(feature = "mcp")]
+pub(crate) mod explore;
 mod features;
 mod hex_color;
 mod index;
@@ -21,11 +22,12 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 use serde_json::Value;
 
 use self::dialect::Dialect;
-pub use self::dialect::known_language_id;
+pub(crate) use self::dialect::known_language_id;
+pub(crate) use self::features::format::is_spaced;
 use self::features::{
     colors, completion, diagnostics, folds, format, hover, outline, references, selection, sort,
 };
-use self::index::Index;
+use self::index::{Index, Recent};
 use self::schema::{SchemaSource, Schemas};
 use self::settings::Settings;
 use self::syntax::{Class, Rules};
@@ -59,6 +61,7 @@ pub struct Json {
     settings: RwLock<Arc<Settings>>,
     host: OnceLock<Host>,
     block_bytes: usize,
+    recent: Recent,
     source: Option<Box<dyn SchemaSource>>,
     features: Vec<Feature>,
 }
@@ -85,8 +88,8 @@ impl Json {
     /// Indexes in blocks smaller than usual, so that short texts exercise what long ones do.
     /// It changes no answer.
     pub fn with_block_bytes(block_bytes: usize) -> Self {
-        let (settings, host) = Default::default();
-        Json { settings, host, block_bytes, source: None, features: FEATURES.into() }
+        let (settings, host, recent) = Default::default();
+        Json { settings, host, block_bytes, recent, source: None, features: FEATURES.into() }
     }
 
     /// A document's own `$schema`.
@@ -107,7 +110,12 @@ impl Json {
             None => {
                 let lines = Dialect::is_lines(doc);
                 let rules = Rules { lines, max_depth: cx.limits.max_document_depth };
-                Ok(Index::build(&doc.text, rules, self.block_bytes, &cx.cancel)?)
+                Ok(Index::build(
+                    &doc.text,
+                    rules,
+                    (self.block_bytes, self.recent.clone()),
+                    &cx.cancel,
+                )?)
             }
         })
     }
@@ -170,6 +178,7 @@ impl Language for Json {
         self.source.iter().for_each(|source| source.notice(event));
         match event {
             Event::Started(host) => drop(self.host.set(host.clone())),
+            Event::Closed(_) => self.recent.clear(),
             Event::Settings(all) => {
                 let settings = Settings::read(all);
                 if settings != *self.settings() {
@@ -323,6 +332,22 @@ impl Language for Json {
         self.with_sound_tree(doc, cx, |tree| format::format(tree, span, &options, cx, out))
     }
 
+    fn syntax_fault(&self, doc: &Document, cx: &Context) -> Answer<Option<Diagnostic>> {
+        self.with_tree(doc, cx, |tree| {
+            let first = |schemas: Option<&Schemas>| {
+                let leniency = || self.settings().leniency(Dialect::of(doc), schemas);
+                diagnostics::first_error(tree, leniency)
+            };
+            // Schemas can take a download, so they are looked for only where they could excuse a fault.
+            match first(None) {
+                Some(_) if !tree.index.has(Class::Error) => {
+                    Ok(first(self.schemas(doc, tree, cx)?.as_deref()))
+                }
+                fault => Ok(fault),
+            }
+        })
+    }
+
     fn actions(
         &self,
         doc: &Document,
@@ -366,6 +391,6 @@ impl Language for Json {
             return Ok(());
         }
         let options = options.map(|options| self.format_options(options));
-        self.with_sound_tree(doc, cx, |tree| sort::sort(tree, options.as_ref(), cx, out))
+        self.with_sound_tree(doc, cx, |tree| sort::sort(tree, &doc.uri, options.as_ref(), cx, out))
     }
 }

@@ -1,8 +1,13 @@
 //! One block's tokens, parsed on demand.
 
+use std::ops::Deref;
+use std::sync::Arc;
+
 use super::index::{Index, Window};
 use super::syntax::{Fault, Role, Sink};
 use crate::text::{Span, Text};
+
+const ALONE: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Token {
@@ -11,8 +16,8 @@ pub struct Token {
     pub starts_item: bool,
     /// The containers around it. Brackets count as outside their own.
     depth: u32,
-    /// For an opening bracket, the index of its closing one, or 0 if that is in a later block.
-    close: u32,
+    /// For a bracket, the index of its partner, or [`ALONE`] if that is in another block.
+    partner: u32,
     /// Offsets in the block. A token starts near the block's start, but may be of any length.
     start: u32,
     end: usize,
@@ -25,7 +30,7 @@ impl Token {
 
     /// The index of the bracket that closes this one, if it is in the same block.
     pub fn close(&self) -> Option<usize> {
-        (self.close > 0).then_some(self.close as usize)
+        (self.role.opens() && self.partner != ALONE).then_some(self.partner as usize)
     }
 
     /// Where it is in its block.
@@ -39,17 +44,25 @@ pub struct Tape {
     /// Where the block starts in the document.
     pub start: usize,
     pub window: Window,
-    pub tokens: Vec<Token>,
+    parsed: Arc<Parsed>,
+}
+
+impl Deref for Tape {
+    type Target = Parsed;
+
+    fn deref(&self) -> &Parsed {
+        &self.parsed
+    }
 }
 
 impl Tape {
     pub fn parse(index: &Index, text: &Text, block: usize) -> Tape {
         let window = Window::new(index, text, block);
-        let len = index.blocks.get(block).len;
-        let recorder =
-            Recorder { tokens: Vec::with_capacity(len.min(1 << 15) / 3), open: Vec::new() };
-        let tokens = index.replay(block, &window, recorder).tokens;
-        Tape { block, start: index.blocks.start(block), window, tokens }
+        let parsed = index.recall(block, || {
+            let tokens = Vec::with_capacity(index.blocks.get(block).len.min(1 << 15) / 3);
+            index.replay(block, &window, Parsed { tokens, closes: Vec::new(), opens: Vec::new() })
+        });
+        Tape { block, start: index.blocks.start(block), window, parsed }
     }
 
     /// Where a token is in the document.
@@ -69,24 +82,59 @@ impl Tape {
     }
 }
 
-struct Recorder {
-    tokens: Vec<Token>,
-    open: Vec<usize>,
+/// The part of a tape that does not depend on where its block is.
+pub struct Parsed {
+    pub tokens: Vec<Token>,
+    /// The brackets whose partners are in earlier blocks, and in later ones, each in order.
+    closes: Vec<usize>,
+    opens: Vec<usize>,
 }
 
-impl Sink for Recorder {
+impl Parsed {
+    /// The first token that can be within `depth` containers.
+    pub fn first_within(&self, depth: usize) -> usize {
+        let at = self.closes.partition_point(|&at| self.tokens[at].depth() > depth);
+        self.closes.get(at).copied().filter(|&at| self.tokens[at].depth() == depth).unwrap_or(0)
+    }
+
+    /// The end of the tokens that can be.
+    pub fn end_within(&self, depth: usize) -> usize {
+        let at = self.opens.partition_point(|&at| self.tokens[at].depth() < depth);
+        let open = self.opens.get(at).filter(|&&at| self.tokens[at].depth() == depth);
+        open.map_or(self.tokens.len(), |at| at + 1)
+    }
+
+    /// The index of the token after this one, or after all that it holds if that is deeper than `depth`.
+    pub fn next(&self, at: usize, depth: usize) -> usize {
+        let token = &self.tokens[at];
+        let holds_deeper = token.role.opens() && token.depth() >= depth;
+        if holds_deeper { self.tokens.len().min(token.partner as usize) } else { at + 1 }
+    }
+
+    /// The same, for the token before.
+    pub fn previous(&self, at: usize, depth: usize) -> Option<usize> {
+        let token = &self.tokens[at];
+        if token.role == Role::Close && token.depth() >= depth {
+            return (token.partner != ALONE).then_some(token.partner as usize);
+        }
+        at.checked_sub(1)
+    }
+}
+
+impl Sink for Parsed {
     #[inline(always)]
     fn token(&mut self, role: Role, span: Span, depth: usize, starts_item: bool) {
-        let at = self.tokens.len();
+        let (at, mut partner) = (self.tokens.len(), ALONE);
         if role.opens() {
-            self.open.push(at);
-        } else if role == Role::Close
-            && let Some(open) = self.open.pop()
-        {
-            self.tokens[open].close = at as u32;
+            self.opens.push(at);
+        } else if role == Role::Close {
+            match self.opens.pop() {
+                Some(open) => (self.tokens[open].partner, partner) = (at as u32, open as u32),
+                None => self.closes.push(at),
+            }
         }
         let (depth, start) = (depth as u32, span.start as u32);
-        self.tokens.push(Token { role, starts_item, depth, close: 0, start, end: span.end });
+        self.tokens.push(Token { role, starts_item, depth, partner, start, end: span.end });
     }
 
     fn fault(&mut self, _: Fault) {}

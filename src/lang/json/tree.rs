@@ -107,6 +107,12 @@ pub struct Tree<'a> {
     tapes: RefCell<VecDeque<Rc<Tape>>>,
 }
 
+/// The tokens before `end` that are within `depth` containers, the last first.
+fn within(tape: &Tape, end: usize, depth: usize) -> impl Iterator<Item = usize> {
+    let places = std::iter::successors(end.checked_sub(1), move |&at| tape.previous(at, depth));
+    places.filter(move |&at| tape.tokens[at].depth() <= depth)
+}
+
 impl<'a> Tree<'a> {
     pub fn new(index: &'a Index, text: &'a Text) -> Self {
         Tree { index, text, tapes: RefCell::default() }
@@ -141,10 +147,11 @@ impl<'a> Tree<'a> {
                 if token.depth() <= depth && wanted(token) {
                     return Some(Node { tape, at });
                 }
-                at = token.close().filter(|_| token.depth() >= depth).unwrap_or(at + 1);
+                at = tape.next(at, depth);
             }
             let later = tape.block + 1..self.index.blocks.len();
-            (tape, at) = (self.tape(self.index.blocks.reaching(later, depth).next()?.0), 0);
+            tape = self.tape(self.index.blocks.reaching(later, depth).next()?.0);
+            at = tape.first_within(depth);
         }
     }
 
@@ -158,12 +165,12 @@ impl<'a> Tree<'a> {
     ) -> Option<Node> {
         let (mut tape, mut at) = (tape.clone(), at);
         loop {
-            let mut before = tape.tokens[..at].iter();
-            if let Some(at) = before.rposition(|token| token.depth() <= depth && wanted(token)) {
+            let found = within(&tape, at, depth).find(|&at| wanted(&tape.tokens[at]));
+            if let Some(at) = found {
                 return Some(Node { tape, at });
             }
             tape = self.tape(self.index.blocks.reaching(0..tape.block, depth).next_back()?.0);
-            at = tape.tokens.len();
+            at = tape.end_within(depth);
         }
     }
 
@@ -171,7 +178,7 @@ impl<'a> Tree<'a> {
     pub fn last(&self, node: &Node) -> Node {
         let close = || match node.token().close() {
             Some(at) => Some(Node { tape: node.tape.clone(), at }),
-            None => self.forward(&node.tape, node.at + 1, node.depth(), |_| true),
+            None => self.forward(&node.tape, node.tape.tokens.len(), node.depth(), |_| true),
         };
         node.role().opens().then(close).flatten().unwrap_or_else(|| node.clone())
     }
@@ -198,10 +205,12 @@ impl<'a> Tree<'a> {
 
     /// The item that a token belongs to, or else the last one before it in the same container.
     pub fn item_of(&self, node: &Node) -> Option<Item> {
-        let depth = node.depth();
-        let is_edge = |token: &Token| token.starts_item || token.depth() < depth;
-        let first = self.backward(&node.tape, node.at + 1, depth, is_edge)?;
-        self.item(Some(first).filter(|first| first.depth() == depth)?)
+        self.last_item(&node.tape, node.at + 1, node.depth())
+    }
+
+    fn last_item(&self, tape: &Rc<Tape>, end: usize, depth: usize) -> Option<Item> {
+        let first = self.backward(tape, end, depth, |it| it.starts_item || it.depth() < depth);
+        self.item(first.filter(|first| first.depth() == depth)?)
     }
 
     /// A container's items, or with none given the root values.
@@ -232,15 +241,33 @@ impl<'a> Tree<'a> {
                 skipped -= block.last_items(depth);
             }
         }
-        let is_edge = move |token: &Token| token.starts_item || token.depth() < depth;
         std::iter::from_fn(move || {
-            let first = if is_scalar { None } else { self.forward(&tape, at, depth, is_edge) };
-            let item = self.item(first.filter(|first| first.depth() == depth)?)?;
-            (tape, at) =
-                (item.value.tape.clone(), item.value.token().close().unwrap_or(item.value.at + 1));
+            let item = if is_scalar { None } else { self.next_item(&tape, at, depth) }?;
+            (tape, at) = (item.value.tape.clone(), item.value.tape.next(item.value.at, depth));
             Some(item)
         })
         .skip(skipped)
+    }
+
+    fn next_item(&self, tape: &Rc<Tape>, at: usize, depth: usize) -> Option<Item> {
+        let first = self.forward(tape, at, depth, |it| it.starts_item || it.depth() < depth);
+        self.item(first.filter(|first| first.depth() == depth)?)
+    }
+
+    /// The next item in the same container.
+    pub fn item_after(&self, Item { value, .. }: &Item) -> Option<Item> {
+        self.next_item(&value.tape, value.tape.next(value.at, value.depth()), value.depth())
+    }
+
+    /// The one before.
+    pub fn item_before(&self, item: &Item) -> Option<Item> {
+        self.last_item(&item.first().tape, item.first().at, item.first().depth())
+    }
+
+    /// Only a root's first members are looked at, so that the cost does not follow its size.
+    fn root_keys(&self, block: usize, key: &str) -> impl Iterator<Item = usize> {
+        const SEARCH_BYTES: usize = 2 << 20;
+        self.index.places_of_key((block, 1), key, SEARCH_BYTES).into_iter().flatten()
     }
 
     /// Rules most keys out of the first root value with no parse.
@@ -252,7 +279,7 @@ impl<'a> Tree<'a> {
             return has(key) || has("\\u");
         }
         let is_open = first.exit_depth() > 0 && first.last_items(0) == 1;
-        !is_open || self.index.root_keys(0, key).next().is_some()
+        !is_open || self.root_keys(0, key).next().is_some()
     }
 
     /// The first member with this key in the first root value, if that is an object.
@@ -265,20 +292,18 @@ impl<'a> Tree<'a> {
         if root.written_whole().is_some() {
             return self.items(Some(&root)).find(has_key);
         }
-        let offsets = self.index.root_keys(root.block(), key);
-        // After a fault, the block may open a second root too.
-        let own = offsets.filter(|&offset| offset < self.span(&root).end);
-        own.filter_map(|offset| self.item_of(&self.token_at(offset)?)).find(has_key)
+        let offsets = self.root_keys(root.block(), key);
+        offsets.filter_map(|offset| self.item_of(&self.token_at(offset)?)).find(has_key)
     }
 
-    /// How many items start at `depth` before a token, in the container that is open there.
-    fn items_before(&self, node: &Node, depth: usize) -> usize {
-        let mut count = 0;
-        for token in node.tape.tokens[..node.at].iter().rev() {
+    /// An item's place in its container, from 0.
+    pub fn position(&self, item: &Item) -> usize {
+        let (node, depth, mut count) = (item.first(), item.first().depth(), 0);
+        for token in within(&node.tape, node.at, depth).map(|at| &node.tape.tokens[at]) {
             if token.depth() < depth {
                 return count;
             }
-            count += usize::from(token.depth() == depth && token.starts_item);
+            count += usize::from(token.starts_item);
         }
         for (_, block) in self.index.blocks.reaching(0..node.tape.block, depth).rev() {
             count += block.last_items(depth);
@@ -289,15 +314,10 @@ impl<'a> Tree<'a> {
         count
     }
 
-    /// An item's place in its container, from 0.
-    pub fn position(&self, item: &Item) -> usize {
-        self.items_before(item.first(), item.first().depth())
-    }
-
     /// How many items a container has.
     pub fn len(&self, container: &Node) -> usize {
         let Some(close) = container.token().close() else {
-            return self.items_before(&self.last(container), container.depth() + 1);
+            return self.index.len(container.block(), container.depth() + 1);
         };
         let (mut at, mut count) = (container.at + 1, 0);
         while let Some(token) = container.tape.tokens[..close].get(at) {
@@ -323,7 +343,7 @@ impl<'a> Tree<'a> {
     /// The items that hold `offset` or end at it, outermost first.
     pub fn path(&self, offset: usize) -> Vec<Item> {
         let mut path = Vec::new();
-        let mut node = self.token_at(offset);
+        let mut node = self.token_at(offset).filter(|node| node.role() != Role::Unread);
         while let Some(inner) = node {
             let item = self.item_of(&inner);
             path.extend(

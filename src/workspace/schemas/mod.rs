@@ -13,6 +13,7 @@ mod download;
 mod failure;
 mod fetch;
 mod finding;
+mod latest;
 mod local;
 mod patterns;
 mod sets;
@@ -31,6 +32,7 @@ use serde_json::{Value, json};
 pub use self::address::locate;
 use self::catalog::Catalog;
 use self::finding::FolderSettings;
+use self::latest::Latest;
 use self::local::Local;
 use self::sets::Sets;
 use self::settings::Settings;
@@ -118,6 +120,7 @@ struct Shared {
     local: Arc<Local>,
     transfers: Transfers,
     sets: Mutex<Sets>,
+    latest: Latest,
     /// Counts the `fileMatch` patterns that are kept compiled.
     globs: Meter,
     /// Held while a download is parsed, which can take many times its size.
@@ -194,6 +197,7 @@ impl Loader {
             catalog: Mutex::default(),
             transfers: Transfers::default(),
             sets: Mutex::default(),
+            latest: Latest::default(),
             globs: Meter::new(patterns::MAX_COMPILED_BYTES),
             parsing: Mutex::default(),
         }))
@@ -234,9 +238,10 @@ impl SchemaSource for Loader {
         declared: Option<&str>,
         cx: &Context,
     ) -> Answer<Option<Arc<Schemas>>> {
-        let since = Instant::now();
-        let roots = self.0.roots(doc, declared, since, cx)?;
-        (!roots.uris.is_empty()).then(|| self.0.set(&roots, since, cx)).transpose()
+        self.0.latest.or_find((doc, declared), cx, |since| {
+            let roots = self.0.roots(doc, declared, since, cx)?;
+            (!roots.uris.is_empty()).then(|| self.0.set(&roots, since, cx)).transpose()
+        })
     }
 
     fn features(&self) -> &[Feature] {

@@ -15,8 +15,10 @@ use crate::text::Uri;
 
 /// Transfers at once. The rest start as these end.
 const MAX_RUNNING: usize = 32;
-/// How long an editor's request waits for transfers, before it is answered without them.
+/// How long an editor's request waits for downloads, before it is answered without them.
 const BRIEFLY: Duration = Duration::from_secs(1);
+/// The same, for a schema that the editor supplies. Its answer may be queued behind the request.
+const FOR_EDITOR: Duration = Duration::from_secs(3);
 /// How long a caller that waits for downloads waits to hear whether its copy is still good.
 const FOR_NEWS: Duration = Duration::from_secs(5);
 /// A failure is tried again after this long, and then ever less often, up to [`REST`].
@@ -101,13 +103,14 @@ impl Slot {
     }
 
     /// How long its transfer is worth waiting for. `None` is until it ends.
-    fn patience(&self, waits: bool) -> Option<Duration> {
+    fn patience(&self, request: &Request, waits: bool) -> Option<Duration> {
         let is_needed = self.outcome.is_none() || self.is_doubtful;
         match (waits, &self.outcome) {
             (true, None) => None,
             (true, Some(_)) => Some(FOR_NEWS),
             _ if !is_needed => Some(Duration::ZERO),
-            _ => Some(BRIEFLY),
+            _ if request.url.is_some() || request.is_catalog => Some(BRIEFLY),
+            _ => Some(FOR_EDITOR),
         }
     }
 }
@@ -199,7 +202,7 @@ impl Transfers {
                     }
                 }
                 let began = slot.running.map_or(since, |running| running.1.min(since));
-                is_waiting |= slot.patience(waits).is_none_or(|time| now < began + time);
+                is_waiting |= slot.patience(request, waits).is_none_or(|time| now < began + time);
                 is_missing = true;
             }
             if !is_waiting || cancel.check().is_err() {

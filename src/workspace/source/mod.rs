@@ -91,14 +91,6 @@ pub fn open(path: &Path, root: &Root) -> Result<(File, Metadata), ReadError> {
 ///
 /// The text has no byte-order mark. [`Text::first_replaced`] finds what could not be decoded.
 ///
-/// ```
-/// use plimsoll::workspace::source::{Charset, read};
-///
-/// let (text, charset) = read(&b"\xFF\xFE[\0]\0"[..], None, 2)?;
-/// assert_eq!((&*text.to_string(), charset), ("[]", Charset::Utf16Le));
-/// # Ok::<(), plimsoll::workspace::source::ReadError>(())
-/// ```
-///
 /// # Errors
 /// When it cannot be read, is not text, or is too large.
 pub fn read(

@@ -242,3 +242,30 @@ fn workspace_symbols_need_no_open_file() {
     let locations = found.as_array().unwrap().iter().map(|it| it["location"].clone()).collect();
     assert_eq!(shown(&workspace, &locations), ["crate: [picked](amoun", "crate: fn [Pick]() {"]);
 }
+
+#[test]
+fn the_lines_of_an_unopened_file_are_counted_as_the_editor_will() {
+    let workspace = orchard();
+    workspace.write(TALLY, format!("// a note\r\r\n{}", workspace.read(TALLY)));
+    let last_line = |name: &str| {
+        let mut params = workspace.pulling();
+        params["clientInfo"] = json!({"name": name});
+        let client = &mut Client::start_as(&[], params);
+        let more = json!({"newName": "caption"});
+        let edit = ask_in(client, &workspace, "rename", CRATE, "l‸abel string", more).unwrap();
+        let edited = &edit["changes"][workspace.uri(TALLY)][0]["range"];
+        let found = client.request("workspace/symbol", json!({"query": "Tally"}));
+        [edited, &found[0]["location"]["range"]].map(|it| it["start"]["line"].as_u64().unwrap())
+    };
+    assert_eq!(last_line("Neovim").map(|line| line + 1), last_line("Visual Studio Code"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_rename_reaches_a_file_whose_name_is_not_utf8() {
+    let workspace = orchard();
+    let name = <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(b"t\xE9.cmp.gwdk");
+    std::fs::rename(workspace.path(TALLY), workspace.path(TALLY).with_file_name(name)).unwrap();
+    let edit = ask(&workspace, "rename", CRATE, "l‸abel string", json!({"newName": "caption"}));
+    assert!(edit.unwrap().to_string().contains("t%E9.cmp.gwdk"));
+}

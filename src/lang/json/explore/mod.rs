@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-pub use self::allowed::{Allowed, Description, Key};
+pub use self::allowed::Description;
 pub use self::outline::{Entry, Outline};
 pub use self::page::{Data, Page};
 use self::pointer::Target;
@@ -108,18 +108,6 @@ impl Shape {
 /// Each of these fails if the work is cancelled, and declines a pointer that leads nowhere.
 impl Json {
     /// The value at `pointer`, or as much of it as fits `window`.
-    ///
-    /// ```
-    /// use plimsoll::lang::json::{Json, explore::Window};
-    /// use plimsoll::lang::{Context, Document};
-    /// use plimsoll::text::Uri;
-    ///
-    /// let doc = Document::new(Uri::new("untitled:1"), "json", r#"{"a": [1, 2.50, 3]}"#.into());
-    /// let window = Window { offset: 1, limit: Some(1), room: 1000 };
-    /// let (page, data) = Json::default().page(&doc, "/a", window, &Context::default())?;
-    /// assert_eq!((&*data.json, page.next_offset), ("[2.50]", Some(2)));
-    /// # Ok::<(), plimsoll::lang::Failure>(())
-    /// ```
     pub fn page(
         &self,
         doc: &Document,

@@ -144,9 +144,11 @@ impl Target {
 fn member(tree: &Tree<'_>, object: &Node, key: &str) -> Option<Item> {
     let (last, level) = (tree.last(object), object.depth() + 1);
     let inside = object.token_span().end..last.token_span().start;
-    let blocks = match object.block()..last.block() + 1 {
-        range if range.len() == 1 => vec![range.start],
-        range => tree.index.blocks_with_key(range, level, key),
+    let (all, index) = (object.block()..last.block() + 1, tree.index);
+    let places = (all.len() > 1).then(|| index.places_of_key((all.start, level), key, usize::MAX));
+    let blocks: Vec<_> = match places.flatten() {
+        Some(places) => places.map(|offset| index.blocks.index_at(offset)).collect(),
+        None => all.collect(),
     };
     let start = blocks.into_iter().rev().find_map(|block| {
         let tape = tree.tape(block);

@@ -9,21 +9,36 @@ use crate::text::{Span, clip};
 
 const QUOTED_CHARS: usize = 40;
 
+fn severity(class: Class, leniency: impl Fn() -> Leniency) -> Option<Severity> {
+    match class {
+        Class::Error => Some(Severity::Error),
+        Class::Comment => leniency().comments,
+        Class::TrailingComma => leniency().trailing_commas,
+        Class::DuplicateKey => Some(Severity::Warning),
+    }
+}
+
+pub fn first_error(tree: &Tree<'_>, leniency: impl Fn() -> Leniency) -> Option<Diagnostic> {
+    let is_error = |&class: &Class| {
+        tree.index.has(class) && severity(class, &leniency) == Some(Severity::Error)
+    };
+    let firsts = Class::ALL
+        .into_iter()
+        .filter(is_error)
+        .filter_map(|class| tree.index.faults(tree.text, class).next());
+    let (flaw, span) = firsts.min_by_key(|(_, span)| span.start)?;
+    Some(describe(tree, flaw, span, Severity::Error))
+}
+
 pub fn report(
     tree: &Tree<'_>,
     leniency: impl Fn() -> Leniency,
     cx: &Context,
     out: &mut Capped<Diagnostic>,
 ) -> Answer<()> {
-    let severity = |class| match class {
-        Class::Error => Some(Severity::Error),
-        Class::Comment => leniency().comments,
-        Class::TrailingComma => leniency().trailing_commas,
-        Class::DuplicateKey => Some(Severity::Warning),
-    };
     // If there is not room for all, a flood of lesser faults must not hide the one that breaks the file.
     for class in Class::ALL.into_iter().filter(|&class| tree.index.has(class)) {
-        let Some(severity) = severity(class) else { continue };
+        let Some(severity) = severity(class, &leniency) else { continue };
         for (flaw, span) in tree.index.faults(tree.text, class) {
             cx.cancel.check()?;
             // Keys that differ only in bytes that could not be decoded look alike here, but are not.
@@ -113,7 +128,7 @@ fn explain(flaw: Flaw, written: &str, lines: bool, max_depth: usize) -> (Diagnos
         Flaw::TrailingComma => (519, "Trailing comma: no item follows it.".into()),
         Flaw::DuplicateKey => (520, format!("Duplicate key: this object already has {written}.")),
         Flaw::Comment if lines => (521, "Comments are not allowed in JSON Lines.".into()),
-        Flaw::Comment => (521, "Comments are not allowed in JSON. If this file's reader takes them, open it as JSONC.".into()),
+        Flaw::Comment => (521, "Comments are not allowed in JSON. If this file's reader takes them, name it .jsonc or set its language to jsonc.".into()),
         Flaw::TooDeep => {
             let message = format!(
                 "Nesting goes past the limit of {max_depth} levels here, so the deeper part is not \

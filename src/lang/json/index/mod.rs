@@ -5,8 +5,10 @@
 //! only until the state is again what it was. After any edits, answers equal those of a fresh parse.
 
 mod block;
+mod keys;
 mod pages;
 mod parallel;
+mod recent;
 mod repeats;
 mod scan;
 mod summary;
@@ -14,9 +16,13 @@ mod window;
 
 pub use block::Block;
 pub use pages::Pages;
+pub use recent::Recent;
 pub use window::Window;
 
-use self::repeats::{KeyHasher, Region};
+use std::sync::Arc;
+
+use self::keys::KeyHasher;
+use self::repeats::Region;
 use self::scan::Scanner;
 use super::syntax::{Class, Fault, Flaw, Parser, REACH, Rules, Sink, State};
 use crate::limits::{Cancel, Cancelled};
@@ -34,6 +40,7 @@ pub struct Index {
     pub rules: Rules,
     block_bytes: usize,
     hasher: KeyHasher,
+    recent: Recent,
 }
 
 /// A place where an old block starts and the new text has not changed.
@@ -50,12 +57,17 @@ impl Index {
     pub fn build(
         text: &Text,
         rules: Rules,
-        block_bytes: usize,
+        (block_bytes, recent): (usize, Recent),
         cancel: &Cancel,
     ) -> Result<Index, Cancelled> {
         let block_bytes = block_bytes.clamp(1, BLOCK_BYTES);
-        let mut index =
-            Index { blocks: Pages::default(), rules, block_bytes, hasher: KeyHasher::default() };
+        let mut index = Index {
+            blocks: Pages::default(),
+            rules,
+            block_bytes,
+            hasher: KeyHasher::default(),
+            recent,
+        };
         let mut scanner = Scanner::new(&index, text, 0, State::default());
         let blocks = parallel::blocks(&mut scanner, None, cancel)?;
         let region = Region { old: 0..0, new: 0..blocks.len() };
@@ -82,6 +94,7 @@ impl Index {
                 old.index_at(to_old(splice.start, before).saturating_sub(REACH)).max(settled.block);
             let start = to_new(old.start(first), before);
             let mut scanner = Scanner::new(self, text, start, old.get(first).entry.clone());
+            scanner.sound = self.sound_stretches(first, splices);
             let (mut blocks, mut misses) = (Vec::new(), 0);
             settled = loop {
                 // A boundary that would leave a sliver of a block is passed over. So are ever more,
@@ -113,6 +126,22 @@ impl Index {
         }
         repeats::update(old, &mut index.blocks, &regions, text, cancel)?;
         Ok(index)
+    }
+
+    /// What `splices` leave of the long strings in the blocks that a parse from `first` comes to first.
+    fn sound_stretches(&self, first: usize, splices: &[Splice]) -> Vec<Span> {
+        let mut stretches = Vec::new();
+        for at in first..self.blocks.len().min(first + 3) {
+            let Some(omission) = &self.blocks.get(at).omission else { continue };
+            let [from, to] = [omission.start, omission.end].map(|it| self.blocks.start(at) + it);
+            for passed in 0..=splices.len() {
+                let before = &splices[..passed];
+                let start = to_old(before.last().map_or(0, Splice::end), before).max(from);
+                let end = splices.get(passed).map_or(to, |next| to_old(next.start, before).min(to));
+                stretches.extend((start < end).then(|| to_new(start, before)..to_new(end, before)));
+            }
+        }
+        stretches
     }
 
     /// The first boundary at or after `least` that has at least `passed` splices before it.
@@ -150,14 +179,16 @@ impl Index {
         let all = self.blocks.with_faults(class).flat_map(move |at| {
             let (block, start) = (self.blocks.get(at), self.blocks.start(at));
             let is_cut = block.cut_classes & class.bit() != 0;
-            let mut faults =
-                if is_cut { scan::all_faults(self, text, at) } else { block.faults.clone() };
-            faults.retain(|fault| fault.flaw.class() == class);
+            let all = is_cut.then(|| self.recall(at, || scan::all_faults(self, text, at)));
+            let all = all.as_deref().unwrap_or(&block.faults).iter().copied();
+            let mut faults = Vec::from_iter(all.filter(|fault| fault.flaw.class() == class));
             if class == Class::DuplicateKey {
-                faults.extend(block.repeats().map(|offset| Fault {
+                let repeats =
+                    block.repeats(0..block.offsets.len()).map(|at| usize::from(block.offsets[at]));
+                faults.extend(repeats.map(|offset| Fault {
                     flaw: Flaw::DuplicateKey,
                     start: offset as isize,
-                    len: repeats::written_key(text, start + offset).len(),
+                    len: keys::written_key(text, start + offset).len(),
                 }));
             }
             faults.sort_by_key(|fault| fault.start);
@@ -167,6 +198,16 @@ impl Index {
             })
         });
         all.filter(is_news)
+    }
+
+    /// What `parse` makes of a block, unless it has lately done so.
+    pub fn recall<T: Send + Sync + 'static>(&self, at: usize, parse: impl FnOnce() -> T) -> Arc<T> {
+        // A command's threads each go through many small files, and would only crowd one another out.
+        if self.blocks.len() == 1 {
+            parse().into()
+        } else {
+            self.recent.get(self.blocks.mark(at), parse)
+        }
     }
 
     /// Parses a block again, for a sink that wants more than the summary kept.

@@ -101,10 +101,10 @@ impl Page {
 
     fn may_have_key(&self, hash: u32) -> bool {
         let filter = self.filter.get_or_init(|| {
-            let keys = || self.blocks.iter().flat_map(|(_, block)| block.all_keys());
-            let words = keys().map(|keys| keys.hashes.len()).sum::<usize>() / 8 + 1;
+            let hashes = || self.blocks.iter().map(|(_, block)| &block.hashes);
+            let words = hashes().map(|hashes| hashes.len()).sum::<usize>() / 8 + 1;
             let mut filter = vec![0; words];
-            for &hash in keys().flat_map(|keys| keys.hashes.iter()) {
+            for &hash in hashes().flatten() {
                 let (word, bits) = Page::filter_bits(hash, words);
                 filter[word] |= bits;
             }
@@ -137,6 +137,11 @@ impl Pages {
     pub fn notes<T: Default + Send + Sync + 'static>(&self, block: usize) -> &T {
         let notes = self.held(block).notes.get_or_init(|| Box::new(T::default()));
         notes.downcast_ref().expect("notes are all of one type")
+    }
+
+    /// A number that stands for a block, in all the versions that share it.
+    pub(super) fn mark(&self, block: usize) -> u64 {
+        self.held(block).mark
     }
 
     /// A number that is the same for two ranges, in any versions, only if they have the same blocks.
@@ -199,13 +204,16 @@ impl Pages {
         blocks.filter(move |(_, block)| block.classes() & classes != 0).map(|(at, _)| at)
     }
 
-    /// The blocks of `range` that may have a key with this hash, or with none given all of them.
+    /// The blocks of `range` that may have a key at `level`, and one with this hash if one is given.
     pub(super) fn with_key(
         &self,
         range: Range<usize>,
+        level: usize,
         hash: Option<u32>,
     ) -> impl Iterator<Item = (usize, &Block)> {
-        self.among(range, move |placed| hash.is_none_or(|hash| placed.page.may_have_key(hash)))
+        self.among(range, move |placed| {
+            placed.low <= level && hash.is_none_or(|hash| placed.page.may_have_key(hash))
+        })
     }
 
     /// Puts `new` in the place of the blocks in `range`.

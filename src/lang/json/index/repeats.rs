@@ -3,61 +3,21 @@
 //! Blocks keep their keys' hashes. Equal hashes are checked against the text, so the answer is exact,
 //! and after an edit only the hashes that came or went are looked at.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::hash::{BuildHasher, Hasher};
 use std::ops::Range;
 
-use super::Pages;
-use super::block::Keys;
-use crate::lang::json::syntax::{string_content, string_end};
+use super::keys::{Object, Run, written_key};
+use super::{Block, Pages};
+use crate::lang::json::syntax::string_content;
 use crate::limits::{Cancel, Cancelled};
-use crate::text::scan::next_string_stop;
-use crate::text::{Span, Text};
+use crate::text::Text;
 
 /// Past this many changed hashes, it is quicker to go over the whole object.
 const MANY_HASHES: usize = 4096;
 /// The most keys that are compared at once, which bounds the memory that it takes.
 const BATCH_KEYS: usize = 128 * 1024;
-
-/// Seeded at random, so that no file can be made to collide.
-#[derive(Clone, Default)]
-pub struct KeyHasher(foldhash::fast::RandomState);
-
-impl KeyHasher {
-    /// The hash of what the key at `span` says, unless it is not a well-formed string, or is
-    /// `"//"`, which files such as `package.json` repeat as a comment.
-    #[inline(always)]
-    pub fn hash(&self, text: &str, span: Span) -> Option<u32> {
-        let bytes = text.as_bytes();
-        let [b'"', inner @ .., b'"'] = bytes.get(span.clone())? else { return None };
-        let mut hasher = self.0.build_hasher();
-        if inner == b"//" {
-            return None;
-        } else if next_string_stop(bytes, span.start + 1) + 1 == span.end {
-            hasher.write(inner);
-        } else if string_end(bytes, span.start) == (span.end, None) {
-            hasher.write(string_content(&text[span]).as_bytes());
-        } else {
-            return None;
-        }
-        Some((hasher.finish() >> 32) as u32)
-    }
-}
-
-/// The key that starts at `start`, with its quotes.
-pub fn written_key(text: &Text, start: usize) -> Cow<'_, str> {
-    let mut len = 64;
-    loop {
-        let window = text.slice(start..start + len);
-        match (string_end(window.as_bytes(), 0), window) {
-            ((end, None), Cow::Borrowed(window)) => return window[..end].into(),
-            ((end, None), window) => return window[..end].to_owned().into(),
-            (_, window) if start + len >= text.len() => return window,
-            _ => len *= 4,
-        }
-    }
-}
+/// Up to this many keys, sorting them all is cheaper than sifting them first.
+const FEW_KEYS: usize = 8;
 
 /// Blocks that took the place of others.
 pub struct Region {
@@ -65,37 +25,11 @@ pub struct Region {
     pub new: Range<usize>,
 }
 
-/// A container that lies in several blocks.
-struct Object {
-    level: usize,
-    /// From the block that opens it to the one that closes it.
-    blocks: Range<usize>,
-}
+/// The hashes to look at again, or `None` for all.
+type Hashes = Option<Vec<u32>>;
 
-impl Object {
-    /// The container at `level` that is open where `block` starts.
-    fn around(pages: &Pages, block: usize, level: usize) -> Object {
-        let first = pages.reaching(0..block, level - 1).next_back().map_or(0, |(at, _)| at);
-        let last = pages.reaching(block..pages.len(), level - 1).next();
-        Object { level, blocks: first..last.map_or(pages.len(), |(at, _)| at + 1) }
-    }
-
-    /// Its keys in the blocks of `within` that may have `hash`.
-    fn keys<'a>(
-        &self,
-        pages: &'a Pages,
-        within: &Range<usize>,
-        hash: Option<u32>,
-    ) -> impl Iterator<Item = (usize, &'a Keys)> {
-        let blocks = self.blocks.start.max(within.start)..self.blocks.end.min(within.end);
-        pages.with_key(blocks, hash).filter_map(|(at, block)| {
-            Some((at, block.share(self.level, at == self.blocks.start)?.keys.as_deref()?))
-        })
-    }
-
-    fn spans(&self, blocks: &Range<usize>) -> bool {
-        self.blocks.start < blocks.start && blocks.end < self.blocks.end
-    }
+fn spans(object: &Object, blocks: &Range<usize>) -> bool {
+    object.blocks.start < blocks.start && blocks.end < object.blocks.end
 }
 
 /// Brings the repeats up to date in `new`, which is `old` with `regions` replaced.
@@ -106,17 +40,16 @@ pub fn update(
     text: &Text,
     cancel: &Cancel,
 ) -> Result<(), Cancelled> {
-    // By each object's first block and level.
-    let mut work: BTreeMap<(usize, usize), (Hashes, Revised)> = BTreeMap::new();
+    let (revised, suspects) = Default::default();
+    let mut review = Review { pages: new, text, cancel, revised, suspects };
+    // For the objects that reach out of a region, by their first block and level.
+    let mut doubts: BTreeMap<(usize, usize), Hashes> = BTreeMap::new();
     for region in regions {
-        let mut note = |object: Object, before: Option<Object>| {
-            let before =
-                before.filter(|before| before.spans(&region.old) == object.spans(&region.new));
-            let (hashes, carried) = work
-                .entry((object.blocks.start, object.level))
-                .or_insert((Some(Vec::new()), Revised::new()));
-            let changed = before
-                .map(|before| changed_hashes((old, &before), (new, &object), region, carried));
+        let mut doubt = |review: &mut Review<'_>, object: Object, before: Object| {
+            let changed = (spans(&before, &region.old) == spans(&object, &region.new))
+                .then(|| review.changed_hashes((old, &before), &object, region));
+            let hashes =
+                doubts.entry((object.blocks.start, object.level)).or_insert(Some(Vec::new()));
             *hashes = hashes.take().zip(changed).map(|(some, more)| [some, more].concat());
         };
         let low =
@@ -124,205 +57,181 @@ pub fn update(
         let low = low(old, &region.old).min(low(new, &region.new)).unwrap_or(0);
         for level in low.max(1)..=new.get(region.new.start).entry.depth() {
             let before = Object::around(old, region.old.start, level);
-            note(Object::around(new, region.new.start, level), Some(before));
+            doubt(&mut review, Object::around(new, region.new.start, level), before);
         }
         for at in region.new.clone() {
             cancel.check()?;
             for level in new.get(at).low + 1..=new.get(at).exit_depth() {
-                let object = Object::around(new, at + 1, level);
-                let runs_on = object.blocks.end > region.new.end;
-                note(object, runs_on.then(|| Object::around(old, region.old.end, level)));
+                let object = Object::opened(new, at, level);
+                if object.blocks.end > region.new.end {
+                    doubt(&mut review, object, Object::around(old, region.old.end, level));
+                } else {
+                    review.recheck(&object, None)?;
+                }
             }
         }
     }
-    let (doubts, carried): (Vec<_>, Vec<_>) =
-        work.into_iter().map(|(name, (hashes, carried))| ((name, hashes), (name, carried))).unzip();
-    revise(new, carried);
-    let rechecked = doubts.into_iter().map(|((first, level), hashes)| {
-        let object = Object::around(new, first + 1, level);
-        Ok(((first, level), recheck(new, &object, hashes, text, cancel)?))
-    });
-    let rechecked = rechecked.collect::<Result<_, _>>()?;
-    revise(new, rechecked);
+    for ((first, level), hashes) in doubts {
+        review.recheck(&Object::opened(new, first, level), hashes)?;
+    }
+    for (at, repeats) in review.revised {
+        let repeats = if repeats.iter().all(|&word| word == 0) { Box::default() } else { repeats };
+        if repeats != new.get(at).repeats {
+            new.splice(at..at + 1, vec![Block { repeats, ..new.get(at).clone() }]);
+        }
+    }
     Ok(())
 }
 
-/// The hashes in a region whose keys may have become repeats, or ceased to be.
-///
-/// The repeats that stay as they were go to `carried`.
-fn changed_hashes(
-    old: (&Pages, &Object),
-    new: (&Pages, &Object),
-    region: &Region,
-    carried: &mut Revised,
-) -> Vec<u32> {
-    let hashes = |(pages, object): (&Pages, &Object), blocks| {
-        let shares: Vec<_> =
-            object.keys(pages, blocks, None).map(|(_, keys)| &*keys.hashes).collect();
-        let mut hashes = shares.concat();
-        hashes.sort();
-        hashes
-    };
-    let (before, after) = (hashes(old, &region.old), hashes(new, &region.new));
-    // New blocks start with no repeats. An old one is still that, if it is the only key of its hash.
-    let is_alone = |all: &[u32], hash| {
-        all[all.partition_point(|&other| other < hash)..]
-            .iter()
-            .take_while(|&&other| other == hash)
-            .count()
-            == 1
-    };
-    let repeats = old.1.keys(old.0, &region.old, None);
-    let repeats =
-        repeats.flat_map(|(_, keys)| keys.repeats.iter().map(|&at| keys.hashes[usize::from(at)]));
-    let (kept, mut changed): (Vec<u32>, Vec<u32>) =
-        repeats.partition(|&hash| is_alone(&before, hash) && is_alone(&after, hash));
-    for (block, keys) in new.1.keys(new.0, &region.new, None).filter(|_| !kept.is_empty()) {
-        let places = kept.iter().filter_map(|hash| keys.hashes.binary_search(hash).ok());
-        carried.insert(block, places.map(|at| at as u16).collect());
+struct Review<'a> {
+    pages: &'a Pages,
+    text: &'a Text,
+    cancel: &'a Cancel,
+    /// By block, the new value of [`Block::repeats`].
+    revised: BTreeMap<usize, Box<[u64]>>,
+    /// The keys whose hash may occur twice, each as its hash, its run and its place.
+    suspects: Vec<(u32, u32, u16)>,
+}
+
+impl Review<'_> {
+    fn mark(&mut self, (at, block, places): Run<'_>, are_repeats: bool) {
+        if !are_repeats && block.repeats.is_empty() && !self.revised.contains_key(&at) {
+            return;
+        }
+        let words = self.revised.entry(at).or_insert_with(|| match &*block.repeats {
+            [] => vec![0; block.hashes.len().div_ceil(64)].into(),
+            words => words.into(),
+        });
+        for place in places {
+            let (word, bit) = (&mut words[place / 64], 1 << (place % 64));
+            *word = if are_repeats { *word | bit } else { *word & !bit };
+        }
     }
-    let (mut before, mut after) = (&before[..], &after[..]);
-    loop {
-        (before, after) = match (before, after) {
-            ([a, before @ ..], [b, after @ ..]) if a == b => (before, after),
-            ([a, rest @ ..], [b, ..]) if a < b => {
-                changed.push(*a);
-                (rest, after)
-            }
-            ([_, ..], [b, rest @ ..]) => {
-                changed.push(*b);
-                (before, rest)
-            }
-            _ => return [&changed[..], before, after].concat(),
+
+    /// The hashes in a region whose keys may have become repeats, or ceased to be.
+    ///
+    /// The repeats that stay as they were are marked.
+    fn changed_hashes(
+        &mut self,
+        old: (&Pages, &Object),
+        new: &Object,
+        region: &Region,
+    ) -> Vec<u32> {
+        let hashes = |(pages, object): (&Pages, &Object), blocks| {
+            let shares = object.keys(pages, blocks, None).map(|(_, block, all)| &block.hashes[all]);
+            let mut hashes = Vec::from_iter(shares).concat();
+            hashes.sort();
+            hashes
         };
-    }
-}
-
-/// Some of one block's keys: the block, its share of the object, and their places in that.
-type Run<'a> = (usize, &'a Keys, Range<usize>);
-
-/// The hashes to look at again, or `None` for all.
-type Hashes = Option<Vec<u32>>;
-
-/// The new lists of repeats, by block.
-type Revised = BTreeMap<usize, Vec<u16>>;
-
-/// Decides afresh which of an object's keys with these hashes are repeats.
-fn recheck(
-    pages: &Pages,
-    object: &Object,
-    hashes: Hashes,
-    text: &Text,
-    cancel: &Cancel,
-) -> Result<Revised, Cancelled> {
-    let mut revised = Revised::new();
-    if let Some(mut hashes) = hashes.filter(|hashes| hashes.len() <= MANY_HASHES) {
-        hashes.sort_unstable();
-        hashes.dedup();
-        for hash in hashes {
-            let runs = object.keys(pages, &object.blocks, Some(hash)).map(|(block, keys)| {
-                let from = keys.hashes.partition_point(|&other| other < hash);
-                (block, keys, up_to(keys, from, hash))
-            });
-            judge(&Vec::from_iter(runs), pages, text, &mut revised, cancel)?;
+        let (before, after) = (hashes(old, &region.old), hashes((self.pages, new), &region.new));
+        // New blocks start with no repeats. An old one is still that, if it is the only key of its hash.
+        let is_alone = |all: &[u32], hash| {
+            all[all.partition_point(|&other| other < hash)..]
+                .iter()
+                .take_while(|&&other| other == hash)
+                .count()
+                == 1
+        };
+        let repeats = old.1.keys(old.0, &region.old, None);
+        let repeats =
+            repeats.flat_map(|(_, block, all)| block.repeats(all).map(|at| block.hashes[at]));
+        let (mut kept, mut changed): (Vec<u32>, Vec<u32>) =
+            repeats.partition(|&hash| is_alone(&before, hash) && is_alone(&after, hash));
+        kept.sort_unstable();
+        for (at, block, all) in new.keys(self.pages, &region.new, None).filter(|_| !kept.is_empty())
+        {
+            for place in all.filter(|&place| kept.binary_search(&block.hashes[place]).is_ok()) {
+                self.mark((at, block, place..place + 1), true);
+            }
         }
-    } else {
-        let runs =
-            object.keys(pages, &object.blocks, None).map(|(block, keys)| (block, keys, 0..0));
-        let mut runs = Vec::from_iter(runs);
-        let batches = runs.iter().map(|run| run.1.hashes.len()).sum::<usize>().div_ceil(BATCH_KEYS);
-        for batch in 1..=batches as u64 {
+        let (mut before, mut after) = (&before[..], &after[..]);
+        loop {
+            (before, after) = match (before, after) {
+                ([a, before @ ..], [b, after @ ..]) if a == b => (before, after),
+                ([a, rest @ ..], [b, ..]) if a < b => {
+                    changed.push(*a);
+                    (rest, after)
+                }
+                ([_, ..], [b, rest @ ..]) => {
+                    changed.push(*b);
+                    (before, rest)
+                }
+                _ => return [&changed[..], before, after].concat(),
+            };
+        }
+    }
+
+    /// Decides afresh which of an object's keys with these hashes are repeats.
+    fn recheck(&mut self, object: &Object, hashes: Hashes) -> Result<(), Cancelled> {
+        let pages = self.pages;
+        let runs = |hash| Vec::from_iter(object.keys(pages, &object.blocks, hash));
+        if let Some(mut hashes) = hashes.filter(|hashes| hashes.len() <= MANY_HASHES) {
+            hashes.sort_unstable();
+            hashes.dedup();
+            return hashes.into_iter().try_for_each(|hash| self.judge(&runs(Some(hash))));
+        }
+        let mut rests = runs(None);
+        let batches = rests.iter().map(|run| run.2.len()).sum::<usize>().div_ceil(BATCH_KEYS);
+        for batch in 1..batches as u64 {
             let last = ((batch << 32) / batches as u64 - 1) as u32;
-            runs.iter_mut().for_each(|(_, keys, places)| *places = up_to(keys, places.end, last));
-            judge(&runs, pages, text, &mut revised, cancel)?;
+            let runs = rests.iter_mut().map(|(at, block, rest)| {
+                let places = block.up_to(rest.clone(), last);
+                rest.start = places.end;
+                (*at, *block, places)
+            });
+            self.judge(&Vec::from_iter(runs))?;
         }
+        self.judge(&rests)
     }
-    Ok(revised)
-}
 
-/// Gives objects, named by their first block and level, their new lists of repeats.
-///
-/// A block may hold a share of a thousand objects, so it is copied once for them all.
-fn revise(pages: &mut Pages, objects: Vec<((usize, usize), Revised)>) {
-    let mut blocks: BTreeMap<usize, Vec<_>> = BTreeMap::new();
-    for ((first, level), revised) in objects {
-        for (at, repeats) in revised {
-            blocks.entry(at).or_default().push((level, at == first, repeats));
-        }
-    }
-    for (at, shares) in blocks {
-        let mut block = pages.get(at).clone();
-        for (level, opens, repeats) in shares {
-            if let Some(keys) = block.keys_mut(level, opens) {
-                keys.repeats = repeats;
+    /// Finds the repeats among `runs`, which hold all of an object's keys that have certain hashes.
+    fn judge(&mut self, runs: &[Run<'_>]) -> Result<(), Cancelled> {
+        runs.iter().for_each(|run| self.mark(run.clone(), false));
+        let mut suspects = std::mem::take(&mut self.suspects);
+        sift(runs, &mut suspects);
+        let (pages, text) = (self.pages, self.text);
+        let written = |&(_, run, place): &(u32, u32, u16)| {
+            let (at, block, _) = runs[run as usize];
+            written_key(text, pages.start(at) + usize::from(block.offsets[usize::from(place)]))
+        };
+        for alike in suspects.chunk_by(|a, b| a.0 == b.0).filter(|alike| alike.len() > 1) {
+            self.cancel.check()?;
+            let (first, mut others) = (written(&alike[0]), Vec::new());
+            for suspect in &alike[1..] {
+                let (key, (at, block, _)) = (written(suspect), &runs[suspect.1 as usize]);
+                let content = string_content(&key);
+                if [&first].into_iter().chain(&others).any(|it| string_content(it) == content) {
+                    self.mark((*at, block, suspect.2.into()..usize::from(suspect.2) + 1), true);
+                } else {
+                    others.push(key);
+                }
             }
         }
-        pages.splice(at..at + 1, vec![block]);
+        self.suspects = suspects;
+        Ok(())
     }
 }
 
-/// The places from `from` on whose hash is at most `last`.
-fn up_to(keys: &Keys, from: usize, last: u32) -> Range<usize> {
-    from..from + keys.hashes[from..].iter().take_while(|&&hash| hash <= last).count()
-}
-
-/// Finds the repeats among `runs`, which hold all of an object's keys that have certain hashes.
-fn judge(
-    runs: &[Run<'_>],
-    pages: &Pages,
-    text: &Text,
-    revised: &mut Revised,
-    cancel: &Cancel,
-) -> Result<(), Cancelled> {
-    for (block, keys, places) in runs {
-        let is_judged = |at: &u16| places.contains(&usize::from(*at));
-        if !places.is_empty() && keys.repeats.iter().any(is_judged) {
-            revised
-                .entry(*block)
-                .or_insert_with(|| keys.repeats.clone())
-                .retain(|at| !is_judged(at));
-        }
-    }
-    for alike in suspects(runs).chunk_by(|a, b| a.0 == b.0).filter(|alike| alike.len() > 1) {
-        cancel.check()?;
-        let mut distinct: Vec<String> = Vec::new();
-        for &(_, run, at) in alike {
-            let (block, keys, _) = &runs[run as usize];
-            let written =
-                written_key(text, pages.start(*block) + usize::from(keys.offsets[usize::from(at)]));
-            let content = string_content(&written);
-            if distinct.iter().any(|other| *other == content) {
-                revised.entry(*block).or_insert_with(|| keys.repeats.clone()).push(at);
-            } else {
-                distinct.push(content.into_owned());
-            }
-        }
-    }
-    Ok(())
-}
-
-/// The keys whose hash may occur twice, in order, each as its hash, its run and its place there.
-fn suspects(runs: &[Run<'_>]) -> Vec<(u32, u32, u16)> {
+/// Lists the keys whose hash may occur twice, in order.
+fn sift(runs: &[Run<'_>], suspects: &mut Vec<(u32, u32, u16)>) {
     let count: usize = runs.iter().map(|(_, _, places)| places.len()).sum();
     // Each word holds two bits for 32 hashes: seen once, and seen again.
-    let mut seen = vec![0u64; (count / 2).next_power_of_two()];
-    let mask = seen.len() - 1;
+    let mut seen = vec![0u64; if count > FEW_KEYS { (count / 2).next_power_of_two() } else { 0 }];
+    let mask = seen.len().saturating_sub(1);
     let slot = |hash: u32| ((hash >> 5) as usize & mask, 1u64 << (hash & 31));
-    for (_, keys, places) in runs {
-        for &hash in &keys.hashes[places.clone()] {
-            let (word, bit) = slot(hash);
-            seen[word] |= (seen[word] & bit) << 32 | bit;
+    for (_, block, places) in runs {
+        for (word, bit) in block.hashes[places.clone()].iter().copied().map(slot) {
+            seen.get_mut(word).into_iter().for_each(|word| *word |= (*word & bit) << 32 | bit);
         }
     }
-    let mut suspects = Vec::new();
-    for (run, (_, keys, places)) in runs.iter().enumerate() {
-        for (at, &hash) in places.clone().zip(&keys.hashes[places.clone()]) {
+    suspects.clear();
+    for (run, (_, block, places)) in runs.iter().enumerate() {
+        for (at, &hash) in places.clone().zip(&block.hashes[places.clone()]) {
             let (word, bit) = slot(hash);
-            if seen[word] >> 32 & bit != 0 {
+            if seen.get(word).is_none_or(|word| word >> 32 & bit != 0) {
                 suspects.push((hash, run as u32, at as u16));
             }
         }
     }
     suspects.sort_unstable();
-    suspects
 }

@@ -3,7 +3,7 @@
 use super::summary::{KEPT_FAULTS, Summary};
 use super::{Block, Index, Window, window};
 use crate::lang::json::syntax::{Fault, Parser, REACH, State};
-use crate::text::Text;
+use crate::text::{Span, Text};
 
 /// Parses block after block from some place in a text.
 #[derive(Clone)]
@@ -15,11 +15,21 @@ pub struct Scanner<'a> {
     has_ended: bool,
     /// A copy of the text from `offset`, in one piece.
     window: String,
+    /// Stretches that are known to be the flawless content of some string.
+    pub sound: Vec<Span>,
 }
 
 impl<'a> Scanner<'a> {
     pub fn new(index: &'a Index, text: &'a Text, offset: usize, state: State) -> Self {
-        Scanner { index, text, offset, state, has_ended: false, window: String::new() }
+        Scanner {
+            index,
+            text,
+            offset,
+            state,
+            has_ended: false,
+            window: String::new(),
+            sound: Vec::new(),
+        }
     }
 
     pub fn offset(&self) -> usize {
@@ -86,7 +96,7 @@ impl<'a> Scanner<'a> {
     /// The next block, if the string at `quote` in the window is a value whose middle can be left out.
     fn block_with_long_string(&mut self, quote: usize) -> Option<Block> {
         let (index, start) = (self.index, self.offset);
-        let omission = window::omission(index, self.text, start + quote)?;
+        let omission = window::omission(index, self.text, start + quote, &self.sound)?;
         let omission = omission.start - start..omission.end - start;
         let mut summary =
             Summary::new(&self.window, self.state.depth(), &index.hasher, KEPT_FAULTS);

@@ -1,7 +1,7 @@
 //! The sink that boils a block's tokens down to a [`Block`], and finds the keys repeated within it.
 
-use super::block::{Block, Keys, Share};
-use super::repeats::KeyHasher;
+use super::block::{Block, Share};
+use super::keys::KeyHasher;
 use crate::lang::json::syntax::{
     Class, Fault, Flaw, Role, Sink, State, string_content, string_end,
 };
@@ -35,6 +35,8 @@ pub struct Summary<'a> {
     pub recent_low: usize,
     /// The shares of containers that were open at the start and have closed, innermost first.
     closed: Vec<Share>,
+    /// The keys of the shares so far, in the form of `keys`.
+    shared_keys: Vec<u64>,
     pub faults: Vec<Fault>,
     counts: [usize; Class::ALL.len()],
     kept_faults: usize,
@@ -50,6 +52,7 @@ impl<'a> Summary<'a> {
             low: depth,
             recent_low: depth,
             closed: Vec::new(),
+            shared_keys: Vec::new(),
             faults: Vec::new(),
             counts: Default::default(),
             kept_faults,
@@ -89,6 +92,9 @@ impl<'a> Summary<'a> {
     /// Sorts the innermost container's keys, and reports and drops those that repeat.
     fn drop_repeats(&mut self) {
         let (window, first) = (self.window, self.frame().first_key);
+        if self.keys.len() - first < 2 {
+            return;
+        }
         let written = |key: u64| {
             let start = usize::from(key as u16);
             start..string_end(window.as_bytes(), start).0
@@ -121,17 +127,14 @@ impl<'a> Summary<'a> {
     fn share(&mut self) -> Share {
         self.drop_repeats();
         let Frame { items, first_key, .. } = *self.frame();
-        let keys = &self.keys[first_key..];
-        let keys = (!keys.is_empty()).then(|| {
-            let hashes = keys.iter().map(|key| (key >> 16) as u32).collect();
-            let offsets = keys.iter().map(|&key| key as u16).collect();
-            Box::new(Keys { hashes, offsets, repeats: Vec::new() })
-        });
+        let start = self.shared_keys.len() as u16;
+        self.shared_keys.extend_from_slice(&self.keys[first_key..]);
         self.leave();
         if self.frames.is_empty() {
             self.enter();
         }
-        Share { items, keys }
+        // A key takes two bytes or more, and its offset fits in sixteen bits.
+        Share { items: items as u32, keys: start..self.shared_keys.len() as u16 }
     }
 
     #[inline(always)]
@@ -145,7 +148,6 @@ impl<'a> Summary<'a> {
         let through = self.share();
         self.closed.push(through);
         self.closed.reverse();
-        self.closed.shrink_to_fit();
         opened.reverse();
         let is_cut = |class: &&Class| self.counts[**class as usize] > self.kept_faults;
         let cut_classes = Class::ALL.iter().filter(is_cut).map(|class| class.bit()).sum();
@@ -154,8 +156,11 @@ impl<'a> Summary<'a> {
             entry,
             omission: None,
             low: self.low,
-            entered: self.closed,
-            opened,
+            entered: self.closed.into(),
+            opened: opened.into(),
+            hashes: self.shared_keys.iter().map(|key| (key >> 16) as u32).collect(),
+            offsets: self.shared_keys.iter().map(|&key| key as u16).collect(),
+            repeats: Box::default(),
             faults: self.faults,
             cut_classes,
         }

@@ -57,7 +57,9 @@ pub fn piece_bytes(index: &Index) -> usize {
 }
 
 /// The middle of the string that starts at `quote`, if it is long and has no flaw there.
-pub fn omission(index: &Index, text: &Text, quote: usize) -> Option<Span> {
+///
+/// Stretches that are known to be `sound` are passed over, so an edit costs only the text around it.
+pub fn omission(index: &Index, text: &Text, quote: usize, sound: &[Span]) -> Option<Span> {
     let (mut ends, mut piece) = (vec![quote + 1], String::new());
     while let Some(&at) = ends.last() {
         piece.clear();
@@ -79,12 +81,27 @@ pub fn omission(index: &Index, text: &Text, quote: usize) -> Option<Span> {
         if ends.len() == 4 {
             ends.remove(2);
         }
-        ends.push(at + len);
+        let far = (ends.len() > 1).then(|| leap(text, at + len, sound, 3 * piece_bytes(index)));
+        ends.push(far.flatten().unwrap_or(at + len));
     }
     match ends[..] {
         [_, first, before_last, _] => Some(first..before_last),
         _ => None,
     }
+}
+
+/// A place about `margin` before the end of the sound stretch that `at` is in, if that is further on.
+fn leap(text: &Text, at: usize, sound: &[Span], margin: usize) -> Option<usize> {
+    const ESCAPE_BYTES: usize = 6;
+    // However the text before it is read, such a place is not within an escape.
+    let is_between = |&at: &usize| {
+        let is_backslash = |at| text.byte(at) == Some(b'\\');
+        let reach = if is_backslash(at) { 1 } else { ESCAPE_BYTES };
+        text.floor(at) == at && !(at - reach..at).any(is_backslash)
+    };
+    let stretch = sound.iter().find(|it| it.start + ESCAPE_BYTES <= at && at + margin < it.end)?;
+    let near_end = (at..stretch.end - margin).rev().take(64).find(is_between);
+    near_end.filter(|_| is_between(&at))
 }
 
 /// Parses from `start` to just after the string that `omission`, counted from there, is the middle of.

@@ -1,7 +1,8 @@
 //! Noticing text that is faults from end to end, such as a file of some other kind.
 //!
 //! Trying repairs out costs a hundred times a plain parse. It is not worth that once there are more
-//! faults in a row than are ever reported.
+//! faults in a row than are ever reported. If such a flood comes after the root value, the file is
+//! not JSON at all, and the rest of it is left unread.
 
 /// So many faults in a row, each within this many bytes of the last, are a flood.
 const FAULTS: u16 = 2048;

@@ -52,11 +52,13 @@ pub enum Role {
     BlockComment,
     /// Text that was passed over.
     Stray,
+    /// Some of the rest of a file that has turned out not to be JSON. It counts as a comment.
+    Unread,
 }
 
 impl Role {
     pub fn is_comment(self) -> bool {
-        matches!(self, Role::LineComment | Role::BlockComment)
+        matches!(self, Role::LineComment | Role::BlockComment | Role::Unread)
     }
 
     pub fn opens(self) -> bool {
@@ -82,6 +84,8 @@ pub enum Expect {
     Comma,
     /// Anything, inside a container that is too deep to analyse.
     Skipped,
+    /// Nothing more is read.
+    Abandoned,
 }
 
 /// The open containers, a bit each. Only nesting past 64 allocates, and a copy never does.
@@ -142,6 +146,8 @@ pub struct State {
     /// Whether text after the root value has been reported.
     pub(super) has_overrun: bool,
     pub(super) streak: Streak,
+    /// The same, for the text after the root value that does not even start another.
+    pub(super) junk: Streak,
     /// The bytes since the last token that was not a comment, when the parser stopped.
     pub(super) since_token: usize,
 }
@@ -155,12 +161,12 @@ impl State {
 
     /// Whether the next token starts an item, or ends their list.
     pub fn is_between_items(&self) -> bool {
-        matches!(self.expect, Expect::Root | Expect::Item | Expect::Key)
+        matches!(self.expect, Expect::Root | Expect::Item | Expect::Key | Expect::Abandoned)
     }
 
     /// Whether the text so far has been mostly faults.
     pub fn is_flooded(&self) -> bool {
-        self.streak.is_flood()
+        self.streak.is_flood() || self.expect == Expect::Abandoned
     }
 
     /// Whether the last token was a key, or its colon.

@@ -68,10 +68,8 @@ impl<'a, S: Sink> Parser<'a, S> {
     /// The state to go on from, and the sink.
     pub fn stop(self) -> (State, S) {
         let since_token = (self.at as isize - self.token_end) as usize;
-        (
-            State { since_token, streak: self.state.streak.seen_from(self.at), ..self.state },
-            self.sink,
-        )
+        let [streak, junk] = [self.state.streak, self.state.junk].map(|it| it.seen_from(self.at));
+        (State { since_token, streak, junk, ..self.state }, self.sink)
     }
 
     /// Parses up to the first place, at or after `until`, where the parser can stop.
@@ -84,7 +82,7 @@ impl<'a, S: Sink> Parser<'a, S> {
             }
         }
         let until = if self.has_ended { 0 } else { until };
-        while self.at < until {
+        while self.at < until && self.state.expect != Expect::Abandoned {
             let mut start = self.at;
             if bytes.get(start).is_some_and(|&byte| byte <= b' ') {
                 // Long whitespace is taken in steps, so that there is a place to stop in it.
@@ -106,10 +104,21 @@ impl<'a, S: Sink> Parser<'a, S> {
             } else {
                 self.take_unusual(start);
                 if self.has_ended {
-                    break;
+                    return;
                 }
             }
         }
+        if self.at < until {
+            self.pass_unread(until);
+        }
+    }
+
+    #[cold]
+    fn pass_unread(&mut self, until: usize) {
+        let len = self.bytes.len();
+        let end = (until..len).find(|&at| self.bytes[at] & 0xC0 != 0x80).unwrap_or(len);
+        self.sink.token(Role::Unread, self.at..end, 0, false);
+        (self.at, self.token_end, self.has_ended) = (end, end as isize, until > len);
     }
 
     /// Takes a flawless lexeme that fits, with any comma or colon right after it.

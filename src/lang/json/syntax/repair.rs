@@ -7,7 +7,7 @@ use super::Container::{Array, Object};
 use super::grammar::Expect;
 use super::lexer::{Kind, Lexeme, lex};
 use super::trial::FLAWLESS;
-use super::{Flaw, Parser, Role, Sink, Type, Wanted};
+use super::{Flaw, Parser, Role, Sink, State, Type, Wanted};
 
 /// A token that a repair supplies.
 #[derive(Clone, Copy)]
@@ -100,7 +100,7 @@ fn repairs(expect: Expect) -> &'static [Repair] {
             (&[Restart, Open(Array), Value], Take, This(AfterEnd)),
             (&[Restart, Open(Object)], Take, This(AfterEnd)),
         ],
-        Expect::Start | Expect::Root | Expect::Value | Expect::Skipped => &[
+        Expect::Start | Expect::Root | Expect::Value | Expect::Skipped | Expect::Abandoned => &[
             (&[Value], Take, This(MissingValue)),
             (&[Value, Comma], Take, Last(MissingValue)),
             (&[Open(Object)], Take, This(Unopened(Object))),
@@ -172,14 +172,18 @@ impl<S: Sink> Parser<'_, S> {
         } else if let (Some(container), false) = (open, self.state.is_shaken) {
             self.fault_on_last_token(Flaw::Unclosed(container));
         }
-        if self.state.is_after_key() {
-            self.supply(Supply::Colon, lexeme.start);
-            self.supply(Supply::Value, lexeme.start);
-        }
-        while open.is_some() && self.supply(Supply::Close, lexeme.start) {}
+        self.close_all(lexeme.start);
         self.state.expect = Expect::Root;
         (self.state.is_shaken, self.state.has_overrun) = (false, false);
         self.token_end = lexeme.end as isize;
+    }
+
+    fn close_all(&mut self, at: usize) {
+        if self.state.is_after_key() {
+            self.supply(Supply::Colon, at);
+            self.supply(Supply::Value, at);
+        }
+        while self.supply(Supply::Close, at) {}
     }
 
     pub(super) fn take_or_repair(&mut self, mut lexeme: Lexeme) {
@@ -222,6 +226,16 @@ impl<S: Sink> Parser<'_, S> {
         }
         if self.rules.lines && self.state.expect == Expect::End {
             return self.commit(&SKIP, lexeme);
+        }
+        let starts_value = self.state.expect == Expect::End
+            && matches!(lexeme.kind, Kind::Open(_) | Kind::Scalar(_));
+        if self.state.has_overrun && !starts_value && !self.rules.lines && self.trial.is_none() {
+            self.state.junk.add(lexeme.start, lexeme.end);
+            if self.state.junk.is_flood() {
+                self.close_all(self.at);
+                self.state = State { expect: Expect::Abandoned, ..State::default() };
+                return self.token_end = self.at as isize;
+            }
         }
         // A word is more often junk than a value that lacks its comma.
         let first =

@@ -158,6 +158,8 @@ fn with_no_schema_the_neighbours_are_offered() {
     check_labels("", r#"[{"a": 1, "b": true}, {"a": 2, |}]"#, "b");
     check_labels("", r#"{"x": {"b": "v"}, "y": {"b": |}}"#, r#""v""#);
     check_labels("", "{|}", "$schema");
+    let far = format!(r#"[{{"far": 1}}, {}{{"near": 1}}, {{|}}]"#, "{}, ".repeat(300));
+    check_labels("", &far, "near");
 }
 
 #[test]

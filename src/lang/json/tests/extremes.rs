@@ -4,6 +4,7 @@ use super::incremental::answers;
 use super::*;
 use crate::lang::FormatOptions;
 use crate::lang::json::SORT;
+use crate::text::Splice;
 
 /// With tiny blocks the middle of these strings is left out of the parse, and with the usual ones not.
 #[test]
@@ -41,11 +42,57 @@ fn a_long_string_gives_the_answers_of_a_short_one() {
 }
 
 #[test]
+fn an_edit_in_a_long_string_gives_the_answers_of_a_fresh_parse() {
+    let (mut rng, json) = (fastrand::Rng::with_seed(3), Json::with_block_bytes(7));
+    let parts = ["plain words ", r"\u00e9", "é😀", r"\\", r#"\""#, r"\n"];
+    for round in 0..24 {
+        let parts = &parts[round % 6..(round % 6 + 1 + round / 6).min(6)];
+        let content = String::from_iter((0..15_000).map(|_| parts[rng.usize(..parts.len())]));
+        let mut doc = document("a.json", &format!("{{\"a\":\"{content}\",\"a\":1}}"));
+        for _ in 0..4 {
+            let (mut text, typed) = (doc.text.clone(), ["x", "", "\\", "\"", "\t"][rng.usize(..5)]);
+            let start = text.floor(rng.usize(..text.len()));
+            let end = text.floor(start + rng.usize(..3));
+            diagnostics(&json, &doc);
+            text.replace(start..end, &typed.into());
+            let splice = Splice { start, removed: end - start, inserted: typed.len() };
+            doc = doc.edited(text, &[splice].into_iter().collect());
+            let fresh = document("a.json", &doc.text.to_string());
+            assert_eq!(diagnostics(&json, &doc), diagnostics(&Json::default(), &fresh), "{round}");
+        }
+    }
+}
+
+#[test]
+fn a_file_of_another_kind_is_left_unread_and_more_values_are_not() {
+    let hover_at_end = |line: &str| {
+        let text = line.repeat(3000) + "{\"last\": 1}";
+        ask("a.json", &text, |json, doc| {
+            assert!(!diagnostics(json, doc).is_empty());
+            let hover = json.hover(doc, text.len() - 5, &Context::default()).unwrap();
+            (hover.is_some(), answers(json, doc, 40_000))
+        })
+        .0
+    };
+    assert!(!hover_at_end("berth,dépth,[3,{\"a\":}]]]\n"));
+    assert!(hover_at_end("{\"berth\": [1, 2]}\n"));
+}
+
+#[test]
 fn after_a_flood_of_faults_they_are_again_reported_once() {
     let text = format!("[{}{}\"a\"b\", 1]", "x, 1 2, ".repeat(1100), "0, ".repeat(100));
     let found = ask("a.json", &text, diagnostics);
     assert_eq!(found.len(), 2201);
     assert!(found[2200].message.starts_with("A quote inside a string"), "{:?}", found[2200]);
+}
+
+#[test]
+fn a_long_string_is_no_part_of_the_edits_around_it() {
+    let doc = document("a.json", &format!("[\"{}\",1]", "x".repeat(100_000)));
+    let (cx, options) = (Context::default(), FormatOptions::default());
+    let mut edits = Edits::new(&doc.text, &cx.limits);
+    Json::default().format(&doc, None, &options, &cx, &mut edits).unwrap();
+    assert_eq!(Vec::from_iter(edits.into_vec().iter().map(|edit| edit.text.len())), [3, 5]);
 }
 
 #[test]

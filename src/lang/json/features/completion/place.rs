@@ -93,6 +93,7 @@ impl Place {
             .filter(|node| offset <= node.token_span().end);
         let is_in_comment = |node: &Node| match node.role() {
             Role::LineComment => node.token_span().start < offset,
+            Role::Unread => true,
             Role::BlockComment => {
                 (node.token_span().start + 1..node.token_span().end).contains(&offset)
             }

@@ -39,7 +39,9 @@ impl<'a> Layout<'a> {
             .min(tree.index.rules.max_depth) as isize;
         Layout {
             options,
-            spaced_records: tree.index.rules.lines.then(|| has_spaced_records(tree)),
+            spaced_records: tree.index.rules.lines.then(|| {
+                is_spaced(tree.text.chunks(0..tree.text.len()).flat_map(str::bytes)) == Some(true)
+            }),
             line_ending,
             indent: if options.insert_spaces { " ".repeat(tab_size) } else { "\t".into() },
             tab_size,
@@ -169,13 +171,15 @@ fn indentation(text: &Text, lines: &Span, tab_size: usize) -> usize {
     text.chunks(lines.clone()).flat_map(str::bytes).map_while(width).sum()
 }
 
-/// Writers of JSON Lines use one of two styles, and the first separator in the file shows which.
-fn has_spaced_records(tree: &Tree<'_>) -> bool {
-    let blocks = &tree.index.blocks;
-    let separator = (0..blocks.len()).find_map(|block| {
-        let tape = tree.tape(block);
-        let is_separator = |token: &&Token| matches!(token.role, Role::Comma | Role::Colon);
-        tape.tokens.iter().find(is_separator).map(|token| tape.span(token))
-    });
-    separator.is_some_and(|span| tree.text.byte(span.end) == Some(b' '))
+/// Whether a space follows the first colon or comma outside a string, if there is one.
+///
+/// Writers of JSON Lines use one of two styles, and this shows which.
+pub fn is_spaced(mut lines: impl Iterator<Item = u8>) -> Option<bool> {
+    let (mut in_string, mut is_escaped) = (false, false);
+    lines.find(|&byte| {
+        in_string ^= byte == b'"' && !is_escaped;
+        is_escaped = byte == b'\\' && !is_escaped;
+        !in_string && matches!(byte, b':' | b',')
+    })?;
+    Some(lines.next() == Some(b' '))
 }

@@ -5,6 +5,7 @@ mod one_line;
 mod pass;
 
 use self::layout::Layout;
+pub use self::layout::is_spaced;
 use self::one_line::OneLine;
 use self::pass::{Pass, change};
 use crate::lang::json::tree::Tree;

@@ -2,7 +2,7 @@
 //!
 //! Otherwise text would be copied once for each level that it is nested in.
 
-use crate::text::{Text, TextBuilder};
+use crate::text::Text;
 
 /// A note is a number between two of these. Two alone stand for one, which a comment may hold.
 const MARK: char = '\0';
@@ -32,17 +32,19 @@ impl Shelf {
 
     /// `copy`, with each note replaced by its text.
     pub fn restore(&self, copy: &str) -> Text {
-        let (mut text, mut rests) = (TextBuilder::new(usize::MAX), vec![copy]);
-        while let Some(rest) = rests.pop() {
-            let mut parts = rest.splitn(3, MARK);
-            text.push(parts.next().unwrap_or_default().as_bytes());
-            let (Some(note), Some(rest)) = (parts.next(), parts.next()) else { continue };
-            rests.push(rest);
-            match note.parse::<usize>() {
-                Ok(number) => rests.push(&self.0[number]),
-                Err(_) => text.push(&[MARK as u8]),
-            }
-        }
-        text.finish().unwrap_or_default().into()
+        let mut rests = vec![copy];
+        Text::from_iter(
+            std::iter::from_fn(|| {
+                let mut parts = rests.pop()?.splitn(3, MARK);
+                let before = parts.next()?;
+                let (Some(note), Some(rest)) = (parts.next(), parts.next()) else {
+                    return Some([before, ""]);
+                };
+                let shelved = note.parse::<usize>().ok().map(|number| &*self.0[number]);
+                rests.extend([rest].into_iter().chain(shelved));
+                Some([before, if shelved.is_some() { "" } else { "\0" }])
+            })
+            .flatten(),
+        )
     }
 }

@@ -65,7 +65,18 @@ impl Walker<'_> {
 
     #[inline]
     fn string<const QUICK: bool>(&mut self, id: Id, strings: &Strings, spot: Spot<'_>) -> Verdict {
-        let (text, length, mut verdict) = (spot.content(), strings.length, Verdict::PASS);
+        let is_asserted = strings.asserts_format || self.run.asserts_formats;
+        let (format, length) = (strings.format.filter(|_| is_asserted), strings.length);
+        // A character is written in one to twelve bytes, so a long string is seldom needed whole.
+        let written = spot.span().len();
+        if format.is_none()
+            && strings.pattern.is_none()
+            && length.holds(written)
+            && length.holds(written.saturating_sub(2).div_ceil(12))
+        {
+            return Verdict::PASS;
+        }
+        let (text, mut verdict) = (spot.content(), Verdict::PASS);
         // A character takes one to four bytes, so most strings need no counting.
         if !(length.holds(text.len()) && length.holds(text.len().div_ceil(4))) {
             let count = text.chars().count();
@@ -81,8 +92,7 @@ impl Walker<'_> {
                 None => Verdict::DOUBT,
             };
         }
-        let is_asserted = strings.asserts_format || self.run.asserts_formats;
-        if let Some(format) = strings.format.filter(|_| is_asserted)
+        if let Some(format) = format
             && self.pay(4 + text.len() / 2)
             && !(format.holds)(&text)
         {
