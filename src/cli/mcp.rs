@@ -115,6 +115,10 @@ pub fn main(matches: &ArgMatches) -> ExitCode {
 }
 
 fn serve(matches: &ArgMatches) -> Result<(), String> {
+    // A declared conflict would miss a `--stdio` that comes before the command's name.
+    if matches.contains_id(HTTP) && matches!(matches.try_get_one("stdio"), Ok(Some(true))) {
+        return Err("--stdio cannot be used with --http.".into());
+    }
     let folder = matches.get_one::<PathBuf>(ROOT).cloned().unwrap_or_default();
     let root = Root::new(&folder).map_err(|error| {
         format!("--root {} cannot be used: {}.", folder.display(), error.kind())

@@ -6,11 +6,13 @@ use std::time::Duration;
 use rmcp::handler::server::common::reject_cursor;
 use rmcp::model::{
     CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock,
-    CustomRequest, CustomResult, ErrorCode, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+    CustomRequest, CustomResult, ErrorCode, Implementation, InitializeRequestParams,
+    InitializeResult, ListToolsResult, MetaObject, PaginatedRequestParams, ProtocolVersion,
+    ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
+use serde_json::json;
 use tokio::sync::Semaphore;
 
 use super::link;
@@ -22,7 +24,7 @@ use crate::rpc::Refusal;
 
 /// The calls that run at once. Others wait, so that memory follows this and not the clients.
 const WORKERS: usize = 8;
-/// What a reply holds besides its id and its content, with some to spare.
+/// What a reply holds besides its id, its `_meta` and its content, with some to spare.
 const ENVELOPE_BYTES: usize = 256;
 /// The tools never change while the server runs.
 const LIST_LIFETIME: Duration = Duration::from_secs(3600);
@@ -71,34 +73,80 @@ impl Handler {
     }
 }
 
-fn definition(spec: &Spec) -> Tool {
-    let hints = ToolAnnotations::new().read_only(true).destructive(false).idempotent(true);
-    Tool::new(spec.name, spec.about, spec.input.clone())
-        .with_title(spec.title)
-        .with_raw_output_schema(spec.output.clone())
-        .with_annotations(hints.open_world(false))
+/// The protocol version of one request, which decides what its answer may hold.
+struct Revision(ProtocolVersion);
+
+impl Revision {
+    fn of(context: &RequestContext<RoleServer>) -> Result<Self, ErrorData> {
+        let message = "Send `initialize` first, or the protocol version in the request's `_meta`.";
+        let version = context.protocol_version();
+        version.map(Revision).ok_or_else(|| ErrorData::invalid_params(message, None))
+    }
+
+    /// Versions are dates, so they sort as text.
+    fn is_since(&self, first: &ProtocolVersion) -> bool {
+        self.0.as_str() >= first.as_str()
+    }
+
+    fn has_structure(&self) -> bool {
+        self.is_since(&ProtocolVersion::V_2025_06_18)
+    }
+
+    /// With no handshake, each result names the server.
+    fn meta(&self) -> Option<MetaObject> {
+        let info = || ("io.modelcontextprotocol/serverInfo".into(), json!(identity()));
+        (!self.0.has_initialize()).then(|| MetaObject([info()].into_iter().collect()))
+    }
+
+    fn definition(&self, spec: &Spec) -> Tool {
+        let mut tool = Tool::new(spec.name, spec.about, spec.input.clone());
+        if self.is_since(&ProtocolVersion::V_2025_03_26) {
+            let hints = ToolAnnotations::new().read_only(true).destructive(false).idempotent(true);
+            tool = tool.with_annotations(hints.open_world(false));
+        }
+        if self.has_structure() {
+            tool = tool.with_title(spec.title).with_raw_output_schema(spec.output.clone());
+        }
+        tool
+    }
+}
+
+fn identity() -> Implementation {
+    Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION"))
 }
 
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
         let root = self.0.tools.folder().display();
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new(
-                env!("CARGO_PKG_NAME"),
-                env!("CARGO_PKG_VERSION"),
-            ))
+            .with_server_info(identity())
             .with_instructions(format!(
                 "{INSTRUCTIONS} Paths start at {root}, and cannot leave it."
             ))
     }
 
+    /// The SDK's own would remember the version that was asked for, and not the one agreed on.
+    async fn initialize(
+        &self,
+        mut request: InitializeRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<InitializeResult, ErrorData> {
+        let result = self.negotiate_initialize(&request)?;
+        request.protocol_version = result.protocol_version.clone();
+        context.peer.set_peer_info(request);
+        Ok(result)
+    }
+
     async fn list_tools(
         &self,
         page: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         reject_cursor(page.as_ref())?;
-        let list = ListToolsResult::with_all_items(self.0.specs.iter().map(definition).collect());
+        let revision = Revision::of(&context)?;
+        let tools = self.0.specs.iter().map(|spec| revision.definition(spec)).collect();
+        let list =
+            ListToolsResult { meta: revision.meta(), ..ListToolsResult::with_all_items(tools) };
         Ok(list.with_ttl_ms(LIST_LIFETIME.as_millis() as u64).with_cache_scope(CacheScope::Public))
     }
 
@@ -108,12 +156,16 @@ impl ServerHandler for Handler {
         mut context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let Shared { specs, limits, timeout, .. } = &*self.0;
+        let revision = Revision::of(&context)?;
         let Some(spec) = specs.iter().find(|spec| spec.name == request.name) else {
             let names = Vec::from_iter(specs.iter().map(|spec| spec.name)).join(", ");
             let message = format!("There is no such tool. The tools are {names}.");
             return Err(ErrorData::invalid_params(message, None));
         };
-        let envelope = ENVELOPE_BYTES + serde_json::to_vec(&context.id).map_or(0, |id| id.len());
+        let meta = revision.meta();
+        let named = serde_json::to_vec(&context.id).map_or(0, |id| id.len())
+            + meta.as_ref().map_or(0, |meta| json!(meta).to_string().len());
+        let envelope = ENVELOPE_BYTES + named;
         let room = limits.max_reply_bytes.saturating_sub(envelope);
         // Parsed JSON is many times its size, so a call that waits keeps only what it needs.
         let job = spec.prepare({ request }.arguments.unwrap_or_default());
@@ -129,15 +181,16 @@ impl ServerHandler for Handler {
             None => Err(Cancelled.into()),
         };
         log::debug!("{} {}", spec.name, if outcome.is_ok() { "answered" } else { "failed" });
-        let result = match outcome {
+        let mut result = match outcome {
             Ok(Reply { blocks, structured }) => {
                 let mut result =
                     CallToolResult::success(blocks.into_iter().map(ContentBlock::text).collect());
-                result.structured_content = Some(structured);
+                result.structured_content = revision.has_structure().then_some(structured);
                 result
             }
             Err(failed) => CallToolResult::error(vec![ContentBlock::text(failed.within(room))]),
         };
+        result.meta = meta;
         Ok(result.into())
     }
 

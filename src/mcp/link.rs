@@ -7,16 +7,20 @@ use std::sync::{Arc, Mutex};
 
 use rmcp::model::{
     CancelledNotification, CancelledNotificationParam, ClientJsonRpcMessage as Incoming,
-    ClientNotification, ClientRequest, ErrorCode, JsonRpcMessage, RequestId,
+    ClientNotification, ClientRequest, ErrorCode, GetMeta, JsonRpcMessage, RequestId,
     ServerJsonRpcMessage as Outgoing,
 };
 use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleServer};
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
 use crate::limits::lock;
 use crate::rpc::{Envelope, Id, Protocol, Refusal, ResponseError};
+use crate::text::clip;
+
+/// The most that an error of the SDK's says. Some name a method, a version or a header's value.
+pub const QUOTED_CHARS: usize = 200;
 
 /// Takes a request's answer. It is dropped unused if the request is cancelled.
 pub type Answerer = Box<dyn FnOnce(Outgoing) + Send>;
@@ -62,7 +66,7 @@ pub fn request_id(envelope: &Envelope) -> Option<RequestId> {
 /// Refuses a request that the SDK would take for a notification or a response, and so never answer.
 pub fn check_envelope(envelope: &Envelope) -> Result<(), Refusal> {
     let is_sound = match envelope.has_outcome {
-        true => envelope.method.is_none(),
+        true => !envelope.is_call,
         false => !envelope.has_id || request_id(envelope).is_some(),
     };
     if is_sound { Ok(()) } else { Err(Refusal::NotRpc) }
@@ -70,9 +74,20 @@ pub fn check_envelope(envelope: &Envelope) -> Result<(), Refusal> {
 
 pub fn decode(text: &[u8]) -> Result<Incoming, Refusal> {
     // The decoder's own errors quote the input.
-    serde_json::from_slice(text).map_err(|error| {
-        if error.is_data() { Refusal::of_undecodable(text) } else { Refusal::NotJson }
+    serde_json::from_slice(text).map_err(|error| match Refusal::of_undecodable(text) {
+        // It is JSON, with a number or a depth that the decoder cannot hold.
+        Refusal::NotRpc if !error.is_data() => Refusal::WrongParams,
+        refusal => refusal,
     })
+}
+
+/// Cuts short what an error of the SDK's repeats of its request.
+pub fn shorten(error: &mut ErrorData) {
+    error.message = clip(&error.message, QUOTED_CHARS).into();
+    if let Some(Value::String(version)) = error.data.as_mut().and_then(|it| it.get_mut("requested"))
+    {
+        *version = clip(version, QUOTED_CHARS);
+    }
 }
 
 fn ended(id: RequestId) -> Outgoing {
@@ -88,6 +103,8 @@ impl Link {
         match &mut message {
             JsonRpcMessage::Request(request) => {
                 let id = request.id.clone();
+                // No progress is reported, and the SDK would keep the tokens of cancelled calls.
+                request.request.get_meta_mut().remove("progressToken");
                 if let ClientRequest::InitializeRequest(opening) = &mut request.request {
                     // The SDK would keep these for as long as the session, and no tool needs them.
                     let params = &mut opening.params;
@@ -150,11 +167,14 @@ impl Transport<RoleServer> for Far {
 
     fn send(
         &mut self,
-        message: Outgoing,
+        mut message: Outgoing,
     ) -> impl Future<Output = Result<(), Infallible>> + 'static {
-        let id = match &message {
+        let id = match &mut message {
             JsonRpcMessage::Response(response) => Some(&response.id),
-            JsonRpcMessage::Error(error) => error.id.as_ref(),
+            JsonRpcMessage::Error(failed) => {
+                shorten(&mut failed.error);
+                failed.id.as_ref()
+            }
             JsonRpcMessage::Request(_) | JsonRpcMessage::Notification(_) => None,
         };
         if let Some(answerer) = id.and_then(|id| lock(&self.pending).remove(id)) {

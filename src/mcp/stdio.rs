@@ -12,7 +12,7 @@ use tokio::sync::{Semaphore, oneshot};
 use super::link::{self, Link};
 use super::{Server, semaphore};
 use crate::limits::{Charge, Meter};
-use crate::rpc::{Gate, Gathered, LineFramer, Protocol, Refusal};
+use crate::rpc::{Gate, Gathered, LineFramer, Protocol, Refusal, scrub};
 
 const READ_BYTES: usize = 64 * 1024;
 
@@ -71,7 +71,8 @@ impl Reader {
     }
 
     fn take(&self, Gathered { size, envelope, text }: Gathered) {
-        let text = text.as_deref().map(|it| without_marks(it).trim_ascii());
+        let text = text.map(scrub);
+        let text = text.as_deref().map(|it| without_marks(it.as_bytes()).trim_ascii());
         if text.is_ok_and(<[u8]>::is_empty) {
             return;
         }
@@ -84,9 +85,9 @@ impl Reader {
                     Protocol::Mcp.code(refusal.code())
                 );
                 // Broken text may have lost its id, so only what is surely no request goes unanswered.
-                let is_unasked = match &envelope.method {
-                    Some(method) => method.starts_with("notifications/") && !envelope.has_id,
-                    None => envelope.has_outcome,
+                let is_unasked = match envelope.is_call {
+                    true => !envelope.has_id && !envelope.is_cut,
+                    false => envelope.has_outcome,
                 };
                 if refusal == Refusal::NotJson || !is_unasked {
                     let id = link::request_id(&envelope);
@@ -139,9 +140,9 @@ pub async fn serve(
     let writing = detach("writer", move || write(&queued, output))?;
     // Once the input ends, the SDK gives the calls in progress five seconds.
     let serving = async {
-        if let Ok(service) = rmcp::serve_server(handler, far).await {
-            service.waiting().await.map_err(io::Error::other)?;
-        }
+        // The SDK's own opening would let the first request choose the era of all the others.
+        let service = rmcp::service::serve_directly(handler, far, None);
+        service.waiting().await.map_err(io::Error::other)?;
         reading.await
     };
     match tokio::try_join!(serving, writing) {

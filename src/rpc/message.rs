@@ -147,7 +147,7 @@ impl Body {
 }
 
 /// JSON text that serde can decode: invalid bytes and lone surrogates become U+FFFD.
-pub(super) fn scrub(mut json: Vec<u8>) -> String {
+pub(crate) fn scrub(mut json: Vec<u8>) -> String {
     let is_half = |bytes: &[u8], thirds: &[u8]| matches!(bytes, [b'\\', b'u', b'd' | b'D', third, _, _, ..] if thirds.contains(third));
     let (high, low) = (b"89abAB", b"cdefCDEF");
     let mut at = 0;

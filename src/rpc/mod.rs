@@ -32,6 +32,8 @@ pub use header::HeaderParser;
 pub use lines::LineFramer;
 #[cfg(feature = "guard")]
 pub(crate) use message::Version;
+#[cfg(feature = "mcp")]
+pub(crate) use message::scrub;
 pub use message::{Body, Id, Message, Params, TextSlot};
 pub(crate) use outgoing::Outgoing;
 pub use protocol::Protocol;

@@ -126,3 +126,23 @@ fn in_the_stateless_era_closing_the_response_cancels() {
     drop(waiting);
     eventually("the call stops", || other.post(quick()).status == 200);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_cancelled_call_leaves_no_progress_token_behind() {
+    let stall = Stall::new();
+    let mut server = Piped::spawn(&mut stall.command("--call-timeout 600")).initialized();
+    let mut peak_after = |ids: std::ops::Range<usize>| {
+        for id in ids {
+            let mut slow = stall.call(id);
+            slow["params"]["_meta"] =
+                json!({"progressToken": format!("{id}{}", "x".repeat(500_000))});
+            server.send(slow);
+            server.send(cancel(id));
+        }
+        assert_eq!(server.ask(quick())["id"], 99);
+        server.process.figure("status", "VmHWM").unwrap()
+    };
+    let before = peak_after(100..120);
+    assert!(peak_after(120..180) < before + 16 * 1024);
+}

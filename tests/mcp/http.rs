@@ -101,16 +101,8 @@ fn a_bad_body_is_a_typed_error() {
         let response = session.receive();
         assert_eq!((response.status, &response.json()["error"]["code"]), (400, &json!(code)));
     }
-    for body in [
-        r#"{"id":3,"method":"ping",}"#,
-        r#"{"jsonrpc":"2.0","id":3,"method":"ping","params":{"a":"\ud83d"}}"#,
-    ] {
-        let response = session.post(body);
-        assert_eq!(
-            (&*response.refusal(), &response.json()["id"]),
-            ("400 mcp_invalid_json", &json!(3))
-        );
-    }
+    let response = session.post(r#"{"id":3,"method":"ping",}"#);
+    assert_eq!((&*response.refusal(), &response.json()["id"]), ("400 mcp_invalid_json", &json!(3)));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Write};
 use serde_json::{Value, json};
 
 use crate::client::{
-    Ask, MIB, Piped, Running, call, command, eventually, initialize, ping_of, request,
+    Ask, MIB, Piped, Running, Web, call, command, eventually, initialize, ping_of, request,
 };
 use crate::support::Workspace;
 
@@ -95,9 +95,11 @@ fn a_bad_line_costs_only_itself_and_is_never_quoted() {
         let answer: Value = serde_json::from_str(&answer).unwrap();
         assert_eq!((&answer["id"], &answer["error"]["code"]), (&id, &json!(code)), "{answer}");
     }
-    server.send(
-        json!({"jsonrpc": "2.0", "method": "notifications/note", "params": {"a": "x".repeat(MIB)}}),
-    );
+    for method in ["notifications/note", "note", &"n".repeat(999)] {
+        for params in [json!({"a": "x".repeat(MIB)}), json!([1])] {
+            server.send(json!({"jsonrpc": "2.0", "method": method, "params": params}));
+        }
+    }
     server.send(json!({"jsonrpc": "2.0", "id": 9, "result": {}}));
     server.fails("read", json!({"path": "../SECRET"}), "outside");
     let (unasked, log) = server.finish();
@@ -168,6 +170,32 @@ fn a_client_that_does_not_read_is_not_read_and_loses_nothing() {
 fn help_shows_this_commands_own_defaults() {
     let help = command(&Workspace::new(&[]), "--help").current_dir(".").output().unwrap().stdout;
     assert!(String::from_utf8(help).unwrap().contains("one HTTP body [default: 1 MiB]"));
+}
+
+#[test]
+fn both_transports_at_once_are_a_usage_error() {
+    let folder = Workspace::new(&[]);
+    let mut server = Running(command(&folder, "--stdio --http 127.0.0.1:0").spawn().unwrap());
+    let first = BufReader::new(server.0.stderr.take().unwrap()).lines().next().unwrap().unwrap();
+    assert!(first.contains("--stdio"), "{first}");
+    assert_eq!(server.0.wait().unwrap().code(), Some(2));
+}
+
+#[test]
+fn json_that_the_decoder_cannot_hold_is_no_parse_error() {
+    let folder = Workspace::new(&[]);
+    let web = Web::start(&folder, "");
+    let servers: [&mut dyn Ask; 2] = [&mut Piped::start(&folder, ""), &mut web.session()];
+    for server in servers {
+        let mut check = |arguments: &str| {
+            let message = call(1, "check", json!({"language": "json", "a": 0})).to_string();
+            let answer = server.exchange(message.replace(r#""a":0"#, arguments).as_bytes());
+            serde_json::from_str::<Value>(&answer).unwrap()
+        };
+        assert_eq!(check(r#""text":"\"\ud83d\"""#)["result"]["structuredContent"]["ok"], true);
+        let refusal = check(r#""text":"1","schema":{"maximum":1e999}"#);
+        assert_eq!((&refusal["id"], &refusal["error"]["code"]), (&json!(1), &json!(-32602)));
+    }
 }
 
 #[test]

@@ -20,3 +20,4 @@ mod site;
 mod stall;
 #[path = "../support/mod.rs"]
 mod support;
+mod versions;

@@ -8,6 +8,7 @@ use http::request::Parts;
 use http::{Method, Request, StatusCode};
 use http_body_util::{BodyExt, Full};
 use hyper::body::{Body, Incoming};
+use rmcp::model::JsonRpcError;
 use rmcp::transport::common::http_header::HEADER_SESSION_ID;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio::sync::Semaphore;
@@ -19,7 +20,8 @@ use crate::limits::Limits;
 use crate::limits::mcp::McpLimits;
 use crate::mcp::handler::Handler;
 use crate::mcp::{Server, link, semaphore};
-use crate::rpc::{Envelope, FrameError, Gate, Gathered, Gatherer};
+use crate::rpc::{Envelope, FrameError, Gate, Gathered, Gatherer, scrub};
+use crate::text::clip;
 
 const PATH: &str = "/mcp";
 
@@ -54,6 +56,20 @@ pub async fn read(
     };
     let limit = limits.frame_timeout;
     tokio::time::timeout(limit, reading).await.unwrap_or(Err(Rejection::Stalled(limit)))
+}
+
+/// A refusal of the SDK's, which is an error or plain text, with what it quotes cut short.
+async fn shortened(response: Response) -> Response {
+    let (head, body) = response.into_parts();
+    let Ok(body) = body.collect().await.map(|all| all.to_bytes());
+    let body = match serde_json::from_slice::<JsonRpcError>(&body) {
+        Ok(mut failed) => {
+            link::shorten(&mut failed.error);
+            serde_json::to_string(&failed).unwrap_or_default()
+        }
+        Err(_) => clip(&String::from_utf8_lossy(&body), link::QUOTED_CHARS),
+    };
+    Response::from_parts(head, Full::from(body).boxed())
 }
 
 impl Front {
@@ -93,6 +109,9 @@ impl Front {
                     && let Err(refusal) = link::decode(&message)
                 {
                     return Rejection::Message(refusal).response(link::request_id(&envelope));
+                }
+                if response.status().is_client_error() {
+                    return shortened(response).await;
                 }
                 // The SDK says 202, which the official Python client reports as a failure.
                 if is_ending && response.status().is_success() {
@@ -138,7 +157,8 @@ impl Front {
         let take = |bytes: &[u8], size| gatherer.push(bytes, size);
         let size = read(body, limits.max_discard_bytes.max(limit as u64), take, limits).await;
         let Gathered { envelope, text, .. } = gatherer.finish(*size.as_ref().unwrap_or(&0));
-        let text = text.and_then(|text| link::check_envelope(&envelope).map(|()| text.into()));
+        let text =
+            text.and_then(|text| link::check_envelope(&envelope).map(|()| scrub(text).into()));
         (envelope, size.and_then(|_| text.map_err(Rejection::Message)))
     }
 
