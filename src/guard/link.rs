@@ -96,9 +96,12 @@ impl Link {
     }
 
     /// Answers with `error` those of the client's requests that still wait.
-    pub fn fail(&self, ids: &[Id], error: &ResponseError) {
-        for id in ids.iter().filter(|id| self.relay.forget(id)) {
-            self.client.post(Outgoing::error(Some(id), error));
+    pub fn fail(&self, ids: &[Id], is_batch: bool, error: &ResponseError) {
+        let waiting = ids.iter().filter(|id| self.relay.forget(id)).map(Some);
+        if is_batch {
+            Outgoing::errors(waiting, error).into_iter().for_each(|all| self.client.post(all));
+        } else {
+            waiting.for_each(|id| self.client.post(Outgoing::error(id, error)));
         }
     }
 

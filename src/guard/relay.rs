@@ -80,6 +80,9 @@ impl Relay {
             return Ok(self.judge_misfit(side, envelope, body, refusal));
         }
         Ok(match side {
+            Side::Client if is_mcp && has_unusable_id(envelope) => {
+                Err(self.refuse(side, envelope, Refusal::NotRpc))
+            }
             Side::Client => self.admit(envelope, wire),
             Side::Server => self.deliver(envelope, body),
         })
@@ -116,20 +119,21 @@ impl Relay {
         if side == Side::Server {
             return batch.iter().try_for_each(|body| self.deliver(&scan(body).0, body));
         }
-        let requests =
-            || batch.iter().map(scan).filter_map(|(envelope, _)| request_id(&envelope).cloned());
-        let refusal = batch
-            .iter()
-            .try_for_each(|body| scan(body).1)
-            .map_err(|refusal| self.answer_to(refusal));
+        let (mut ids, mut verdict) = (Vec::new(), Ok(()));
+        for (envelope, shape) in batch.iter().map(scan) {
+            verdict =
+                verdict.and(if has_unusable_id(&envelope) { Err(Refusal::NotRpc) } else { shape });
+            ids.extend((envelope.is_call && envelope.has_id).then_some(envelope.id));
+        }
+        let verdict = verdict.map_err(|refusal| self.answer_to(refusal));
         let mut pending = lock(&self.pending);
-        refusal.and_then(|()| requests().try_for_each(|id| pending.add(&id))).map_err(|error| {
-            let answer = |id| {
-                pending.remove(&id);
-                Outgoing::error(Some(&id), &error)
-            };
-            Instead { back: requests().map(answer).collect(), ..Instead::default() }
-        })
+        verdict.and_then(|()| ids.iter().flatten().try_for_each(|id| pending.add(id))).map_err(
+            |error| {
+                ids.iter().flatten().for_each(|id| _ = pending.remove(id));
+                let answer = Outgoing::errors(ids.iter().map(Option::as_ref), &error);
+                Instead { back: Vec::from_iter(answer), ..Instead::default() }
+            },
+        )
     }
 
     /// Judges a sound message of the client's.
@@ -170,7 +174,11 @@ impl Relay {
             }
             _ if is_response || is_notification => {}
             (Side::Server, _) if request_id(envelope).is_none() => {}
-            (_, id) => instead = Instead::answer(id, &self.answer_to(refusal)),
+            (_, id) => instead.back.push(Outgoing::error_in(
+                self.options.protocol,
+                id,
+                &self.answer_to(refusal),
+            )),
         }
         if let (Some(documents), Side::Client) = (&self.documents, side) {
             documents.lose(envelope, refusal, &mut instead, &self.notes);
@@ -214,6 +222,11 @@ impl Relay {
 /// The id of a message that awaits an answer.
 pub fn request_id(envelope: &Envelope) -> Option<&Id> {
     envelope.id.as_ref().filter(|_| envelope.is_call)
+}
+
+/// Whether a request's id is `null`, too long to keep, or otherwise of no use for awaiting its answer.
+fn has_unusable_id(envelope: &Envelope) -> bool {
+    envelope.is_call && envelope.has_id && envelope.id.is_none()
 }
 
 /// The id of the request that a message answers.

@@ -168,8 +168,13 @@ impl Client {
         drop(stopper);
         let (limits, mut read) = (&link.options().guard, Progress::new(&*self.output));
         let mut wait_for = |is_done: &dyn Fn() -> bool| {
-            let patience =
-                || if host.signal.load(Relaxed) == 0 { limits.flush_timeout } else { limits.grace };
+            let patience = || {
+                if host.signal.load(Relaxed) == 0 {
+                    limits.flush_timeout
+                } else {
+                    limits.grace.max(TICK)
+                }
+            };
             while !is_done() && !read.has_stood_for(patience()) {
                 thread::sleep(Duration::from_millis(1));
             }

@@ -20,6 +20,6 @@ limits! {
     strict_message_bytes: usize = 4 * MIB, Bytes, "strict-message-bytes";
     /// With --url, requests in progress over HTTP; more wait their turn.
     max_http_requests: usize = 64, Count, "max-http-requests";
-    /// With --url, the time to connect, and for the server to accept a notification.
+    /// With --url, the time to connect, and for the server to accept a notification or answer the bridge itself.
     connect_timeout: Duration = Duration::from_secs(30), Time, "connect-timeout";
 }

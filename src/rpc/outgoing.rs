@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::{Id, ResponseError};
+use super::{Id, Protocol, ResponseError};
 use crate::limits::Size;
 
 /// How much of a long string is escaped at a time.
@@ -38,6 +38,14 @@ struct Members<'a, P, R> {
 impl<P, R> Default for Members<'_, P, R> {
     fn default() -> Self {
         Members { jsonrpc: "2.0", id: None, method: None, params: None, result: None, error: None }
+    }
+}
+
+impl<'a> Members<'a, (), ()> {
+    /// An id that could not be read is `null` in LSP, and left out in MCP.
+    fn failed(id: Option<&'a Id>, error: &'a ResponseError, protocol: Protocol) -> Self {
+        let id = (id.is_some() || protocol == Protocol::Lsp).then_some(id);
+        Members { id, error: Some(error), ..Members::default() }
     }
 }
 
@@ -96,8 +104,27 @@ impl Outgoing {
 
     /// A failed response. It is short, and has no limit, so that a refusal can always be explained.
     pub fn error(id: Option<&Id>, error: &ResponseError) -> Self {
-        let members = Members::<(), ()> { id: Some(id), error: Some(error), ..Members::default() };
-        Outgoing::new(usize::MAX, |out| out.value(&members)).expect("an error is plain JSON")
+        Outgoing::unlimited(&Members::failed(id, error, Protocol::Lsp))
+    }
+
+    /// The same, in either protocol's way.
+    #[cfg(feature = "guard")]
+    pub fn error_in(protocol: Protocol, id: Option<&Id>, error: &ResponseError) -> Self {
+        Outgoing::unlimited(&Members::failed(id, error, protocol))
+    }
+
+    /// The one answer to an MCP batch whose requests have all failed, unless it had none.
+    #[cfg(feature = "guard")]
+    pub fn errors<'a>(
+        ids: impl Iterator<Item = Option<&'a Id>>,
+        error: &'a ResponseError,
+    ) -> Option<Self> {
+        let all = Vec::from_iter(ids.map(|id| Members::failed(id, error, Protocol::Mcp)));
+        (!all.is_empty()).then(|| Outgoing::unlimited(&all))
+    }
+
+    fn unlimited(errors: &impl Serialize) -> Self {
+        Outgoing::new(usize::MAX, |out| out.value(errors)).expect("an error is plain JSON")
     }
 
     /// The length of its JSON text.

@@ -353,3 +353,44 @@ fn a_long_method_or_an_id_with_a_fraction_gets_one_answer() {
     }
     server.finish(guard);
 }
+
+#[test]
+fn the_bridge_s_own_listing_has_a_deadline_and_no_progress() {
+    let (guard, server) = Server::bridged(&["--connect-timeout", "3"]);
+    let mut call = stateless(1, "tools/call", json!({"name": "t"}));
+    call["params"]["_meta"]["progressToken"] = json!(7);
+    guard
+        .client
+        .send(call.to_string().replace(r#""progressToken""#, r#""n":1e999,"progressToken""#));
+    let refusal = json!({"jsonrpc": "2.0", "id": 1, "error": {"code": -32020, "message": "m"}});
+    server.next().begin(400, &[JSON]).write(refusal.to_string());
+    let listing = server.next().begin(200, &[EVENTS]);
+    assert!(listing.text.contains("1e999") && !listing.text.contains("progressToken"));
+    guard.client.gets(refusal);
+    listing.sees_hang_up();
+    server.finish(guard);
+}
+
+#[test]
+fn a_request_whose_answer_could_not_be_matched_is_not_sent() {
+    let (guard, server) = Server::bridged(&[]);
+    for id in [Value::Null, json!("x".repeat(20_000)), json!({})] {
+        guard.client.send(ping(id.clone()));
+        guard.client.gets_error(Value::Null, "mcp_invalid_request");
+        guard.client.send(json!([ping(1), ping(id)]));
+        let answers = guard.client.next();
+        assert_eq!((&answers[0]["id"], &answers[1]["error"]["code"]), (&json!(1), &json!(-32600)));
+    }
+    still_works(&guard, &server);
+    server.finish(guard);
+}
+
+#[test]
+fn a_batch_that_fails_gets_one_array() {
+    let (guard, server) = Server::bridged(&[]);
+    guard.client.send(json!([ping(1), notification("m", Value::Null), ping(2)]));
+    server.next().begin(500, &[]);
+    let answers = guard.client.next();
+    assert_eq!(Vec::from_iter(answers.as_array().unwrap().iter().map(|it| &it["id"])), [1, 2]);
+    server.finish(guard);
+}

@@ -25,6 +25,8 @@ pub struct Asked {
     pub line: String,
     headers: HashMap<String, String>,
     pub body: Value,
+    /// The body as it was written.
+    pub text: String,
     stream: TcpStream,
 }
 
@@ -77,7 +79,8 @@ impl Asked {
         let headers: HashMap<String, String> = lines.filter_map(header).collect();
         let mut body = vec![0; headers.get("content-length").map_or(0, |len| len.parse().unwrap())];
         input.read_exact(&mut body).unwrap();
-        Asked { line, headers, body: serde_json::from_slice(&body).unwrap_or_default(), stream }
+        let text = String::from_utf8(body).unwrap();
+        Asked { line, headers, body: serde_json::from_str(&text).unwrap_or_default(), text, stream }
     }
 
     pub fn header(&self, name: &str) -> Option<&str> {

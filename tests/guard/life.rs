@@ -132,8 +132,22 @@ fn a_client_that_never_reads_cannot_delay_the_end() {
     assert_eq!(eventually("the exit", || guard.try_wait().unwrap()).code(), Some(6));
 }
 
+/// Lets the processes that start from now on heed SIGHUP, even if the tests run under `nohup`.
+fn pass_on_hang_ups() {
+    signal_hook::flag::register(signal_hook::consts::SIGHUP, std::sync::Arc::default()).unwrap();
+}
+
+#[test]
+fn with_no_grace_the_tree_is_ended_at_once() {
+    let mut guard = pending(Mcp, &["--grace", "0"], "trap '' TERM", LINGER);
+    guard.client.close();
+    guard.client.gets_error(1, "guard_client_closed");
+    assert_eq!(guard.wait().0, Some(137));
+}
+
 #[test]
 fn each_signal_ends_the_tree_even_one_that_ignores_it() {
+    pass_on_hang_ups();
     for (name, number) in [("TERM", 15), ("INT", 2), ("HUP", 1)] {
         let tree = format!("trap '' TERM INT HUP; sh -c '{LINGER} & {LINGER}' &");
         let guard = pending(Lsp, QUICK, &tree, LINGER);
@@ -316,7 +330,22 @@ mod linux {
     }
 
     #[test]
+    fn under_nohup_a_hang_up_is_ignored() {
+        let server = format!("read a; {0}; read a; sleep 0.5; {0}; {LINGER}", ready(Mcp));
+        let guard = launched(r#"exec nohup "$@""#, &server);
+        for id in [1, 2] {
+            guard.client.send(ping(id));
+            assert_eq!(guard.client.next()["method"], "ready");
+            guard.signal(if id == 1 { "HUP" } else { "TERM" });
+        }
+        guard.client.gets_error(1, "guard_signal");
+        guard.client.gets_error(2, "guard_signal");
+        assert_eq!(guard.wait().0, Some(143));
+    }
+
+    #[test]
     fn a_guard_that_inherited_a_process_still_heeds_signals() {
+        pass_on_hang_ups();
         let server = format!("read a; {}; {LINGER}", ready(Mcp));
         for (name, code, status) in
             [("HUP", "guard_signal", Some(129)), ("KILL", "guard_client_closed", None)]

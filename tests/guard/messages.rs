@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::rig::Protocol::{self, Lsp, Mcp};
 use crate::rig::{Guard, guard_command, ping, reply, sized};
@@ -163,11 +163,13 @@ fn only_messages_that_pass_the_gate_reach_an_mcp_server() {
         guard.client.send(call(1, arguments.clone()));
         assert_eq!(guard.client.gets_error(1, code)["code"], -32602);
         guard.client.send(json!([ping(2), call(3, arguments)]));
-        guard.client.gets_error(2, code);
-        guard.client.gets_error(3, code);
+        let answers = guard.client.next();
+        let named = |at: usize| json!([answers[at]["id"], answers[at]["error"]["data"]["code"]]);
+        assert_eq!([named(0), named(1)], [json!([2, code]), json!([3, code])]);
     }
     guard.client.write("\n\r\nnot JSON\n");
-    guard.client.gets_error(Value::Null, "mcp_invalid_json");
+    let answer = guard.client.next();
+    assert_eq!((answer.get("id"), &answer["error"]["code"]), (None, &json!(-32700)));
     let batch = json!([ping(4), call(5, json!({"a": [1]}))]);
     guard.client.send(&batch);
     server.gets(batch);

@@ -24,8 +24,11 @@ fn next_in(server: &Server, session: &str) -> Asked {
 /// Plays the server's part of a handshake, and gives the request for its own stream.
 #[track_caller]
 fn shake_hands(server: &Server, session: &str) -> Asked {
-    let asked = server.next();
-    assert_eq!((asked.header("mcp-session-id"), &asked.body["params"]), (None, &introduction()));
+    let (asked, mut params) = (server.next(), introduction());
+    if session != "s1" {
+        params["protocolVersion"] = VERSION.into();
+    }
+    assert_eq!((asked.header("mcp-session-id"), &asked.body["params"]), (None, &params));
     let answer = reply(asked.body["id"].clone(), json!({"protocolVersion": VERSION}));
     asked.begin(200, &[JSON, &format!("Mcp-Session-Id: {session}")]).write(answer.to_string());
     let asked = next_in(server, session);
@@ -154,4 +157,97 @@ fn nothing_is_sent_without_a_session_once_it_has_ended() {
     next_in(&server, "s2").json(reply(3, json!({})));
     guard.client.gets(reply(3, json!({})));
     end(guard, &server, "s2");
+}
+
+/// Ends the first session, and has the client bring about the second. Gives that one's own stream.
+fn renew(guard: &Guard, server: &Server) -> Asked {
+    guard.client.send(ping("last"));
+    next_in(server, "s1").begin(404, &[]);
+    guard.client.gets_error("last", "guard_session_ended");
+    guard.client.send(ping("first"));
+    let listening = shake_hands(server, "s2");
+    next_in(server, "s2").json(reply("first", json!({})));
+    guard.client.gets(reply("first", json!({})));
+    listening
+}
+
+#[test]
+fn a_request_that_ends_before_its_cancellation_is_accepted_harms_no_other() {
+    let (guard, server, _listening) = start(&[], &[]);
+    for id in 1..=3 {
+        guard.client.send(ping(id));
+        let slow = next_in(&server, "s1").begin(200, &[EVENTS]);
+        guard.client.send(notification("notifications/cancelled", json!({"requestId": id})));
+        let cancel = next_in(&server, "s1");
+        drop(slow);
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        cancel.begin(202, &[]);
+    }
+    (4..8).for_each(|id| guard.client.send(ping(id)));
+    for asked in [(); 4].map(|()| next_in(&server, "s1")) {
+        let answer = reply(asked.body["id"].clone(), json!({}));
+        asked.json(&answer);
+        guard.client.gets(answer);
+    }
+    end(guard, &server, "s1");
+}
+
+#[test]
+fn an_answer_reaches_only_the_session_that_asked_though_the_ids_are_the_same() {
+    let (guard, server, listening) = start(&["--max-message-bytes", "1KiB"], &[]);
+    let (old, question) = (listening.begin(200, &[EVENTS]), request(0, "ask", json!({})));
+    old.event(&question);
+    guard.client.gets(&question);
+    let new = renew(&guard, &server).begin(200, &[EVENTS]);
+    new.event(&question);
+    let id = guard.client.next()["id"].take();
+    guard.client.send(reply(0, json!("to the old")));
+    guard.client.send(reply(id.clone(), json!("to the new")));
+    assert_eq!(next_in(&server, "s2").begin(202, &[]).body, reply(0, json!("to the new")));
+
+    new.event(json!([question, notification("notifications/cancelled", json!({"requestId": 0}))]));
+    let batch = guard.client.next();
+    assert_eq!([&batch[0]["id"], &batch[1]["params"]["requestId"]], [&id, &id]);
+    new.event(sized(1025, "params", r#""method":"m","id":"5""#));
+    assert_eq!(next_in(&server, "s2").begin(202, &[]).body["id"], "5");
+    end(guard, &server, "s2");
+}
+
+#[test]
+fn a_stream_is_not_taken_up_in_another_session() {
+    let (guard, server, _listening) = start(&[], &[ping(1)]);
+    let old = next_in(&server, "s1").begin(200, &[EVENTS]);
+    old.write("id: e1\nretry: 1\ndata:\n\n");
+    let _listening = renew(&guard, &server);
+    drop(old);
+    guard.client.gets_error(1, "guard_session_ended");
+    end(guard, &server, "s2");
+}
+
+#[test]
+fn a_new_session_at_another_version_is_given_back() {
+    let (guard, server, _listening) = start(&[], &[ping(1)]);
+    next_in(&server, "s1").begin(404, &[]);
+    guard.client.gets_error(1, "guard_session_ended");
+    guard.client.send(ping(2));
+    let asked = server.next();
+    let answer = reply(asked.body["id"].clone(), json!({"protocolVersion": "2025-03-26"}));
+    asked.begin(200, &[JSON, "Mcp-Session-Id: s2"]).write(answer.to_string());
+    assert_eq!(server.next().begin(200, &[]).line, "DELETE /mcp");
+    let error = guard.client.gets_error(2, "guard_session_ended");
+    assert!(error["message"].as_str().unwrap().contains("protocol version"));
+    server.finish(guard);
+}
+
+#[test]
+fn a_stateless_request_leaves_the_session_to_later_messages() {
+    let meta = json!({"_meta": {"io.modelcontextprotocol/protocolVersion": "2026-07-28"}});
+    let (guard, server, _listening) = start(&[], &[request(1, "server/discover", meta)]);
+    server.next().json(reply(1, json!({})));
+    guard.client.gets(reply(1, json!({})));
+    for message in [notification("changed", Value::Null), reply(0, json!({}))] {
+        guard.client.send(&message);
+        assert_eq!(next_in(&server, "s1").begin(202, &[]).body, message);
+    }
+    end(guard, &server, "s1");
 }

@@ -47,7 +47,11 @@ impl Call {
 
     /// Closes its connection. Nothing more of it reaches the client.
     pub fn stop(&self) {
-        lock(&self.state).1 = true;
+        match &mut *lock(&self.state) {
+            // Its agent may be another call's by now, and one that is shut down stays so.
+            (Stage::Finished, _) => return,
+            (_, is_stopped) => *is_stopped = true,
+        }
         self.changed.notify_all();
         self.agent.clone().shutdown();
     }

@@ -64,7 +64,7 @@ struct Dispatcher {
     running: Vec<Running>,
     idle: Vec<Agent>,
     wake: Sender<()>,
-    /// The version of the last request that carried its own, until there is a handshake.
+    /// The version of the last request that carried its own. It has no bearing on a session.
     stateless_version: Option<String>,
 }
 
@@ -150,18 +150,18 @@ impl Dispatcher {
     /// Puts a message in its lane.
     fn sort(&mut self, mut job: Job) {
         let message = &mut job.message;
+        let is_opening = self.is_opening()
+            || self.requests.back().is_some_and(|(role, _)| *role == Role::Opening);
         if message.is(INITIALIZE) {
             self.stateless_version = None;
         } else if message.version.is_some() {
             self.stateless_version.clone_from(&message.version);
-        } else if message.ids.is_empty() {
+        } else if message.ids.is_empty() && !is_opening && !self.bridge.session.is_agreed() {
             message.version.clone_from(&self.stateless_version);
         }
         if message.is(CANCELLED) {
             return self.cancel(job);
         }
-        let is_opening = self.is_opening()
-            || self.requests.back().is_some_and(|(role, _)| *role == Role::Opening);
         let is_notification = message.method.is_some() && message.ids.is_empty();
         if message.is(INITIALIZE) || message.is(INITIALIZED) || (is_notification && is_opening) {
             self.requests.push_back((Role::Opening, job));

@@ -31,6 +31,13 @@ pub enum Failure {
     #[error("The server has ended the session and refused a new one. The next request asks again.")]
     NotRenewed,
     #[error(
+        "The server has ended the session, and no longer speaks the protocol version that the \
+         client agreed on. Connect the client again."
+    )]
+    OtherVersion,
+    #[error("An answer is dropped, because the session that asked for it has ended.")]
+    LateAnswer,
+    #[error(
         "The server's reply is over the {0} limit for one message. \
          To raise the limit, start plimsoll with --max-message-bytes."
     )]
@@ -85,7 +92,10 @@ impl Failure {
             Failure::Unreachable(_) => "guard_http_unreachable",
             Failure::Connection(_) => "guard_http_failed",
             Failure::NoAnswer => "guard_http_no_answer",
-            Failure::SessionEnded | Failure::NotRenewed => "guard_session_ended",
+            Failure::SessionEnded
+            | Failure::NotRenewed
+            | Failure::OtherVersion
+            | Failure::LateAnswer => "guard_session_ended",
             Failure::TooLarge(limit) => Refusal::TooLarge { size: limit, limit }.code(),
             Failure::Invalid(refusal) => refusal.code(),
         })

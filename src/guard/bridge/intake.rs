@@ -56,7 +56,8 @@ impl Intake {
         let text = "Too many requests are waiting their turn, so this one was not sent. To raise \
                     the limit, start plimsoll with --max-http-requests or --max-queue-bytes.";
         let numbers = json!({ "limit": link.options().limits.max_queue_bytes });
-        link.fail(&message.ids, &typed("guard_too_many_requests", text.into(), numbers));
+        let error = typed("guard_too_many_requests", text.into(), numbers);
+        link.fail(&message.ids, message.is_batch(), &error);
     }
 }
 

@@ -1,6 +1,6 @@
 //! A message of the client's, and the headers that mirror parts of it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -16,6 +16,9 @@ use crate::rpc::Id;
 
 pub const VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
 pub const TOOLS_CALL: &str = "tools/call";
+
+/// An object's members, each as it was written.
+pub type Members = BTreeMap<String, Box<RawValue>>;
 
 pub struct Message {
     pub body: Vec<u8>,
@@ -59,8 +62,12 @@ impl Message {
         self.method.as_deref() == Some(method)
     }
 
-    pub fn meta(&self) -> Option<&RawValue> {
-        shape::params::<Params<'_>>(&self.body)?.meta
+    pub fn is_batch(&self) -> bool {
+        self.body.trim_ascii_start().starts_with(b"[")
+    }
+
+    pub fn meta(&self) -> Option<Members> {
+        serde_json::from_str(shape::params::<Params<'_>>(&self.body)?.meta?.get()).ok()
     }
 
     pub fn headers(&self, tools: &Tools) -> HeaderMap {

@@ -4,6 +4,7 @@
 //! thread and a connection, `exchange` reads what comes back, `session` keeps what the era of
 //! `initialize` needs, and `mirror` and `tools` make the headers of the era after it.
 
+mod alias;
 mod call;
 mod dispatch;
 mod endpoint;

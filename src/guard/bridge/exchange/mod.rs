@@ -9,6 +9,7 @@ use ureq::Body;
 use ureq::http::{HeaderMap, HeaderValue, Method, Response, StatusCode, header};
 
 use super::Bridge;
+use super::alias::Alias;
 use super::call::{Call, Stage};
 use super::failure::Failure;
 use super::mirror::Message;
@@ -20,7 +21,7 @@ const EVENTS: &str = "text/event-stream";
 
 /// The tries in a row at taking up a request's stream that may bring nothing new.
 const MAX_RESUMPTIONS: u32 = 3;
-/// The wait before a stream is taken up: the least, the usual, and the most.
+/// The wait before a stream is taken up: the least, the usual, and the most that failures make it.
 const DELAYS: [Duration; 3] =
     [Duration::from_millis(50), Duration::from_secs(1), Duration::from_secs(60)];
 
@@ -29,6 +30,9 @@ pub struct Exchange<'a> {
     call: &'a Call,
     message: Option<&'a Message>,
     awaited: Vec<Id>,
+    /// The number of the session that it belongs to, once it has joined one.
+    session: Option<u64>,
+    time_limit: Option<Duration>,
     /// For a request of the bridge's own, the answer, which is not the client's to see.
     own_answer: Option<Vec<u8>>,
     /// Whether the reply has the status of an error.
@@ -44,6 +48,8 @@ impl<'a> Exchange<'a> {
             call,
             message: None,
             awaited,
+            session: None,
+            time_limit: None,
             own_answer: None,
             is_refused: false,
             resumption,
@@ -60,12 +66,12 @@ impl<'a> Exchange<'a> {
         let Some(failure) = failure.filter(|_| !self.call.is_stopped()) else { return };
         let link = &self.bridge.link;
         link.relay.notes.warn(|| failure.note());
-        link.fail(&self.awaited, &(&failure).into());
+        link.fail(&self.awaited, message.is_batch(), &(&failure).into());
     }
 
-    /// Makes a request of the bridge's own, and gives the answer.
-    pub fn ask(mut self, message: &'a Message) -> Result<Vec<u8>, Failure> {
-        self.own_answer = Some(Vec::new());
+    /// Makes a request of the bridge's own, and gives the answer if that comes in `time`.
+    pub fn ask(mut self, message: &'a Message, time: Duration) -> Result<Vec<u8>, Failure> {
+        (self.own_answer, self.time_limit) = (Some(Vec::new()), Some(time));
         self.post(message).map(|()| self.own_answer.unwrap_or_default())
     }
 
@@ -74,18 +80,22 @@ impl<'a> Exchange<'a> {
         (self.message, self.awaited) = (Some(message), message.ids.clone());
         let mut headers = message.headers(tools);
         if message.version.is_none() && !message.is(INITIALIZE) {
-            headers.extend(session.headers()?);
+            headers.extend(session.headers(&mut self.session)?);
         }
+        let alias = self.alias().filter(|_| message.method.is_none());
+        let restored = alias.map(|alias| alias.undo(&message.body)).transpose()?;
         headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
         headers.insert(
             header::ACCEPT,
             HeaderValue::from_static("application/json, text/event-stream"),
         );
-        let response = self.send(Method::POST, headers, &message.body[..])?;
+        let response =
+            self.send(Method::POST, headers, restored.as_deref().unwrap_or(&message.body))?;
         let status = response.status();
         self.is_refused = !status.is_success();
         if message.is(INITIALIZE) && !self.is_refused {
-            session.begin(message, response.headers().get(SESSION_ID).cloned());
+            self.session =
+                Some(session.begin(message, response.headers().get(SESSION_ID).cloned()));
         }
         if message.ids.is_empty() {
             if self.is_refused {
@@ -113,6 +123,10 @@ impl<'a> Exchange<'a> {
         }
     }
 
+    fn alias(&self) -> Option<Alias> {
+        self.session.and_then(Alias::of)
+    }
+
     fn send(
         &self,
         method: Method,
@@ -123,7 +137,8 @@ impl<'a> Exchange<'a> {
         let session_id = headers.get(SESSION_ID).cloned().filter(|_| self.message.is_some());
         // A request takes as long as its client will wait, but nobody would cancel a notification.
         let limit = link.options().guard.connect_timeout;
-        let in_all = self.message.is_some_and(|message| message.ids.is_empty()).then_some(limit);
+        let is_notice = self.message.is_some_and(|message| message.ids.is_empty());
+        let in_all = self.time_limit.or(is_notice.then_some(limit));
         let response = endpoint.send(&self.call.agent, (method, headers, body), (limit, in_all))?;
         self.call.advance(Stage::Received);
         if let Some(id) = session_id.filter(|_| response.status() == StatusCode::NOT_FOUND) {
@@ -174,14 +189,11 @@ impl<'a> Exchange<'a> {
 
     /// Waits as long as the server asked, and longer after failures. Returns `false` if stopped.
     fn pause(&self, failures: u32) -> bool {
-        let [least, usual, most] = DELAYS;
-        let delay =
-            self.resumption.delay.unwrap_or(usual).clamp(least, most) * (1 << failures.min(10));
-        self.call.wait_for(Stage::Finished, delay.min(most))
+        self.call.wait_for(Stage::Finished, delay(self.resumption.delay, failures))
     }
 
     fn get(&mut self) -> Result<(), Failure> {
-        let mut headers = self.bridge.session.headers()?;
+        let mut headers = self.bridge.session.headers(&mut self.session)?;
         headers.insert(header::ACCEPT, HeaderValue::from_static(EVENTS));
         if let Some(Ok(id)) = self.resumption.last_id.as_deref().map(HeaderValue::from_bytes) {
             headers.insert("last-event-id", id);
@@ -195,6 +207,26 @@ impl<'a> Exchange<'a> {
     }
 }
 
+fn delay(asked: Option<Duration>, failures: u32) -> Duration {
+    let [least, usual, most] = DELAYS;
+    let asked = asked.unwrap_or(usual).max(least);
+    asked.saturating_mul(1 << failures.min(10)).min(most).max(asked)
+}
+
 fn has_events(response: &Response<Body>) -> bool {
     response.body().mime_type().is_some_and(|mime| mime.trim().eq_ignore_ascii_case(EVENTS))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_wait_that_failures_add_is_capped() {
+        for (asked, failures, waited) in
+            [(2, 1, 4), (2, 99, 60), (90, 0, 90), (u64::MAX, 9, u64::MAX)]
+        {
+            assert_eq!(delay(Some(Duration::from_secs(asked)), failures).as_secs(), waited);
+        }
+    }
 }

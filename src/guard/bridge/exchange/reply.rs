@@ -1,8 +1,9 @@
 //! Reading a reply within the message limit, and what is made of each message in it.
 
 use std::io::Read;
+use std::time::Instant;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 use serde_json::value::RawValue;
 use ureq::Body;
@@ -12,12 +13,12 @@ use super::Exchange;
 use crate::guard::bridge::Bridge;
 use crate::guard::bridge::call::Stage;
 use crate::guard::bridge::failure::Failure;
-use crate::guard::bridge::mirror::{Message, TOOLS_CALL};
+use crate::guard::bridge::mirror::{Members, Message, TOOLS_CALL};
 use crate::guard::bridge::session::INITIALIZE;
 use crate::guard::bridge::sse::{EventParser, Step};
 use crate::guard::framer::{Frame, Framer, Wire, flatten};
 use crate::guard::pending::plain;
-use crate::guard::relay::answered_id;
+use crate::guard::relay::{answered_id, request_id};
 use crate::guard::{Protocol, Side, shape};
 use crate::limits::Size;
 use crate::rpc::{Envelope, Gate, Gathered, Id, LineFramer, Refusal};
@@ -90,6 +91,10 @@ impl Exchange<'_> {
         let body = match &frame.wire {
             Ok(wire) => wire.body(),
             Err(Refusal::TooLarge { .. }) => {
+                // The relay answers such a request in the client's place.
+                if let (Some(alias), Some(id)) = (self.alias(), request_id(&frame.envelope)) {
+                    frame.envelope.id = Some(alias.name(&json!(id).to_string()));
+                }
                 self.pass_on(&frame);
                 return Ok(());
             }
@@ -118,7 +123,9 @@ impl Exchange<'_> {
             |id: &Id| envelopes.iter().filter_map(answered_id).any(|it| *plain(it) == *id);
         self.awaited.retain(|id| !answers(id));
         let is_answer = self.awaited.len() < count;
-        if let Some(changed) = is_answer.then(|| self.learn(body)).flatten() {
+        let alias = self.alias().filter(|_| envelopes.iter().any(|it| it.is_call));
+        let changed = is_answer.then(|| self.learn(body)).flatten();
+        if let Some(changed) = changed.or_else(|| alias.map(|alias| alias.apply(body))) {
             frame.wire = Ok(Wire::new(Protocol::Mcp, &changed));
         }
         match (&mut self.own_answer, &frame.wire) {
@@ -148,7 +155,7 @@ impl Exchange<'_> {
     fn learn(&self, answer: &[u8]) -> Option<Vec<u8>> {
         let (Bridge { link, session, tools, .. }, message) = (&**self.bridge, self.message?);
         match (message.method.as_deref()?, &message.version) {
-            (INITIALIZE, _) => session.agree(answer),
+            (INITIALIZE, _) => session.agree(answer, self.own_answer.is_some()),
             (TOOLS_LIST, Some(_)) => return tools.learn(answer, &link.relay.notes),
             (TOOLS_CALL, Some(_)) if error_code(answer) == Some(HEADER_MISMATCH) => {
                 self.list_tools(message)
@@ -165,12 +172,22 @@ impl Exchange<'_> {
         struct Page {
             next_cursor: String,
         }
-        let mut params = json!({ "_meta": refused.meta() });
+        #[derive(Serialize)]
+        struct Params {
+            _meta: Members,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            cursor: Option<String>,
+        }
+        let mut params = Params { _meta: refused.meta().unwrap_or_default(), cursor: None };
+        // The client would take the listing's progress for its call's.
+        params._meta.remove("progressToken");
+        let (start, time) = (Instant::now(), self.bridge.link.options().guard.connect_timeout);
         for _ in 0..MAX_TOOL_PAGES {
+            let Some(left) = time.checked_sub(start.elapsed()) else { return };
             let list = Message::own(Some("plimsoll-tools"), TOOLS_LIST, Some(&params));
-            let answer = Exchange::new(self.bridge, self.call).ask(&list).unwrap_or_default();
+            let answer = Exchange::new(self.bridge, self.call).ask(&list, left).unwrap_or_default();
             let Some(Page { next_cursor }) = shape::result(&answer) else { return };
-            params["cursor"] = next_cursor.into();
+            params.cursor = Some(next_cursor);
         }
     }
 }
