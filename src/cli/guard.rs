@@ -5,7 +5,6 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::time::Duration;
 
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use signal_hook::consts::signal;
@@ -43,7 +42,7 @@ pub fn command() -> Command {
 }
 
 fn subcommands(guard: Command) -> Command {
-    guard
+    super::showing(guard, &[])
         .after_help(EXAMPLES)
         .subcommand_required(true)
         .arg_required_else_help(true)
@@ -131,8 +130,10 @@ fn subcommand(name: &'static str, protocol: Protocol) -> Command {
         };
         arg.help(help).hide(!applies)
     });
-    let own = limit_flags::args(GuardLimits::ALL, &guard)
-        .map(|arg| if arg.get_id() == "grace" { arg.value_parser(grace_millis) } else { arg });
+    // Unlike a timeout, a grace period makes sense at zero.
+    let own = limit_flags::args(GuardLimits::ALL, &guard).map(|arg| {
+        if arg.get_id() == "grace" { arg.value_parser(limit_flags::millis) } else { arg }
+    });
     let server = Arg::new(COMMAND);
     let server = if is_lsp { server.required(true) } else { server.required_unless_present(URL) };
     Command::new(name)
@@ -156,13 +157,6 @@ fn subcommand(name: &'static str, protocol: Protocol) -> Command {
         .args(lsp::args().chain(schema_flags::args()).map(|arg| arg.hide(true)))
 }
 
-/// Unlike a timeout, a grace period makes sense at zero.
-fn grace_millis(seconds: &str) -> Result<u64, &'static str> {
-    let time = seconds.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    time.and_then(|time| time.as_millis().try_into().ok())
-        .ok_or("write seconds, such as 0, 0.5 or 30")
-}
-
 fn options(protocol: Protocol, matches: &ArgMatches) -> Options {
     let mut options = Options::new(protocol);
     if protocol == Protocol::Lsp {
@@ -180,20 +174,11 @@ fn options(protocol: Protocol, matches: &ArgMatches) -> Options {
     }
 }
 
-/// Whether this process was started with SIGHUP ignored, as by `nohup`. Only Linux tells.
-#[cfg(unix)]
-fn ignores_hang_up() -> bool {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
-    let mask = mask.and_then(|mask| u128::from_str_radix(mask.trim(), 16).ok());
-    mask.is_some_and(|mask| mask >> (signal::SIGHUP - 1) & 1 == 1)
-}
-
 fn host() -> std::io::Result<Host> {
     #[cfg(unix)]
     let signals = [signal::SIGTERM, signal::SIGINT, signal::SIGQUIT]
         .into_iter()
-        .chain((!ignores_hang_up()).then_some(signal::SIGHUP));
+        .chain((!system::ignores_hang_up()).then_some(signal::SIGHUP));
     #[cfg(windows)]
     let signals = [signal::SIGTERM, signal::SIGINT, signal::SIGBREAK];
     let host = Host { signal: Arc::default(), release_memory: system::release_memory_and_code };

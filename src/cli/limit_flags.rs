@@ -20,18 +20,21 @@ pub fn args<T>(table: &[Limit<T>], defaults: &T) -> impl Iterator<Item = Arg> {
                 (arg.value_name("N").value_parser(value_parser!(u64)), default.to_string())
             }
             Unit::Time => {
-                (arg.value_name("SECONDS").value_parser(millis), (default / 1000).to_string())
+                (arg.value_name("SECONDS").value_parser(timeout), (default / 1000).to_string())
             }
         };
         arg.help(format!("{} [default: {default}]", limit.about.trim_end_matches('.')))
     })
 }
 
-fn millis(seconds: &str) -> Result<u64, &'static str> {
+pub fn millis(seconds: &str) -> Result<u64, &'static str> {
     let time = seconds.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    let millis =
-        time.and_then(|time| time.as_millis().try_into().ok()).filter(|&millis| millis > 0);
-    millis.ok_or("a time is a positive number of seconds, such as 30 or 0.5")
+    let millis = time.and_then(|time| time.as_millis().try_into().ok());
+    millis.ok_or("a time is a number of seconds, such as 30 or 0.5")
+}
+
+fn timeout(seconds: &str) -> Result<u64, &'static str> {
+    Some(millis(seconds)?).filter(|&millis| millis > 0).ok_or("this time must be positive")
 }
 
 /// `defaults`, with the values that the flags give.

@@ -86,6 +86,17 @@ pub fn survive_file_limit() {
     }
 }
 
+/// Whether this process was started with SIGHUP ignored, as by `nohup`.
+#[cfg(unix)]
+pub fn ignores_hang_up() -> bool {
+    // SAFETY: all zeros is a valid `sigaction`, and with no new action the call only fills it in.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(libc::SIGHUP, std::ptr::null(), &raw mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
+    }
+}
+
 /// glibc keeps freed memory until it is asked for it.
 pub fn release_memory() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]

@@ -11,7 +11,6 @@ use crate::text::{Edit, Edits};
 const SORT_ACTION: &str = "source.sort.json";
 
 /// Formats any language. It needs no project, and a schema only where that may allow comments.
-#[derive(Default)]
 pub struct Formatter {
     json: Json,
     gwdk: Gwdk,

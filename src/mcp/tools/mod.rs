@@ -57,9 +57,9 @@ impl Tools {
             shelf: Shelf::new(root.clone(), limits),
             root,
             json: Json::new(loader.clone()),
+            formatter: Formatter::new(Json::new(loader.clone())),
             loader,
             gwdk: gwdk.into(),
-            formatter: Formatter::default(),
             given_schemas: AtomicU64::new(0),
         }
     }
