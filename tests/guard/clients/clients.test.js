@@ -158,7 +158,7 @@ test("over HTTPS, a certificate is trusted only if its authority is", async (t) 
   const server = createSecureServer({ key: readFileSync(key), cert: readFileSync(cert) }, answer);
   await once(server.listen(0, "127.0.0.1"), "listening");
   t.after(() => server.close());
-  const ping = async (...flags) => {
+  const ping = async (flags = [], variables = {}) => {
     const [command, ...args] = guard(
       "--url",
       `https://127.0.0.1:${server.address().port}`,
@@ -166,11 +166,12 @@ test("over HTTPS, a certificate is trusted only if its authority is", async (t) 
       "60",
       ...flags,
     );
-    const running = promisify(execFile)(command, args, { env });
+    const running = promisify(execFile)(command, args, { env: { ...env, ...variables } });
     running.child.stdin.end('{"jsonrpc":"2.0","id":1,"method":"ping"}\n');
     return JSON.parse((await running).stdout);
   };
   assert.equal((await ping()).error.data.code, "guard_http_unreachable");
-  assert.deepEqual((await ping("--ca-file", cert)).result, {});
-  await assert.rejects(ping("--ca-file", key), /no PEM certificate/);
+  assert.deepEqual((await ping(["--ca-file", cert])).result, {});
+  assert.deepEqual((await ping([], { SSL_CERT_FILE: cert })).result, {});
+  await assert.rejects(ping(["--ca-file", key]), /no PEM certificate/);
 });

@@ -163,11 +163,17 @@ pub fn string_content(written: &str) -> Cow<'_, str> {
     serde_json::from_str(written).map_or(inner.into(), Cow::Owned)
 }
 
+/// A bit for each of the bytes that is from `low` to `high`.
+#[inline(always)]
+fn within(bytes: u8x16, low: u8, high: u8) -> u32 {
+    let values = bytes - u8x16::splat(low);
+    values.min(u8x16::splat(high - low)).simd_eq(values).to_bitmask()
+}
+
 #[inline(always)]
 fn digits_end(bytes: &[u8], mut at: usize) -> usize {
     while let Some(next) = bytes[at..].first_chunk::<16>() {
-        let values = u8x16::from(*next) - u8x16::splat(b'0');
-        let digits = values.min(u8x16::splat(9)).simd_eq(values).to_bitmask().trailing_ones();
+        let digits = within(u8x16::from(*next), b'0', b'9').trailing_ones();
         at += digits as usize;
         if digits < 16 {
             return at;
@@ -212,8 +218,15 @@ fn word(bytes: &[u8], start: usize) -> Lexeme {
     let inner = bytes[start + 1..].iter().take(MAX_SINGLE_QUOTED);
     let mut line = inner.take_while(|byte| !matches!(byte, b'\n' | b'\r'));
     let quoted = (bytes[start] == b'\'').then(|| line.position(|&byte| byte == b'\'')).flatten();
-    let from = start + 1 + quoted.map_or(0, |len| len + 1);
-    let end = (from..bytes.len()).find(|&at| ends_word(&bytes[at..])).unwrap_or(bytes.len());
+    let mut end = start + 1 + quoted.map_or(0, |len| len + 1);
+    while !ends_word(&bytes[end..]) {
+        // A stray quote can turn megabytes of base64 into one word.
+        end += 1 + bytes[end + 1..].first_chunk().map_or(0, |&next| {
+            let next = u8x16::from(next);
+            let letters = within(next | u8x16::splat(0x20), b'a', b'z');
+            (letters | within(next, b'0', b'9')).trailing_ones() as usize
+        });
+    }
     let is_number =
         matches!(bytes[start..], [b'0'..=b'9', ..] | [b'-' | b'+' | b'.', b'0'..=b'9' | b'.', ..]);
     let flaw = if is_number { Flaw::BadNumber } else { Flaw::BadValue };

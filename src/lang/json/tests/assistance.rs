@@ -99,6 +99,7 @@ fn values_come_from_enums_defaults_and_types() {
         "true false null",
     );
     check_labels(r#"{"propertyNames": {"enum": ["a"]}, "required": ["b"]}"#, "{|}", "a b");
+    check_labels(SCHEMA, &format!(r#"{{"mode": "|{}"}}"#, "data".repeat(20_000)), "");
 }
 
 #[test]

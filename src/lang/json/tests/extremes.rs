@@ -79,6 +79,31 @@ fn a_file_of_another_kind_is_left_unread_and_more_values_are_not() {
 }
 
 #[test]
+fn an_edit_near_unread_text_gives_the_answers_of_a_fresh_parse() {
+    let typed = ["", "[", "{", "]", "\"", "/*", "*/", "1 ", "x x x ", &" ".repeat(300)];
+    let (mut rng, mut unread) = (fastrand::Rng::with_seed(4), 0);
+    for round in 0..12 {
+        // About as much junk as a flood takes, so that an edit can make or end one.
+        let junk = ["x ", "] ", ", x\n"][round % 3].repeat([2046, 2052, 1025, 2500][round % 4]);
+        let json = Json::with_block_bytes(rng.usize(1..900));
+        let mut doc = document("a.json", &format!("{{\"a\": [1]}} {junk}{{\"last\": 1}}"));
+        for _ in 0..8 {
+            let (mut text, typed) = (doc.text.clone(), typed[rng.usize(..typed.len())]);
+            let (reach, removed) = (if rng.bool() { 14 } else { text.len() - 20 }, rng.usize(..5));
+            let start = rng.usize(..reach);
+            diagnostics(&json, &doc);
+            text.replace(start..start + removed, &typed.into());
+            let splice = Splice { start, removed, inserted: typed.len() };
+            doc = doc.edited(text, &[splice].into_iter().collect());
+            let (fresh, at) = (document("a.json", &doc.text.to_string()), doc.text.len() - 5);
+            assert!(answers(&json, &doc, at) == answers(&Json::default(), &fresh, at), "{round}");
+            unread += usize::from(json.hover(&doc, at, &Context::default()).unwrap().is_none());
+        }
+    }
+    assert!((10..86).contains(&unread), "both kinds of text must occur, not {unread} of 96");
+}
+
+#[test]
 fn after_a_flood_of_faults_they_are_again_reported_once() {
     let text = format!("[{}{}\"a\"b\", 1]", "x, 1 2, ".repeat(1100), "0, ".repeat(100));
     let found = ask("a.json", &text, diagnostics);

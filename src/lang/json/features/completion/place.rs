@@ -7,6 +7,8 @@ use crate::text::Span;
 
 /// The most comments in a row that are looked past.
 const MAX_COMMENTS: usize = 1000;
+/// A longer word is data, such as an image, which nobody means to replace with a suggestion.
+const MAX_WORD_BYTES: usize = 64 * 1024;
 
 pub enum Slot {
     Root,
@@ -100,7 +102,8 @@ impl Place {
             _ => false,
         };
         let mut word = touching.find(|node| is_word(node) || is_in_comment(node));
-        if word.as_ref().is_some_and(is_in_comment) {
+        let is_data = |node: &Node| node.token_span().len() > MAX_WORD_BYTES;
+        if word.as_ref().is_some_and(|word| is_in_comment(word) || is_data(word)) {
             return None;
         }
         let touched = word.clone().filter(|word| word.role() != Role::Stray);
