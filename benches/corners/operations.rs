@@ -99,9 +99,8 @@ impl<'a> Scene<'a> {
         run.client.send_bytes(frame(&buffer.did_open()));
         run.diagnostics(&buffer);
         let place = places[places.len() / 2];
-        let later =
-            |bytes| (0..=text.len().min(place + bytes)).rfind(|&at| text.is_char_boundary(at));
-        let middle = [0, 2, 200].map(|bytes| buffer.position(later(bytes).unwrap()));
+        let later = |bytes| text.floor_char_boundary(place + bytes);
+        let middle = [0, 2, 200].map(|bytes| buffer.position(later(bytes)));
         Scene { run, input, buffer, places, middle }
     }
 

@@ -74,9 +74,7 @@ fn bridge_args() -> [Arg; 3] {
             .value_parser(value_parser!(PathBuf))
             .requires(URL)
             .conflicts_with(COMMAND)
-            .help(
-                "Trust the PEM certificates in this file, in the place of the public authorities",
-            ),
+            .help("Trust only the PEM certificates in this file"),
     ]
 }
 
@@ -120,15 +118,14 @@ fn subcommand(name: &'static str, protocol: Protocol) -> Command {
     let shared = limit_flags::args(Limits::ALL, &limits).map(|arg| {
         let applies = is_among(&arg, &SHARED_FLAGS)
             || is_among(&arg, if is_lsp { &LSP_FLAGS } else { &MCP_FLAGS });
-        let help = arg.get_help().map(ToString::to_string).unwrap_or_default();
-        let help = match arg.get_id().as_str() {
-            PENDING => help.replace("reading pauses", "more are refused"),
-            "max-message-bytes" if !is_lsp => {
-                help.replace(". By default, twice the document limit plus 1 MiB", "")
+        let arg = arg.hide(!applies);
+        match arg.get_id().as_str() {
+            PENDING => {
+                limit_flags::reworded(arg, "Requests in progress; past it, more are refused")
             }
-            _ => help,
-        };
-        arg.help(help).hide(!applies)
+            "max-message-bytes" if !is_lsp => limit_flags::reworded(arg, "One message"),
+            _ => arg,
+        }
     });
     // Unlike a timeout, a grace period makes sense at zero.
     let own = limit_flags::args(GuardLimits::ALL, &guard).map(|arg| {

@@ -27,6 +27,12 @@ pub fn args<T>(table: &[Limit<T>], defaults: &T) -> impl Iterator<Item = Arg> {
     })
 }
 
+/// A limit's flag, described as it works in one command.
+pub fn reworded(flag: Arg, about: &str) -> Arg {
+    let help = flag.get_help().map(ToString::to_string).unwrap_or_default();
+    flag.help([about, help.find(" [default").map_or("", |at| &help[at..])].concat())
+}
+
 pub fn millis(seconds: &str) -> Result<u64, &'static str> {
     let time = seconds.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     let millis = time.and_then(|time| time.as_millis().try_into().ok());

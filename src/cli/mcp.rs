@@ -38,8 +38,6 @@ fn address(written: &str) -> Result<SocketAddr, &'static str> {
 
 /// A shared limit's flag, with help that is true of this command.
 fn reword(arg: Arg) -> Arg {
-    let help = arg.get_help().map(ToString::to_string).unwrap_or_default();
-    let default = help.find(" [default").map_or("", |at| &help[at..]);
     let about = match arg.get_id().as_str() {
         "max-message-bytes" => "One line of standard input, or one HTTP body",
         "max-reply-bytes" => "One reply",
@@ -54,7 +52,7 @@ fn reword(arg: Arg) -> Arg {
         }
         _ => return arg,
     };
-    arg.help(format!("{about}{default}"))
+    limit_flags::reworded(arg, about)
 }
 
 pub fn command() -> Command {

@@ -17,9 +17,9 @@ pub fn unbuffered_stdout() -> io::Result<File> {
 /// Makes large documents arrive in fewer system calls. A refusal only costs speed.
 pub fn tune() {
     #[cfg(target_os = "linux")]
-    for descriptor in [libc::STDIN_FILENO, libc::STDOUT_FILENO] {
-        // SAFETY: the call takes only integers, and fails harmlessly on anything but a pipe.
-        unsafe { libc::fcntl(descriptor, libc::F_SETPIPE_SZ, 1 << 20) };
+    {
+        let _ = rustix::pipe::fcntl_setpipe_size(io::stdin(), 1 << 20);
+        let _ = rustix::pipe::fcntl_setpipe_size(io::stdout(), 1 << 20);
     }
     use_one_arena();
 }
@@ -143,11 +143,10 @@ fn unmap_code() -> Option<()> {
 /// Whether a process is running. A dead one that its parent has yet to collect is not.
 #[cfg(unix)]
 pub fn is_running(process: u32) -> bool {
-    let Some(id) = libc::pid_t::try_from(process).ok().filter(|&id| id > 0) else { return false };
-    // SAFETY: the call takes only integers, and signal 0 is never delivered.
-    let exists = unsafe { libc::kill(id, 0) } == 0
-        || io::Error::last_os_error().kind() == io::ErrorKind::PermissionDenied;
-    let status = std::fs::read_to_string(format!("/proc/{id}/status"));
+    use rustix::process::{Pid, test_kill_process};
+    let Some(id) = process.try_into().ok().and_then(Pid::from_raw) else { return false };
+    let exists = matches!(test_kill_process(id), Ok(()) | Err(rustix::io::Errno::PERM));
+    let status = std::fs::read_to_string(format!("/proc/{process}/status"));
     exists && !status.is_ok_and(|status| status.contains("\nState:\tZ"))
 }
 

@@ -14,7 +14,7 @@ use serde_json::json;
 use super::error::typed;
 use super::framer::Wire;
 use super::notes::Notes;
-use super::relay::{Instead, Verdict, notification, request_id, show_message};
+use super::relay::{Instead, Verdict, notification, show_message};
 use super::{edits, shape};
 use crate::limits::{Limits, lock};
 use crate::rpc::{Body, Envelope, Id, MessageDecoder, Outgoing, Refusal, ResponseError};
@@ -60,7 +60,7 @@ impl Documents {
     pub fn admit(&self, envelope: &Envelope, wire: &Wire, notes: &Notes) -> Verdict {
         let method = envelope.method.as_deref().unwrap_or_default();
         if envelope.has_long_uri {
-            return Err(match request_id(envelope) {
+            return Err(match envelope.request_id() {
                 Some(id) => Instead::answer(Some(id), &failed(LONG_URI, explain_long_uri())),
                 None => {
                     let back = Vec::from_iter(tell_of_long_uri(envelope, notes));
@@ -90,7 +90,7 @@ impl Documents {
             state.store.line_ends = sync::line_ends(client_name(wire.body()).as_deref());
             state.initialize.clone_from(&envelope.id);
         }
-        match (envelope.uri.as_ref().and_then(|uri| state.error_for(uri)), request_id(envelope)) {
+        match (envelope.uri.as_ref().and_then(|uri| state.error_for(uri)), envelope.request_id()) {
             (None, _) => Ok(()),
             (Some(error), Some(id)) => Err(Instead::answer(Some(id), &error)),
             (Some(_), None) => Err(Instead::default()),

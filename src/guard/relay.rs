@@ -80,7 +80,7 @@ impl Relay {
             return Ok(self.judge_misfit(side, envelope, body, refusal));
         }
         Ok(match side {
-            Side::Client if is_mcp && has_unusable_id(envelope) => {
+            Side::Client if is_mcp && envelope.has_unusable_id() => {
                 Err(self.refuse(side, envelope, Refusal::NotRpc))
             }
             Side::Client => self.admit(envelope, wire),
@@ -122,7 +122,7 @@ impl Relay {
         let (mut ids, mut verdict) = (Vec::new(), Ok(()));
         for (envelope, shape) in batch.iter().map(scan) {
             verdict =
-                verdict.and(if has_unusable_id(&envelope) { Err(Refusal::NotRpc) } else { shape });
+                verdict.and(if envelope.has_unusable_id() { Err(Refusal::NotRpc) } else { shape });
             ids.extend((envelope.is_call && envelope.has_id).then_some(envelope.id));
         }
         let verdict = verdict.map_err(|refusal| self.answer_to(refusal));
@@ -144,13 +144,13 @@ impl Relay {
             // In MCP, a cancelled request is never answered.
             cancelled_id(wire.body()).map(|id| self.forget(&id));
         }
-        let Some(id) = request_id(envelope) else { return Ok(()) };
+        let Some(id) = envelope.request_id() else { return Ok(()) };
         lock(&self.pending).add(id).map_err(|error| Instead::answer(Some(id), &error))
     }
 
     /// Judges a sound message of the server's.
     fn deliver(&self, envelope: &Envelope, body: &[u8]) -> Verdict {
-        if let Some(id) = answered_id(envelope) {
+        if let Some(id) = envelope.answered_id() {
             self.forget(id);
         }
         self.documents.as_ref().map_or(Ok(()), |documents| documents.deliver(envelope, body))
@@ -161,19 +161,17 @@ impl Relay {
         let code = self.options.protocol.code(refusal.code());
         self.notes.warn(|| format!("{code}: a message from the {side} {refusal}"));
         let mut instead = Instead::default();
-        let is_response = envelope.has_outcome && !envelope.is_call;
-        let is_notification = envelope.is_call && !envelope.has_id;
         match (side, envelope.id.as_ref()) {
             // A line of a log may have an id and a result too, and the reply is still to come.
             (Side::Server, _)
                 if self.options.protocol == Protocol::Mcp && !envelope.has_jsonrpc => {}
-            (_, Some(id)) if is_response => {
+            (_, Some(id)) if envelope.is_response() => {
                 if side == Side::Client || self.forget(id) {
                     instead.onward.push(Outgoing::error(Some(id), &self.lost_reply(side, refusal)));
                 }
             }
-            _ if is_response || is_notification => {}
-            (Side::Server, _) if request_id(envelope).is_none() => {}
+            _ if envelope.is_response() || envelope.is_notification() => {}
+            (Side::Server, _) if envelope.request_id().is_none() => {}
             (_, id) => instead.back.push(Outgoing::error_in(
                 self.options.protocol,
                 id,
@@ -217,21 +215,6 @@ impl Relay {
         self.documents.iter().for_each(Documents::clear);
         shown.into_iter().chain(ids.into_iter().map(move |id| Outgoing::error(Some(&id), &error)))
     }
-}
-
-/// The id of a message that awaits an answer.
-pub fn request_id(envelope: &Envelope) -> Option<&Id> {
-    envelope.id.as_ref().filter(|_| envelope.is_call)
-}
-
-/// Whether a request's id is `null`, too long to keep, or otherwise of no use for awaiting its answer.
-fn has_unusable_id(envelope: &Envelope) -> bool {
-    envelope.is_call && envelope.has_id && envelope.id.is_none()
-}
-
-/// The id of the request that a message answers.
-pub fn answered_id(envelope: &Envelope) -> Option<&Id> {
-    envelope.id.as_ref().filter(|_| !envelope.is_call)
 }
 
 /// The request that a [`CANCELLED`] notification names.

@@ -49,6 +49,17 @@ pub struct Completion {
 }
 
 impl Completion {
+    /// The text that a list may hold for each result that it has room for. Many items can repeat
+    /// one long description or default, so their number alone does not bound it.
+    pub(crate) const SHARE_BYTES: usize = 8 * 1024;
+
+    /// The text that it holds.
+    pub(crate) fn bytes(&self) -> usize {
+        let parts = [&self.detail, &self.text, &self.snippet, &self.sort_text, &self.filter_text];
+        let parts: usize = parts.into_iter().flatten().map(String::len).sum();
+        self.label.len() + parts + self.documentation.as_ref().map_or(0, Markup::bytes)
+    }
+
     /// A completion that puts `label` in the place of `span`.
     pub fn new(label: impl Into<String>, kind: CompletionKind, span: Span) -> Self {
         Completion {

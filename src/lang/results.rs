@@ -25,6 +25,13 @@ pub enum DiagnosticCode {
     Name(&'static str),
 }
 
+impl DiagnosticCode {
+    /// The name that says a limit kept some of a document from being checked.
+    pub(crate) const LIMIT: &str = "analysis_limit";
+    /// The same, where that limit is on nesting.
+    pub(crate) const TOO_DEEP: &str = "lsp_document_too_deep";
+}
+
 /// A fault in a document.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
@@ -60,20 +67,24 @@ impl Diagnostic {
         (0..all.len()).max_by_key(|&at| all[at].severity)
     }
 
+    /// The one that says that there are more than those `shown`.
+    pub(crate) fn too_many(shown: usize) -> Self {
+        let message = format!(
+            "There are more problems than the {shown} that are shown. \
+             To raise the limit, start plimsoll with --max-diagnostics."
+        );
+        let code = Some(DiagnosticCode::Name("lsp_too_many_diagnostics"));
+        Diagnostic { code, ..Diagnostic::new(0..0, Severity::Warning, message) }
+    }
+
     /// The diagnostics of a list. If it was cut, the last of its mildest gives way to one that says so.
     pub fn say_if_cut(list: Capped<Diagnostic>) -> Vec<Diagnostic> {
         let is_cut = list.is_cut();
         let mut all = list.into_vec();
         if is_cut {
             let last = Diagnostic::mildest(&all).map(|at| all.remove(at));
-            let message = format!(
-                "There are more problems than the {} that are shown. \
-                 To raise the limit, start plimsoll with --max-diagnostics.",
-                all.len()
-            );
             let (span, severity) = last.map_or((0..0, Severity::Warning), |d| (d.span, d.severity));
-            let code = Some(DiagnosticCode::Name("lsp_too_many_diagnostics"));
-            all.push(Diagnostic { code, ..Diagnostic::new(span, severity, message) });
+            all.push(Diagnostic { span, severity, ..Diagnostic::too_many(all.len()) });
         }
         all
     }
@@ -157,6 +168,10 @@ impl Markup {
         self.markdown.push_str(markdown);
         self.plain.push_str(plain);
         self
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.markdown.len() + self.plain.len()
     }
 
     /// Adds text, which stays text whatever it holds.
@@ -274,4 +289,11 @@ pub struct Action {
     /// Its edits, or `None` if they are costly and [`Language::perform`](super::Language::perform)
     /// makes them.
     pub edits: Option<Vec<Edit>>,
+}
+
+impl Action {
+    /// The kind of those that mend a fault.
+    pub const QUICK_FIX: &str = "quickfix";
+    /// The kind of the one that sorts keys.
+    pub const SORT: &str = "source.sort.json";
 }

@@ -10,6 +10,7 @@ pub mod mcp;
 mod meter;
 mod size;
 mod table;
+mod threads;
 
 use std::time::Duration;
 
@@ -20,26 +21,17 @@ pub(crate) use meter::{Charge, Meter};
 pub use size::{Size, SizeError};
 use table::limits;
 pub use table::{Limit, Unit};
+pub use threads::STACK_BYTES;
+pub(crate) use threads::threads_for;
 
 const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;
 const DOCUMENT_BYTES: usize = 128 * MIB;
 
-/// The stack that a thread needs to run a language's work. Only the pages touched are ever resident.
-pub const STACK_BYTES: usize = 16 * MIB;
-
 /// About the most memory that a compiled glob takes.
 #[cfg(any(feature = "gwdk", feature = "schemas"))]
 pub(crate) fn glob_bytes(glob: &str) -> usize {
     16 * KIB + 768 * glob.len()
-}
-
-/// How many threads share a job that is worth splitting into at most `parts`.
-pub(crate) fn threads_for(parts: usize) -> usize {
-    const MAX_THREADS: usize = 8;
-    // Asking the system takes longer than a small job.
-    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-    if parts > 1 { parts.min(MAX_THREADS).min(cores()) } else { 1 }
 }
 
 limits! {

@@ -113,6 +113,10 @@ pub fn configure(state: &mut State, params: Params) -> Result<(), Refusal> {
 
 /// Gives `settings` the members of `defaults` that it lacks, at every depth.
 fn fill(settings: &mut Value, defaults: &Value) {
+    // Lua and Elisp write an empty table in these ways too.
+    if settings.is_null() || (defaults.is_object() && *settings == json!([])) {
+        return defaults.clone_into(settings);
+    }
     let Some((own, defaults)) = settings.as_object_mut().zip(defaults.as_object()) else { return };
     for (key, default) in defaults {
         own.entry(key).and_modify(|own| fill(own, default)).or_insert_with(|| default.clone());

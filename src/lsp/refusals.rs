@@ -31,15 +31,14 @@ pub fn message(state: &mut State, envelope: &Envelope, refusal: Refusal) {
     let method = envelope.method.as_deref();
     log::warn!("{}: a message {refusal}", refusal.code());
     // Broken JSON may have lost its id, so only a method that never has one marks a notification.
-    let is_notification = !envelope.has_id
-        && envelope.is_call
+    let is_notification = envelope.is_notification()
         && (refusal != Refusal::NotJson
             || method
                 .is_some_and(|it| it.starts_with("$/") || dispatch::notification(it).is_some()));
     // An error with the id of one of our requests would pass for the answer to one of the client's.
     let is_ours = refusal == Refusal::NotRpc
-        && envelope.id.as_ref().is_some_and(|id| state.outbox.has_issued(id));
-    let is_response = (envelope.has_outcome || is_ours) && !envelope.is_call;
+        && envelope.answered_id().is_some_and(|id| state.outbox.has_issued(id));
+    let is_response = envelope.is_response() || is_ours;
     if is_response {
         state.questions.answer(envelope.id.as_ref(), Err(format!("the editor's reply {refusal}")));
     }

@@ -85,10 +85,8 @@ impl Reader {
                     Protocol::Mcp.code(refusal.code())
                 );
                 // Broken text may have lost its id, so only what is surely no request goes unanswered.
-                let is_unasked = match envelope.is_call {
-                    true => !envelope.has_id && !envelope.is_cut,
-                    false => envelope.has_outcome,
-                };
+                let is_unasked =
+                    envelope.is_response() || (envelope.is_notification() && !envelope.is_cut);
                 if refusal == Refusal::NotJson || !is_unasked {
                     let id = link::request_id(&envelope);
                     self.outbox.send(&Outgoing::error(link::error_data(refusal), id));

@@ -138,9 +138,8 @@ impl Outgoing {
             out.write_all(&self.json[std::mem::replace(&mut written, *at)..*at])?;
             let mut rest = text.as_str();
             while !rest.is_empty() {
-                let end = (ESCAPED_BYTES..rest.len()).find(|&end| rest.is_char_boundary(end));
                 let part;
-                (part, rest) = rest.split_at(end.unwrap_or(rest.len()));
+                (part, rest) = rest.split_at(rest.ceil_char_boundary(ESCAPED_BYTES));
                 escaped.clear();
                 json_escape_simd::escape_into(part, &mut escaped);
                 out.write_all(&escaped[1..escaped.len() - 1])?;

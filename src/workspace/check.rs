@@ -22,6 +22,8 @@ pub fn diagnose(
     language.diagnostics(doc, cx, &mut found)?;
     let is_cut = found.is_cut();
     let mut found = found.into_vec();
+    // An editor needs a warning to strike it through, but it fails no check.
+    found.iter_mut().filter(|it| it.is_deprecated).for_each(|it| it.severity = Severity::Hint);
     if text.first_replaced(0..text.len()).is_some() {
         // A fault that starts with such bytes is only their echo.
         found.retain(|it| text.first_replaced(it.span.start..it.span.start + 1).is_none());
@@ -73,7 +75,7 @@ pub(super) fn lone_returns(text: &Text) -> Option<Diagnostic> {
 
 /// Whether a diagnostic says that a limit or a schema kept something from being checked.
 pub fn is_gap(code: DiagnosticCode) -> bool {
-    matches!(code, DiagnosticCode::Name("lsp_document_too_deep" | "analysis_limit"))
+    matches!(code, DiagnosticCode::Name(DiagnosticCode::TOO_DEEP | DiagnosticCode::LIMIT))
         || schema::is_unchecked(code)
 }
 

@@ -8,8 +8,11 @@ use ec4rs::{ConfigParser, Properties, PropertiesSource, Section};
 use super::format::Wishes;
 use super::{Root, source};
 use crate::lang::FormatOptions;
+use crate::limits::Size;
 
 const MAX_CONFIG_BYTES: usize = 1 << 20;
+/// The parser recurses into a section's braces.
+const MAX_SECTION_BYTES: usize = 4096;
 
 /// An `.editorconfig` that is there and cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -40,6 +43,14 @@ impl Configs {
             // The parser's own reader fails on a byte-order mark in front of a section.
             let read = source::read(file, None, MAX_CONFIG_BYTES);
             let text = read.map_err(|e| refuse(e.to_string()))?.0.to_string();
+            let is_long = |line: &str| {
+                line.len() > MAX_SECTION_BYTES
+                    && line.trim_start_matches('\u{FEFF}').trim_start().starts_with('[')
+            };
+            if let Some(at) = text.lines().position(is_long) {
+                let (line, limit) = (at + 1, Size::of(MAX_SECTION_BYTES));
+                return Err(refuse(format!("line {line}: a section's name is over {limit}.")));
+            }
             let mut parser = ConfigParser::new(text.as_bytes())
                 .map_err(|e| refuse(format!("before its first section: {e}.")))?;
             let sections: Result<_, _> = parser.by_ref().collect();

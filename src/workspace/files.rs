@@ -6,6 +6,8 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use super::Root;
+use super::source::{self, ReadError};
+use crate::text::Text;
 
 /// The bytes of a regular file of at most `max_bytes`.
 ///
@@ -21,29 +23,25 @@ pub fn read(path: &Path, root: &Root, max_bytes: usize) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// The text of bytes that have passed a limit already, as `check` would read them.
+pub fn decode(bytes: &[u8]) -> Result<Text, ReadError> {
+    Ok(source::read(bytes, Some(bytes.len() as u64), usize::MAX)?.0)
+}
+
 /// A file's text, as an editor would show it.
 #[cfg(feature = "gwdk")]
 pub struct FileText {
-    /// Without a byte-order mark, and with U+FFFD for bytes that are not UTF-8.
+    /// Without a byte-order mark, and with U+FFFD for bytes that could not be decoded.
     pub text: String,
     /// Whether no byte was replaced.
     pub is_exact: bool,
 }
 
-/// [`read`], as UTF-8.
+/// [`read`], and then [`decode`].
 #[cfg(feature = "gwdk")]
 pub fn read_text(path: &Path, root: &Root, max_bytes: usize) -> io::Result<FileText> {
-    let mut bytes = read(path, root, max_bytes)?;
-    if bytes.starts_with("\u{FEFF}".as_bytes()) {
-        bytes.drain(.."\u{FEFF}".len());
-    }
-    Ok(match String::from_utf8(bytes) {
-        Ok(text) => FileText { text, is_exact: true },
-        Err(error) => FileText {
-            text: String::from_utf8_lossy(error.as_bytes()).into_owned(),
-            is_exact: false,
-        },
-    })
+    let text = decode(&read(path, root, max_bytes)?).map_err(|_| ErrorKind::InvalidData)?;
+    Ok(FileText { is_exact: text.first_replaced(0..text.len()).is_none(), text: text.to_string() })
 }
 
 /// What a file's metadata says of its version.

@@ -4,11 +4,9 @@ use super::source::Charset;
 use super::{check, names};
 use crate::lang::gwdk::Gwdk;
 use crate::lang::json::Json;
-use crate::lang::{Answer, Context, Diagnostic, Document, FormatOptions, Language};
+use crate::lang::{Action, Answer, Context, Diagnostic, Document, FormatOptions, Language};
 use crate::limits::Limits;
 use crate::text::{Edit, Edits};
-
-const SORT_ACTION: &str = "source.sort.json";
 
 /// Formats any language. It needs no project, and a schema only where that may allow comments.
 pub struct Formatter {
@@ -58,7 +56,7 @@ impl Formatter {
             backwards.take_while(u8::is_ascii_whitespace).any(|byte| matches!(byte, b'\n' | b'\r'));
         let mut edits = Edits::new(text, &Limits { max_edits: 1, ..Limits::clone(&cx.limits) });
         if sorts_keys && !is_gwdk {
-            language.perform(doc, SORT_ACTION, Some(&options), cx, &mut edits)?;
+            language.perform(doc, Action::SORT, Some(&options), cx, &mut edits)?;
         } else {
             language.format(doc, None, &options, cx, &mut edits)?;
         }

@@ -20,7 +20,7 @@ mod root;
 pub mod schemas;
 #[cfg(feature = "mcp")]
 pub(crate) mod shelf;
-#[cfg(feature = "mcp")]
+#[cfg(any(feature = "gwdk", feature = "schemas"))]
 pub(crate) mod source;
 
 #[cfg(any(feature = "gwdk", feature = "schemas"))]

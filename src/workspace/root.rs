@@ -60,7 +60,7 @@ impl Root {
         regular(path.metadata()?)?;
         let mut options = File::options();
         // A pipe that has taken the file's place would block for ever.
-        #[cfg(all(unix, feature = "mcp"))]
+        #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
         let file = options.read(true).open(path)?;
         if let Some(root) = self.folder()

@@ -61,6 +61,10 @@ fn indentation_comes_from_flags_then_editorconfig_then_two_spaces() {
     }
     folder.write(".editorconfig", "[*]\nnonsense\n");
     pipe(&folder, "fmt -", "[1]").refuses(".editorconfig cannot be understood: line 2");
+    folder.write(".editorconfig", format!("[{}b{}]", "{a,".repeat(200_000), "}".repeat(200_000)));
+    pipe(&folder, "fmt -", "[1]").refuses("line 1: a section's name is over 4 KiB");
+    folder.write(".editorconfig", format!("[{}b{}]", "{,".repeat(1360), "}".repeat(1360)));
+    pipe(&folder, "fmt -", "[1]").exits(0);
 }
 
 #[test]
@@ -135,7 +139,7 @@ fn sorting_keeps_the_order_that_is_a_package_s_meaning() {
         let line = format!("fmt --sort-keys --stdin-filename {name} -");
         pipe(&Workspace::new(&[]), &line, before).exits(0).out.replace([' ', '\n'], "")
     };
-    assert_eq!(sorted("package.json"), after);
+    assert_eq!([sorted("package.json"), sorted("Package.JSON")], [after; 2]);
     assert!(sorted("other.json").contains(r#"{"default":2,"require":1}"#));
 }
 

@@ -24,6 +24,25 @@ fn every_form_gives_the_same_verdict() {
 }
 
 #[test]
+fn a_schema_or_a_component_is_read_as_the_checked_file_is() {
+    let config = r#"var C = gowdk.Config{Source: gowdk.SourceConfig{Include: []string{"*.gwdk"}}}"#;
+    let page = "package a\nroute \"/\"\nguard public\nview {\n<Card />\n}\n";
+    let folder = Workspace::new(&[("gowdk.config.go", config), ("a.page.gwdk", page)]);
+    folder.write("a.json", "\"café\"");
+    check(&folder, "a.page.gwdk").exits(1);
+    for form in &FORMS[3..] {
+        folder.write("c.cmp.gwdk", form("package a\ncomponent Card\nview {\n<p>x</p>\n}\n"));
+        folder.write("s.json", form("{\"const\": \"café\"}"));
+        check(&folder, "a.page.gwdk").exits(0);
+        check(&folder, "--schema s.json a.json").exits(0);
+    }
+    folder.write("s.json", b"{\n\"const\": \"caf\xE9\"}");
+    run(&folder, "check --schema s.json a.json").refuses("line 2 is not UTF-8");
+    folder.write("s.json", utf16("{}", u16::to_le_bytes));
+    run(&folder, "check --schema s.json a.json").refuses("UTF-16 without a byte-order mark");
+}
+
+#[test]
 fn every_form_is_kept_by_fmt() {
     // The first change to the long one comes after its first batch.
     let record = "{\"a\": \"🌊\"}\n".repeat(6000);

@@ -38,6 +38,8 @@ fn deprecations_pass_and_an_empty_file_does_not() {
     let folder = Workspace::new(&[("port.json", PORT)]);
     let ran = pipe(&folder, "check --schema port.json -", r#"{"old": 1}"#).exits(0);
     assert!(ran.out.ends_with("1 hint in 1 file.\n"), "{}", ran.out);
+    let ran = pipe(&folder, "check --output-format json --schema port.json -", r#"{"old": 1}"#);
+    assert_eq!(ran.json()["diagnostics"][0]["severity"], "hint");
     pipe(&folder, "check --schema port.json -", " \n").exits(1);
     pipe(&folder, "check --schema port.json --language jsonl -", " \n").exits(0);
     pipe(&folder, "check -", " \n").exits(0);

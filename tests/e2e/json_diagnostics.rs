@@ -145,6 +145,8 @@ fn settings_are_laid_over_the_initial_options() {
     let buffer = client.open("a.json", "[1,] // c");
     for (settings, count) in [
         (json!({}), 1),
+        (json!({"json": null}), 1),
+        (json!({"json": {"validate": []}}), 1),
         (json!({"json": {"validate": {"trailingCommas": "ignore"}}}), 0),
         (json!({"json": {"validate": {"comments": "error"}}}), 2),
     ] {

@@ -219,3 +219,20 @@ fn many_keys_come_in_pages() {
     let rest = server.tool("describe", json!({"path": "a.json", "offset": 200}));
     assert_eq!((&rest["keys"][99]["name"], &rest["nextOffset"]), (&json!("k299"), &Value::Null));
 }
+
+#[test]
+fn equal_values_are_one_however_they_are_written() {
+    let schema = json!({"allOf": [{"enum": [[1], 2]}, {"enum": [[1.0], 3]}]});
+    assert_eq!(describe("", &schema, &[""])[0]["values"], json!([[1]]));
+}
+
+#[test]
+fn a_long_list_that_many_branches_share_is_not_gathered_for_each() {
+    let listed = json!({"enum": Vec::from_iter(0..20_000)});
+    let schema = json!({"$defs": {"d": listed}, "anyOf": vec![json!({"$ref": "#/$defs/d"}); 9000]});
+    let folder = Workspace::new(&[("a.json", ""), ("s.json", &schema.to_string())]);
+    let arguments = json!({"path": "a.json", "schema": "s.json", "limit": 2});
+    let found = Piped::start(&folder, "").tool("describe", arguments);
+    assert_eq!((&found["values"], &found["moreValues"]), (&json!([0, 1]), &json!(19_998)));
+    assert_eq!(found["otherValuesAllowed"], true, "what is given up on allows anything");
+}

@@ -64,3 +64,11 @@ fn missing_keys_are_added_in_the_objects_own_layout() {
         r#"{"x": {"a": null}}"#,
     );
 }
+
+#[test]
+fn a_very_long_key_is_reported_but_not_kept_for_a_fix() {
+    for (len, fixes) in [(1024, 1), (1025, 0)] {
+        let checker = Checker::of(&json!({"required": ["k".repeat(len)]}).to_string());
+        assert_eq!((checker.check("{}").len(), checker.fixes("{}", 0..0).len()), (1, fixes));
+    }
+}

@@ -11,7 +11,6 @@ use crate::cli::run::pieces::Place;
 use crate::cli::run::{Refusal, Sink, Status};
 use crate::lang::json::schema;
 use crate::lang::{Diagnostic, Severity};
-use crate::limits::Capped;
 use crate::workspace::check;
 
 /// How many files in a row are named for one reason, such as a catalog that could not be had.
@@ -51,8 +50,8 @@ impl Tally {
 
     fn show(&mut self, place: &Place, finding: &Finding, out: &mut Console) -> io::Result<()> {
         *match finding.severity {
-            Severity::Error if !finding.is_deprecated => &mut self.summary.errors,
-            Severity::Warning if !finding.is_deprecated => &mut self.summary.warnings,
+            Severity::Error => &mut self.summary.errors,
+            Severity::Warning => &mut self.summary.warnings,
             _ => &mut self.summary.hints,
         } += 1;
         self.report.finding(&place.input, finding, out)
@@ -115,7 +114,7 @@ impl Tally {
                 if !is_news && !place.is_first && schema::is_unchecked(code) {
                     continue;
                 }
-            } else if !finding.is_deprecated && finding.severity <= self.least {
+            } else if finding.severity <= self.least {
                 self.file.is_faulty = true;
                 self.status = self.status.max(Status::Faulty);
             }
@@ -135,7 +134,7 @@ impl Tally {
     }
 
     fn end_file(&mut self, place: &Place, out: &mut Console) -> io::Result<()> {
-        let word = self.file.is_cut.then(|| cut_word(self.file.shown));
+        let word = self.file.is_cut.then(|| Diagnostic::too_many(self.file.shown));
         if let Some(mut last) = self.file.last.take() {
             if let Some(word) = word.clone() {
                 (last.code, last.message, last.related) = (word.code, word.message, None);
@@ -152,14 +151,6 @@ impl Tally {
         self.summary.syntax_only += usize::from(file.is_syntax_only);
         Ok(())
     }
-}
-
-/// What the editor is told after `shown` diagnostics.
-fn cut_word(shown: usize) -> Diagnostic {
-    let blank = Diagnostic::new(0..0, Severity::Warning, "");
-    let mut list = Capped::new(shown + 1);
-    list.extend(std::iter::repeat(blank.clone()));
-    Diagnostic::say_if_cut(list).pop().unwrap_or(blank)
 }
 
 impl Sink<Checked> for Tally {

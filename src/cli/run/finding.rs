@@ -35,7 +35,6 @@ pub struct Finding {
     pub severity: Severity,
     pub code: Option<DiagnosticCode>,
     pub message: String,
-    pub is_deprecated: bool,
     pub related: Option<(Point, String)>,
     /// The part of the first line around the fault, and the columns of it to underline.
     excerpt: (String, Span),
@@ -65,7 +64,6 @@ impl Finding {
             severity: found.severity,
             code: found.code,
             message: found.message,
-            is_deprecated: found.is_deprecated,
             related: found
                 .related
                 .filter(|it| it.0.start != found.span.start)

@@ -56,7 +56,7 @@ pub enum EndpointError {
 }
 
 impl Endpoint {
-    /// The server at `url`. `authorities` are PEM certificates, to trust in the place of the public ones.
+    /// The server at `url`. If `authorities` are given, only those PEM certificates are trusted.
     ///
     /// # Errors
     /// When that is no HTTP address, or those hold no certificate.

@@ -10,9 +10,8 @@ use ureq::http::{HeaderMap, HeaderName, HeaderValue};
 
 use super::tools::Tools;
 use crate::guard::pending::plain;
-use crate::guard::relay::request_id;
 use crate::guard::shape;
-use crate::rpc::Id;
+use crate::rpc::{Envelope, Id};
 
 pub const VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
 pub const TOOLS_CALL: &str = "tools/call";
@@ -43,8 +42,11 @@ struct Params<'a> {
 impl Message {
     pub fn new(body: Vec<u8>) -> Self {
         let envelopes = shape::envelopes(&body);
-        let ids =
-            envelopes.iter().filter_map(request_id).map(|id| plain(id).into_owned()).collect();
+        let ids = envelopes
+            .iter()
+            .filter_map(Envelope::request_id)
+            .map(|id| plain(id).into_owned())
+            .collect();
         let method = <[_; 1]>::try_from(envelopes).ok().and_then(|[envelope]| envelope.method);
         let meta = shape::params::<Params<'_>>(&body).and_then(|params| params.meta);
         let version = meta.and_then(|meta| member(meta, "io.modelcontextprotocol/protocolVersion"));

@@ -10,10 +10,8 @@ use crate::text::clip;
 pub(super) const PARSE: &str = "parse_error";
 /// The code of text that the compiler passes over without a word.
 pub(super) const IGNORED: &str = "ignored_text";
-/// The code that says a limit kept some of a file from being checked.
-pub(super) const LIMIT: &str = "analysis_limit";
-/// The same, where that limit is on nesting.
-pub(super) const TOO_DEEP: &str = "lsp_document_too_deep";
+pub(super) const LIMIT: &str = DiagnosticCode::LIMIT;
+pub(super) const TOO_DEEP: &str = DiagnosticCode::TOO_DEEP;
 
 /// How many known names one file's faults are compared with, in all, in search of suggestions.
 const SUGGESTION_FUEL: usize = 50_000;

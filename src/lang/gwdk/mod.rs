@@ -123,7 +123,7 @@ impl Language for Gwdk {
             Feature::Hover,
             Feature::Format,
             Feature::FormatSpan,
-            Feature::Action(editor::QUICK_FIX),
+            Feature::Action(Action::QUICK_FIX),
             Feature::Completion("@:< .{\""),
             Feature::Definition,
             Feature::References,

@@ -39,7 +39,6 @@ use super::{
 use crate::limits::Capped;
 use crate::text::{Edits, Span, Uri};
 
-const SORT: &str = "source.sort.json";
 const FEATURES: &[Feature] = &[
     Feature::Symbols,
     Feature::Folds,
@@ -52,8 +51,8 @@ const FEATURES: &[Feature] = &[
     Feature::Links,
     Feature::Format,
     Feature::FormatSpan,
-    Feature::Action(schema::QUICK_FIX),
-    Feature::Action(SORT),
+    Feature::Action(Action::QUICK_FIX),
+    Feature::Action(Action::SORT),
 ];
 
 /// The JSON language. It claims every document, so it goes last.
@@ -363,7 +362,12 @@ impl Language for Json {
             _ => Ok(()),
         })?;
         self.with_sound_tree(doc, cx, |_| {
-            out.push(Action { title: "Sort keys".into(), kind: SORT, fixes: None, edits: None });
+            out.push(Action {
+                title: "Sort keys".into(),
+                kind: Action::SORT,
+                fixes: None,
+                edits: None,
+            });
             Ok(())
         })
     }
@@ -387,7 +391,7 @@ impl Language for Json {
         cx: &Context,
         out: &mut Edits<'_>,
     ) -> Answer<()> {
-        if kind != SORT {
+        if kind != Action::SORT {
             return Ok(());
         }
         let options = options.map(|options| self.format_options(options));

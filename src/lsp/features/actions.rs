@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::format::Options;
-use crate::lang::FormatOptions;
+use crate::lang::{self, FormatOptions};
 use crate::lsp::convert::{Range, TextEdit};
 use crate::lsp::diagnostics::Diagnostic;
 use crate::lsp::dispatch::Call;
@@ -156,7 +156,7 @@ pub struct Sort {
 }
 
 pub fn sort(snapshot: &Snapshot, Sort { options }: Sort) -> Handled<Rewrite> {
-    perform(snapshot, "source.sort.json", options.map(Into::into)).map(Rewrite)
+    perform(snapshot, lang::Action::SORT, options.map(Into::into)).map(Rewrite)
 }
 
 fn perform(

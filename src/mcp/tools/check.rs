@@ -87,7 +87,7 @@ impl Problem {
             column,
             end_line,
             end_column,
-            severity: if found.is_deprecated { "hint" } else { severity_name(found.severity) },
+            severity: severity_name(found.severity),
             code: found.code.map(code_name),
             message: found.message.clone(),
             pointer,
@@ -126,9 +126,7 @@ impl Tool for Check {
         let lacks_schema = is_json && schemas.is_empty();
         let catalog_failure = tools.loader.catalog_failure().filter(|_| lacks_schema);
         let has_gap = found.iter().any(|it| it.code.is_some_and(is_gap));
-        let count = |severity| {
-            found.iter().filter(|it| it.severity == severity && !it.is_deprecated).count()
-        };
+        let count = |severity| found.iter().filter(|it| it.severity == severity).count();
         let (total, errors, warnings) =
             (found.len(), count(Severity::Error), count(Severity::Warning));
         let complete = !is_cut && !has_gap && catalog_failure.is_none();

@@ -9,10 +9,10 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::call::{Call, Failed};
-use crate::lang::gwdk::CONFIG_FILE;
 use crate::lang::json::schema::{SchemaSource, Schemas};
 use crate::lang::{Document, Event};
 use crate::text::{Uri, clip};
+use crate::workspace::gwdk::project_of;
 use crate::workspace::names;
 use crate::workspace::schemas::Loader;
 use crate::workspace::shelf::Loan;
@@ -245,8 +245,7 @@ impl Call<'_> {
     /// Whether a `.gwdk` document is in no project that lies within the root.
     pub fn lacks_project(&self, doc: &Document) -> bool {
         let path = doc.uri.to_file_path().unwrap_or_default();
-        let mut configs = path.ancestors().skip(1).map(|folder| folder.join(CONFIG_FILE));
-        !configs.any(|config| self.tools.root.holds(&config) && config.is_file())
+        path.parent().and_then(|folder| project_of(folder, &self.tools.root)).is_none()
     }
 
     /// A word for a document whose values are only a best reading.

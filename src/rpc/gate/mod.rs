@@ -4,47 +4,20 @@
 //! that is broken or too large to keep. It reads to the end, since clients order keys as they like.
 
 mod arguments;
+mod envelope;
 mod place;
 mod skim;
 
 use std::borrow::Cow;
 
 use self::arguments::Arguments;
+pub use self::envelope::Envelope;
 use self::place::{NAME_BYTES, Place, TRACKED_DEPTH};
 use self::skim::{STRIDE, Skim};
 use super::{Id, Refusal};
 use crate::limits::Limits;
 use crate::text::Uri;
 use crate::text::scan::{is_string_stop, next_string_stop};
-
-/// What a message says about itself, as far as could be found.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Envelope {
-    /// Its id, if that is a number or a string of a usable length.
-    pub id: Option<Id>,
-    /// Whether it has an `id` member at all.
-    pub has_id: bool,
-    /// Whether it has a `result` or an `error` member.
-    pub has_outcome: bool,
-    /// Whether its parameters have `contentChanges`.
-    pub has_changes: bool,
-    /// Whether it has a `jsonrpc` member, which a line of a log has not.
-    pub has_jsonrpc: bool,
-    /// Whether it names a method, even one that is too long to keep.
-    pub is_call: bool,
-    /// Whether it names a document by a URI that is too long to keep.
-    pub has_long_uri: bool,
-    /// Whether it ends within an object or an array.
-    pub is_cut: bool,
-    /// Its method.
-    pub method: Option<String>,
-    /// The document that it names.
-    pub uri: Option<Uri>,
-    /// That document's language.
-    pub language_id: Option<String>,
-    /// That document's version.
-    pub version: Option<i64>,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Token {

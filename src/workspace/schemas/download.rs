@@ -18,9 +18,9 @@ use crate::workspace::http::{self, Reply};
 
 const MAX_REDIRECTS: usize = 5;
 
-fn arrival(Entry { head, body, age }: &Entry) -> Arrival {
-    let file = local::parse(Uri::new(&head.location), body);
-    Arrival { file, fresh_for: head.fresh_for, age: *age }
+fn arrival(Entry { head, body, age }: &Entry) -> Result<Arrival, LoadError> {
+    let file = local::parse(Uri::new(&head.location), body)?;
+    Ok(Arrival { file, fresh_for: head.fresh_for, age: *age })
 }
 
 impl Shared {
@@ -39,7 +39,7 @@ impl Shared {
     ) -> Result<Option<Arrival>, Damaged> {
         let Some(url) = &request.url else { return Ok(None) };
         let entry = self.entry(url, limits).inspect_err(|damaged| log::warn!("{damaged}"))?;
-        Ok(entry.as_ref().map(arrival))
+        Ok(entry.and_then(|entry| arrival(&entry).ok()))
     }
 
     /// Starts the requests that are due, each on a thread, and waits as [`Transfers::settle`] does.
@@ -83,7 +83,7 @@ impl Shared {
             return Err(LoadError::too_large(limits.max_schema_bytes));
         }
         let _turn = lock(&self.parsing);
-        let file = local::parse(uri.clone(), text.as_bytes());
+        let file = local::parse(uri.clone(), text.as_bytes())?;
         Ok(Arrival { file, fresh_for: Duration::MAX, age: Duration::ZERO })
     }
 
@@ -111,13 +111,13 @@ impl Shared {
                 Reply::Unchanged => {
                     self.keep(|cache| cache.touch(first));
                     let _turn = lock(&self.parsing);
-                    return held.map(arrival).ok_or(LoadError::Missing);
+                    return arrival(held.ok_or(LoadError::Missing)?);
                 }
                 Reply::Content { body, validators, fresh_for } => {
                     let head = Head { location: location(&url), validators, fresh_for };
                     let entry = Entry { head, body, age: Duration::ZERO };
                     let _turn = lock(&self.parsing);
-                    let arrival = arrival(&entry);
+                    let arrival = arrival(&entry)?;
                     // A network's sign-in page must not take the place of a good copy.
                     if !arrival.file.is_sound() {
                         return Err(LoadError::NotJson);

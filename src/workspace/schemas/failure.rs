@@ -10,6 +10,7 @@ use crate::lang::json::schema::{FailureKind, LoadFailure};
 use crate::limits::Size;
 use crate::text::{Uri, clip, inert};
 use crate::workspace::http;
+use crate::workspace::source::ReadError;
 
 /// Why a schema, or the catalog, did not load.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -20,6 +21,8 @@ pub enum LoadError {
     NotAFile,
     #[error("The file cannot be read ({0}).")]
     Unreadable(io::ErrorKind),
+    #[error(transparent)]
+    NotText(ReadError),
     #[error("It is outside the folder that may be read.")]
     OutsideRoot,
     #[error("A file: URL that names a host is never read.")]
@@ -99,7 +102,7 @@ impl LoadError {
             OfflineAnd(other) => other.kind(),
             Offline | OfflineAndDamaged => FailureKind::Offline,
             TooManyRedirects(_) | TimedOut(_) | Download(_) => FailureKind::Download,
-            NotJson | NoCatalog => FailureKind::Malformed,
+            NotText(_) | NotJson | NoCatalog => FailureKind::Malformed,
         }
     }
 

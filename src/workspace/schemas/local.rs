@@ -13,15 +13,13 @@ use super::{address, lock, make_room, trust};
 use crate::lang::Host;
 use crate::lang::json::schema::SchemaFile;
 use crate::text::{Text, Uri};
-use crate::workspace::Root;
+use crate::workspace::{Root, files};
 
 /// How often the files in use are looked at. Not every editor watches files for a server.
 const POLL: Duration = Duration::from_secs(1);
 
-/// Parses UTF-8, or UTF-16 with a byte-order mark.
-pub fn parse(uri: Uri, bytes: &[u8]) -> Arc<SchemaFile> {
-    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    Arc::new(SchemaFile::parse(uri, Text::from(&*text)))
+pub fn parse(uri: Uri, bytes: &[u8]) -> Result<Arc<SchemaFile>, LoadError> {
+    Ok(Arc::new(SchemaFile::parse(uri, files::decode(bytes).map_err(LoadError::NotText)?)))
 }
 
 /// One version of a file, or of the lack of it. It is watched for as long as anyone holds it.
@@ -51,7 +49,7 @@ impl Version {
             (None, Some(path)) => {
                 let (seen, bytes) = Seen::read(path, root, max_bytes);
                 self.seen.get_or_init(|| seen);
-                Ok(parse(self.uri.clone(), &bytes?))
+                parse(self.uri.clone(), &bytes?)
             }
             (None, None) => Err(LoadError::Missing),
         }?;

@@ -1,5 +1,6 @@
 //! A user's file as a document's text, and back: however it was saved, it is saved so again.
 
+#[cfg(feature = "mcp")]
 mod batches;
 mod charset;
 #[cfg(feature = "cli")]
@@ -9,6 +10,7 @@ use std::fs::{File, Metadata};
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
+#[cfg(feature = "mcp")]
 pub use batches::{Batch, Batches};
 pub use charset::Charset;
 use charset::Decoder;

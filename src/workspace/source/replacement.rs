@@ -78,6 +78,7 @@ impl Replacement {
             let _ = fchown(&new, owner, group).or_else(|_| fchown(&new, None, group));
         }
         new.as_file().set_permissions(self.original.permissions())?;
+        // Not the inode's time, which changes when another hard link to the file is formatted.
         let version = |about: &Metadata| (about.len(), about.modified().ok());
         if version(&self.target.metadata()?) != version(&self.original) {
             return Err(WriteError::Changed);

@@ -20,7 +20,6 @@ impl Report for GitHub {
     fn finding(&mut self, input: &Input, finding: &Finding, out: &mut Console) -> io::Result<()> {
         let Finding { start, end, .. } = finding;
         let level = match finding.severity {
-            _ if finding.is_deprecated => "notice",
             Severity::Error => "error",
             Severity::Warning => "warning",
             Severity::Information | Severity::Hint => "notice",

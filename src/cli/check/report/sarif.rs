@@ -53,9 +53,7 @@ impl Report for Sarif {
             "endLine": end.line, "endColumn": end.column,
         });
         let level = match finding.severity {
-            Severity::Error | Severity::Warning if !finding.is_deprecated => {
-                finding.severity_name()
-            }
+            Severity::Error | Severity::Warning => finding.severity_name(),
             _ => "note",
         };
         let rule = finding.code_name().unwrap_or(DEFAULT_RULE.into());

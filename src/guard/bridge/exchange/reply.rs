@@ -18,7 +18,6 @@ use crate::guard::bridge::session::INITIALIZE;
 use crate::guard::bridge::sse::{EventParser, Step};
 use crate::guard::framer::{Frame, Framer, Wire, flatten};
 use crate::guard::pending::plain;
-use crate::guard::relay::{answered_id, request_id};
 use crate::guard::{Protocol, Side, shape};
 use crate::limits::Size;
 use crate::rpc::{Envelope, Gate, Gathered, Id, LineFramer, Refusal};
@@ -92,7 +91,7 @@ impl Exchange<'_> {
             Ok(wire) => wire.body(),
             Err(Refusal::TooLarge { .. }) => {
                 // The relay answers such a request in the client's place.
-                if let (Some(alias), Some(id)) = (self.alias(), request_id(&frame.envelope)) {
+                if let (Some(alias), Some(id)) = (self.alias(), frame.envelope.request_id()) {
                     frame.envelope.id = Some(alias.name(&json!(id).to_string()));
                 }
                 self.pass_on(&frame);
@@ -119,8 +118,9 @@ impl Exchange<'_> {
             shape::check_strictly(body).map_err(Failure::Invalid)?;
         }
         let count = self.awaited.len();
-        let answers =
-            |id: &Id| envelopes.iter().filter_map(answered_id).any(|it| *plain(it) == *id);
+        let answers = |id: &Id| {
+            envelopes.iter().filter_map(Envelope::answered_id).any(|it| *plain(it) == *id)
+        };
         self.awaited.retain(|id| !answers(id));
         let is_answer = self.awaited.len() < count;
         let alias = self.alias().filter(|_| envelopes.iter().any(|it| it.is_call));
@@ -142,7 +142,7 @@ impl Exchange<'_> {
     }
 
     fn awaits(&self, envelope: &Envelope) -> bool {
-        answered_id(envelope).is_some_and(|id| self.awaited.contains(&plain(id)))
+        envelope.answered_id().is_some_and(|id| self.awaited.contains(&plain(id)))
     }
 
     fn pass_on(&self, frame: &Frame) {

@@ -10,8 +10,6 @@ use crate::lang::gwdk::syntax::{Content, FileKind, is_name, trim};
 use crate::limits::Capped;
 use crate::text::{Edit, Span, Text};
 
-pub const QUICK_FIX: &str = "quickfix";
-
 impl Request<'_> {
     /// Offers the fixes of the faults on the lines of `span`.
     pub fn actions(&self, faults: &[&Fault], span: &Span, text: &Text, out: &mut Capped<Action>) {
@@ -38,7 +36,7 @@ impl Request<'_> {
                     let fixes = Some(fault.diagnostic());
                     out.push(Action {
                         title: title.clone(),
-                        kind: QUICK_FIX,
+                        kind: Action::QUICK_FIX,
                         fixes,
                         edits: Some(edits.collect()),
                     });

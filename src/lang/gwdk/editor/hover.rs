@@ -16,11 +16,8 @@ const MAX_LINE_CHARS: usize = 200;
 /// The line that declares a name, without the brace that opens its body.
 pub fn signature(source: &str, name: At) -> String {
     // A generated line may be long and hold many names, so only the text near this one is read.
-    let near = |offset: usize| {
-        (0..=offset.min(source.len())).rfind(|&at| source.is_char_boundary(at)).unwrap_or(0)
-    };
-    let start = near(name.start().saturating_sub(MAX_LINE_CHARS));
-    let window = &source[start..near(name.start() + 4 * MAX_LINE_CHARS)];
+    let start = source.floor_char_boundary(name.start().saturating_sub(MAX_LINE_CHARS));
+    let window = &source[start..source.floor_char_boundary(name.start() + 4 * MAX_LINE_CHARS)];
     let line = trim(&window[At::line(window, name.start() - start)]);
     clip(line.strip_suffix('{').map_or(line, trim), MAX_LINE_CHARS)
 }

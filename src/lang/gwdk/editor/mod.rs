@@ -10,7 +10,6 @@ mod rename;
 mod tokens;
 mod tree;
 
-pub(super) use actions::QUICK_FIX;
 pub(super) use go::GoSources;
 pub(super) use outline::{folds, outline, search};
 pub(super) use tokens::tokens;

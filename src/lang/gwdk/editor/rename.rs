@@ -7,7 +7,8 @@ use crate::lang::gwdk::project::{INCOMPLETE, Key, Summary, Topic};
 use crate::lang::gwdk::syntax::{is_exported, is_identifier, is_name};
 use crate::lang::gwdk::vocabulary::client::{Builtin, DECLARATIONS, OTHER_KEYWORDS, STATEMENTS};
 use crate::lang::{Answer, Failure, FileEdits};
-use crate::text::{Edit, Span, Uri, clip};
+use crate::limits::Size;
+use crate::text::{Edit, EditError, Span, Uri, clip};
 
 fn refuse<T>(reason: impl std::fmt::Display) -> Answer<T> {
     Err(Failure::Declined(format!("Nothing is renamed. {reason}")))
@@ -72,9 +73,13 @@ impl<'a> Request<'a> {
         if key.kind.is_shared() && self.declaration(key.renamed(name)).is_some() {
             return refuse(format_args!("The {} {} exists already.", key.kind.name(), Quote(name)));
         }
-        let mut changes = Vec::new();
+        let (mut changes, mut bytes, limit) = (Vec::new(), 0, self.cx.limits.max_reply_bytes);
         for file in self.users(key)? {
             self.cx.cancel.check()?;
+            bytes = name.len().saturating_mul(file.mentions_of(key).count()).saturating_add(bytes);
+            if bytes > limit {
+                return Err(EditError::TooLarge { limit: Size::of(limit) }.into());
+            }
             self.check_forwarding(file, key)?;
             changes.extend(self.file_edits(file, key, name)?);
         }

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::Window;
 use super::applied::{Applied, Step};
-use super::domain::{Domain, identity};
+use super::domain::{Domain, Listed};
 use super::pointer::{self, Target};
 use crate::lang::json::features::describe;
 use crate::lang::json::schema::{self, Schema, Schemas};
@@ -162,9 +162,9 @@ fn data(value: schema::Value<'_>, max_bytes: usize) -> Value {
 }
 
 /// The values that are listed, each once.
-fn listed<'a>(domain: &Domain<'a>) -> Vec<schema::Value<'a>> {
+fn listed<'a>(domain: &Domain<'a>) -> Vec<Listed<'a>> {
     let mut seen = HashSet::default();
-    domain.listed.iter().copied().filter(|&value| seen.insert(identity(value))).collect()
+    domain.listed.iter().copied().filter(|it| seen.insert(it.digest())).collect()
 }
 
 impl Allowed {
@@ -190,7 +190,11 @@ impl Allowed {
         let domain = Some(applied.domain()).filter(|domain| !domain.is_empty())?;
         let all = listed(&domain);
         Some(Allowed {
-            values: all.iter().take(BRIEF_VALUES).map(|&it| data(it, BRIEF.value_bytes)).collect(),
+            values: all
+                .iter()
+                .take(BRIEF_VALUES)
+                .map(|it| data(it.value, BRIEF.value_bytes))
+                .collect(),
             more_values: all.len().checked_sub(BRIEF_VALUES).filter(|&more| more > 0),
             ..Allowed::of(&applied.leaves(), &domain, BRIEF)
         })
@@ -232,7 +236,9 @@ pub fn describe(
     // In JSON Lines the first step is to a record, which is what the schemas describe.
     let inner = match steps {
         _ if !tree.index.rules.lines => steps,
-        [record, inner @ ..] if record == "-" || pointer::index(record).is_some() => inner,
+        [record, inner @ ..] if record == "-" || referencing::parse_index(record).is_some() => {
+            inner
+        }
         [] => {
             let value = Allowed { types: vec!["array".into()], ..Allowed::default() };
             let items = Allowed::brief(&Applied::at(tree, schemas, &target, &[], false, cx)?);
@@ -282,7 +288,7 @@ impl Description {
     fn add_values(
         &mut self,
         schemas: &[Schema<'_>],
-        all: &[schema::Value<'_>],
+        all: &[Listed<'_>],
         window: Window,
     ) -> Option<Window> {
         let said = schemas.iter().copied().flat_map(describe::choices).filter_map(|choice| {
@@ -291,12 +297,12 @@ impl Description {
                 choice.schema.get("const").is_some() && schemas.first() != Some(&choice.schema);
             let about =
                 if is_branch { choice.documentation() } else { choice.own_documentation() }?;
-            Some((identity(choice.value), BRIEF.shorten(about.plain())))
+            Some((choice.schema.digest(choice.value), BRIEF.shorten(about.plain())))
         });
         let said = HashMap::from_iter(said);
-        let wanted = all.iter().skip(window.offset).map(|&value| {
+        let wanted = all.iter().skip(window.offset).map(|listed @ &Listed { value, .. }| {
             let about =
-                said.get(&identity(value)).map(|it| (value.to_json(BRIEF.value_bytes), it.clone()));
+                said.get(&listed.digest()).map(|it| (value.to_json(BRIEF.value_bytes), it.clone()));
             (data(value, FULL.value_bytes), about)
         });
         let page = window.fill(USUAL_ITEMS, wanted);

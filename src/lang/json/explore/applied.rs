@@ -4,7 +4,7 @@
 use foldhash::HashSet;
 
 use super::domain::Domain;
-use super::pointer::{self, Target};
+use super::pointer::Target;
 use crate::lang::json::schema::{Condition, Schema, Schemas};
 use crate::lang::json::syntax::Type;
 use crate::lang::json::tree::{Item, Tree};
@@ -13,6 +13,8 @@ use crate::lang::{Answer, Context};
 /// The most schemas in a formula, and how deeply it may nest.
 const MAX_LEAVES: usize = 20_000;
 const MAX_DEPTH: usize = 200;
+/// So many listed values or required keys count as one more schema.
+const LISTED_PER_LEAF: usize = 64;
 /// How many of the values around a place, from the root on, may rule alternatives out.
 const MAX_DECIDING: usize = 64;
 
@@ -64,7 +66,7 @@ impl<'e> Builder<'e> {
         let Some(schema) = schema.filter(|it| has_room && !self.open.contains(&it.number())) else {
             return ANYTHING;
         };
-        self.leaves += 1;
+        self.leaves += 1 + schema.listed_len() / LISTED_PER_LEAF;
         self.open.push(schema.number());
         let (mut parts, depth) = (vec![Applied::Leaf(schema)], depth + 2);
         parts.extend(schema.conjuncts().map(|it| self.expand(Some(it), depth)));
@@ -145,7 +147,7 @@ impl<'s> Step<'s> {
         };
         // In a pointer, `-` is the item after an array's last.
         let next = || (written == "-").then(|| array.map_or(0, |array| tree.len(array)));
-        pointer::index(written)
+        referencing::parse_index(written)
             .or_else(next)
             .filter(|_| is_array)
             .map_or(Step::Key(written), Step::Index)

@@ -2,45 +2,41 @@
 
 use foldhash::HashSet;
 
-use crate::lang::json::schema::{Schema, TYPE_NAMES, Value};
+use crate::lang::json::schema::{Schema, Types, Value};
 use crate::lang::json::syntax::Type;
 
-/// A bit for each of [`TYPE_NAMES`]. Here that of "number" stands for fractions alone.
-const FRACTION: u8 = 1 << 3;
-const INTEGER: u8 = 1 << 4;
-const ALL: u8 = (1 << TYPE_NAMES.len()) - 1;
+/// Here the type "number" stands for fractions alone.
+const FRACTION: u8 = Types::NUMBER.0;
+const INTEGER: u8 = Types::INTEGER.0;
+const ALL: u8 = Types::ALL.0;
 
 #[derive(Clone, Default)]
 pub struct Domain<'a> {
     /// The types of which any value may pass.
     open: u8,
     /// Single values, of those types or of others.
-    pub listed: Vec<Value<'a>>,
+    pub listed: Vec<Listed<'a>>,
 }
 
-fn double(value: Value<'_>) -> Option<f64> {
-    value.as_number()?.parse().ok()
+/// A value, and the schema that lists it.
+#[derive(Clone, Copy)]
+pub struct Listed<'a> {
+    pub value: Value<'a>,
+    schema: Schema<'a>,
 }
 
-fn bit(value: Value<'_>) -> u8 {
-    match value.kind() {
-        Type::Object => 1,
-        Type::Array => 1 << 1,
-        Type::String => 1 << 2,
-        Type::Number if double(value).is_some_and(|it| it.fract() == 0.0) => INTEGER,
-        Type::Number => FRACTION,
-        Type::True | Type::False => 1 << 5,
-        Type::Null | Type::Invalid | Type::Missing => 1 << 6,
+impl Listed<'_> {
+    pub fn digest(self) -> u64 {
+        self.schema.digest(self.value)
     }
-}
 
-/// The same for equal values, however they are written.
-pub fn identity(value: Value<'_>) -> String {
-    match (double(value), value.kind()) {
-        // Past this, doubles no longer tell whole numbers apart.
-        (Some(number), _) if number.abs() < 1e15 => number.to_string(),
-        (_, Type::Object | Type::Array) => value.to_value().unwrap_or_default().to_string(),
-        _ => value.to_json(usize::MAX),
+    fn bit(self) -> u8 {
+        let double = self.value.as_number().and_then(|number| number.parse::<f64>().ok());
+        if double.is_some_and(|it| it.fract() == 0.0) {
+            INTEGER
+        } else {
+            Types::of(self.value.kind()).0
+        }
     }
 }
 
@@ -51,17 +47,20 @@ impl<'a> Domain<'a> {
 
     /// What a schema's own `type`, `enum` and `const` allow.
     pub fn of(schema: Schema<'a>) -> Self {
-        let bits = schema.type_bits();
+        let bits = schema.types().0;
         let open = if bits & FRACTION == 0 { bits } else { bits | INTEGER };
-        let lists = schema.lists().map(|listed| Domain { open: 0, listed });
+        let lists = schema.lists().map(|list| Domain {
+            open: 0,
+            listed: list.map(|value| Listed { value, schema }).collect(),
+        });
         lists.fold(Domain { open, listed: Vec::new() }, Domain::and)
     }
 
     pub fn and(mut self, mut other: Self) -> Self {
         let theirs = other.listed.iter().filter(|_| !self.listed.is_empty());
-        let theirs = HashSet::from_iter(theirs.map(|&it| identity(it)));
-        self.listed.retain(|&it| other.open & bit(it) != 0 || theirs.contains(&identity(it)));
-        other.listed.retain(|&it| self.open & bit(it) != 0);
+        let theirs = HashSet::from_iter(theirs.map(|&it| it.digest()));
+        self.listed.retain(|&it| other.open & it.bit() != 0 || theirs.contains(&it.digest()));
+        other.listed.retain(|&it| self.open & it.bit() != 0);
         Domain { open: self.open & other.open, listed: [self.listed, other.listed].concat() }
     }
 
@@ -80,11 +79,11 @@ impl<'a> Domain<'a> {
     }
 
     fn bits(&self) -> u8 {
-        self.listed.iter().fold(self.open, |bits, &value| bits | bit(value))
+        self.listed.iter().fold(self.open, |bits, &value| bits | value.bit())
     }
 
     pub fn has(&self, container: Type) -> bool {
-        self.bits() & if container == Type::Object { 1 } else { 1 << 1 } != 0
+        self.bits() & Types::of(container).0 != 0
     }
 
     /// The names of its types, or none if it has them all.
@@ -94,7 +93,7 @@ impl<'a> Domain<'a> {
             bits if bits & FRACTION != 0 => bits & !INTEGER,
             bits => bits,
         };
-        let names = TYPE_NAMES.iter().enumerate().filter(|(at, _)| bits & 1 << at != 0);
+        let names = Types::NAMES.iter().enumerate().filter(|(at, _)| bits & 1 << at != 0);
         names.map(|(_, &name)| name.into()).collect()
     }
 }

@@ -1,8 +1,10 @@
 //! JSON Pointers: from one to the items on its way, and from items to one.
 
 use percent_encoding::percent_decode_str;
+use referencing::{parse_index, unescape_segment};
 
 use crate::lang::json::features::count;
+use crate::lang::json::schema::is_pointer;
 use crate::lang::json::syntax::{Role, Type, string_content};
 use crate::lang::json::tree::{Item, Node, Tree};
 use crate::lang::{Answer, Context, Failure};
@@ -19,10 +21,7 @@ const KEYS_NAMED: usize = 12;
 pub fn steps(written: &str) -> Answer<Vec<String>> {
     let fragment = written.strip_prefix('#').map(|it| percent_decode_str(it).decode_utf8_lossy());
     let pointer = fragment.as_deref().unwrap_or(written);
-    let is_escape = |after: &str| after.starts_with(['0', '1']);
-    if !(pointer.is_empty() || pointer.starts_with('/'))
-        || !pointer.split('~').skip(1).all(is_escape)
-    {
+    if !is_pointer(pointer) {
         return Err(Failure::Declined(
             "This is not a JSON Pointer. Write \"\" for the whole document, or put / before each \
              key or index, as in \"/items/0/name\". In a key, write ~ as ~0 and / as ~1."
@@ -33,17 +32,12 @@ pub fn steps(written: &str) -> Answer<Vec<String>> {
     if steps.clone().nth(MAX_STEPS).is_some() {
         return Err(Failure::Declined(format!("A pointer may have at most {MAX_STEPS} steps.")));
     }
-    Ok(steps.map(|step| step.replace("~1", "/").replace("~0", "~")).collect())
-}
-
-/// The index that a step stands for.
-pub fn index(step: &str) -> Option<usize> {
-    step.parse().ok().filter(|index: &usize| index.to_string() == step)
+    Ok(steps.map(|step| unescape_segment(step).into()).collect())
 }
 
 /// A key, unless it is too long to give out.
 pub fn short_key(key: &str) -> Result<&str, String> {
-    let end = (0..=key.len().min(KEY_BYTES)).rfind(|&end| key.is_char_boundary(end)).unwrap_or(0);
+    let end = key.floor_char_boundary(KEY_BYTES);
     if end == key.len() { Ok(key) } else { Err(format!("{}…", &key[..end])) }
 }
 
@@ -85,7 +79,7 @@ impl Target {
             cx.cancel.check()?;
             let item = match (target.kind(tree), target.node()) {
                 (Type::Array, array) => {
-                    index(step).and_then(|at| tree.items_from(array, at).next())
+                    parse_index(step).and_then(|at| tree.items_from(array, at).next())
                 }
                 (Type::Object, Some(object)) => member(tree, object, step),
                 _ => None,
@@ -108,9 +102,7 @@ impl Target {
 
     /// How many items it has, if it is a container.
     pub fn len(&self, tree: &Tree<'_>) -> usize {
-        let blocks = &tree.index.blocks;
-        let records = || blocks.reaching(0..blocks.len(), 0).map(|it| it.1.last_items(0)).sum();
-        self.node().map_or_else(records, |node| tree.len(node))
+        self.node().map_or_else(|| tree.roots(), |node| tree.len(node))
     }
 
     pub fn pointer(&self, tree: &Tree<'_>) -> String {

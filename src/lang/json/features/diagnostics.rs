@@ -125,6 +125,7 @@ fn explain(flaw: Flaw, written: &str, lines: bool, max_depth: usize) -> (Diagnos
             (0, "Expected the end of the file, which holds one value. For a value on each line, name it .jsonl.".into())
         }
         Flaw::AfterEnd => (0, format!("Expected the end of the file, {}", found(written))),
+        Flaw::Abandoned => (0, "This file does not look like JSON, so the rest of it is not read.".into()),
         Flaw::TrailingComma => (519, "Trailing comma: no item follows it.".into()),
         Flaw::DuplicateKey => (520, format!("Duplicate key: this object already has {written}.")),
         Flaw::Comment if lines => (521, "Comments are not allowed in JSON Lines.".into()),
@@ -134,7 +135,7 @@ fn explain(flaw: Flaw, written: &str, lines: bool, max_depth: usize) -> (Diagnos
                 "Nesting goes past the limit of {max_depth} levels here, so the deeper part is not \
                  analysed. To raise the limit, start plimsoll with --max-document-depth."
             );
-            return (DiagnosticCode::Name("lsp_document_too_deep"), message);
+            return (DiagnosticCode::Name(DiagnosticCode::TOO_DEEP), message);
         }
     };
     (DiagnosticCode::Number(code), message)

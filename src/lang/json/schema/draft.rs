@@ -121,5 +121,5 @@ pub fn built_in(uri: &Uri) -> Option<SchemaFile> {
         "draft/2020-12/meta/validation" => &meta::DRAFT202012_VALIDATION,
         _ => return None,
     };
-    Some(SchemaFile::from_value(uri.clone(), schema))
+    Some(SchemaFile::parse(uri.clone(), format!("{:#}", **schema).as_str().into()))
 }

@@ -74,11 +74,6 @@ impl SchemaFile {
         file
     }
 
-    /// A schema that is given as a value, such as one written in the editor's settings.
-    pub fn from_value(uri: Uri, schema: &serde_json::Value) -> Self {
-        SchemaFile::parse(uri, format!("{schema:#}").as_str().into())
-    }
-
     /// Where it came from.
     pub fn uri(&self) -> &Uri {
         &self.uri
@@ -241,10 +236,7 @@ impl<'a> Value<'a> {
     }
 
     fn write(self, out: &mut String, max_bytes: usize) {
-        let cut = |text: &'a str| {
-            let end = (0..=text.len().min(max_bytes)).rfind(|&end| text.is_char_boundary(end));
-            &text[..end.unwrap_or(0)]
-        };
+        let cut = |text: &'a str| &text[..text.floor_char_boundary(max_bytes)];
         let quoted = |text| serde_json::Value::from(cut(text)).to_string();
         let (open, close) = match self.kind() {
             Type::Object => ('{', '}'),

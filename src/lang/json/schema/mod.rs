@@ -23,9 +23,11 @@ use std::sync::{Arc, OnceLock};
 
 use self::budget::Budget;
 pub use self::file::{SchemaFile, Value};
-pub(super) use self::parts::{Condition, TYPE_NAMES};
-pub(super) use self::report::{QUICK_FIX, Strictness};
+pub(super) use self::format::is_pointer;
+pub(super) use self::parts::Condition;
+pub(super) use self::report::Strictness;
 pub use self::resources::Target;
+pub(super) use self::rules::Types;
 use self::rules::{Allowed, Id, Rule, UNKNOWN};
 pub use self::source::{
     FailureKind, Fetched, INCOMPLETE, LoadFailure, SchemaSource, Wanted, is_unchecked,

@@ -11,9 +11,6 @@ pub(in crate::lang::json) struct Condition<'a> {
     pub otherwise: Option<Schema<'a>>,
 }
 
-/// The names of the types, in the order of the bits of [`Schema::type_bits`].
-pub(in crate::lang::json) const TYPE_NAMES: [&str; 7] = Types::NAMES;
-
 impl<'a> Schema<'a> {
     fn part(self, id: Option<Id>) -> Option<Schema<'a>> {
         self.set.schema(id?)
@@ -25,13 +22,26 @@ impl<'a> Schema<'a> {
     }
 
     /// The types that its own `type` allows.
-    pub(in crate::lang::json) fn type_bits(self) -> u8 {
-        self.rule().types.0
+    pub(in crate::lang::json) fn types(self) -> Types {
+        self.rule().types
+    }
+
+    /// The same for equal values, however they are written, among the schemas of one set.
+    pub(in crate::lang::json) fn digest(self, value: Value<'_>) -> u64 {
+        self.set.digest(value)
+    }
+
+    /// How many values and required keys it lists.
+    pub(in crate::lang::json) fn listed_len(self) -> usize {
+        let values: usize = self.rule().allowed.iter().map(|list| list.values.len()).sum();
+        values + self.rule().objects.as_ref().map_or(0, |objects| objects.required.len())
     }
 
     /// Its `enum` and its `const`, each as a list.
-    pub(in crate::lang::json) fn lists(self) -> impl Iterator<Item = Vec<Value<'a>>> {
-        self.rule().allowed.iter().map(move |list| self.set.values(self.rule(), list).collect())
+    pub(in crate::lang::json) fn lists(
+        self,
+    ) -> impl Iterator<Item = impl Iterator<Item = Value<'a>>> {
+        self.rule().allowed.iter().map(move |list| self.set.values(self.rule(), list))
     }
 
     /// The keys that it requires.

@@ -27,8 +27,6 @@ pub struct Resource {
     pub dynamic_anchors: HashMap<Box<str>, u32>,
     anchors: HashMap<Box<str>, u32>,
     base: Option<Url>,
-    /// The same as `base`.
-    pub uri: Option<Uri>,
     span: Span,
     parent: usize,
 }
@@ -75,8 +73,7 @@ impl Resource {
     fn new(root: Value<'_>, draft: Draft, base: Option<Url>, parent: usize) -> Self {
         let (anchors, dynamic_anchors) = Default::default();
         let (root, span) = (root.at, root.span());
-        let uri = base.as_ref().map(|base| Uri::new(base.as_str()));
-        Resource { root, draft, uri, declarer: None, dynamic_anchors, anchors, base, span, parent }
+        Resource { root, draft, declarer: None, dynamic_anchors, anchors, base, span, parent }
     }
 
     pub fn join(&self, address: &str) -> Option<Url> {
@@ -166,7 +163,7 @@ impl Resources {
             let uri = Uri::new(base.as_str());
             self.bytes += 2 * size_of::<Resource>() + 5 * base.as_str().len();
             if is_root {
-                (self.all[0].base, self.all[0].uri) = (Some(base), Some(uri.clone()));
+                self.all[0].base = Some(base);
             } else if self.all[at].base.as_ref() != Some(&base) {
                 let declarer = self.all[at].declarer;
                 self.all

@@ -73,8 +73,6 @@ pub struct Wanted {
     pub written: String,
     /// The file that refers to it. A root has none.
     pub referrer: Option<Arc<SchemaFile>>,
-    /// The URI that the reference was resolved against: the nearest `$id`, or the referrer's own.
-    pub base: Option<Uri>,
 }
 
 /// The answer to a [`Wanted`]. References in a file with no `$id` start from the file's own URI.

@@ -25,6 +25,8 @@ pub enum Flaw {
     /// A token that fits nowhere, where this other fault's token was expected.
     Stray(Wanted),
     AfterEnd,
+    /// So much junk follows the value that the rest is not read.
+    Abandoned,
     TooDeep,
     Comment,
     TrailingComma,

@@ -193,7 +193,11 @@ impl<S: Sink> Parser<'_, S> {
         let is_key = matches!(self.state.expect, Expect::FirstKey | Expect::Key);
         let was_shaken = self.state.is_shaken;
         if lexeme.kind == Kind::Stray {
-            return self.commit(&SKIP, lexeme);
+            return if self.is_last_straw(lexeme) {
+                self.abandon(lexeme)
+            } else {
+                self.commit(&SKIP, lexeme)
+            };
         }
         if !self.take(lexeme.kind, lexeme.start..lexeme.end) {
             return self.repair(lexeme);
@@ -213,6 +217,24 @@ impl<S: Sink> Parser<'_, S> {
         }
     }
 
+    /// Counts junk that comes after the root value, and says whether it has become a flood.
+    fn is_last_straw(&mut self, junk: Lexeme) -> bool {
+        let counts = self.state.has_overrun && !self.rules.lines && self.trial.is_none();
+        if counts {
+            self.state.junk.add(junk.start, junk.end);
+        }
+        counts && self.state.junk.is_flood()
+    }
+
+    /// Leaves the text after `junk` unread. That is taken first, as its far end bore on this.
+    fn abandon(&mut self, junk: Lexeme) {
+        self.commit(&SKIP, junk);
+        self.close_all(self.at);
+        self.fault_on_last_token(Flaw::Abandoned);
+        self.state = State { expect: Expect::Abandoned, ..State::default() };
+        self.token_end = self.at as isize;
+    }
+
     /// Ends a trial at a fault.
     fn give_up(&mut self, lexeme: Lexeme) {
         (self.at, self.has_ended) = (lexeme.start, true);
@@ -229,13 +251,8 @@ impl<S: Sink> Parser<'_, S> {
         }
         let starts_value = self.state.expect == Expect::End
             && matches!(lexeme.kind, Kind::Open(_) | Kind::Scalar(_));
-        if self.state.has_overrun && !starts_value && !self.rules.lines && self.trial.is_none() {
-            self.state.junk.add(lexeme.start, lexeme.end);
-            if self.state.junk.is_flood() {
-                self.close_all(self.at);
-                self.state = State { expect: Expect::Abandoned, ..State::default() };
-                return self.token_end = self.at as isize;
-            }
+        if !starts_value && self.is_last_straw(lexeme) {
+            return self.abandon(lexeme);
         }
         // A word is more often junk than a value that lacks its comma.
         let first =

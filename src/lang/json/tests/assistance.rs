@@ -103,6 +103,16 @@ fn values_come_from_enums_defaults_and_types() {
 }
 
 #[test]
+fn a_list_whose_items_repeat_a_long_text_is_cut_short() {
+    let keys = (0..90).map(|at| format!(r##""k{at}": {{"$ref": "#/$defs/d"}}"##));
+    let (keys, long) = (Vec::from_iter(keys).join(","), "x".repeat(50_000));
+    let shared = format!(r#"{{"default": "{long}", "completionDetail": "{long}"}}"#);
+    let schema = format!(r#"{{"properties": {{{keys}}}, "$defs": {{"d": {shared}}}}}"#);
+    let found = completions(&schema, "{|}");
+    assert_eq!((found.len(), found[0].detail.as_ref().unwrap().chars().count()), (9, 201));
+}
+
+#[test]
 fn a_key_brings_the_start_of_its_value() {
     check_insert(r#"{"|"}"#, "name", [r#"{"name": "$1"}"#, r#"{"name": ""}"#]);
     check_insert(

@@ -1,6 +1,6 @@
 use super::*;
+use crate::lang::Action;
 use crate::lang::FormatOptions;
-use crate::lang::json::SORT;
 
 fn formatted(name: &str, text: &str, options: &FormatOptions) -> String {
     let range = text.find('«').map(|start| start..text.find('»').unwrap() - '«'.len_utf8());
@@ -16,7 +16,7 @@ fn check_format(name: &str, text: &str, expected: &str) {
 
 fn sorted(text: &str) -> String {
     ask("tsconfig.json", text, |json, doc| {
-        edited(doc, |cx, out| json.perform(doc, SORT, None, cx, out))
+        edited(doc, |cx, out| json.perform(doc, Action::SORT, None, cx, out))
     })
 }
 
@@ -81,6 +81,8 @@ fn with_a_line_width_what_fits_stays_on_a_line() {
 fn json_lines_keeps_its_lines_and_its_style() {
     check_format("a.jsonl", " {\"a\":[1, 2] } \n\n[ ]\n", "{\"a\":[1,2]}\n\n[]\n");
     check_format("a.jsonl", "{\"a\": [1,2]}\r\n3", "{\"a\": [1, 2]}\r\n3");
+    check_format("a.jsonl", "// a, b\n[1,2 ]", "// a, b\n[1,2]");
+    check_format("a.jsonl", "/* 5\" */\n[\"\\\"\", 1,2]", "/* 5\" */\n[\"\\\"\", 1, 2]");
 }
 
 #[test]

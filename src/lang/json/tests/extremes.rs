@@ -2,8 +2,8 @@
 
 use super::incremental::answers;
 use super::*;
+use crate::lang::Action;
 use crate::lang::FormatOptions;
-use crate::lang::json::SORT;
 use crate::text::Splice;
 
 /// With tiny blocks the middle of these strings is left out of the parse, and with the usual ones not.
@@ -30,7 +30,7 @@ fn a_long_string_gives_the_answers_of_a_short_one() {
         ask("a.json", &text, |json, doc| {
             let options = FormatOptions::default();
             let formatted = edited(doc, |cx, out| json.format(doc, None, &options, cx, out));
-            let sorted = edited(doc, |cx, out| json.perform(doc, SORT, None, cx, out));
+            let sorted = edited(doc, |cx, out| json.perform(doc, Action::SORT, None, cx, out));
             (answers(json, doc, 9000), formatted, sorted)
         });
         let index =
@@ -68,13 +68,15 @@ fn a_file_of_another_kind_is_left_unread_and_more_values_are_not() {
     let hover_at_end = |line: &str| {
         let text = line.repeat(3000) + "{\"last\": 1}";
         ask("a.json", &text, |json, doc| {
-            assert!(!diagnostics(json, doc).is_empty());
             let hover = json.hover(doc, text.len() - 5, &Context::default()).unwrap();
+            let last = diagnostics(json, doc).pop().unwrap().message;
+            assert_eq!(last.ends_with("the rest of it is not read."), hover.is_none(), "{last}");
             (hover.is_some(), answers(json, doc, 40_000))
         })
         .0
     };
     assert!(!hover_at_end("berth,dépth,[3,{\"a\":}]]]\n"));
+    assert!(!hover_at_end("x # "));
     assert!(hover_at_end("{\"berth\": [1, 2]}\n"));
 }
 
@@ -104,6 +106,19 @@ fn an_edit_near_unread_text_gives_the_answers_of_a_fresh_parse() {
 }
 
 #[test]
+fn the_far_end_of_a_flood_s_last_token_can_be_edited() {
+    let json = Json::default();
+    let before = format!("{{}} {}\"{}\"", ": ".repeat(2048), "a".repeat(30_000));
+    let doc = document("a.json", &format!("{before}: {{\"k\":1,\"k\":2}}"));
+    diagnostics(&json, &doc);
+    let (mut text, start) = (doc.text.clone(), before.len());
+    text.replace(start..start + 1, &"".into());
+    let doc = doc.edited(text, &[Splice { start, removed: 1, inserted: 0 }].into_iter().collect());
+    let fresh = document("a.json", &doc.text.to_string());
+    assert_eq!(diagnostics(&json, &doc), diagnostics(&Json::default(), &fresh));
+}
+
+#[test]
 fn after_a_flood_of_faults_they_are_again_reported_once() {
     let text = format!("[{}{}\"a\"b\", 1]", "x, 1 2, ".repeat(1100), "0, ".repeat(100));
     let found = ask("a.json", &text, diagnostics);
@@ -125,7 +140,7 @@ fn large_nested_objects_are_sorted_whole() {
     let core = format!("\"{}\" /* \x000\x00 */", "x".repeat(5000));
     let text = format!("{}{core}{}", r#"{"z":0,"a":["#.repeat(50), "]}".repeat(50));
     let sorted = ask("a.jsonc", &text, |json, doc| {
-        edited(doc, |cx, out| json.perform(doc, SORT, None, cx, out))
+        edited(doc, |cx, out| json.perform(doc, Action::SORT, None, cx, out))
     });
     assert_eq!(sorted, format!("{}{core}{}", r#"{"a":["#.repeat(50), r#"],"z":0}"#.repeat(50)));
 }

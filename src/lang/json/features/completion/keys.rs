@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::insert::{Insert, json, quoted};
-use super::{Offers, is_set, values};
+use super::{Offers, brief, is_set, values};
 use crate::lang::json::features::describe;
 use crate::lang::json::schema::Schema;
 use crate::lang::{Answer, Completion, CompletionKind, Context};
@@ -34,7 +34,7 @@ pub fn offer(object: &[Schema<'_>], cx: &Context, offers: &mut Offers<'_>) -> An
         cx.cancel.check()?;
         let all = Schema::expand_all(own[name].iter().copied());
         let Some(item) = add(name, &all, offers) else { continue };
-        let text = |keyword| all.iter().find_map(|schema| schema.text(keyword)).map(str::to_owned);
+        let text = |keyword| all.iter().find_map(|schema| schema.text(keyword)).map(brief);
         item.documentation = describe::documentation(&all);
         item.sort_text = text("suggestSortText");
         item.deprecated = own[name].iter().all(|schema| schema.is_deprecated());

@@ -34,6 +34,8 @@ pub fn completions(
         is_one_line: tree.index.rules.lines,
         found: Capped::new(out.room()),
         by_text: HashMap::default(),
+        spare_bytes: out.room().saturating_mul(Completion::SHARE_BYTES),
+        lent: None,
     };
     match schemas.filter(|schemas| schemas.roots().next().is_some()) {
         Some(schemas) => from_schemas(tree, schemas, cx, &mut offers)?,
@@ -81,6 +83,11 @@ fn from_schemas(
     Ok(())
 }
 
+/// Text for one line of the menu.
+fn brief(text: &str) -> String {
+    clip(text, LABEL_CHARS)
+}
+
 fn is_set(schema: Schema<'_>, keyword: &str) -> bool {
     schema.get(keyword).and_then(|value| value.as_bool()) == Some(true)
 }
@@ -93,6 +100,9 @@ struct Offers<'a> {
     found: Capped<Completion>,
     /// The index of each in `found`, or `None` for one that the document already has.
     by_text: HashMap<String, Option<usize>>,
+    spare_bytes: usize,
+    /// The one that was last given out to be described, and how much of it is paid for.
+    lent: Option<(usize, usize)>,
 }
 
 impl Offers<'_> {
@@ -107,7 +117,15 @@ impl Offers<'_> {
         kind: CompletionKind,
         insert: impl FnOnce() -> Insert,
     ) -> Option<&mut Completion> {
-        if let Some(&known) = self.by_text.get(text) {
+        if let Some((at, paid)) = self.lent.take() {
+            let added = self.found.items()[at].bytes().saturating_sub(paid);
+            self.spare_bytes = self.spare_bytes.saturating_sub(added);
+        }
+        if self.spare_bytes == 0 {
+            self.found.cut();
+            return None;
+        } else if let Some(&known) = self.by_text.get(text) {
+            self.lent = Some((known?, self.found.items()[known?].bytes()));
             return self.found.get_mut(known?);
         }
         let at = self.found.items().len();
@@ -119,7 +137,7 @@ impl Offers<'_> {
         let insert = start.then(insert).text(comma(*needs_comma));
         let Insert { plain, snippet } =
             if self.is_one_line { insert.on_one_line() } else { insert };
-        let label = if text.is_empty() { "\"\"".into() } else { clip(text, LABEL_CHARS) };
+        let label = if text.is_empty() { "\"\"".into() } else { brief(text) };
         let completion = Completion {
             snippet,
             text: Some(plain),
@@ -129,6 +147,7 @@ impl Offers<'_> {
             ..Completion::new(label, kind, span.clone())
         };
         self.found.push(completion).then(|| self.by_text.insert(text.into(), Some(at)))?;
+        self.lent = Some((at, 0));
         self.found.get_mut(at)
     }
 }

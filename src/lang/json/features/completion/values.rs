@@ -1,9 +1,9 @@
 //! The values that schemas list, suggest or imply.
 
 use super::insert::{Insert, json, quoted};
-use super::{Offers, is_set};
+use super::{Offers, brief, is_set};
 use crate::lang::json::features::describe::{self, Choice};
-use crate::lang::json::schema::Schema;
+use crate::lang::json::schema::{Schema, Types};
 use crate::lang::{Completion, CompletionKind};
 
 const META_SCHEMAS: [&str; 5] = [
@@ -16,13 +16,12 @@ const META_SCHEMAS: [&str; 5] = [
 
 /// The types that these schemas name, each once.
 pub fn types<'a>(schemas: &[Schema<'a>]) -> Vec<&'a str> {
-    const KNOWN: [&str; 7] = ["object", "array", "string", "number", "integer", "boolean", "null"];
     let given = schemas.iter().filter_map(|schema| schema.get("type"));
     let names: Vec<_> = given
         .flat_map(|given| given.items().chain([given]))
         .filter_map(|name| name.as_str())
         .collect();
-    KNOWN.into_iter().filter(|known| names.contains(known)).collect()
+    Types::NAMES.into_iter().filter(|known| names.contains(known)).collect()
 }
 
 /// Offers JSON text as it stands.
@@ -40,8 +39,8 @@ pub fn add<'a>(json: &str, offers: &'a mut Offers<'_>) -> Option<&'a mut Complet
 /// Gives a completion what its schema says of the choice, unless an earlier schema has.
 pub fn describe(item: &mut Completion, choice: &Choice<'_>) {
     item.documentation = item.documentation.take().or_else(|| choice.documentation());
-    item.detail = item.detail.take().or_else(|| choice.text("enumDetails").map(Into::into));
-    item.sort_text = item.sort_text.take().or_else(|| choice.text("enumSortTexts").map(Into::into));
+    item.detail = item.detail.take().or_else(|| choice.text("enumDetails").map(brief));
+    item.sort_text = item.sort_text.take().or_else(|| choice.text("enumSortTexts").map(brief));
     item.deprecated |= choice.schema.is_deprecated();
 }
 

@@ -171,15 +171,24 @@ fn indentation(text: &Text, lines: &Span, tab_size: usize) -> usize {
     text.chunks(lines.clone()).flat_map(str::bytes).map_while(width).sum()
 }
 
-/// Whether a space follows the first colon or comma outside a string, if there is one.
+/// Whether a space follows the first colon or comma outside strings and comments, if there is one.
 ///
 /// Writers of JSON Lines use one of two styles, and this shows which.
 pub fn is_spaced(mut lines: impl Iterator<Item = u8>) -> Option<bool> {
-    let (mut in_string, mut is_escaped) = (false, false);
-    lines.find(|&byte| {
-        in_string ^= byte == b'"' && !is_escaped;
-        is_escaped = byte == b'\\' && !is_escaped;
-        !in_string && matches!(byte, b':' | b',')
-    })?;
-    Some(lines.next() == Some(b' '))
+    loop {
+        let mut last = 0;
+        match lines.next()? {
+            b':' | b',' => return Some(lines.next() == Some(b' ')),
+            b'"' => lines.find(|&byte| {
+                let is_escaped = last == b'\\';
+                last = if is_escaped { 0 } else { byte };
+                byte == b'"' && !is_escaped
+            })?,
+            b'/' if lines.next()? == b'*' => {
+                lines.find(|&byte| [std::mem::replace(&mut last, byte), byte] == *b"*/")?
+            }
+            b'/' => lines.find(|byte| matches!(byte, b'\n' | b'\r'))?,
+            _ => continue,
+        };
+    }
 }

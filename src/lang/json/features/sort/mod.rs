@@ -17,7 +17,7 @@ use crate::limits::Limits;
 use crate::text::{EditError, Edits, Text, Uri};
 
 /// In `package.json` the first key that matches wins within these, so their order is their meaning.
-const ORDERED: [&str; 4] = ["exports", "imports", "typesVersions", "moduleNameMapper"];
+const ORDERED: [&str; 5] = ["exports", "imports", "typesVersions", "moduleNameMapper", "transform"];
 
 /// Sorts a document that has no errors, and with `options` formats the result.
 pub fn sort(
@@ -28,7 +28,8 @@ pub fn sort(
     out: &mut Edits<'_>,
 ) -> Answer<()> {
     let text = tree.text;
-    let ordered: &[&str] = if uri.file_name() == "package.json" { &ORDERED } else { &[] };
+    let ordered: &[&str] =
+        if uri.file_name().eq_ignore_ascii_case("package.json") { &ORDERED } else { &[] };
     let Some(sorted) = sorted(tree, ordered, cx)? else {
         return options.map_or(Ok(()), |options| format::format(tree, None, options, cx, out));
     };

@@ -132,6 +132,11 @@ impl Compiler<'_> {
         self.files.files.push(File { file: file.clone(), assumed });
         if !file.root().is_schema() {
             self.malformed(at, "there is no JSON object, so it is not applied.");
+        } else if let Some(offset) = file.text().first_replaced(0..file.text().len()) {
+            let line = file.text().line_of(offset) + 1;
+            let why =
+                format!("line {line} is not UTF-8, so it may apply wrongly. Save it as UTF-8.");
+            self.malformed(at, &why);
         } else if let Some(offset) = file.first_fault() {
             let line = file.text().line_of(offset) + 1;
             self.malformed(at, &format!("line {line} is not valid JSON, so it may apply wrongly."));
@@ -172,8 +177,7 @@ impl Compiler<'_> {
             }
             let written = split(url).0;
             let Some(uri) = current.join(written).map(|url| Uri::new(url.as_str())) else { break };
-            let (referrer, base) = (Some(file.clone()), current.uri.clone());
-            let wanted = Wanted { uri, written: written.into(), referrer, base };
+            let wanted = Wanted { uri, written: written.into(), referrer: Some(file.clone()) };
             self.fetch_all(vec![(wanted.clone(), Draft::Lenient)]);
             let Lookup::Found(file, found) = self.files.lookup(&wanted) else { break };
             (at, resource) = (file, found);

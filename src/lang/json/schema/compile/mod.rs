@@ -82,12 +82,7 @@ impl Schemas {
     ) -> Answer<Schemas> {
         let link = |(slot, root): (usize, &Uri)| {
             let (address, fragment) = split(root.as_str());
-            let wanted = Wanted {
-                uri: Uri::new(address),
-                written: address.into(),
-                referrer: None,
-                base: None,
-            };
+            let wanted = Wanted { uri: Uri::new(address), written: address.into(), referrer: None };
             Link { from: None, slot, scope: Scope::EMPTY, wanted, fragment: fragment.into() }
         };
         let budget = Arc::new(Budget::new(Schemas::max_bytes(&cx.limits)));
@@ -216,9 +211,7 @@ impl Compiler<'_> {
             Some(Err(uri)) => uri.clone(),
             _ => file.file.uri().clone(),
         };
-        let base = file.resources().all[resource].uri.clone();
-        let wanted =
-            Wanted { uri, written: address.into(), referrer: Some(file.file.clone()), base };
+        let wanted = Wanted { uri, written: address.into(), referrer: Some(file.file.clone()) };
         let link =
             Link { from: Some((id, reference.at)), slot, scope, wanted, fragment: fragment.into() };
         match found {

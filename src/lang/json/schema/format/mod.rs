@@ -71,7 +71,7 @@ fn is_regex(text: &str) -> bool {
     text.len() > MAX_REGEX_BYTES || jsonschema_regex::is_valid_ecma_regex(text)
 }
 
-fn is_pointer(text: &str) -> bool {
+pub fn is_pointer(text: &str) -> bool {
     (text.is_empty() || text.starts_with('/'))
         && text.split('~').skip(1).all(|rest| rest.starts_with(['0', '1']))
 }

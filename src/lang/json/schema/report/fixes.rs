@@ -10,7 +10,6 @@ use crate::lang::{Action, Answer, Context};
 use crate::limits::Capped;
 use crate::text::{Edit, Span, Text, clip};
 
-pub const QUICK_FIX: &str = "quickfix";
 const MAX_FIXES: usize = 32;
 const TITLE_CHARS: usize = 80;
 /// A longer default is left for the user to write.
@@ -37,7 +36,7 @@ impl Schemas {
             let respelt = here.iter().filter_map(|one| Some((one, respell(one, tree.text)?)));
             for (finding, (title, edits)) in respelt.chain(self.add_keys(tree, here, cx)?) {
                 let fixes = Some(finding.diagnostic(severity));
-                out.push(Action { title, kind: QUICK_FIX, fixes, edits: Some(edits) });
+                out.push(Action { title, kind: Action::QUICK_FIX, fixes, edits: Some(edits) });
             }
         }
         Ok(())

@@ -7,7 +7,6 @@ mod wording;
 use std::cell::LazyCell;
 use std::sync::Arc;
 
-pub use self::fixes::QUICK_FIX;
 pub use self::wording::{Breach, Subject};
 use super::walk::Gap;
 use super::{FailureKind, INCOMPLETE, Schemas, Value};

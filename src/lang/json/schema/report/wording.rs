@@ -16,6 +16,8 @@ const KEY_CHARS: usize = 80;
 const PATTERN_CHARS: usize = 200;
 /// The most that is shown of a message that a schema supplies.
 const MESSAGE_CHARS: usize = 1000;
+/// A longer key or value gets no quick fix, since each finding would hold a copy of it.
+const MAX_FIX_BYTES: usize = 1024;
 const SHOWN_KEYS: usize = 10;
 
 /// What a value does wrong.
@@ -179,11 +181,13 @@ impl Note {
                 let cause = needed_by.map(|cause| format!(", which {} needs", quoted(cause)));
                 let message =
                     format!("Missing required key {}{}.", quoted(key), cause.unwrap_or_default());
-                let fix = Some(Fix::Add { key: key.into(), offset: subject.offset });
+                let fix = (key.len() <= MAX_FIX_BYTES)
+                    .then(|| Fix::Add { key: key.into(), offset: subject.offset });
                 return Note { fix, ..Note::new(Kind::Fault, message) };
             }
             _ => Note::new(Kind::Fault, describe(set, id, kind, breach, work)),
         };
+        note.fix = note.fix.filter(|_| written.len() <= MAX_FIX_BYTES);
         if let Some(key) =
             subject.key.as_ref().filter(|_| note.kind == Kind::Unlisted && !subject.is_key)
             && !kind.is_container()

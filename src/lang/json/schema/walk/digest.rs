@@ -48,7 +48,7 @@ impl Schemas {
     }
 
     /// The digest of a value in a schema.
-    pub(super) fn digest(&self, value: Value<'_>) -> u64 {
+    pub(in crate::lang::json::schema) fn digest(&self, value: Value<'_>) -> u64 {
         let (kind, items) = (value.kind(), value.items().chain(value.members()));
         match kind {
             Type::String => self.hash(kind, value.as_str().unwrap_or_default()),
