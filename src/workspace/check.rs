@@ -1,11 +1,29 @@
 //! Checking a file as it was saved: a language's diagnostics, and what only its bytes show.
 
 use super::names;
+use super::schemas::Loader;
 use super::source::Charset;
 use crate::lang::json::{Json, schema};
 use crate::lang::{Answer, Context, Diagnostic, DiagnosticCode, Document, Language, Severity};
 use crate::limits::Capped;
 use crate::text::{Span, Text};
+
+/// How much of a JSON document could be checked.
+#[derive(Clone)]
+pub enum Coverage {
+    Full,
+    SyntaxOnly,
+    /// The catalog might have given it a schema, and could not be had for this reason.
+    Unknown(String),
+}
+
+impl Coverage {
+    /// That of a document whose schemas `loader` has looked for.
+    pub fn of(has_schema: bool, loader: &Loader) -> Self {
+        let failure = || loader.catalog_failure().map(|it| Coverage::Unknown(it.message));
+        if has_schema { Coverage::Full } else { failure().unwrap_or(Coverage::SyntaxOnly) }
+    }
+}
 
 /// A document's diagnostics in order, and whether there were more than the limit lets through.
 ///

@@ -9,7 +9,6 @@ use std::sync::{Arc, Mutex};
 
 use clap::{Arg, ArgMatches, Command, ValueHint};
 
-use self::schemas::Coverage;
 use self::tally::Tally;
 use super::run::finding::Finding;
 use super::run::pieces::Piece;
@@ -18,7 +17,7 @@ use crate::lang::gwdk::Gwdk;
 use crate::lang::json::Json;
 use crate::lang::{Context, Diagnostic, Event, Language, Severity};
 use crate::limits::lock;
-use crate::workspace::check::diagnose;
+use crate::workspace::check::{Coverage, diagnose};
 use crate::workspace::schemas::locate;
 use crate::workspace::{gwdk, names};
 

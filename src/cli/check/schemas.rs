@@ -10,16 +10,8 @@ use crate::lang::json::Json;
 use crate::lang::json::schema::{SchemaSource, Schemas};
 use crate::lang::{Answer, Context, Document, Event};
 use crate::limits::lock;
+use crate::workspace::check::Coverage;
 use crate::workspace::schemas::Loader;
-
-/// How much of a document could be checked.
-#[derive(Clone)]
-pub enum Coverage {
-    Full,
-    SyntaxOnly,
-    /// The catalog might have given it a schema, and could not be had for this reason.
-    Unknown(String),
-}
 
 pub fn json(matches: &ArgMatches) -> Json {
     Json::new(Recorder {
@@ -70,14 +62,7 @@ impl SchemaSource for Recorder {
             Some(_) => self.chosen(doc, cx)?,
             None => self.loader.schemas(doc, declared, cx)?,
         };
-        let coverage = match &schemas {
-            Some(_) => Coverage::Full,
-            None => self
-                .loader
-                .catalog_failure()
-                .map_or(Coverage::SyntaxOnly, |it| Coverage::Unknown(it.message)),
-        };
-        record(doc, coverage);
+        record(doc, Coverage::of(schemas.is_some(), &self.loader));
         Ok(schemas)
     }
 

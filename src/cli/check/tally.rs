@@ -4,14 +4,13 @@ use std::io;
 
 use super::Checked;
 use super::report::{Report, Summary};
-use super::schemas::Coverage;
 use crate::cli::run::console::{Console, counted};
 use crate::cli::run::finding::Finding;
 use crate::cli::run::pieces::Place;
 use crate::cli::run::{Refusal, Sink, Status};
 use crate::lang::json::schema;
 use crate::lang::{Diagnostic, Severity};
-use crate::workspace::check;
+use crate::workspace::check::{self, Coverage};
 
 /// How many files in a row are named for one reason, such as a catalog that could not be had.
 const MAX_REPEATS: usize = 10;

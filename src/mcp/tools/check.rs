@@ -12,7 +12,7 @@ use crate::lang::gwdk::CONFIG_FILE;
 use crate::lang::{Diagnostic, Document, Event, Language, Severity};
 use crate::limits::lock;
 use crate::text::{Encoding, Uri};
-use crate::workspace::check::{code_name, diagnose, is_gap, severity_name};
+use crate::workspace::check::{Coverage, code_name, diagnose, is_gap, severity_name};
 use crate::workspace::names;
 
 const USUAL_PROBLEMS: usize = 50;
@@ -123,21 +123,19 @@ impl Tool for Check {
             )]));
             (diagnose(&*gwdk, doc, loan.charset, cx)?, Vec::new())
         };
-        let lacks_schema = is_json && schemas.is_empty();
-        let catalog_failure = tools.loader.catalog_failure().filter(|_| lacks_schema);
+        let coverage = Coverage::of(!is_json || !schemas.is_empty(), &tools.loader);
         let has_gap = found.iter().any(|it| it.code.is_some_and(is_gap));
         let count = |severity| found.iter().filter(|it| it.severity == severity).count();
         let (total, errors, warnings) =
             (found.len(), count(Severity::Error), count(Severity::Warning));
-        let complete = !is_cut && !has_gap && catalog_failure.is_none();
+        let complete = !is_cut && !has_gap && !matches!(coverage, Coverage::Unknown(_));
         let ok = complete && errors + warnings == 0;
-        let coverage = match catalog_failure {
-            Some(failure) => Some(failure.message),
-            None if !is_json => call.lacks_project(doc).then(|| {
+        let coverage = match coverage {
+            Coverage::Unknown(reason) => Some(reason),
+            Coverage::SyntaxOnly => Some("No schema applies, so only the syntax was checked.".into()),
+            Coverage::Full => (!is_json && call.lacks_project(doc)).then(|| {
                 format!("No {CONFIG_FILE} is around it within the root, so it was checked without its project.")
             }),
-            None => { lacks_schema.then(|| "No schema applies, so only the syntax was checked.".into())
-            }
         };
         let cut = is_cut.then(|| {
             format!("Checking stopped at {total} diagnostics (--max-diagnostics): fix those, then check again.")

@@ -1,12 +1,14 @@
 //! Noticing text that is faults from end to end, such as a file of some other kind.
 //!
 //! Trying repairs out costs a hundred times a plain parse. It is not worth that once there are more
-//! faults in a row than are ever reported. If such a flood comes after the root value, the file is
-//! not JSON at all, and the rest of it is left unread.
+//! faults in a row than are ever reported. After the root value far fewer show that the file is not
+//! JSON at all, and the rest of it is left unread.
 
 /// So many faults in a row, each within this many bytes of the last, are a flood.
 const FAULTS: u16 = 2048;
 const GAP_BYTES: isize = 256;
+/// So many, after the root value, end the reading.
+const JUNK: u16 = 256;
 
 /// The latest faults that lie close together.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,5 +35,9 @@ impl Streak {
 
     pub fn is_flood(self) -> bool {
         self.faults == FAULTS
+    }
+
+    pub fn is_hopeless(self) -> bool {
+        self.faults >= JUNK
     }
 }

@@ -217,13 +217,13 @@ impl<S: Sink> Parser<'_, S> {
         }
     }
 
-    /// Counts junk that comes after the root value, and says whether it has become a flood.
+    /// Counts junk that comes after the root value, and says whether there is now too much.
     fn is_last_straw(&mut self, junk: Lexeme) -> bool {
         let counts = self.state.has_overrun && !self.rules.lines && self.trial.is_none();
         if counts {
             self.state.junk.add(junk.start, junk.end);
         }
-        counts && self.state.junk.is_flood()
+        counts && self.state.junk.is_hopeless()
     }
 
     /// Leaves the text after `junk` unread. That is taken first, as its far end bore on this.

@@ -85,8 +85,8 @@ fn an_edit_near_unread_text_gives_the_answers_of_a_fresh_parse() {
     let typed = ["", "[", "{", "]", "\"", "/*", "*/", "1 ", "x x x ", &" ".repeat(300)];
     let (mut rng, mut unread) = (fastrand::Rng::with_seed(4), 0);
     for round in 0..12 {
-        // About as much junk as a flood takes, so that an edit can make or end one.
-        let junk = ["x ", "] ", ", x\n"][round % 3].repeat([2046, 2052, 1025, 2500][round % 4]);
+        // About as much junk as ends the reading, so that an edit can tip it either way.
+        let junk = ["x ", "] ", ", x\n"][round % 3].repeat([254, 260, 129, 600][round % 4]);
         let json = Json::with_block_bytes(rng.usize(1..900));
         let mut doc = document("a.json", &format!("{{\"a\": [1]}} {junk}{{\"last\": 1}}"));
         for _ in 0..8 {
@@ -108,7 +108,7 @@ fn an_edit_near_unread_text_gives_the_answers_of_a_fresh_parse() {
 #[test]
 fn the_far_end_of_a_flood_s_last_token_can_be_edited() {
     let json = Json::default();
-    let before = format!("{{}} {}\"{}\"", ": ".repeat(2048), "a".repeat(30_000));
+    let before = format!("{{}} {}\"{}\"", ": ".repeat(256), "a".repeat(30_000));
     let doc = document("a.json", &format!("{before}: {{\"k\":1,\"k\":2}}"));
     diagnostics(&json, &doc);
     let (mut text, start) = (doc.text.clone(), before.len());
