@@ -140,7 +140,9 @@ impl Snapshot {
         if list.is_cut() {
             let (uri, len) = (&self.doc.uri, list.items().len());
             let remedy = match len < cap {
-                true => "That limit is the editor's own.".into(),
+                true => {
+                    "That limit is a setting of the editor's, or one on the list's cost.".into()
+                }
                 false => format!("To raise the limit, start plimsoll with {flag}."),
             };
             self.note.set(Some(format!(

@@ -13,6 +13,55 @@ use crate::limits::Size;
 const MAX_CONFIG_BYTES: usize = 1 << 20;
 /// The parser recurses into a section's braces.
 const MAX_SECTION_BYTES: usize = 4096;
+/// The matcher tries every way through each section's braces and stars in turn.
+const MAX_WAYS: usize = 1 << 14;
+
+/// About how many ways there are to match a section's name.
+fn ways(name: &str) -> usize {
+    // For each open brace: the ways before it, and those of its finished alternatives.
+    let (mut open, mut ways) = (Vec::<[usize; 2]>::new(), 1_usize);
+    // What is left open is closed at the end.
+    for byte in name.bytes().chain(std::iter::repeat_n(b'}', name.len())) {
+        ways = match (byte, open.last_mut()) {
+            (b'{', _) => {
+                open.push([ways, 0]);
+                1
+            }
+            (b',', Some([_, finished])) => {
+                *finished = finished.saturating_add(ways);
+                1
+            }
+            (b'}', Some(&mut [before, finished])) => {
+                open.pop();
+                before.saturating_mul(finished.saturating_add(ways))
+            }
+            (b'*', _) => ways.saturating_mul(2),
+            _ => ways,
+        };
+    }
+    ways
+}
+
+/// Refuses sections that the library would take without end, or without stack, to match.
+fn check_cost(text: &str) -> Result<(), String> {
+    let mut total = 0_usize;
+    for (number, line) in (1..).zip(text.lines()) {
+        let Some(name) = line.trim_start_matches('\u{FEFF}').trim_start().strip_prefix('[') else {
+            continue;
+        };
+        if line.len() > MAX_SECTION_BYTES {
+            let limit = Size::of(MAX_SECTION_BYTES);
+            return Err(format!("line {number}: a section's name is over {limit}."));
+        }
+        total = total.saturating_add(ways(name));
+        if total > MAX_WAYS {
+            return Err(format!(
+                "line {number}: the sections have too many wildcards and alternatives."
+            ));
+        }
+    }
+    Ok(())
+}
 
 /// An `.editorconfig` that is there and cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -43,14 +92,7 @@ impl Configs {
             // The parser's own reader fails on a byte-order mark in front of a section.
             let read = source::read(file, None, MAX_CONFIG_BYTES);
             let text = read.map_err(|e| refuse(e.to_string()))?.0.to_string();
-            let is_long = |line: &str| {
-                line.len() > MAX_SECTION_BYTES
-                    && line.trim_start_matches('\u{FEFF}').trim_start().starts_with('[')
-            };
-            if let Some(at) = text.lines().position(is_long) {
-                let (line, limit) = (at + 1, Size::of(MAX_SECTION_BYTES));
-                return Err(refuse(format!("line {line}: a section's name is over {limit}.")));
-            }
+            check_cost(&text).map_err(refuse)?;
             let mut parser = ConfigParser::new(text.as_bytes())
                 .map_err(|e| refuse(format!("before its first section: {e}.")))?;
             let sections: Result<_, _> = parser.by_ref().collect();

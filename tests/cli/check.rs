@@ -107,3 +107,15 @@ fn a_last_error_is_shown_among_too_many_warnings() {
         ["a.json:1:8 520", "a.json:1:26 514", "a.json:1:14 lsp_too_many_diagnostics"]
     );
 }
+
+#[test]
+fn a_gwdk_file_with_an_overlong_name_is_not_passed() {
+    for (len, status) in [(1024, 0), (1025, 2)] {
+        let page = format!(
+            "package {}\nroute \"/\"\nguard public\nview {{\n<p>x</p>\n}}\n",
+            "a".repeat(len)
+        );
+        let ran = check(&Workspace::new(&[("a.page.gwdk", &page)]), "").exits(status);
+        assert_eq!(ran.err.contains("A name is over 1 KiB"), status == 2);
+    }
+}

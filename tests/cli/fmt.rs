@@ -63,6 +63,10 @@ fn indentation_comes_from_flags_then_editorconfig_then_two_spaces() {
     pipe(&folder, "fmt -", "[1]").refuses(".editorconfig cannot be understood: line 2");
     folder.write(".editorconfig", format!("[{}b{}]", "{a,".repeat(200_000), "}".repeat(200_000)));
     pipe(&folder, "fmt -", "[1]").refuses("line 1: a section's name is over 4 KiB");
+    for costly in ["{,*}", "*?", "{a,b}"] {
+        folder.write(".editorconfig", format!("[*]\n[x{}]", costly.repeat(60)));
+        pipe(&folder, "fmt -", "[1]").refuses("line 2: the sections have too many wildcards");
+    }
     folder.write(".editorconfig", format!("[{}b{}]", "{,".repeat(1360), "}".repeat(1360)));
     pipe(&folder, "fmt -", "[1]").exits(0);
 }

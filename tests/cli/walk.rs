@@ -71,3 +71,19 @@ fn reports_come_in_order_whatever_each_file_takes() {
     folder.write("000.json", format!("[{}1 2]", "0,".repeat(100_000)));
     assert_eq!(checked(&folder, ""), names);
 }
+
+#[test]
+fn a_folder_under_too_many_ignore_rules_is_refused_and_its_neighbours_are_not() {
+    let folder = faulty(&["a/1.json", "a/b/2.json", "c/3.json"]);
+    let comment = format!("#{}", " ".repeat((256 << 10) - 1));
+    folder.write(".gitignore", &comment);
+    folder.write("a/.plimsollignore", &comment);
+    assert_eq!(checked(&folder, "").len(), 3);
+    folder.write("a/b/.gitignore", "#");
+    assert_eq!(checked(&folder, ""), ["a/1.json", "c/3.json"]);
+    for line in ["check", "check a/b"] {
+        run(&folder, line).refuses("a/b: not checked: It cannot be read: the ignore files");
+    }
+    folder.write(".plimsollignore", comment + " ");
+    run(&folder, "check").refuses(".: not checked");
+}

@@ -148,3 +148,15 @@ fn the_length_of_a_folders_list() {
         says(&mut client, &doc, words);
     }
 }
+
+#[test]
+fn a_long_pattern_counts_as_several() {
+    let scene = Scene::new(&[("s.json", &needs("listed"))]);
+    let (mut client, uri) = (scene.start(&[]), scene.files.uri("s.json"));
+    let doc = scene.open(&client, "doc.json");
+    for (uris, words) in [(300, &["listed"][..]), (10_000, &[])] {
+        let map = json!({"a".repeat(6400): vec!["a"; uris], "doc.json": [uri]});
+        client.notify("json/schemaAssociations", map);
+        says(&mut client, &doc, words);
+    }
+}

@@ -236,3 +236,17 @@ fn a_long_list_that_many_branches_share_is_not_gathered_for_each() {
     assert_eq!((&found["values"], &found["moreValues"]), (&json!([0, 1]), &json!(19_998)));
     assert_eq!(found["otherValuesAllowed"], true, "what is given up on allows anything");
 }
+
+#[test]
+fn a_costly_pattern_is_not_tried_without_end() {
+    let refer = |level: usize| json!({"$ref": format!("#/$defs/{level}")});
+    let mut levels: Value = (0..13)
+        .map(|at| (at.to_string(), json!({"anyOf": [refer(at + 1), refer(at + 1)]})))
+        .collect();
+    levels["13"] = json!({"patternProperties": {"(a+)+\\1b": {}}});
+    let schema = json!({"$defs": levels, "$ref": "#/$defs/0"});
+    let folder = Workspace::new(&[("a.json", "{}"), ("s.json", &schema.to_string())]);
+    let arguments =
+        json!({"path": "a.json", "schema": "s.json", "pointer": format!("/{}", "a".repeat(40))});
+    Piped::start(&folder, "").fails("describe", arguments, "too many alternatives");
+}

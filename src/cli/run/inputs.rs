@@ -5,8 +5,8 @@ use std::fs::Metadata;
 use std::path::{Component, Path, PathBuf};
 
 use clap::{Arg, ArgMatches, ValueHint, value_parser};
-use ignore::WalkBuilder;
 
+use super::walk;
 use crate::text::Uri;
 use crate::workspace::names;
 use crate::workspace::source::ReadError;
@@ -142,7 +142,7 @@ impl Inputs {
         let uri = Uri::from_file_path(&absolute);
         let language_id = self.language_id.or(names::language_id(&uri)).unwrap_or(names::JSON);
         Input {
-            path: path.strip_prefix(".").unwrap_or(path).into(),
+            path: path.strip_prefix(".").ok().filter(|rest| *rest != "").unwrap_or(path).into(),
             absolute,
             uri,
             language_id,
@@ -171,34 +171,15 @@ impl Inputs {
     }
 
     fn walk(&self, root: &Path, takes: fn(&Uri) -> bool) -> impl Iterator<Item = Input> + Send {
-        // In a repository, no .gitignore above its root counts. Outside one, all do.
-        let is_in_repository = repository(&self.absolute(root)).is_some();
-        let walk = WalkBuilder::new(root)
-            .hidden(false)
-            .ignore(false)
-            .require_git(is_in_repository)
-            .add_custom_ignore_filename(".plimsollignore")
-            .filter_entry(|entry| !names::FOREIGN_FOLDERS.iter().any(|it| entry.file_name() == *it))
-            .sort_by_file_path(|a, b| a.as_os_str().cmp(b.as_os_str()))
-            .build();
-        let root = root.to_owned();
-        walk.filter_map(move |entry| {
-            let entry = match entry {
-                Ok(entry) => entry,
-                Err(error) => {
-                    // Git too passes over a pattern that it cannot understand.
-                    let origin = Origin::Nowhere(error.io_error()?.into());
-                    let path = match &error {
-                        ignore::Error::WithPath { path, .. } => path,
-                        _ => &root,
-                    };
-                    return Some(self.input(path, origin));
-                }
-            };
-            entry.file_type().filter(|kind| kind.is_file())?;
-            let mut input = self.input(entry.path(), Origin::Nowhere(ReadError::Missing));
+        let absolute = self.absolute(root);
+        let is_in_repository = repository(&absolute).is_some();
+        walk::files(root, absolute, is_in_repository).filter_map(move |(path, found)| {
+            if let Err(why) = found {
+                return Some(self.input(&path, Origin::Nowhere(why)));
+            }
+            let mut input = self.input(&path, Origin::Nowhere(ReadError::Missing));
             names::language_id(&input.uri).filter(|_| takes(&input.uri))?;
-            input.origin = match entry.path().metadata() {
+            input.origin = match path.metadata() {
                 Ok(about) => Origin::File(about),
                 Err(error) => Origin::Nowhere(error.into()),
             };

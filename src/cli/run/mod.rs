@@ -6,6 +6,7 @@ pub mod inputs;
 mod ordered;
 pub mod pieces;
 mod settings;
+mod walk;
 
 use std::io::{self, ErrorKind, Write};
 use std::ops::ControlFlow;

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use super::at::At;
 use super::check;
 use super::fault::{Fault, Faults, LIMIT, PARSE};
-use super::names::{self, Local};
-use super::project::Summary;
-use super::syntax::{self, File, UNTERMINATED};
+use super::names::{self, Local, Mention};
+use super::project::{MAX_NAME_BYTES, Summary};
+use super::syntax::{self, Decl, File, UNTERMINATED};
 use crate::lang::Document;
 use crate::limits::{Limits, Size, threads_for};
 use crate::text::Uri;
@@ -96,8 +96,25 @@ fn resolve(
     faults: &mut Faults<'_>,
 ) -> (Vec<Local>, Summary) {
     let routes = check::routes(file, faults);
-    let names = names::bind(file, limits.max_document_depth, faults);
+    let mut names = names::bind(file, limits.max_document_depth, faults);
+    if let Some(at) = overlong_name(file, &names.mentions) {
+        let limit = Size::of(MAX_NAME_BYTES);
+        let message =
+            format_args!("A name is over {limit}, so this file's names are not resolved.");
+        faults.warning(LIMIT, at, message);
+        (names.mentions, names.locals) = Default::default();
+    }
     (names.locals, Summary::new(uri, file, names.mentions, routes, is_cut || faults.is_limited))
+}
+
+fn overlong_name(file: &File, mentions: &[Mention]) -> Option<At> {
+    let mentioned = mentions.iter().flat_map(|mention| [mention.at, mention.via]);
+    let used = file.lines.iter().filter_map(|line| match line.decl {
+        Decl::Use { alias, package } => Some([alias, package]),
+        _ => None,
+    });
+    let mut names = [file.package()].into_iter().chain(used.flatten()).chain(mentioned);
+    names.find(|at| at.span().len() > MAX_NAME_BYTES)
 }
 
 /// Drops the syntax faults on a line whose open quote is reported, since they follow from that.

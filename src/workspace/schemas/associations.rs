@@ -12,11 +12,22 @@ use crate::limits::Meter;
 use crate::text::Uri;
 
 /// The most entries and patterns that are read from one list. SchemaStore's catalog has 4,200.
-const MAX_PARTS: usize = 32_768;
+pub const MAX_PARTS: usize = 32_768;
 /// The same for a file in the workspace, which could make each one costly to match.
 const MAX_FOLDER_PARTS: usize = 1024;
 /// Where schemas that are written inside a list, with no `url`, are said to be.
 pub const INLINE: &str = "plimsoll://inline/";
+
+/// How many parts of a list a pattern counts as, since a long one is costly to compile.
+pub fn parts(pattern: &str) -> usize {
+    1 + pattern.len() / 64
+}
+
+/// An entry's `fileMatch`, which is one pattern or a list of them.
+fn patterns(entry: Value<'_>) -> impl Iterator<Item = &str> {
+    let given = entry.get("fileMatch").into_iter();
+    given.flat_map(|it| it.items().chain([it])).filter_map(Value::as_str)
+}
 
 /// Who wrote a list.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -143,10 +154,11 @@ impl Associations {
         let name = format!("{author:?}").to_lowercase();
         let mut room = if author == Author::Folder { MAX_FOLDER_PARTS } else { MAX_PARTS };
         let fits = |entry: &Value<'_>| {
-            let parts = 1 + entry.get("fileMatch").map_or(0, |it| it.items().len().max(1));
-            let left = room.checked_sub(parts);
+            let left = room.checked_sub(1 + patterns(*entry).map(parts).sum::<usize>());
             room = left.unwrap_or_else(|| {
-                log::warn!("a {name} list of schemas is too long, so the end of it is not read");
+                log::warn!(
+                    "the {name}'s list of schemas is too long, so the end of it is not read"
+                );
                 0
             });
             left.is_some()
@@ -159,9 +171,8 @@ impl Associations {
                 Some(url) => url.into(),
                 None => inline.as_ref().map(|_| format!("{INLINE}{name}/{index}.json"))?.into(),
             };
-            let patterns = entry.get("fileMatch").into_iter().flat_map(|it| it.items().chain([it]));
             Some(Association {
-                file_match: FileMatch::new(patterns.filter_map(Value::as_str)),
+                file_match: FileMatch::new(patterns(entry)),
                 written,
                 folder: text("folderUri").map(Uri::new),
                 inline: inline

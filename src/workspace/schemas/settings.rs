@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use serde_json::{Value, json};
 use url::Url;
 
-use super::associations::{Association, Associations, Author, INLINE};
+use super::associations::{Association, Associations, Author, INLINE, MAX_PARTS, parts};
 use super::trust::{TrustedHost, canonical, is_web};
 use crate::lang::json::schema::SchemaFile;
 use crate::text::Uri;
@@ -97,6 +97,13 @@ impl Settings {
         let entries = given.as_object().map(|map| {
             let pairs = map.iter().flat_map(|(pattern, uris)| {
                 strings(uris).chain(uris.as_str()).map(move |uri| (pattern, uri))
+            });
+            // Each pair copies its pattern, so stop soon after where reading the list will.
+            let mut taken = 0;
+            let pairs = pairs.take_while(|(pattern, _)| {
+                let had_room = taken <= MAX_PARTS;
+                taken += parts(pattern);
+                had_room
             });
             Value::from_iter(pairs.map(|(pattern, uri)| json!({"fileMatch": pattern, "uri": uri})))
         });

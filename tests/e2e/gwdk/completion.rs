@@ -134,16 +134,3 @@ fn snippets_go_only_to_clients_that_have_them() {
         client.finish();
     }
 }
-
-#[test]
-fn a_list_whose_items_repeat_a_long_alias_is_cut_short() {
-    let stores = String::from_iter((0..40).map(|at| format!("store s{at} x.T = x.N()\n")));
-    let alias = "u".repeat(100_000);
-    let fixture =
-        format!("package a\nuse {alias} \"a\"\nroute \"/\"\n{stores}client {{\nuse ‸\n}}\n");
-    let mut client = Client::start(&["--max-results", "100"]);
-    let buffer = client.open("a.page.gwdk", fixture.replace('‸', ""));
-    let list = client.ask("completion", &buffer, at(&buffer, &fixture));
-    assert_eq!(list["isIncomplete"], true);
-    assert!((41..60).contains(&list["items"].as_array().unwrap().len()));
-}

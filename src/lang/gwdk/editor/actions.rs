@@ -5,7 +5,7 @@ use crate::lang::Action;
 use crate::lang::gwdk::at::At;
 use crate::lang::gwdk::fault::{Fault, Fix, Quote};
 use crate::lang::gwdk::names::Kind;
-use crate::lang::gwdk::project::{Summary, Topic};
+use crate::lang::gwdk::project::{MAX_NAME_BYTES, Summary, Topic};
 use crate::lang::gwdk::syntax::{Content, FileKind, is_name, trim};
 use crate::limits::Capped;
 use crate::text::{Edit, Span, Text};
@@ -91,9 +91,10 @@ impl Request<'_> {
         if block.close.is_none() || !trim(&source[block.body]).is_empty() || !is_name(name) {
             return None;
         }
+        let route = file.value("route").filter(|route| route.len() <= MAX_NAME_BYTES);
         let exported = name[..1].to_ascii_uppercase() + &name[1..];
         let text = match &source[block.word] {
-            "act" => format!("act {exported} POST \"{}\"", file.value("route").unwrap_or("/")),
+            "act" => format!("act {exported} POST \"{}\"", route.unwrap_or("/")),
             _ => format!("api {exported} GET \"/api/{}\"", name.to_ascii_lowercase()),
         };
         Some(Fix { title: format!("Replace with {}", Quote(&text)), at: block.at(), text })

@@ -238,18 +238,16 @@ fn unknown(
 /// The own layout's parents, or the own component's calls, that lead back to it.
 pub fn cycles<'t>(project: &Project<'t>) -> Vec<&'t Mention> {
     let (own, goal) = (project.own, project.own.own_key());
-    let edges = |file: &'t Summary| {
-        let uses =
-            file.mentions.iter().filter(move |used| used.kind == goal.kind && !used.declares);
-        uses.filter_map(move |used| Some((used, file.key(used)?, file)))
-    };
+    let uses = own.mentions.iter().filter(|used| used.kind == goal.kind && !used.declares);
+    let uses = uses.filter(|used| !own.is_closing(used));
     let (mut found, mut seen) = (Vec::new(), HashSet::default());
-    let mut queue: VecDeque<_> = edges(own).filter(|edge| !own.is_closing(edge.0)).collect();
+    let mut queue: VecDeque<_> =
+        uses.filter_map(|used| Some((used, own.key(used)?, own))).collect();
     while let Some((origin, key, user)) = queue.pop_front() {
         if key == goal {
             found.push(origin);
         } else if let Some(file) = seen.insert(key).then(|| project.home(key, user)).flatten() {
-            queue.extend(edges(file).map(|(_, key, user)| (origin, key, user)));
+            queue.extend(file.links().map(|key| (origin, key, file)));
         }
     }
     found.sort_by_key(|mention| mention.at);

@@ -3,8 +3,8 @@
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use foldhash::HashMap;
 use foldhash::quality::FixedState;
+use foldhash::{HashMap, HashSet};
 
 use crate::lang::Location;
 use crate::lang::gwdk::at::At;
@@ -12,6 +12,9 @@ use crate::lang::gwdk::names::{Kind, Mention};
 use crate::lang::gwdk::route::Route;
 use crate::lang::gwdk::syntax::{Decl, File, FileKind, qualified};
 use crate::text::{Text, Uri};
+
+/// A name is hashed or copied again for each mention that it qualifies.
+pub const MAX_NAME_BYTES: usize = 1024;
 
 pub fn hash(value: impl Hash) -> u64 {
     FixedState::default().hash_one(value)
@@ -96,6 +99,8 @@ pub struct Summary {
     folder: Box<str>,
     /// The index of the first declaration of each shared key, by the key's hash.
     declared: HashMap<u64, u32>,
+    /// The index of the first use of each other file of its own kind.
+    links: Vec<u32>,
     /// The hashes of its topics, in order.
     topics: Vec<u64>,
     /// A hash of what other files' diagnostics can depend on, the implementation aside.
@@ -116,10 +121,13 @@ impl Summary {
             FileKind::Page => file.value("page").unwrap_or(&file.stem),
             _ => &file.stem,
         };
+        let is_short = |at: &At| at.span().len() <= MAX_NAME_BYTES;
         let (mut aliases, mut persisted) = (HashMap::default(), HashMap::default());
         for line in file.lines.iter().rev() {
             match line.decl {
-                Decl::Use { alias, package } => aliases.insert(source[alias].into(), package),
+                Decl::Use { alias, package } if is_short(&alias) && is_short(&package) => {
+                    aliases.insert(source[alias].into(), package)
+                }
                 Decl::Store { name, scope: Some(scope), .. } => {
                     persisted.insert(source[name].into(), scope)
                 }
@@ -131,8 +139,8 @@ impl Summary {
             source: file.source.clone(),
             text: None,
             kind: file.kind,
-            name: name.into(),
-            package: file.package(),
+            name: name[..name.floor_char_boundary(MAX_NAME_BYTES)].into(),
+            package: Some(file.package()).filter(is_short).unwrap_or_default(),
             aliases,
             mentions,
             routes,
@@ -147,11 +155,19 @@ impl Summary {
                 .unwrap_or_default()
                 .into(),
             declared: HashMap::default(),
+            links: Vec::new(),
             topics: Vec::new(),
             interface: 0,
         };
         summary.mentions.shrink_to_fit();
         (summary.declared, summary.topics, summary.interface) = summary.listing();
+        let (kind, mut seen) = (summary.own_key().kind, HashSet::default());
+        let is_new =
+            |used: &Mention| used.kind == kind && !used.declares && seen.insert(summary.key(used));
+        summary.links = (0..)
+            .zip(summary.mentions.iter().map(is_new))
+            .filter_map(|(at, is_new)| is_new.then_some(at))
+            .collect();
         summary
     }
 
@@ -199,6 +215,11 @@ impl Summary {
             list.shrink_to_fit();
         }
         (declared, topics, hash((interface, self.package(), self.is_partial)))
+    }
+
+    /// The components that a component calls, or a layout's parents, each once.
+    pub fn links(&self) -> impl Iterator<Item = Key<'_>> {
+        self.links.iter().filter_map(|&at| self.key(&self.mentions[at as usize]))
     }
 
     pub fn package(&self) -> &str {

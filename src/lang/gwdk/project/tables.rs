@@ -253,6 +253,7 @@ impl<'t> Project<'t> {
 
     /// The file that declares what `user` means by a shared key: of several, the nearest on disk.
     pub fn home(&self, key: Key<'_>, user: &Summary) -> Option<&'t Summary> {
+        const MAX_HOMES: usize = 256;
         let (key, folder) = (key.listed(), Path::new(user.folder()));
         let nearness = |file: &Summary| {
             let shared = Path::new(file.folder()).iter().zip(folder).take_while(|(a, b)| a == b);
@@ -260,7 +261,8 @@ impl<'t> Project<'t> {
         };
         let homes =
             self.members(Topic::Declares(key)).filter(|file| file.declaration(key).is_some());
-        homes.reduce(|best, file| if nearness(file) > nearness(best) { file } else { best })
+        // More than a few are a fault of their own, and then any will do.
+        homes.take(MAX_HOMES).min_by_key(|file| std::cmp::Reverse(nearness(file)))
     }
 
     /// The names of one kind that a package declares, each with its file and place.

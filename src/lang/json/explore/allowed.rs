@@ -11,7 +11,7 @@ use super::applied::{Applied, Step};
 use super::domain::{Domain, Listed};
 use super::pointer::{self, Target};
 use crate::lang::json::features::describe;
-use crate::lang::json::schema::{self, Schema, Schemas};
+use crate::lang::json::schema::{self, Effort, Schema, Schemas};
 use crate::lang::json::syntax::Type;
 use crate::lang::json::tree::Tree;
 use crate::lang::{Answer, Context, Failure};
@@ -186,8 +186,8 @@ impl Allowed {
     }
 
     /// A value in a container, unless it may not be there.
-    fn brief(applied: &Applied<'_>) -> Option<Allowed> {
-        let domain = Some(applied.domain()).filter(|domain| !domain.is_empty())?;
+    fn brief(applied: &Applied<'_>, effort: &Effort<'_>) -> Option<Allowed> {
+        let domain = Some(applied.domain(effort)).filter(|domain| !domain.is_empty())?;
         let all = listed(&domain);
         Some(Allowed {
             values: all
@@ -231,7 +231,22 @@ pub fn describe(
     window: Window,
     cx: &Context,
 ) -> Answer<Description> {
-    let (target, missing) = Target::nearest(tree, steps, cx)?;
+    let effort = Effort::new(cx);
+    let description = describe_with(tree, schemas, steps, window, &effort)?;
+    cx.cancel.check()?;
+    let refusal = "The schema has too many alternatives here to be described. Ask for fewer keys \
+                   with `limit`, or `read` the schema itself.";
+    if effort.is_spent() { Err(Failure::Declined(refusal.into())) } else { Ok(description) }
+}
+
+fn describe_with(
+    tree: &Tree<'_>,
+    schemas: &Schemas,
+    steps: &[String],
+    window: Window,
+    effort: &Effort<'_>,
+) -> Answer<Description> {
+    let (target, missing) = Target::nearest(tree, steps, effort.cx)?;
     let exists = missing.is_empty() && target.kind(tree) != Type::Missing;
     // In JSON Lines the first step is to a record, which is what the schemas describe.
     let inner = match steps {
@@ -241,7 +256,8 @@ pub fn describe(
         }
         [] => {
             let value = Allowed { types: vec!["array".into()], ..Allowed::default() };
-            let items = Allowed::brief(&Applied::at(tree, schemas, &target, &[], false, cx)?);
+            let items =
+                Allowed::brief(&Applied::at(tree, schemas, &target, &[], false, effort)?, effort);
             return Ok(Description { exists, known: true, value, items, ..Description::default() });
         }
         _ => {
@@ -249,13 +265,13 @@ pub fn describe(
             return Err(Failure::Declined(advice.into()));
         }
     };
-    let applied = Applied::at(tree, schemas, &target, inner, false, cx)?;
-    let (all, domain) = (applied.leaves(), applied.domain());
+    let applied = Applied::at(tree, schemas, &target, inner, false, effort)?;
+    let (all, domain) = (applied.leaves(), applied.domain(effort));
     if domain.is_empty() {
         return Ok(Description { exists, known: true, forbidden: true, ..Description::default() });
     }
     let examples = all.iter().filter_map(|it| it.get("examples")).flat_map(|list| list.items());
-    let item = |index| Allowed::brief(&applied.step(Step::Index(index)));
+    let item = |index| Allowed::brief(&applied.step(Step::Index(index), effort), effort);
     let prefix_len = all.iter().map(|it| it.prefix_len()).max().unwrap_or(0);
     let mut description = Description {
         exists,
@@ -273,11 +289,11 @@ pub fn describe(
         // An object that is there has already chosen among the alternatives, and so among their keys.
         let object = target.node().filter(|node| exists && node.kind() == Type::Object);
         let chosen =
-            object.map(|_| Applied::at(tree, schemas, &target, inner, true, cx)).transpose()?;
+            object.map(|_| Applied::at(tree, schemas, &target, inner, true, effort)).transpose()?;
         let members =
             object.into_iter().flat_map(|object| tree.items(Some(object))).take(MAX_PRESENT);
         let present = members.map(|item| item.first().content().into_owned()).collect();
-        description.add_keys(chosen.as_ref().unwrap_or(&applied), &present, rest, cx)?;
+        description.add_keys(chosen.as_ref().unwrap_or(&applied), &present, rest, effort);
         description.next_offset = description.next_offset.map(|next| next + listed(&domain).len());
     }
     Ok(description)
@@ -320,21 +336,22 @@ impl Description {
         object: &Applied<'_>,
         present: &HashSet<String>,
         window: Window,
-        cx: &Context,
-    ) -> Answer<()> {
-        let (all, required) = (object.leaves(), object.required());
+        effort: &Effort<'_>,
+    ) {
+        let (all, required) = (object.leaves(), object.required(effort));
         let named = all.iter().flat_map(|schema| schema.properties());
         let named = named.filter(|(_, schema)| !schema.allows_nothing()).map(|(name, _)| name);
         let mut seen = HashSet::default();
         let names =
             Vec::from_iter(required.iter().copied().chain(named).filter(|&it| seen.insert(it)));
         let required = HashSet::from_iter(required);
-        let wanted = names.iter().skip(window.offset).take_while(|_| cx.cancel.check().is_ok());
+        let wanted = names.iter().skip(window.offset).take_while(|_| !effort.is_spent());
         let keys = wanted.map(|&name| Key {
             name: pointer::short_key(name).map_or_else(|cut| cut, str::to_owned),
             required: required.contains(name),
             present: present.contains(name),
-            value: Allowed::brief(&object.step(Step::Key(name))).unwrap_or_default(),
+            value: Allowed::brief(&object.step(Step::Key(name), effort), effort)
+                .unwrap_or_default(),
         });
         self.keys = window.fill(USUAL_ITEMS, keys);
         self.next_offset = window.next(self.keys.len(), names.len());
@@ -343,12 +360,11 @@ impl Description {
         let patterns = patterns.flat_map(|all| all.members()).take(MAX_LISTED);
         self.key_patterns = patterns.map(|it| clip(it.key(), PART_BYTES)).collect();
         // No schema names a key like this one, and no sensible pattern matches it.
-        let other = Allowed::brief(&object.step(Step::Key("\0")));
+        let other = Allowed::brief(&object.step(Step::Key("\0"), effort), effort);
         if !names.is_empty() || other.is_none() || self.value.types.iter().any(|it| it == "object")
         {
             self.other_keys_allowed = Some(other.is_some());
         }
         self.other_keys = other.filter(Allowed::says_anything);
-        Ok(cx.cancel.check()?)
     }
 }

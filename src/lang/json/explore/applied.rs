@@ -5,14 +5,16 @@ use foldhash::HashSet;
 
 use super::domain::Domain;
 use super::pointer::Target;
-use crate::lang::json::schema::{Condition, Schema, Schemas};
+use crate::lang::Answer;
+use crate::lang::json::schema::{Condition, Effort, Schema, Schemas};
 use crate::lang::json::syntax::Type;
 use crate::lang::json::tree::{Item, Tree};
-use crate::lang::{Answer, Context};
 
 /// The most schemas in a formula, and how deeply it may nest.
 const MAX_LEAVES: usize = 20_000;
 const MAX_DEPTH: usize = 200;
+/// What it costs to make or to pass one part of a formula.
+const VISIT_STEPS: usize = 4;
 /// So many listed values or required keys count as one more schema.
 const LISTED_PER_LEAF: usize = 64;
 /// How many of the values around a place, from the root on, may rule alternatives out.
@@ -47,14 +49,15 @@ struct Evidence<'e> {
 /// Makes one formula, within the limits.
 struct Builder<'e> {
     evidence: Option<Evidence<'e>>,
+    effort: &'e Effort<'e>,
     leaves: usize,
     /// The schemas that are being expanded, which a cycle would meet again.
     open: Vec<u32>,
 }
 
 impl<'e> Builder<'e> {
-    fn new(evidence: Option<Evidence<'e>>) -> Self {
-        Builder { evidence, leaves: 0, open: Vec::new() }
+    fn new(evidence: Option<Evidence<'e>>, effort: &'e Effort<'e>) -> Self {
+        Builder { evidence, effort, leaves: 0, open: Vec::new() }
     }
 
     fn is_viable(&self, schema: Schema<'_>) -> bool {
@@ -62,7 +65,8 @@ impl<'e> Builder<'e> {
     }
 
     fn expand<'a>(&mut self, schema: Option<Schema<'a>>, depth: usize) -> Applied<'a> {
-        let has_room = self.leaves < MAX_LEAVES && depth < MAX_DEPTH;
+        let has_room =
+            self.effort.pay(VISIT_STEPS) && self.leaves < MAX_LEAVES && depth < MAX_DEPTH;
         let Some(schema) = schema.filter(|it| has_room && !self.open.contains(&it.number())) else {
             return ANYTHING;
         };
@@ -98,19 +102,25 @@ impl<'e> Builder<'e> {
     }
 
     fn step<'a>(&mut self, outer: &Applied<'a>, step: Step<'_>, depth: usize) -> Applied<'a> {
+        let effort = self.effort;
         let mut each =
             |parts: &[Applied<'a>]| parts.iter().map(|it| self.step(it, step, depth + 1)).collect();
         match outer {
-            _ if depth >= MAX_DEPTH => ANYTHING,
+            _ if depth >= MAX_DEPTH || !effort.pay(VISIT_STEPS) => ANYTHING,
             Applied::All(parts) => Applied::all(each(parts)),
             Applied::Any(parts) => Applied::any(each(parts)),
-            Applied::Leaf(schema) if !Domain::of(*schema).has(step.container()) => {
+            Applied::Leaf(schema) if !Domain::of(*schema, effort).has(step.container()) => {
                 Applied::Any(Vec::new())
             }
             Applied::Leaf(schema) => {
-                let mut inner = step.within(*schema);
+                let mut inner = step.within(*schema, effort);
                 let unevaluated = schema.unevaluated(step.container());
-                let is_left = || schema.expanded().into_iter().all(|it| step.within(it).is_empty());
+                let is_left = || {
+                    effort
+                        .expand([*schema])
+                        .into_iter()
+                        .all(|it| step.within(it, effort).is_empty())
+                };
                 inner.extend(unevaluated.filter(|_| is_left()));
                 Applied::all(inner.into_iter().map(|it| self.expand(Some(it), depth + 1)).collect())
             }
@@ -123,9 +133,9 @@ impl<'s> Step<'s> {
         if matches!(self, Step::Key(_)) { Type::Object } else { Type::Array }
     }
 
-    fn within<'a>(self, schema: Schema<'a>) -> Vec<Schema<'a>> {
+    fn within<'a>(self, schema: Schema<'a>, effort: &Effort<'_>) -> Vec<Schema<'a>> {
         match self {
-            Step::Key(key) => schema.for_key(key),
+            Step::Key(key) => schema.for_key(key, effort),
             Step::Index(index) => schema.for_index(index).into_iter().collect(),
         }
     }
@@ -136,6 +146,7 @@ impl<'s> Step<'s> {
         tree: &Tree<'_>,
         outer: Option<&Item>,
         schemas: &Applied<'_>,
+        effort: &Effort<'_>,
     ) -> Self {
         let array = outer.map(|it| &it.value).filter(|it| it.kind() == Type::Array);
         let is_array = match outer.filter(|it| it.value.kind().is_container()) {
@@ -143,7 +154,7 @@ impl<'s> Step<'s> {
             None => schemas
                 .leaves()
                 .iter()
-                .any(|it| it.for_index(0).is_some() || !Domain::of(*it).has(Type::Object)),
+                .any(|it| it.for_index(0).is_some() || !Domain::of(*it, effort).has(Type::Object)),
         };
         // In a pointer, `-` is the item after an array's last.
         let next = || (written == "-").then(|| array.map_or(0, |array| tree.len(array)));
@@ -180,27 +191,32 @@ impl<'a> Applied<'a> {
         Target(path): &Target,
         steps: &[String],
         own_decides: bool,
-        cx: &Context,
+        effort: &Effort<'_>,
     ) -> Answer<Self> {
         let typed = path.get(steps.len()).filter(|_| !own_decides);
         let mut applied = ANYTHING;
         for level in 0..=steps.len() {
-            cx.cancel.check()?;
-            let decides = level < MAX_DECIDING && (level < steps.len() || own_decides);
+            effort.cx.cancel.check()?;
+            let decides =
+                !effort.is_spent() && level < MAX_DECIDING && (level < steps.len() || own_decides);
             let value = path.get(level).filter(|it| decides && it.value.kind().is_container());
-            let viable = value.map(|_| schemas.at(tree, &path[..=level], typed, cx)).transpose()?;
+            let viable =
+                value.map(|_| schemas.at(tree, &path[..=level], typed, effort)).transpose()?;
             // A test that passes for lack of the very key that is asked about settles nothing.
             let lacking = steps.get(level).filter(|_| level + 1 >= path.len());
             let is_open = |test: Schema<'_>| {
-                lacking
-                    .is_some_and(|key| test.expanded().iter().any(|it| !it.for_key(key).is_empty()))
+                lacking.is_some_and(|key| {
+                    effort.expand([test]).iter().any(|it| !it.for_key(key, effort).is_empty())
+                })
             };
             let surely_passes = |test: Schema<'_>| {
-                value.is_some_and(|it| !is_open(test) && test.surely_passes(tree, it, typed, cx))
+                value
+                    .is_some_and(|it| !is_open(test) && test.surely_passes(tree, it, typed, effort))
             };
             let viable = viable.map(|all| all.iter().map(|it| it.number()).collect());
             let mut builder = Builder::new(
                 viable.map(|viable| Evidence { viable, surely_passes: &surely_passes }),
+                effort,
             );
             applied = match level.checked_sub(1) {
                 None => {
@@ -208,7 +224,7 @@ impl<'a> Applied<'a> {
                 }
                 Some(outer) => builder.step(
                     &applied,
-                    Step::read(&steps[outer], tree, path.get(outer), &applied),
+                    Step::read(&steps[outer], tree, path.get(outer), &applied, effort),
                     0,
                 ),
             };
@@ -216,19 +232,18 @@ impl<'a> Applied<'a> {
         Ok(applied)
     }
 
-    pub fn step(&self, step: Step<'_>) -> Self {
-        Builder::new(None).step(self, step, 0)
+    pub fn step(&self, step: Step<'_>, effort: &Effort<'_>) -> Self {
+        Builder::new(None, effort).step(self, step, 0)
     }
 
-    pub fn domain(&self) -> Domain<'a> {
+    pub fn domain(&self, effort: &Effort<'_>) -> Domain<'a> {
+        let domain = |part: &Self| part.domain(effort);
         match self {
-            Applied::Leaf(schema) => Domain::of(*schema),
+            Applied::Leaf(schema) => Domain::of(*schema, effort),
             Applied::All(parts) => {
-                parts.iter().map(Self::domain).fold(Domain::everything(), Domain::and)
+                parts.iter().map(domain).fold(Domain::everything(), |all, one| all.and(one, effort))
             }
-            Applied::Any(parts) => {
-                parts.iter().map(Self::domain).fold(Domain::default(), Domain::or)
-            }
+            Applied::Any(parts) => parts.iter().map(domain).fold(Domain::default(), Domain::or),
         }
     }
 
@@ -255,13 +270,14 @@ impl<'a> Applied<'a> {
     }
 
     /// The keys that an object must have, whichever alternative it takes.
-    pub fn required(&self) -> Vec<&'a str> {
+    pub fn required(&self, effort: &Effort<'_>) -> Vec<&'a str> {
+        let required = |part: &Self| part.required(effort);
         match self {
             Applied::Leaf(schema) => schema.required().collect(),
-            Applied::All(parts) => parts.iter().flat_map(Self::required).collect(),
+            Applied::All(parts) => parts.iter().flat_map(required).collect(),
             Applied::Any(parts) => {
-                let objects = parts.iter().filter(|it| it.domain().has(Type::Object));
-                let common = objects.map(Self::required).reduce(|mut common, next| {
+                let objects = parts.iter().filter(|it| it.domain(effort).has(Type::Object));
+                let common = objects.map(required).reduce(|mut common, next| {
                     let next = HashSet::from_iter(next);
                     common.retain(|key| next.contains(key));
                     common

@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use crate::lang::json::schema::{Schema, Types, Value};
+use crate::lang::json::schema::{Effort, Schema, Types, Value};
 use crate::lang::json::syntax::Type;
 
 /// Here the type "number" stands for fractions alone.
@@ -46,17 +46,27 @@ impl<'a> Domain<'a> {
     }
 
     /// What a schema's own `type`, `enum` and `const` allow.
-    pub fn of(schema: Schema<'a>) -> Self {
+    pub fn of(schema: Schema<'a>, effort: &Effort<'_>) -> Self {
+        if !effort.pay(1 + schema.listed_len()) {
+            return Domain::everything();
+        }
         let bits = schema.types().0;
         let open = if bits & FRACTION == 0 { bits } else { bits | INTEGER };
         let lists = schema.lists().map(|list| Domain {
             open: 0,
             listed: list.map(|value| Listed { value, schema }).collect(),
         });
-        lists.fold(Domain { open, listed: Vec::new() }, Domain::and)
+        lists.fold(Domain { open, listed: Vec::new() }, |all, one| all.and(one, effort))
     }
 
-    pub fn and(mut self, mut other: Self) -> Self {
+    pub fn and(mut self, mut other: Self, effort: &Effort<'_>) -> Self {
+        if other.open == ALL && other.listed.is_empty() {
+            return self;
+        }
+        let sizes = self.listed.iter().chain(&other.listed).map(|it| it.value.span().len());
+        if !effort.pay(sizes.sum::<usize>() / 4) {
+            return Domain::everything();
+        }
         let theirs = other.listed.iter().filter(|_| !self.listed.is_empty());
         let theirs = HashSet::from_iter(theirs.map(|&it| it.digest()));
         self.listed.retain(|&it| other.open & it.bit() != 0 || theirs.contains(&it.digest()));

@@ -2,7 +2,7 @@
 
 use super::search;
 use crate::lang::json::hex_color;
-use crate::lang::json::schema::{Schema, Schemas};
+use crate::lang::json::schema::{Effort, Schema, Schemas};
 use crate::lang::json::syntax::Type;
 use crate::lang::json::tree::Tree;
 use crate::lang::{Answer, Color, Context};
@@ -23,14 +23,15 @@ pub fn colors(
         return Ok(());
     }
     let mut candidates = out.room().saturating_add(1).saturating_mul(CANDIDATES_PER_COLOR);
+    let effort = Effort::new(cx);
     search::strings(tree, "\"#", cx, |node| {
         let Some(color) = hex_color::parse(&node.preview()).filter(|_| node.kind() == Type::String)
         else {
             return true;
         };
-        let found = schemas.possible_at(tree, &tree.path(node.token_span().start));
+        let found = schemas.possible_at(tree, &tree.path(node.token_span().start), &effort);
         candidates -= 1;
-        if candidates == 0 {
+        if candidates == 0 || effort.is_spent() {
             out.cut();
             return false;
         }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::describe::{self, Choice};
-use crate::lang::json::schema::{Schema, Schemas};
+use crate::lang::json::schema::{Effort, Schema, Schemas};
 use crate::lang::json::syntax::Type;
 use crate::lang::json::tree::{Item, Tree};
 use crate::lang::{Answer, Context, Hover, Markup};
@@ -29,7 +29,8 @@ pub fn hover(
         return Ok(None);
     };
 
-    let applied = schemas.map(|schemas| schemas.at(tree, &path, None, cx)).transpose()?;
+    let applied =
+        schemas.map(|schemas| schemas.at(tree, &path, None, &Effort::new(cx))).transpose()?;
     let mut contents =
         about(item, &applied.unwrap_or_default()).paragraph().code(&json_path(tree, &path));
     if value.role().opens() {
@@ -49,9 +50,9 @@ fn about(item: &Item, schemas: &[Schema<'_>]) -> Markup {
     let mut about = Markup::default().text(&clip(title.unwrap_or_default(), KEY_CHARS));
     about = about.then(describe::documentation(schemas).unwrap_or_default());
 
-    let value = &item.value;
+    let (value, content) = (&item.value, std::cell::LazyCell::new(|| item.value.content()));
     let is_this = |choice: &Choice<'_>| match choice.value.as_str() {
-        Some(text) => value.kind() == Type::String && value.content() == text,
+        Some(text) => value.kind() == Type::String && *content == text,
         None => choice.value.to_json(KEY_CHARS) == value.written(),
     };
     let mut choices = schemas.iter().copied().flat_map(describe::choices).filter(is_this);

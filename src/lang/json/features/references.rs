@@ -1,7 +1,7 @@
 //! Going from a key to its schema, and along `$ref` in either direction.
 
 use super::search;
-use crate::lang::json::schema::{SchemaFile, Schemas, Target, Value};
+use crate::lang::json::schema::{Effort, SchemaFile, Schemas, Target, Value};
 use crate::lang::json::syntax::{Role, Type};
 use crate::lang::json::tree::{Item, Node, Tree};
 use crate::lang::{Answer, Context, Document, Link, Location};
@@ -77,13 +77,14 @@ pub fn schemas_of(
     let path = tree.path(offset);
     let Some((item, outer)) = path.split_last() else { return Ok(Vec::new()) };
     let is_declaration = outer.len() == 1 && item.first().content() == "$schema";
+    let effort = &Effort::new(cx);
     let own = match &item.key {
         _ if is_declaration || outer.is_empty() => schemas.roots().collect(),
         Some(key) => {
-            let around = schemas.at(tree, outer, Some(item), cx)?;
-            around.iter().flat_map(|schema| schema.for_key(&key.content())).collect()
+            let (around, key) = (schemas.at(tree, outer, Some(item), effort)?, key.content());
+            around.iter().flat_map(|schema| schema.for_key(&key, effort)).collect()
         }
-        None => Vec::from_iter(schemas.at(tree, &path, None, cx)?.first().copied()),
+        None => Vec::from_iter(schemas.at(tree, &path, None, effort)?.first().copied()),
     };
     Ok(own.into_iter().map(|schema| location(schema.json())).collect())
 }

@@ -5,6 +5,7 @@
 mod budget;
 mod compile;
 mod draft;
+mod effort;
 mod file;
 mod format;
 mod number;
@@ -22,6 +23,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, OnceLock};
 
 use self::budget::Budget;
+pub(super) use self::effort::Effort;
 pub use self::file::{SchemaFile, Value};
 pub(super) use self::format::is_pointer;
 pub(super) use self::parts::Condition;

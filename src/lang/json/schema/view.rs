@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use super::file::Value;
 use super::rules::{Id, Rule, Types, UNKNOWN};
-use super::{SchemaFile, Schemas};
+use super::{Effort, SchemaFile, Schemas};
 
 /// The steps that one look at a pattern may take.
 const PATTERN_STEPS: usize = 1 << 20;
@@ -115,10 +115,14 @@ impl<'a> Schema<'a> {
 
     /// Its schemas for a key's value: from `properties` and `patternProperties`, or else
     /// `additionalProperties`.
-    pub fn for_key(self, key: &str) -> Vec<Schema<'a>> {
+    pub(in crate::lang::json) fn for_key(self, key: &str, effort: &Effort<'_>) -> Vec<Schema<'a>> {
         let Some(objects) = &self.rule().objects else { return Vec::new() };
+        if !effort.pay(1 + key.len() / 8 + objects.patterns.len()) {
+            return Vec::new();
+        }
         let mut steps = PATTERN_STEPS;
-        let mut pay = |cost| steps.checked_sub(cost).map(|rest| steps = rest).is_some();
+        let mut pay =
+            |cost| steps.checked_sub(cost).map(|rest| steps = rest).is_some() && effort.pay(cost);
         let matching =
             objects.patterns.iter().filter(|one| one.0.is_match(key, &mut pay) == Ok(true));
         let mut ids: Vec<Id> =

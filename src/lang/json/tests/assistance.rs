@@ -113,6 +113,17 @@ fn a_list_whose_items_repeat_a_long_text_is_cut_short() {
 }
 
 #[test]
+fn the_search_for_colours_ends_when_its_schemas_cost_too_much() {
+    let schema =
+        r#"{"patternProperties": {"(a+)+\\1b": {}}, "additionalProperties": {"format": "color"}}"#;
+    let members = (0..99).map(|at| format!(r##""{}{at}": "#fff""##, "a".repeat(40)));
+    let text = format!("{{{}}}", Vec::from_iter(members).join(","));
+    let found =
+        at(schema, &text, |json, doc, _| list(99, |cx, out| json.colors(doc, cx, out)).len());
+    assert!((1..99).contains(&found), "{found}");
+}
+
+#[test]
 fn a_key_brings_the_start_of_its_value() {
     check_insert(r#"{"|"}"#, "name", [r#"{"name": "$1"}"#, r#"{"name": ""}"#]);
     check_insert(

@@ -25,7 +25,6 @@ struct Offers<'a> {
     /// What an offer replaces.
     word: At,
     seen: HashSet<String>,
-    spare_bytes: usize,
     out: &'a mut Capped<Completion>,
 }
 
@@ -38,10 +37,8 @@ impl Request<'_> {
         let before = source[At::line(source, offset).start()..offset]
             .trim_start_matches([' ', '\t', '\u{FEFF}']);
         let word = At::new(offset, offset);
-        let (seen, spare_bytes) =
-            (HashSet::default(), out.room().saturating_mul(Completion::SHARE_BYTES));
         let mut offers =
-            Offers { request: self, source, offset, before, word, seen, spare_bytes, out };
+            Offers { request: self, source, offset, before, word, seen: HashSet::default(), out };
         match file.block_at(offset).map(|block| (block, &block.content)) {
             Some((_, Content::Markup(markup))) => offers.markup(markup),
             _ if before.starts_with("//") => {}
@@ -67,15 +64,11 @@ impl<'a> Offers<'a> {
         kind: CompletionKind,
         finish: impl FnOnce(&mut Completion),
     ) -> bool {
-        if self.spare_bytes == 0 {
-            self.out.cut();
-            return false;
-        } else if label.is_empty() || !self.seen.insert(label.to_owned()) {
+        if label.is_empty() || !self.seen.insert(label.to_owned()) {
             return true;
         }
         let mut item = Completion::new(label, kind, self.word.span());
         finish(&mut item);
-        self.spare_bytes = self.spare_bytes.saturating_sub(item.bytes());
         self.out.push(item)
     }
 

@@ -5,11 +5,11 @@ use foldhash::{HashMap, HashSet};
 use super::insert::{Insert, json, quoted};
 use super::{Offers, brief, is_set, values};
 use crate::lang::json::features::describe;
-use crate::lang::json::schema::Schema;
-use crate::lang::{Answer, Completion, CompletionKind, Context};
+use crate::lang::json::schema::{Effort, Schema};
+use crate::lang::{Answer, Completion, CompletionKind};
 
 /// Offers the keys of an object that has these schemas.
-pub fn offer(object: &[Schema<'_>], cx: &Context, offers: &mut Offers<'_>) -> Answer<()> {
+pub fn offer(object: &[Schema<'_>], effort: &Effort<'_>, offers: &mut Offers<'_>) -> Answer<()> {
     let listed = |schema: &Schema<'_>, keyword| -> Vec<String> {
         let items = schema.get(keyword).into_iter().flat_map(|list| list.items());
         items.filter_map(|name| Some(name.as_str()?.to_owned())).collect()
@@ -20,7 +20,7 @@ pub fn offer(object: &[Schema<'_>], cx: &Context, offers: &mut Offers<'_>) -> An
     // Each key's schemas from all branches together, so that one branch does not choose its value.
     let (mut order, mut own) = (Vec::new(), HashMap::<&str, Vec<Schema<'_>>>::default());
     for (name, schema) in object.iter().flat_map(|schema| schema.properties()) {
-        cx.cancel.check()?;
+        effort.cx.cancel.check()?;
         let is_hidden = |schema: Schema<'_>| is_set(schema, "doNotSuggest");
         if schema.allows_nothing() || is_hidden(schema) || is_hidden(schema.referred()) {
             withheld.insert(name);
@@ -31,8 +31,8 @@ pub fn offer(object: &[Schema<'_>], cx: &Context, offers: &mut Offers<'_>) -> An
     }
 
     for name in order {
-        cx.cancel.check()?;
-        let all = Schema::expand_all(own[name].iter().copied());
+        effort.cx.cancel.check()?;
+        let all = effort.expand(own[name].iter().copied());
         let Some(item) = add(name, &all, offers) else { continue };
         let text = |keyword| all.iter().find_map(|schema| schema.text(keyword)).map(brief);
         item.documentation = describe::documentation(&all);

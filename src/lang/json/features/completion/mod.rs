@@ -11,7 +11,7 @@ use foldhash::HashMap;
 
 use self::insert::Insert;
 use self::place::{Place, Slot};
-use crate::lang::json::schema::{Schema, Schemas};
+use crate::lang::json::schema::{Effort, Schema, Schemas};
 use crate::lang::json::tree::Tree;
 use crate::lang::{Answer, Completion, CompletionKind, Context};
 use crate::limits::Capped;
@@ -57,20 +57,20 @@ fn from_schemas(
     cx: &Context,
     offers: &mut Offers<'_>,
 ) -> Answer<()> {
-    let place = offers.place;
+    let (place, effort) = (offers.place, &Effort::new(cx));
     if matches!(place.slot, Slot::Root) {
         values::offer(&Schema::expand_all(schemas.roots()), offers);
         return Ok(());
     }
-    let around = schemas.at(tree, &place.path, place.typed.as_ref(), cx)?;
+    let around = schemas.at(tree, &place.path, place.typed.as_ref(), effort)?;
     let own: Vec<Schema<'_>> = match &place.slot {
         Slot::Key => {
             offers.leave_out(
                 place.siblings(tree).filter_map(|item| Some(item.key?.content().into())),
             );
-            return keys::offer(&around, cx, offers);
+            return keys::offer(&around, effort, offers);
         }
-        Slot::Member(key) => around.iter().flat_map(|schema| schema.for_key(key)).collect(),
+        Slot::Member(key) => around.iter().flat_map(|schema| schema.for_key(key, effort)).collect(),
         Slot::Item(index) => {
             if around.iter().any(|schema| is_set(*schema, "uniqueItems")) {
                 offers.leave_out(place.siblings(tree).map(|item| item.value.written().into()));

@@ -3,7 +3,7 @@
 use super::wording::{list, quoted};
 use super::{Finding, Fix, Strictness, search_room, tidy};
 use crate::lang::json::schema::rules::Types;
-use crate::lang::json::schema::{Schema, Schemas};
+use crate::lang::json::schema::{Effort, Schema, Schemas};
 use crate::lang::json::syntax::{Role, Type};
 use crate::lang::json::tree::{Node, Tree};
 use crate::lang::{Action, Answer, Context};
@@ -32,9 +32,10 @@ impl Schemas {
         found.retain(|one| one.span.start <= span.end && span.start <= one.span.end);
         tidy(&mut found);
         found.retain(|one| one.note.fix.is_some());
+        let effort = Effort::new(cx);
         for here in found.chunk_by(|a, b| a.span == b.span).take(MAX_FIXES) {
             let respelt = here.iter().filter_map(|one| Some((one, respell(one, tree.text)?)));
-            for (finding, (title, edits)) in respelt.chain(self.add_keys(tree, here, cx)?) {
+            for (finding, (title, edits)) in respelt.chain(self.add_keys(tree, here, &effort)?) {
                 let fixes = Some(finding.diagnostic(severity));
                 out.push(Action { title, kind: Action::QUICK_FIX, fixes, edits: Some(edits) });
             }
@@ -47,7 +48,7 @@ impl Schemas {
         &self,
         tree: &Tree<'_>,
         found: &'f [Finding],
-        cx: &Context,
+        effort: &Effort<'_>,
     ) -> Answer<Option<(&'f Finding, Change)>> {
         let (mut keys, mut first) = (Vec::new(), None);
         for finding in found {
@@ -65,13 +66,11 @@ impl Schemas {
         else {
             return Ok(None);
         };
-        let schemas = self.at(tree, &path, None, cx)?;
+        let schemas = self.at(tree, &path, None, effort)?;
         let member = |key: &&str| {
-            let own = schemas.iter().flat_map(|schema| schema.for_key(key));
-            (
-                serde_json::Value::from(*key).to_string(),
-                placeholder(own.flat_map(Schema::expanded).collect()),
-            )
+            let outer = schemas.iter().take_while(|_| effort.pay(1));
+            let own = outer.flat_map(|schema| schema.for_key(key, effort));
+            (serde_json::Value::from(*key).to_string(), placeholder(effort.expand(own)))
         };
         let names = list(&keys.iter().map(|key| quoted(key)).collect::<Vec<_>>(), "and");
         let title = format!("Add {}", clip(&names, TITLE_CHARS));

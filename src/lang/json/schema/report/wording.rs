@@ -94,6 +94,7 @@ fn limit(noun: &str, limits: Count, count: usize) -> String {
 
 /// A message from a schema, on one line.
 fn supplied(message: &str) -> Option<String> {
+    let message = &message[..message.floor_char_boundary(8 * MESSAGE_CHARS)];
     let words: Vec<&str> = message.split_whitespace().take(MESSAGE_CHARS).collect();
     (!words.is_empty()).then(|| clip(&words.join(" "), MESSAGE_CHARS))
 }

@@ -3,13 +3,12 @@
 use foldhash::HashSet;
 
 use super::sheet::Spot;
-use super::{Halt, Run, Verdict, Walker};
+use super::{Run, Verdict, Walker};
+use crate::lang::Answer;
 use crate::lang::json::schema::rules::{Choice, Id, Types};
-use crate::lang::json::schema::{Schema, Schemas};
+use crate::lang::json::schema::{Effort, Schema, Schemas};
 use crate::lang::json::syntax::Type;
 use crate::lang::json::tree::{Item, Tree};
-use crate::lang::{Answer, Context};
-use crate::limits::Cancelled;
 
 /// Marks a walk that forgives what is lacking, and reads only the near parts of large containers.
 #[derive(Clone, Copy)]
@@ -27,10 +26,10 @@ impl Schemas {
         tree: &Tree<'_>,
         path: &[Item],
         typed: Option<&Item>,
-        cx: &Context,
+        effort: &Effort<'_>,
     ) -> Answer<Vec<Schema<'_>>> {
         let start = |item: &Item| item.first().token_span().start;
-        let run = Run::new(self, tree, 0, false, cx);
+        let run = Run::new(self, tree, 0, false, effort.cx);
         let mut walker = Walker {
             draft: Some(Unfinished { cursor: typed.or(path.last()).map_or(0, start) }),
             typed: typed.map_or(usize::MAX, start),
@@ -39,7 +38,7 @@ impl Schemas {
         let mut found: Vec<Schema<'_>> = self.roots().collect();
         for (depth, item) in path.iter().enumerate() {
             if depth > 0 {
-                found = inner(&found, tree, item);
+                found = inner(&found, tree, item, effort);
             }
             if found.is_empty() {
                 break;
@@ -53,7 +52,8 @@ impl Schemas {
         if path.is_empty() {
             found = walker.expand(found, None);
         }
-        if walker.halt == Some(Halt::Cancelled) { Err(Cancelled.into()) } else { Ok(found) }
+        effort.cx.cancel.check()?;
+        Ok(found)
     }
 
     /// The same through every branch, viable or not, which takes no look at the values on the way.
@@ -61,9 +61,12 @@ impl Schemas {
         &self,
         tree: &Tree<'_>,
         path: &[Item],
+        effort: &Effort<'_>,
     ) -> Vec<Schema<'_>> {
-        let roots = Schema::expand_all(self.roots());
-        path.iter().skip(1).fold(roots, |outer, item| Schema::expand_all(inner(&outer, tree, item)))
+        let roots = effort.expand(self.roots());
+        path.iter()
+            .skip(1)
+            .fold(roots, |outer, item| effort.expand(inner(&outer, tree, item, effort)))
     }
 }
 
@@ -74,10 +77,10 @@ impl Schema<'_> {
         tree: &Tree<'_>,
         item: &Item,
         typed: Option<&Item>,
-        cx: &Context,
+        effort: &Effort<'_>,
     ) -> bool {
         let start = |item: &Item| item.first().token_span().start;
-        let run = Run::new(self.set, tree, 0, false, cx);
+        let run = Run::new(self.set, tree, 0, false, effort.cx);
         let mut walker = Walker {
             draft: Some(Unfinished { cursor: start(typed.unwrap_or(item)) }),
             typed: typed.map_or(usize::MAX, start),
@@ -85,20 +88,27 @@ impl Schema<'_> {
         };
         let sheet = walker.sheet(item.value.block());
         let spot = sheet.value_at(item.value.token_span().start, item.value.kind());
-        spot.is_some_and(|spot| walker.apply::<true>(self.id, spot).surely_passes())
-            && walker.halt.is_none()
+        let spot = spot.filter(|_| !effort.is_spent());
+        let passes = spot.is_some_and(|spot| walker.apply::<true>(self.id, spot).surely_passes());
+        effort.pay(walker.spent) && passes && walker.halt.is_none()
     }
 }
 
 /// The schemas that a container's schemas have for one of its items, those that name its key first.
-fn inner<'a>(outer: &[Schema<'a>], tree: &Tree<'_>, item: &Item) -> Vec<Schema<'a>> {
+fn inner<'a>(
+    outer: &[Schema<'a>],
+    tree: &Tree<'_>,
+    item: &Item,
+    effort: &Effort<'_>,
+) -> Vec<Schema<'a>> {
     let (kind, mut found): (Type, Vec<_>) = match &item.key {
+        Some(key) if !effort.pay(key.token_span().len() / 8 * outer.len()) => return Vec::new(),
         Some(key) => {
             let key = key.content();
             let (naming, others): (Vec<_>, Vec<_>) =
                 outer.iter().partition(|one| one.names_key(&key));
             let ordered = naming.into_iter().chain(others);
-            (Type::Object, ordered.flat_map(|one: Schema<'a>| one.for_key(&key)).collect())
+            (Type::Object, ordered.flat_map(|one: Schema<'a>| one.for_key(&key, effort)).collect())
         }
         None => {
             // Counting the items before this one takes a look at every block.
