@@ -14,14 +14,15 @@ const MAX_CONFIG_BYTES: usize = 1 << 20;
 /// The parser recurses into a section's braces.
 const MAX_SECTION_BYTES: usize = 4096;
 /// The matcher tries every way through each section's braces and stars in turn.
-const MAX_WAYS: usize = 1 << 14;
+const MAX_WAYS: usize = 1 << 16;
 
 /// About how many ways there are to match a section's name.
 fn ways(name: &str) -> usize {
     // For each open brace: the ways before it, and those of its finished alternatives.
     let (mut open, mut ways) = (Vec::<[usize; 2]>::new(), 1_usize);
     // What is left open is closed at the end.
-    for byte in name.bytes().chain(std::iter::repeat_n(b'}', name.len())) {
+    let bytes = name.as_bytes().chunk_by(|a, b| [a, b] == [&b'*'; 2]).map(|run| run[0]);
+    for byte in bytes.chain(std::iter::repeat_n(b'}', name.len())) {
         ways = match (byte, open.last_mut()) {
             (b'{', _) => {
                 open.push([ways, 0]);
@@ -53,7 +54,7 @@ fn check_cost(text: &str) -> Result<(), String> {
             let limit = Size::of(MAX_SECTION_BYTES);
             return Err(format!("line {number}: a section's name is over {limit}."));
         }
-        total = total.saturating_add(ways(name));
+        total = total.saturating_add(ways(name.rsplit_once(']').map_or(name, |it| it.0)));
         if total > MAX_WAYS {
             return Err(format!(
                 "line {number}: the sections have too many wildcards and alternatives."

@@ -36,6 +36,8 @@ fn a_schema_or_a_component_is_read_as_the_checked_file_is() {
         check(&folder, "a.page.gwdk").exits(0);
         check(&folder, "--schema s.json a.json").exits(0);
     }
+    folder.write("s.json", b"{\"title\": \"caf\xE9\"} // \xA9");
+    check(&folder, "--schema s.json a.json").exits(0);
     folder.write("s.json", b"{\n\"const\": \"caf\xE9\"}");
     run(&folder, "check --schema s.json a.json").refuses("line 2 is not UTF-8");
     folder.write("s.json", utf16("{}", u16::to_le_bytes));

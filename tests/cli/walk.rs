@@ -79,6 +79,8 @@ fn a_folder_under_too_many_ignore_rules_is_refused_and_its_neighbours_are_not() 
     folder.write(".gitignore", &comment);
     folder.write("a/.plimsollignore", &comment);
     assert_eq!(checked(&folder, "").len(), 3);
+    #[cfg(unix)]
+    std::os::unix::fs::symlink("/dev/null", folder.path("c/.gitignore")).unwrap();
     folder.write("a/b/.gitignore", "#");
     assert_eq!(checked(&folder, ""), ["a/1.json", "c/3.json"]);
     for line in ["check", "check a/b"] {

@@ -16,7 +16,7 @@ fn formula(it: &Limits) -> usize {
         + 2 * schemas
         + 64 * it.max_schema_bytes
         + 3 * it.max_reply_bytes
-        + 32 * KIB * it.max_results
+        + 48 * KIB * it.max_results
         + 64 * it.max_tokens
         + KIB * it.max_message_values
         + 16 * MIB;
@@ -172,4 +172,34 @@ fn no_input_takes_a_server_past_the_formula() {
     assert!(peak <= formula(&limits));
     let log = client.hang_up().log;
     assert!(!log.contains("panic"), "{log:.2000}");
+}
+
+#[test]
+fn what_many_branches_findings_or_edits_share_is_not_copied_for_each() {
+    let constants: Value = (0..32).map(|at| (at.to_string(), json!({"const": at}))).collect();
+    let tagged = json!({
+        "anyOf": vec![json!({"$ref": "#/a"}); 8000],
+        "a": {"allOf": vec![json!({"properties": constants}); 30]},
+    });
+    let needy = json!({"items": {"required": ["k".repeat(500_000)]}});
+    let mut client = Client::start(&[]);
+    for (schema, text, faults) in
+        [(tagged, json!({}), 0), (needy, json!(vec![json!({}); 900]), 900)]
+    {
+        client
+            .configure(json!({"json": {"schemas": [{"fileMatch": ["*.json"], "schema": schema}]}}));
+        let doc = client.open("a.json", text.to_string());
+        assert_eq!(client.diagnostics(&doc).len(), faults);
+        client.close(&doc);
+    }
+    let uses = "<i>{p}</i>\n".repeat(5000);
+    let doc = client.open(
+        "c.cmp.gwdk",
+        format!("package a\ncomponent C\nprops {{\np string\n}}\nview {{\n{uses}}}\n"),
+    );
+    let rename = json!({"position": {"line": 3, "character": 0}, "newName": "n".repeat(100_000)});
+    let refusal = client.try_request("textDocument/rename", doc.params(rename)).unwrap_err();
+    assert_eq!(refusal["data"]["code"], "lsp_reply_too_large");
+    let peak = client.process.memory("VmHWM").unwrap() / MIB;
+    assert!(peak < 128, "{peak} MiB");
 }

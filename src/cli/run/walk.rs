@@ -13,11 +13,16 @@ const OWN_IGNORE_FILE: &str = ".plimsollignore";
 /// For all the ignore files in and above one folder. Compiled, a byte can take 500.
 const MAX_IGNORE_BYTES: u64 = 512 << 10;
 
-/// The size of a folder's own ignore files. A pipe or a device has no end.
+/// The size of a folder's own ignore files. A pipe or a device need have no end.
 fn ignore_bytes(folder: &Path) -> u64 {
-    let files = [".gitignore", OWN_IGNORE_FILE].map(|name| folder.join(name).metadata());
-    let files = files.into_iter().flatten().filter(|about| !about.is_dir());
-    files.map(|it| if it.is_file() { it.len() } else { u64::MAX }).fold(0, u64::saturating_add)
+    let size = |path: PathBuf| match path.metadata() {
+        Ok(about) if about.is_file() => about.len(),
+        Ok(about) if !about.is_dir() && !path.canonicalize().is_ok_and(|it| it == *"/dev/null") => {
+            u64::MAX
+        }
+        _ => 0,
+    };
+    size(folder.join(".gitignore")).saturating_add(size(folder.join(OWN_IGNORE_FILE)))
 }
 
 fn has_too_many_rules(absolute: &Path) -> bool {
@@ -64,7 +69,7 @@ pub fn files(
         }
     });
     let why = format!(
-        "the ignore files in and above it are over the {} limit, so name its files instead",
+        "the ignore files in and above it are over the {} limit or not regular, so name its files",
         Size(MAX_IGNORE_BYTES)
     );
     let refused = std::iter::from_fn(move || refused.try_recv().ok());

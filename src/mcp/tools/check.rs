@@ -65,7 +65,7 @@ pub struct Problem {
     #[serde(skip_serializing_if = "Option::is_none")]
     code: Option<String>,
     pub message: String,
-    /// The JSON Pointer of the value that it is in, for `read` or `describe`.
+    /// The JSON Pointer of the value that it is in, for `read` or `describe`, unless that is very long.
     #[serde(skip_serializing_if = "Option::is_none")]
     pointer: Option<String>,
     /// Another place that bears on it.

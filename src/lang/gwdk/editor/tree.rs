@@ -19,6 +19,8 @@ use crate::text::{Encoding, Text, clip};
 const MAX_ID_CHARS: usize = 256;
 /// The same for its file's path.
 const MAX_PATH_CHARS: usize = 1024;
+/// A node counts once more for each so many bytes of its id and its path.
+const NODE_BYTES: usize = 512;
 
 #[derive(Default, Serialize)]
 struct Node {
@@ -130,8 +132,9 @@ impl Builder<'_> {
     }
 
     fn node(&mut self, id: String, kind: &'static str, name: &str, at: At) -> Option<Node> {
-        self.tree.is_cut |= self.tree.room == 0;
-        self.tree.room = self.tree.room.checked_sub(1)?;
+        let left = self.tree.room.checked_sub(1 + (id.len() + self.path.len()) / NODE_BYTES);
+        self.tree.is_cut |= left.is_none();
+        self.tree.room = left?;
         Some(Node {
             id,
             kind,

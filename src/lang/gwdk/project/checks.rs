@@ -20,6 +20,9 @@ pub const INCOMPLETE: &str = "The index is incomplete: a .gwdk file is unreadabl
     See --max-index-files, --max-index-bytes, --max-index-entries, --max-gwdk-bytes and \
     --max-open-gwdk-bytes.";
 
+/// So many files settle what most of them do, and keep the cost from growing with the project.
+const SAMPLE: usize = 64;
+
 /// Another file, as a message names it: with its folder.
 fn shown(file: &Summary) -> String {
     let path = file.uri.path();
@@ -126,8 +129,7 @@ fn package(project: &Project<'_>, faults: &mut Faults<'_>) {
     let is_source = |file: &&Summary| {
         !file.package.is_empty() && !matches!(file.kind, FileKind::Audit | FileKind::Asset)
     };
-    // A sample settles it, and keeps the cost from growing with the folder.
-    let siblings = project.rivals(Topic::Folder(own.folder())).filter(is_source).take(64);
+    let siblings = project.rivals(Topic::Folder(own.folder())).filter(is_source).take(SAMPLE);
     let (same, others): (Vec<_>, Vec<_>) =
         siblings.partition(|file| file.package() == own.package());
     if let Some(other) = others.first().filter(|_| others.len() > same.len()) {
@@ -143,7 +145,9 @@ fn stores(project: &Project<'_>, faults: &mut Faults<'_>) {
         let differs = |file: &&Summary| {
             file.persisted.get(name).is_some_and(|&its| file.source[its] != own.source[scope])
         };
-        if let Some(other) = project.rivals(Topic::Named(Kind::Store, name)).find(differs) {
+        // A page that differs from a whole sample is itself told so.
+        let mut sample = project.rivals(Topic::Named(Kind::Store, name)).take(SAMPLE);
+        if let Some(other) = sample.find(differs) {
             let message =
                 format_args!("{} persists {} in another scope.", shown(other), Quote(name));
             faults.warning("page_store_persist_scope_conflict", scope, message);
@@ -153,7 +157,10 @@ fn stores(project: &Project<'_>, faults: &mut Faults<'_>) {
 
 fn unknown_names(project: &Project<'_>, faults: &mut Faults<'_>) {
     let own = project.own;
-    let has_package = |package: &str| project.members(Topic::Package(package)).next().is_some();
+    let packages = own.aliases.values().map(|&at| &own.source[at]).chain([own.package()]);
+    let mut packages = HashSet::from_iter(packages);
+    packages.retain(|package| project.members(Topic::Package(package)).next().is_some());
+    let has_package = |package: &str| packages.contains(package);
     for &package in
         own.aliases.values().filter(|&&at| project.is_certain() && !has_package(&own.source[at]))
     {

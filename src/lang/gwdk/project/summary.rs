@@ -99,6 +99,8 @@ pub struct Summary {
     folder: Box<str>,
     /// The index of the first declaration of each shared key, by the key's hash.
     declared: HashMap<u64, u32>,
+    /// The indices of the mentions that declare, by their kind and then in order.
+    declaring: Vec<u32>,
     /// The index of the first use of each other file of its own kind.
     links: Vec<u32>,
     /// The hashes of its topics, in order.
@@ -155,12 +157,16 @@ impl Summary {
                 .unwrap_or_default()
                 .into(),
             declared: HashMap::default(),
+            declaring: Vec::new(),
             links: Vec::new(),
             topics: Vec::new(),
             interface: 0,
         };
         summary.mentions.shrink_to_fit();
         (summary.declared, summary.topics, summary.interface) = summary.listing();
+        let declaring = (0..).zip(&summary.mentions).filter(|(_, mention)| mention.declares);
+        summary.declaring = declaring.map(|(at, _)| at).collect();
+        summary.declaring.sort_by_key(|&at| summary.mentions[at as usize].kind as u8);
         let (kind, mut seen) = (summary.own_key().kind, HashSet::default());
         let is_new =
             |used: &Mention| used.kind == kind && !used.declares && seen.insert(summary.key(used));
@@ -305,7 +311,9 @@ impl Summary {
 
     /// The declarations of one kind, in order.
     pub fn declarations(&self, kind: Kind) -> impl Iterator<Item = &Mention> {
-        self.mentions.iter().filter(move |mention| mention.declares && mention.kind == kind)
+        let mention = |&at: &u32| &self.mentions[at as usize];
+        let first = self.declaring.partition_point(|at| (mention(at).kind as u8) < kind as u8);
+        self.declaring[first..].iter().map(mention).take_while(move |it| it.kind == kind)
     }
 
     /// Whether a mention is the name in a closing tag.

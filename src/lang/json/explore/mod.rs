@@ -155,17 +155,22 @@ impl Json {
         self.with_tree(doc, cx, |tree| self.schemas(doc, tree, cx))
     }
 
-    /// Lends `work` a way to the pointer of the value that holds an offset, if any does.
+    /// Lends `work` a way to the pointer of the value that holds an offset, if any does
+    /// and it is of a length to be of use.
     pub fn with_pointers<T>(
         &self,
         doc: &Document,
         cx: &Context,
         work: impl FnOnce(&dyn Fn(usize) -> Option<String>) -> T,
     ) -> Answer<T> {
+        const MAX_POINTER_STEPS: usize = 64;
+        const MAX_POINTER_BYTES: usize = 8192;
         self.with_tree(doc, cx, |tree| {
             Ok(work(&|offset| {
+                tree.token_at(offset).filter(|token| token.depth() <= MAX_POINTER_STEPS)?;
                 let path = Some(tree.path(offset)).filter(|path| !path.is_empty());
                 path.map(|path| Target(path).pointer(tree))
+                    .filter(|it| it.len() <= MAX_POINTER_BYTES)
             }))
         })
     }

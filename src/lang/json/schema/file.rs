@@ -118,6 +118,17 @@ impl SchemaFile {
         self.first_fault
     }
 
+    /// The first place that could not be decoded, other than in prose, which bears on no verdict.
+    pub(super) fn first_misread(&self) -> Option<usize> {
+        const PROSE: [&str; 4] = ["description", "markdownDescription", "title", "$comment"];
+        self.text.first_replaced(0..self.text.len())?;
+        (0..self.nodes.len() as u32).map(|at| self.value(at)).find_map(|value| {
+            let is_data = !value.kind().is_container() && !PROSE.contains(&value.key());
+            let mut spans = value.key_span().into_iter().chain(is_data.then(|| value.span()));
+            spans.find_map(|span| self.text.first_replaced(span))
+        })
+    }
+
     /// Its identifiers, given the draft to assume if it names none.
     pub(super) fn resources(&self, draft: Draft) -> &Resources {
         self.resources[draft as usize].get_or_init(|| Resources::scan(self, draft))

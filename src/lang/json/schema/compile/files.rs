@@ -132,7 +132,7 @@ impl Compiler<'_> {
         self.files.files.push(File { file: file.clone(), assumed });
         if !file.root().is_schema() {
             self.malformed(at, "there is no JSON object, so it is not applied.");
-        } else if let Some(offset) = file.text().first_replaced(0..file.text().len()) {
+        } else if let Some(offset) = file.first_misread() {
             let line = file.text().line_of(offset) + 1;
             let why =
                 format!("line {line} is not UTF-8, so it may apply wrongly. Save it as UTF-8.");

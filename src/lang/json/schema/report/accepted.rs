@@ -14,6 +14,8 @@ const SHOWN_VALUES: usize = 12;
 const VALUE_CHARS: usize = 60;
 /// How many of the rules that apply together are looked through for one that lists values.
 const MAX_PARTS: usize = 32;
+/// The steps after which a message makes do with less detail. They are paid for only afterwards.
+const MAX_WORK: usize = 1 << 20;
 
 pub struct Accepted<'a> {
     set: &'a Schemas,
@@ -44,7 +46,12 @@ impl<'a> Accepted<'a> {
                 accepted.lists.push(list);
             } else if let Some(choice) =
                 parts().find_map(|rule| rule.logic.as_ref()?.choices.first())
-                && choice.branches.iter().all(|&one| set.rule(one).possible != Types::ALL)
+                && *work < MAX_WORK
+                && choice
+                    .branches
+                    .iter()
+                    .inspect(|_| *work += 1)
+                    .all(|&one| set.rule(one).possible != Types::ALL)
             {
                 stack.extend(choice.branches.iter().rev());
             } else {
@@ -146,7 +153,7 @@ impl Note {
         let (key, kind, written) = self.member.as_ref()?;
         let mut ids = Vec::new();
         for branch in branches {
-            let schemas = set.schema(*branch)?.expanded();
+            let schemas = set.schema(*branch).filter(|_| *work < MAX_WORK)?.expanded();
             *work += schemas.len();
             let own =
                 schemas.iter().filter_map(|schema| schema.rule().objects.as_ref()?.property(key));

@@ -178,21 +178,22 @@ impl<'a> Walker<'a> {
 
 /// The key for which the most branches list values, if more than one does.
 fn find_tag(set: &Schemas, branches: &[Id]) -> Option<Tag> {
-    let mut uses: HashMap<&str, Vec<(usize, Id)>> = HashMap::default();
-    for (at, &branch) in branches.iter().enumerate() {
+    let listing = |branch: Id| {
         let objects =
             set.conjuncts(branch).take(TAG_SEARCH).filter_map(|id| set.rule(id).objects.as_ref());
-        for name in objects.flat_map(|objects| objects.names.iter().take(TAG_SEARCH)) {
-            let rule = name.rule.map(|id| set.rule(id).effective);
-            if let Some(id) = rule.filter(|&id| !set.rule(id).allowed.is_empty()) {
-                uses.entry(&name.text).or_default().push((at, id));
-            }
-        }
+        objects.flat_map(|objects| objects.names.iter().take(TAG_SEARCH)).filter_map(|name| {
+            let id = set.rule(name.rule?).effective;
+            (!set.rule(id).allowed.is_empty()).then_some((&*name.text, id))
+        })
+    };
+    // Each key's last rule, and how often that has changed.
+    let mut uses: HashMap<&str, (Id, usize)> = HashMap::default();
+    for (key, id) in branches.iter().flat_map(|&branch| listing(branch)) {
+        let (last, variety) = uses.entry(key).or_insert((id, 0));
+        *variety += usize::from(std::mem::replace(last, id) != id);
     }
-    let variety =
-        |uses: &[(usize, Id)]| uses.windows(2).filter(|pair| pair[0].1 != pair[1].1).count();
-    let (key, uses) = uses.into_iter().max_by_key(|(key, uses)| (variety(uses), *key))?;
-    let mut rules = vec![None; branches.len()];
-    uses.iter().rev().for_each(|&(at, id)| rules[at] = Some(id));
-    (variety(&uses) > 0).then(|| Tag { key: key.into(), rules })
+    let varied = uses.into_iter().map(|(key, (_, variety))| (variety, key));
+    let (_, key) = varied.max().filter(|best| best.0 > 0)?;
+    let rule = |&branch: &Id| listing(branch).find(|one| one.0 == key).map(|one| one.1);
+    Some(Tag { key: key.into(), rules: branches.iter().map(rule).collect() })
 }

@@ -142,6 +142,10 @@ impl Walker<'_> {
     }
 
     fn is_among(&mut self, rule: &Rule, allowed: &Allowed, spot: Spot<'_>) -> Option<bool> {
+        let bytes = || self.set.values(rule, allowed).map(|it| it.span().len()).sum::<usize>();
+        if allowed.members.get().is_none() && !self.pay(bytes() / 8) {
+            return None;
+        }
         let members = allowed.members.get_or_init(|| {
             let values = self.set.values(rule, allowed);
             let strings = values.clone().filter_map(|value| value.as_str());
