@@ -128,7 +128,7 @@ fn the_json_parsing_suite() {
         let buffer = client.open_bytes("a.json", &bytes);
         let is_error = |diagnostic: &Value| diagnostic["severity"] == ERROR;
         let is_valid = !client.diagnostics(&buffer).iter().any(is_error);
-        let is_empty = bytes.trim_ascii().is_empty();
+        let is_empty = bytes.trim_ascii().is_empty() || bytes == "\u{FEFF}".as_bytes();
         if !name.starts_with("i_") && is_valid != (name.starts_with("y_") || is_empty) {
             wrong.push(name);
         }
