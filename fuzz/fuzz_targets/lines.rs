@@ -37,7 +37,10 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         let text = if size > limit {
             Err(Refusal::TooLarge { size: Size::of(size), limit: Size::of(limit) })
         } else {
-            verdict.and(str::from_utf8(bytes).map(Vec::from).map_err(|_| Refusal::NotUtf8))
+            str::from_utf8(bytes)
+                .map_err(|_| Refusal::NotUtf8)
+                .and(verdict)
+                .map(|()| bytes.to_vec())
         };
         assert_eq!((line.size, line.envelope, line.text), (size as u64, envelope, text));
     }

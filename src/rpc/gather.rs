@@ -50,3 +50,17 @@ impl Gatherer {
         Gathered { size, envelope, text }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::limits::Limits;
+
+    #[test]
+    fn bytes_that_are_no_text_are_refused_as_that_whatever_their_shape() {
+        let gate = Gate::new(&Limits { max_message_depth: 1, ..Limits::default() });
+        let mut gatherer = Gatherer::new(9, gate);
+        gatherer.push(b"[[\xFF", 3);
+        assert_eq!(gatherer.finish(3).text, Err(Refusal::NotUtf8));
+    }
+}
