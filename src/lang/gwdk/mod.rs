@@ -36,7 +36,7 @@ use crate::text::{Edits, Span, Uri};
 /// The `.gwdk` language.
 ///
 /// By default it knows only the documents that it is told are open;
-/// [`workspace::gwdk::language`](crate::workspace::gwdk::language) adds the files around them.
+/// `workspace::gwdk::language` adds the files around them.
 /// Until it hears [`Event::Started`] there is no editor to tell of late news, so
 /// every answer waits for the index, and is the settled one.
 ///

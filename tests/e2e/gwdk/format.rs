@@ -102,3 +102,8 @@ fn a_stray_character_is_not_made_a_byte_order_mark() {
     let text = "\n\u{FEFF}\npackage a\n";
     check(text, text);
 }
+
+#[test]
+fn a_blank_at_a_line_s_end_does_not_carry_an_open_brace_on() {
+    check("view {\n<p a={x\n<p b={y \n<}i>\n}\n", "view {\n  <p a={x\n  <p b={y\n  <}i>\n}\n");
+}

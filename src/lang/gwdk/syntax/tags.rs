@@ -245,7 +245,8 @@ impl Reader<'_, '_> {
         loop {
             match bytes.get(at) {
                 // After one search has failed, the others stay short.
-                Some(b'\n' | b'>') if self.lacks_brace && bytes[at - 1] != b' ' => break,
+                Some(b'\n') if self.lacks_brace => break,
+                Some(b'>') if self.lacks_brace && bytes[at - 1] != b' ' => break,
                 Some(b'=') if self.lacks_brace && bytes.get(at + 1) == Some(&b'{') => break,
                 Some(b'{') if self.lacks_brace && depth > 2 => break,
                 None => break,
