@@ -106,6 +106,20 @@ fn quick_fixes() {
 }
 
 #[test]
+fn an_overlong_route_gets_no_fix_rather_than_another_route() {
+    let mut client = Client::start(&[]);
+    for (len, fixes) in [(1023, 1), (1024, 0)] {
+        let text = format!("package a\nroute \"/{}\"\nact save {{\n}}\n", "r".repeat(len));
+        let buffer = client.open("a.page.gwdk", text);
+        let position = &at(&buffer, "act s‸ave")["position"];
+        let range = json!({"range": {"start": position, "end": position}});
+        assert_eq!(list(&client.ask("codeAction", &buffer, range)).count(), fixes);
+        client.close(&buffer);
+    }
+    client.finish();
+}
+
+#[test]
 fn the_tree_holds_the_open_files_that_parse() {
     let mut client = Client::start(&[]);
     client.open("a.gwdk", "package o\npage p\nroute \"/\"\nact A POST \"/\"\nview {\n<p g:query=\"a.B\">é<C /></p>\n}\n");

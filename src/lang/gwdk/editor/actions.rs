@@ -91,10 +91,11 @@ impl Request<'_> {
         if block.close.is_none() || !trim(&source[block.body]).is_empty() || !is_name(name) {
             return None;
         }
-        let route = file.value("route").filter(|route| route.len() <= MAX_NAME_BYTES);
+        let route =
+            Some(file.value("route").unwrap_or("/")).filter(|it| it.len() <= MAX_NAME_BYTES);
         let exported = name[..1].to_ascii_uppercase() + &name[1..];
         let text = match &source[block.word] {
-            "act" => format!("act {exported} POST \"{}\"", route.unwrap_or("/")),
+            "act" => format!("act {exported} POST \"{}\"", route?),
             _ => format!("api {exported} GET \"/api/{}\"", name.to_ascii_lowercase()),
         };
         Some(Fix { title: format!("Replace with {}", Quote(&text)), at: block.at(), text })
