@@ -119,6 +119,6 @@ fn fill(settings: &mut Value, defaults: &Value) {
     }
     let Some((own, defaults)) = settings.as_object_mut().zip(defaults.as_object()) else { return };
     for (key, default) in defaults {
-        own.entry(key).and_modify(|own| fill(own, default)).or_insert_with(|| default.clone());
+        fill(own.entry(key).or_insert(Value::Null), default);
     }
 }

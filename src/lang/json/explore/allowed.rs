@@ -284,7 +284,8 @@ fn describe_with(
         items: item(prefix_len).filter(Allowed::says_anything),
         ..Description::default()
     };
-    let rest = description.add_values(&all, &listed(&domain), window);
+    let values = listed(&domain);
+    let rest = description.add_values(&all, &values, window);
     if let Some(rest) = rest.filter(|_| domain.has(Type::Object)) {
         // An object that is there has already chosen among the alternatives, and so among their keys.
         let object = target.node().filter(|node| exists && node.kind() == Type::Object);
@@ -294,7 +295,7 @@ fn describe_with(
             object.into_iter().flat_map(|object| tree.items(Some(object))).take(MAX_PRESENT);
         let present = members.map(|item| item.first().content().into_owned()).collect();
         description.add_keys(chosen.as_ref().unwrap_or(&applied), &present, rest, effort);
-        description.next_offset = description.next_offset.map(|next| next + listed(&domain).len());
+        description.next_offset = description.next_offset.map(|next| next + values.len());
     }
     Ok(description)
 }
