@@ -57,7 +57,7 @@ pub struct Frame {
 }
 
 impl From<Gathered> for Frame {
-    fn from(Gathered { size, envelope, text }: Gathered) -> Self {
+    fn from(Gathered { size, envelope, text, .. }: Gathered) -> Self {
         let wire = text.map(|mut bytes| {
             bytes.push(b'\n');
             Wire { margins: (0, bytes.len() - size as usize), bytes }

@@ -14,10 +14,10 @@ limits! {
     call_timeout: Duration = Duration::from_secs(120), Time, "call-timeout";
     /// HTTP connections open at once.
     max_connections: usize = 256, Count, "max-connections";
-    /// HTTP sessions open at once.
+    /// HTTP sessions open at once; past it, the one that has been idle longest ends.
     max_sessions: usize = 256, Count, "max-sessions";
     /// The time from a session's last answer until it ends.
-    session_idle_timeout: Duration = Duration::from_secs(90), Time, "session-idle-timeout";
+    session_idle_timeout: Duration = Duration::from_secs(24 * 60 * 60), Time, "session-idle-timeout";
 }
 
 impl Limits {

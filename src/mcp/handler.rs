@@ -157,6 +157,11 @@ impl ServerHandler for Handler {
     ) -> Result<CallToolResponse, ErrorData> {
         let Shared { specs, limits, timeout, .. } = &*self.0;
         let revision = Revision::of(&context)?;
+        // Over HTTP, a call whose arguments were refused arrives without them, and with the reason.
+        let head = context.extensions.get::<http::request::Parts>();
+        if let Some(&refusal) = head.and_then(|head| head.extensions.get::<Refusal>()) {
+            return Err(link::error_data(refusal));
+        }
         let Some(spec) = specs.iter().find(|spec| spec.name == request.name) else {
             let names = Vec::from_iter(specs.iter().map(|spec| spec.name)).join(", ");
             let message = format!("There is no such tool. The tools are {names}.");

@@ -1,5 +1,6 @@
 //! One client's line to the SDK, which knows the requests in progress and where each answer goes.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::convert::Infallible;
@@ -12,11 +13,11 @@ use rmcp::model::{
 };
 use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleServer};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use tokio::sync::mpsc;
 
 use crate::limits::lock;
-use crate::rpc::{Envelope, Id, Protocol, Refusal, ResponseError};
+use crate::rpc::{Envelope, Id, Protocol, Refusal, ResponseError, scrub};
 use crate::text::clip;
 
 /// The most that an error of the SDK's says. Some name a method, a version or a header's value.
@@ -57,7 +58,7 @@ pub fn error_data(refusal: Refusal) -> ErrorData {
 
 /// A message's id, if it is one that MCP allows.
 pub fn request_id(envelope: &Envelope) -> Option<RequestId> {
-    match envelope.id.as_ref()? {
+    match &*envelope.id.as_ref()?.canonical() {
         Id::Number(number) => number.as_i64().map(RequestId::Number),
         Id::String(text) => Some(RequestId::String(text.as_str().into())),
     }
@@ -70,6 +71,15 @@ pub fn check_envelope(envelope: &Envelope) -> Result<(), Refusal> {
         false => !envelope.has_id || request_id(envelope).is_some(),
     };
     if is_sound { Ok(()) } else { Err(Refusal::NotRpc) }
+}
+
+/// Rewrites what JSON allows and the SDK's decoder does not: lone surrogates, and an id such as `2.0`.
+pub fn normalize(text: Vec<u8>, envelope: &Envelope) -> String {
+    let text = scrub(text);
+    let Some(Cow::Owned(id)) = envelope.id.as_ref().map(Id::canonical) else { return text };
+    let Ok(mut message) = serde_json::from_str::<Map<String, Value>>(&text) else { return text };
+    message.insert("id".into(), json!(id));
+    Value::Object(message).to_string()
 }
 
 pub fn decode(text: &[u8]) -> Result<Incoming, Refusal> {

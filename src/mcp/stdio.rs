@@ -12,7 +12,7 @@ use tokio::sync::{Semaphore, oneshot};
 use super::link::{self, Link};
 use super::{Server, semaphore};
 use crate::limits::{Charge, Meter};
-use crate::rpc::{Gate, Gathered, LineFramer, Protocol, Refusal, scrub};
+use crate::rpc::{Gate, Gathered, LineFramer, Protocol, Refusal};
 
 const READ_BYTES: usize = 64 * 1024;
 
@@ -70,8 +70,8 @@ impl Reader {
         Ok(())
     }
 
-    fn take(&self, Gathered { size, envelope, text }: Gathered) {
-        let text = text.map(scrub);
+    fn take(&self, Gathered { size, envelope, text, .. }: Gathered) {
+        let text = text.map(|text| link::normalize(text, &envelope));
         let text = text.as_deref().map(|it| without_marks(it.as_bytes()).trim_ascii());
         if text.is_ok_and(<[u8]>::is_empty) {
             return;

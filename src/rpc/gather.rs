@@ -12,6 +12,8 @@ pub struct Gathered {
     pub envelope: Envelope,
     /// Its bytes, or why they were dropped. They are UTF-8, and need not be JSON.
     pub text: Result<Vec<u8>, Refusal>,
+    /// Its bytes, if it was refused for anything but its size. Otherwise this is empty.
+    pub refused_text: Vec<u8>,
 }
 
 /// Takes one body in pieces. The caller counts its size, since framing decides what counts.
@@ -38,16 +40,16 @@ impl Gatherer {
         self.gate.feed(bytes);
     }
 
-    pub fn finish(self, size: u64) -> Gathered {
+    pub fn finish(mut self, size: u64) -> Gathered {
         let (envelope, verdict) = self.gate.finish();
         let text = if size > self.limit as u64 {
             Err(Refusal::TooLarge { size: Size(size), limit: Size::of(self.limit) })
         } else if simdutf8::basic::from_utf8(&self.kept).is_err() {
             Err(Refusal::NotUtf8)
         } else {
-            verdict.map(|()| self.kept)
+            verdict.map(|()| std::mem::take(&mut self.kept))
         };
-        Gathered { size, envelope, text }
+        Gathered { size, envelope, text, refused_text: self.kept }
     }
 }
 

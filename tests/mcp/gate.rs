@@ -88,3 +88,60 @@ fn a_wrong_argument_is_named_and_an_unknown_one_is_noted() {
             .take();
     assert!(note.as_str().unwrap().contains("`pointr`"));
 }
+
+#[test]
+fn the_version_the_session_and_the_headers_are_checked_before_the_arguments() {
+    let folder = Workspace::new(&[]);
+    let web = Web::start(&folder, "--max-argument-depth 2");
+    for arguments in ["[]", r#"{"a":[[1]]}"#, r#"{"a":1e999}"#] {
+        let mut message = call(5, "check", json!("#"));
+        let text = |message: &Value| message.to_string().replace("\"#\"", arguments);
+        let mut session = web.session();
+        let refused = session.post(text(&message));
+        assert_eq!((refused.status, &refused.json()["error"]["code"]), (200, &json!(-32602)));
+        for (name, value, status) in [
+            ("MCP-Protocol-Version", "1999-01-01", 400),
+            ("Mcp-Session-Id", "ended", 404),
+            ("Mcp-Session-Id", "", 400),
+            ("Accept", "text/plain", 406),
+        ] {
+            let response = web.beside(&session).set(name, value).post(text(&message));
+            assert_eq!(response.status, status, "{name}: {value}, {arguments}");
+        }
+        for (version, name, expected) in [
+            ("2026-07-28", "check", (200, -32602)),
+            ("2026-07-28", "other", (400, -32020)),
+            ("2099-01-01", "check", (400, -32022)),
+        ] {
+            message["params"]["_meta"] = json!({
+                "io.modelcontextprotocol/protocolVersion": version,
+                "io.modelcontextprotocol/clientCapabilities": {},
+            });
+            let mut stateless = web.connect();
+            stateless.set("MCP-Protocol-Version", version).set("Mcp-Method", "tools/call");
+            let response = stateless.set("Mcp-Name", name).post(text(&message));
+            let code = response.json()["error"]["code"].as_i64().unwrap();
+            assert_eq!((response.status, code), expected, "{version} {name} {arguments}");
+        }
+    }
+}
+
+#[test]
+fn an_integer_may_be_written_with_a_fraction_or_an_exponent() {
+    let folder = Workspace::new(&[("a.json", "[1,2,3,4]")]);
+    let mut server = Piped::start(&folder, "");
+    let mut page = |offset: f64, limit: f64| {
+        server.tool("read", json!({"path": "a.json", "offset": offset, "limit": limit}))["value"]
+            .take()
+    };
+    assert_eq!([page(1.0, 2.0), page(-0.0, 1e30)], [json!([2, 3]), json!([1, 2, 3, 4])]);
+    let formatted = server.tool("format", json!({"path": "a.json", "indent": 3.0}));
+    assert!(formatted["text"].as_str().unwrap().starts_with("[\n   1"));
+    server.fails("read", json!({"path": "a.json", "limit": 2.5}), "`limit`");
+    server.fails("read", json!({"path": "a.json", "offset": -1.0}), "`offset`");
+
+    let ping = r#"{"jsonrpc":"2.0","id":2.0,"method":"ping"}"#;
+    let pong = json!({"jsonrpc": "2.0", "id": 2, "result": {}});
+    assert_eq!(server.ask(ping), pong);
+    assert_eq!(Web::start(&folder, "").session().ask(ping), pong);
+}

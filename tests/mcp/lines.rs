@@ -139,6 +139,10 @@ fn every_tool_is_read_only_and_its_results_match_its_schema() {
     for (tool, name) in tools.iter().zip(names) {
         let arguments = json!({"path": "a.json"});
         assert_eq!(tool["annotations"]["readOnlyHint"], true);
+        // Some clients reject the whole list for one type that is not a plain name.
+        let mut parameters = tool["inputSchema"]["properties"].as_object().unwrap().values();
+        assert!(parameters.all(|it| it["type"].is_string()), "{name}");
+        assert!(!tool.to_string().contains(r#""type":["#), "{name}");
         assert!(jsonschema::is_valid(&tool["inputSchema"], &arguments));
         assert!(!jsonschema::is_valid(&tool["outputSchema"], &json!({})));
         jsonschema::validate(&tool["outputSchema"], &server.tool(name, arguments)).unwrap();

@@ -49,15 +49,32 @@ fn a_request_needs_a_session_that_has_not_ended() {
 }
 
 #[test]
-fn sessions_are_capped_and_one_that_ends_makes_room() {
+fn at_the_cap_the_longest_idle_session_makes_room() {
     let folder = Workspace::new(&[]);
     let web = Web::start(&folder, "--max-sessions 2");
     let (mut first, mut second) = (web.session(), web.session());
-    assert_eq!(web.connect().post(initialize()).refusal(), "503 mcp_too_many_sessions");
     assert_eq!(first.post(ping()).status, 200);
-    second.line = "DELETE /mcp";
-    second.post("");
-    assert_eq!(web.session().post(ping()).status, 200);
+    assert_eq!(web.connect().set("Accept", "text/plain").post(initialize()).status, 406);
+    let mut third = web.session();
+    assert_eq!(
+        [&mut first, &mut second, &mut third].map(|it| it.post(ping()).status),
+        [200, 404, 200]
+    );
+    third.line = "DELETE /mcp";
+    third.post("");
+    assert_eq!([web.session().post(ping()).status, first.post(ping()).status], [200, 200]);
+}
+
+#[test]
+fn a_session_with_a_request_in_progress_does_not_make_room() {
+    let stall = Stall::new();
+    let web = Web::with_token(&mut stall.command("--max-sessions 1"));
+    let mut busy = web.session();
+    busy.send(stall.call(1));
+    stall.wait_until_held();
+    assert_eq!(web.connect().post(initialize()).refusal(), "503 mcp_too_many_sessions");
+    stall.release();
+    assert_eq!(busy.receive().json()["result"]["structuredContent"]["ok"], true);
 }
 
 #[test]
@@ -69,7 +86,7 @@ fn a_session_is_reaped_when_idle_but_never_during_a_request() {
     busy.send(stall.call(1));
     stall.wait_until_held();
     sleep(IDLE + IDLE / 4);
-    // Opening a session makes the reaper look at all of them.
+
     assert_eq!(web.connect().post(initialize()).status, 200);
     assert_eq!(idle.post(ping()).status, 404);
 

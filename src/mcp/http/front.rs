@@ -8,9 +8,11 @@ use http::request::Parts;
 use http::{Method, Request, StatusCode};
 use http_body_util::{BodyExt, Full};
 use hyper::body::{Body, Incoming};
-use rmcp::model::JsonRpcError;
+use rmcp::model::{ErrorCode, JsonRpcError};
 use rmcp::transport::common::http_header::HEADER_SESSION_ID;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
 use tokio::sync::Semaphore;
 
 use super::Access;
@@ -20,7 +22,7 @@ use crate::limits::Limits;
 use crate::limits::mcp::McpLimits;
 use crate::mcp::handler::Handler;
 use crate::mcp::{Server, link, semaphore};
-use crate::rpc::{Envelope, FrameError, Gate, Gathered, Gatherer, scrub};
+use crate::rpc::{Envelope, FrameError, Gate, Gathered, Gatherer, Refusal, scrub};
 use crate::text::clip;
 
 const PATH: &str = "/mcp";
@@ -72,6 +74,25 @@ async fn shortened(response: Response) -> Response {
     Response::from_parts(head, Full::from(body).boxed())
 }
 
+/// A `tools/call` request, with only the parameters that its headers are checked against.
+fn without_arguments(text: &str, envelope: &Envelope) -> Option<String> {
+    #[derive(Deserialize)]
+    struct Call {
+        params: Params,
+    }
+    #[derive(Deserialize, Serialize)]
+    struct Params {
+        #[serde(default)]
+        name: String,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        _meta: Option<Map<String, Value>>,
+    }
+    let id = link::request_id(envelope)?;
+    let method = envelope.method.as_deref().filter(|&method| method == "tools/call")?;
+    let Call { params } = serde_json::from_str(text).ok()?;
+    Some(json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params }).to_string())
+}
+
 impl Front {
     pub fn new(Server { handler, limits, own_limits }: Server, access: Access) -> Self {
         let mut config = StreamableHttpServerConfig::default()
@@ -88,7 +109,7 @@ impl Front {
 
     /// `own` is the address that the client connected to.
     pub async fn answer(&self, request: Request<Incoming>, own: IpAddr) -> Response {
-        let (mut head, body) = request.into_parts();
+        let (head, body) = request.into_parts();
         if let Err(rejection) = self.check_head(&head, own) {
             // A stranger's body is read only so far as an honest client's would go.
             let _ = read(body, self.limits.max_message_bytes as u64, |_, _| {}, &self.limits).await;
@@ -96,32 +117,66 @@ impl Front {
         }
         let session = head.headers.get(HEADER_SESSION_ID).and_then(|id| id.to_str().ok());
         let busy = session.and_then(|id| self.sessions.hold(id)).map(|(_, busy)| busy);
-        let (envelope, message) = self.message(body).await;
-        let admitted = message.and_then(|it| self.admit(&mut head, &envelope).map(|()| it));
-        match admitted {
-            Ok(message) => {
-                let is_ending = head.method == Method::DELETE;
-                let mut response =
-                    self.sdk.handle(Request::from_parts(head, Full::new(message.clone()))).await;
-                // The SDK's own word on a body that it cannot decode has no id, and quotes the input.
-                if !is_ending
-                    && response.status() == StatusCode::BAD_REQUEST
-                    && let Err(refusal) = link::decode(&message)
-                {
-                    return Rejection::Message(refusal).response(link::request_id(&envelope));
-                }
-                if response.status().is_client_error() {
-                    return shortened(response).await;
-                }
-                // The SDK says 202, which the official Python client reports as a failure.
-                if is_ending && response.status().is_success() {
-                    *response.status_mut() = StatusCode::OK;
-                }
-                // The session is in use until the last of the answer has gone.
-                response.map(|body| body.map_frame(move |frame| (frame, &busy).0).boxed())
+        let (size, Gathered { envelope, text, refused_text, .. }) = self.gather(body).await;
+        let response = match size.and(text.map_err(Rejection::Message)) {
+            Ok(text) => self.forward(head, text, &envelope).await,
+            Err(Rejection::Message(refusal)) => {
+                self.refuse(head, &scrub(refused_text), &envelope, refusal).await
             }
+            Err(rejection) => Err(rejection),
+        };
+        match response {
+            Ok(response) if response.status().is_client_error() => shortened(response).await,
+            // The session is in use until the last of the answer has gone.
+            Ok(response) => response.map(|it| it.map_frame(move |frame| (frame, &busy).0).boxed()),
             Err(rejection) => rejection.response(link::request_id(&envelope)),
         }
+    }
+
+    /// Hands a message that has passed the gate to the SDK.
+    async fn forward(
+        &self,
+        mut head: Parts,
+        text: Vec<u8>,
+        envelope: &Envelope,
+    ) -> Result<Response, Rejection> {
+        link::check_envelope(envelope).map_err(Rejection::Message)?;
+        let (text, plain_head) = (Bytes::from(link::normalize(text, envelope)), head.clone());
+        self.admit(&mut head, envelope)?;
+        let mut response =
+            self.sdk.handle(Request::from_parts(head, Full::new(text.clone()))).await;
+        if plain_head.method == Method::DELETE {
+            // The SDK says 202, which the official Python client reports as a failure.
+            if response.status().is_success() {
+                *response.status_mut() = StatusCode::OK;
+            }
+        } else if response.status() == StatusCode::BAD_REQUEST
+            && let Err(refusal) = link::decode(&text)
+        {
+            // The SDK's own error for a body that it cannot decode has no id, and quotes the input.
+            let text = String::from_utf8_lossy(&text);
+            return self.refuse(plain_head, &text, envelope, refusal).await;
+        }
+        Ok(response)
+    }
+
+    /// Refuses a message.
+    ///
+    /// Bad arguments are an ordinary answer to a call, since a client shows only those to its model.
+    /// But a wrong version, session or mirrored header must get its own status first. So the call goes
+    /// through the SDK's checks without its arguments, and the handler answers with `refusal`.
+    async fn refuse(
+        &self,
+        mut head: Parts,
+        text: &str,
+        envelope: &Envelope,
+        refusal: Refusal,
+    ) -> Result<Response, Rejection> {
+        let is_about_arguments = link::error_data(refusal).code == ErrorCode::INVALID_PARAMS;
+        let call = is_about_arguments.then(|| without_arguments(text, envelope)).flatten();
+        let call = call.ok_or(Rejection::Message(refusal))?;
+        head.extensions.insert(refusal);
+        Ok(self.sdk.handle(Request::from_parts(head, Full::new(Bytes::from(call)))).await)
     }
 
     fn check_head(&self, head: &Parts, own: IpAddr) -> Result<(), Rejection> {
@@ -151,21 +206,21 @@ impl Front {
     }
 
     /// Reads a body through the gate. One that is too large is not kept, but its id is found.
-    async fn message(&self, body: Incoming) -> (Envelope, Result<Bytes, Rejection>) {
+    async fn gather(&self, body: Incoming) -> (Result<u64, Rejection>, Gathered) {
         let (limits, limit) = (&*self.limits, self.limits.max_message_bytes);
         let mut gatherer = Gatherer::new(limit, Gate::for_mcp(limits));
         let take = |bytes: &[u8], size| gatherer.push(bytes, size);
         let size = read(body, limits.max_discard_bytes.max(limit as u64), take, limits).await;
-        let Gathered { envelope, text, .. } = gatherer.finish(*size.as_ref().unwrap_or(&0));
-        let text =
-            text.and_then(|text| link::check_envelope(&envelope).map(|()| scrub(text).into()));
-        (envelope, size.and_then(|_| text.map_err(Rejection::Message)))
+        let gathered = gatherer.finish(*size.as_ref().unwrap_or(&0));
+        (size, gathered)
     }
 
     fn admit(&self, head: &mut Parts, envelope: &Envelope) -> Result<(), Rejection> {
         let McpLimits { max_sessions, max_concurrent_calls, .. } = self.own_limits;
         match envelope.method.as_deref() {
-            Some("initialize") if !self.sessions.reap() => Err(Rejection::Sessions(max_sessions)),
+            Some("initialize") if !self.sessions.has_room() => {
+                Err(Rejection::Sessions(max_sessions))
+            }
             Some("tools/call") => {
                 let place = self.calls.clone().try_acquire_owned();
                 let place = place.map_err(|_| Rejection::Calls(max_concurrent_calls))?;

@@ -67,15 +67,11 @@ impl Rejection {
     }
 
     pub fn response(self, id: Option<RequestId>) -> Response {
-        let (mut status, code) = self.status_and_code();
+        let (status, code) = self.status_and_code();
         let error = match self {
             Self::Message(refusal) => link::error_data(refusal),
             _ => link::typed_error(code, self.to_string()),
         };
-        // A client shows bad parameters to its model only if they come as an ordinary answer.
-        if id.is_some() && error.code == rmcp::model::ErrorCode::INVALID_PARAMS {
-            status = 200;
-        }
         log::info!("a request is refused: {self}");
         let body = serde_json::to_vec(&ServerJsonRpcMessage::error(error, id)).unwrap_or_default();
         let mut response = Response::new(Full::from(body).boxed());

@@ -45,6 +45,13 @@ struct Session {
     last_use: LastUse,
 }
 
+impl Session {
+    /// When its last request ended, unless one is in progress.
+    fn idle_since(&self) -> Option<Instant> {
+        (Arc::strong_count(&self.last_use) == 1).then(|| *lock(&self.last_use))
+    }
+}
+
 pub struct Sessions {
     all: Mutex<HashMap<SessionId, Session>>,
     max_sessions: usize,
@@ -58,15 +65,18 @@ impl Sessions {
     }
 
     fn is_live(&self, session: &Session) -> bool {
-        Arc::strong_count(&session.last_use) > 1
-            || lock(&session.last_use).elapsed() <= self.max_idle
+        session.idle_since().is_none_or(|since| since.elapsed() <= self.max_idle)
     }
 
-    /// Ends the sessions that have been idle for too long. Returns whether there is room for another.
-    pub fn reap(&self) -> bool {
-        let mut all = lock(&self.all);
-        all.retain(|_, session| self.is_live(session));
-        all.len() < self.max_sessions
+    /// Ends the sessions that have been idle for too long.
+    pub fn reap(&self) {
+        lock(&self.all).retain(|_, session| self.is_live(session));
+    }
+
+    /// Whether another session can start, if need be in the place of an idle one.
+    pub fn has_room(&self) -> bool {
+        let all = lock(&self.all);
+        all.len() < self.max_sessions || all.values().any(|it| it.idle_since().is_some())
     }
 
     /// Starts to use a session, unless it has ended.
@@ -101,12 +111,15 @@ impl SessionManager for Sessions {
     type Transport = Far;
 
     async fn create_session(&self) -> Result<(SessionId, Far), SessionError> {
-        if !self.reap() {
-            return Err(SessionError::Full);
-        }
         let id = SessionId::from(random_token().map_err(|_| SessionError::NoRandomness)?);
-        let ((link, far), last_use) = (link::new(), Arc::new(Instant::now().into()));
-        lock(&self.all).insert(id.clone(), Session { link, last_use });
+        let mut all = lock(&self.all);
+        if all.len() >= self.max_sessions {
+            let idle = all.iter().filter_map(|(id, it)| Some((it.idle_since()?, id.clone())));
+            let (_, longest_idle) = idle.min().ok_or(SessionError::Full)?;
+            all.remove(&longest_idle);
+        }
+        let (link, far) = link::new();
+        all.insert(id.clone(), Session { link, last_use: Arc::new(Instant::now().into()) });
         Ok((id, far))
     }
 

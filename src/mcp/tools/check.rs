@@ -21,7 +21,7 @@ const USUAL_PROBLEMS: usize = 50;
 pub struct Check {
     #[serde(flatten)]
     source: Source,
-    /// A JSON Schema to use in the place of any that would be found: its path, its URL, or itself.
+    /// A JSON Schema to use in the place of any that would be found: its path, its URL, or its JSON text.
     schema: Option<GivenSchema>,
     /// How many diagnostics to pass over.
     offset: Option<usize>,

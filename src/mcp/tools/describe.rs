@@ -17,7 +17,7 @@ pub struct Describe {
     /// The JSON Pointer of the place, such as "/compilerOptions/target". It need not exist yet.
     /// Default: "", the whole document.
     pointer: Option<String>,
-    /// A JSON Schema to use in the place of any that would be found: its path, its URL, or itself.
+    /// A JSON Schema to use in the place of any that would be found: its path, its URL, or its JSON text.
     schema: Option<GivenSchema>,
     /// How many of the listed values and keys to pass over.
     offset: Option<usize>,

@@ -64,7 +64,8 @@ impl JsonSchema for GivenSchema {
     }
 
     fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
-        schemars::json_schema!({ "type": ["string", "object"] })
+        // Some clients reject every tool if a parameter has two types. An object is still accepted.
+        schemars::json_schema!({ "type": "string" })
     }
 }
 

@@ -84,7 +84,7 @@ impl Spec {
     }
 
     /// A call with these arguments. Those that the tool does not take are named in its reply.
-    pub fn prepare(&self, arguments: Object) -> Result<Job, Failed> {
+    pub fn prepare(&self, mut arguments: Object) -> Result<Job, Failed> {
         let taken = &self.input["properties"];
         let ignored =
             arguments.keys().filter(|&name| taken.get(name).is_none()).take(IGNORED_NAMED);
@@ -92,6 +92,14 @@ impl Spec {
         let remark = (!ignored.is_empty()).then(|| {
             format!("Ignored, since this tool takes no such argument: {}.", ignored.join(", "))
         });
+        // To JSON Schema, `2.0` and `2e3` are integers.
+        for (_, value) in arguments.iter_mut().filter(|(name, _)| taken[name]["type"] == "integer")
+        {
+            let float = value.as_f64().filter(|_| value.is_f64());
+            if let Some(whole) = float.filter(|&it| it.fract() == 0.0 && it >= 0.0) {
+                *value = (whole as usize).into();
+            }
+        }
         let arguments = Value::Object(arguments);
         (self.read)(&arguments, remark).map_err(|_| self.explain(&arguments))
     }
