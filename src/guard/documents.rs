@@ -22,6 +22,7 @@ use crate::store::sync::{self, DID_CHANGE, DID_CLOSE, DID_OPEN, DID_SAVE, Named,
 use crate::store::{Change, Loss, Store, Update};
 use crate::text::{Encoding, Uri};
 
+const PUBLISH_DIAGNOSTICS: &str = "textDocument/publishDiagnostics";
 const LONG_URI: &str = "lsp_uri_too_long";
 
 pub struct Documents {
@@ -40,6 +41,8 @@ struct State {
     encoding: Encoding,
     /// The request whose answer will name the encoding.
     initialize: Option<Id>,
+    /// Whether the server has published any diagnostics, which the editor keeps until they are replaced.
+    has_published: bool,
 }
 
 enum Sync {
@@ -61,7 +64,7 @@ impl Documents {
         let method = envelope.method.as_deref().unwrap_or_default();
         if envelope.has_long_uri {
             return Err(match envelope.request_id() {
-                Some(id) => Instead::answer(Some(id), &failed(LONG_URI, explain_long_uri())),
+                Some(id) => answer(id, method, &failed(LONG_URI, explain_long_uri())),
                 None => {
                     let back = Vec::from_iter(tell_of_long_uri(envelope, notes));
                     Instead { back, ..Instead::default() }
@@ -92,7 +95,7 @@ impl Documents {
         }
         match (envelope.uri.as_ref().and_then(|uri| state.error_for(uri)), envelope.request_id()) {
             (None, _) => Ok(()),
-            (Some(error), Some(id)) => Err(Instead::answer(Some(id), &error)),
+            (Some(error), Some(id)) => Err(answer(id, method, &error)),
             (Some(_), None) => Err(Instead::default()),
         }
     }
@@ -123,6 +126,14 @@ impl Documents {
     /// Judges a message of the server's.
     pub fn deliver(&self, envelope: &Envelope, body: &[u8]) -> Verdict {
         let mut state = lock(&self.state);
+        if envelope.method.as_deref() == Some(PUBLISH_DIAGNOSTICS) {
+            state.has_published = true;
+            // They would be for the text on disk, or for an older version.
+            let named = (!state.losses.is_empty()).then(|| shape::params::<Named>(body)).flatten();
+            if named.is_some_and(|named| state.losses.contains_key(&named.uri)) {
+                return Err(Instead::default());
+            }
+        }
         let Some(id) = &envelope.id else { return Ok(()) };
         if !envelope.is_call && state.initialize.take_if(|asked| asked == id).is_some() {
             state.encoding = chosen_encoding(body).unwrap_or(Encoding::Utf16);
@@ -151,7 +162,14 @@ impl Documents {
 impl State {
     fn new(limits: &Limits) -> Self {
         let (store, (losses, versions)) = (Store::new(limits), Default::default());
-        State { store, losses, versions, encoding: Encoding::Utf16, initialize: None }
+        State {
+            store,
+            losses,
+            versions,
+            encoding: Encoding::Utf16,
+            initialize: None,
+            has_published: false,
+        }
     }
 
     fn note_version(&mut self, envelope: &Envelope) {
@@ -163,6 +181,7 @@ impl State {
     }
 
     fn apply(&mut self, sync: Sync, notes: &Notes) -> Verdict {
+        let is_save = matches!(sync, Sync::Save(..));
         let was_withheld = |uri| self.losses.contains_key(uri);
         // The store is given no versions: the server applies what it is sent, in order or not.
         let (Named { uri, version }, must_open, update) = match sync {
@@ -202,6 +221,8 @@ impl State {
                 });
                 let params = HashMap::from([("textDocument", item)]);
                 instead.onward.extend(notification(DID_OPEN, params));
+                // Many servers run their slower checks only on a save.
+                instead.then_passes = is_save;
             }
             Update::Refused { cause, is_news: true } => {
                 self.withhold(&uri, cause.into(), &mut instead, notes);
@@ -221,6 +242,10 @@ impl State {
         }
         notes.warn(|| format!("{}: {uri} {}", loss.code, loss.why));
         out.back.extend(show_message(MessageType::WARNING, &explain(uri, &loss)));
+        if self.has_published {
+            let params = json!({ "uri": uri, "diagnostics": [] });
+            out.back.extend(notification(PUBLISH_DIAGNOSTICS, params));
+        }
         if self.losses.len() >= Store::MAX_REFUSED {
             for (forgotten, _) in self.losses.extract_if(|uri, _| !self.store.is_out_of_step(uri)) {
                 self.versions.remove(&forgotten);
@@ -234,6 +259,20 @@ impl State {
         let loss = self.losses.get(uri)?;
         Some(failed(loss.code, explain(uri, loss)))
     }
+}
+
+/// Answers a request on a document that the server does not have.
+///
+/// What an editor asks for by itself after every edit is empty. With an error there, the editor would
+/// report it each time, and go on showing the old result.
+fn answer(id: &Id, method: &str, error: &ResponseError) -> Instead {
+    let empty = match method.strip_prefix("textDocument/").unwrap_or_default() {
+        "diagnostic" => json!({ "kind": "full", "items": [] }),
+        "codeLens" | "documentColor" | "documentLink" | "foldingRange" | "inlayHint" => json!([]),
+        method if method.starts_with("semanticTokens/") => json!({ "data": [] }),
+        _ => return Instead::answer(Some(id), error),
+    };
+    Instead { back: Vec::from_iter(Outgoing::result(id, empty, usize::MAX)), ..Instead::default() }
 }
 
 fn failed(code: &str, message: String) -> ResponseError {

@@ -85,14 +85,15 @@ impl Link {
     pub fn carry(&self, side: Side, frame: &Frame) -> Result<bool, Error> {
         let verdict = self.relay.judge(side, frame).map_err(|fault| self.fault(side, fault))?;
         let put = |wire: &Wire| self.check(side.other(), self.sink(side.other()).put(wire));
-        let Err(Instead { onward, back, parts }) = verdict else {
+        let Err(Instead { onward, back, parts, then_passes }) = verdict else {
             frame.wire.iter().for_each(put);
             return Ok(true);
         };
         let protocol = self.options().protocol;
         onward.iter().for_each(|message| put(&Wire::new(protocol, &message.to_vec())));
+        frame.wire.iter().filter(|_| then_passes).for_each(put);
         back.into_iter().for_each(|message| self.sink(side).post(message));
-        parts.iter().try_fold(false, |_, part| self.carry(side, part))
+        parts.iter().try_fold(then_passes, |_, part| self.carry(side, part))
     }
 
     /// Answers with `error` those of the client's requests that still wait.

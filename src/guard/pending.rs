@@ -1,6 +1,5 @@
 //! The client's requests that await an answer, so that each can be given one at the end.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 
 use serde_json::json;
@@ -22,15 +21,6 @@ pub struct Pending {
 
 fn bytes_of(id: &Id) -> usize {
     if let Id::String(text) = id { text.len() } else { 0 }
-}
-
-/// An id as its answer may spell it, since most languages write `1.0` back as `1`.
-pub fn plain(id: &Id) -> Cow<'_, Id> {
-    let Id::Number(number) = id else { return Cow::Borrowed(id) };
-    match number.as_f64().filter(|&float| number.is_f64() && float == float as i64 as f64) {
-        Some(whole) => Cow::Owned(Id::Number((whole as i64).into())),
-        None => Cow::Borrowed(id),
-    }
 }
 
 impl Pending {
@@ -61,13 +51,13 @@ impl Pending {
             return Err(typed("guard_too_many_requests", message, json!({ "limit": limit })));
         }
         (self.arrivals, self.bytes) = (self.arrivals + 1, self.bytes + bytes_of(id));
-        self.ids.insert(plain(id).into_owned(), self.arrivals);
+        self.ids.insert(id.canonical().into_owned(), self.arrivals);
         Ok(())
     }
 
     /// Forgets a request. Returns whether it was awaiting an answer.
     pub fn remove(&mut self, id: &Id) -> bool {
-        self.ids.remove(&*plain(id)).inspect(|_| self.bytes -= bytes_of(id)).is_some()
+        self.ids.remove(&*id.canonical()).inspect(|_| self.bytes -= bytes_of(id)).is_some()
     }
 
     pub fn is_empty(&self) -> bool {

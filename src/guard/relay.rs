@@ -9,7 +9,7 @@ use serde_json::json;
 use super::documents::Documents;
 use super::framer::{Frame, Framer, Wire, gate};
 use super::notes::Notes;
-use super::pending::{Pending, plain};
+use super::pending::Pending;
 use super::{Error, Fault, Options, Protocol, Side, shape};
 use crate::limits::lock;
 use crate::rpc::{Envelope, Id, Outgoing, Refusal, ResponseError};
@@ -25,6 +25,8 @@ pub struct Instead {
     pub back: Vec<Outgoing>,
     /// The parts of a line that ran together, each to be judged by itself.
     pub parts: Vec<Frame>,
+    /// Whether the message itself still passes, after those in `onward`.
+    pub then_passes: bool,
 }
 
 impl Instead {
@@ -75,7 +77,7 @@ impl Relay {
             return if is_strict { Err(Fault::BlankLine) } else { Ok(Err(Instead::default())) };
         }
         if is_strict {
-            shape::check_strictly(body).map_err(Fault::Invalid)?;
+            shape::check_strictly(self.options.protocol, body).map_err(Fault::Invalid)?;
         } else if is_mcp && let Err(refusal) = shape::check(body, envelope) {
             return Ok(self.judge_misfit(side, envelope, body, refusal));
         }
@@ -224,7 +226,7 @@ pub fn cancelled_id(body: &[u8]) -> Option<Id> {
     struct Cancelled {
         request_id: Id,
     }
-    shape::params::<Cancelled>(body).map(|it| plain(&it.request_id).into_owned())
+    shape::params::<Cancelled>(body).map(|it| it.request_id.canonical().into_owned())
 }
 
 /// A notification of the guard's own. Its size follows that of something that passed a limit.

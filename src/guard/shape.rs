@@ -6,7 +6,7 @@ use serde::de::{SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-use crate::rpc::{Envelope, Gate, Refusal, Version};
+use crate::rpc::{Envelope, Gate, Protocol, Refusal, Version};
 
 /// Stray output is short. A longer line is judged by its outline, as parsing it would halve the speed.
 const PARSED_BYTES: usize = 256 * 1024;
@@ -73,29 +73,34 @@ pub fn after_junk(line: &[u8]) -> Option<[&[u8]; 2]> {
     (!is_set_off || trails_off).then_some([junk, message])
 }
 
-/// Checks that a message is all that JSON-RPC 2.0 asks of a request, a notification or a response.
-pub fn check_strictly(body: &[u8]) -> Result<(), Refusal> {
+/// Checks that a message is all that JSON-RPC 2.0 and `protocol` ask of a request, a notification or
+/// a response.
+pub fn check_strictly(protocol: Protocol, body: &[u8]) -> Result<(), Refusal> {
     #[derive(Deserialize)]
     struct Failure<'a> {
-        #[allow(dead_code, reason = "decoding it is the check")]
-        code: i64,
         #[serde(borrow)]
+        code: &'a RawValue,
         message: &'a RawValue,
     }
+    let is_mcp = protocol == Protocol::Mcp;
     let starts = |raw: &RawValue, with: &str| raw.get().starts_with(|c| with.contains(c));
-    let is_id = |id| starts(id, "\"-0123456789");
+    let is_integer = |raw: &RawValue| raw.get().parse::<f64>().is_ok_and(|it| it.fract() == 0.0);
+    let is_id = |id| starts(id, "\"") || is_integer(id);
     let is_failure = |error: &RawValue| {
         let failure = serde_json::from_str::<Failure<'_>>(error.get());
-        starts(error, "{") && failure.is_ok_and(|failure| starts(failure.message, "\""))
+        starts(error, "{")
+            && failure.is_ok_and(|it| is_integer(it.code) && starts(it.message, "\""))
     };
     let Members { id, method, params, result, error, .. } = members(body)?;
     let is_valid = match (method, result, error) {
         (Some(method), None, None) => {
-            starts(method, "\"") && id.is_none_or(is_id) && params.is_none_or(|p| starts(p, "{["))
+            let is_params = |params| starts(params, if is_mcp { "{" } else { "{[" });
+            starts(method, "\"") && id.is_none_or(is_id) && params.is_none_or(is_params)
         }
-        (None, Some(_), None) => id.is_some_and(is_id),
+        (None, Some(result), None) => id.is_some_and(is_id) && (!is_mcp || starts(result, "{")),
+        // Only MCP lets an error leave out an id that could not be read.
         (None, None, Some(error)) => {
-            is_failure(error) && id.is_none_or(|id| is_id(id) || id.get() == "null")
+            is_failure(error) && id.map_or(is_mcp, |id| is_id(id) || id.get() == "null")
         }
         _ => false,
     };
@@ -163,10 +168,31 @@ pub fn envelopes(body: &[u8]) -> Vec<Envelope> {
 mod tests {
     use super::*;
 
+    fn check_in(protocol: Protocol, members: &str) -> Result<(), Refusal> {
+        check_strictly(protocol, format!(r#"{{"jsonrpc":"2.0",{members}}}"#).as_bytes())
+    }
+
+    #[test]
+    fn each_protocol_adds_its_own_rules() {
+        for (members, in_lsp, in_mcp) in [
+            (r#""id":1,"result":3"#, true, false),
+            (r#""id":1,"result":null"#, true, false),
+            (r#""id":1,"result":[]"#, true, false),
+            (r#""method":"m","params":[1]"#, true, false),
+            (r#""id":1.5,"result":{}"#, false, false),
+            (r#""id":1.5,"method":"m""#, false, false),
+            (r#""id":1.5,"error":{"code":1,"message":""}"#, false, false),
+            (r#""id":2.0,"error":{"code":-1e2,"message":""}"#, true, true),
+            (r#""error":{"code":1,"message":""}"#, false, true),
+        ] {
+            let is_valid = |protocol| check_in(protocol, members).is_ok();
+            assert_eq!([Protocol::Lsp, Protocol::Mcp].map(is_valid), [in_lsp, in_mcp], "{members}");
+        }
+    }
+
     #[test]
     fn strict_messages_are_what_the_specification_says() {
-        let check =
-            |members: &str| check_strictly(format!(r#"{{"jsonrpc":"2.0",{members}}}"#).as_bytes());
+        let check = |members: &str| check_in(Protocol::Lsp, members);
         for valid in [
             r#""method":"m""#,
             r#""id":"a","method":"m","params":[]"#,

@@ -291,7 +291,7 @@ fn arguments_are_mirrored_and_tools_that_mirror_wrongly_are_left_out() {
 }
 
 #[test]
-fn after_a_header_mismatch_the_next_call_has_the_tool_s_headers() {
+fn after_a_header_mismatch_the_call_is_repeated_once_with_the_tool_s_headers() {
     let (guard, server) = Server::bridged(&[]);
     let call = |id| stateless(id, "tools/call", json!({"name": "t", "arguments": {"a": "b"}}));
     let refusal =
@@ -311,6 +311,9 @@ fn after_a_header_mismatch_the_next_call_has_the_tool_s_headers() {
         let id = asked.body["id"].clone();
         asked.json(reply(id, page));
     }
+    let again = server.next();
+    assert_eq!((again.header("mcp-param-a"), &again.body), (Some("b"), &call(1)));
+    again.begin(400, &[JSON]).write(refusal.to_string());
     guard.client.gets(refusal);
     guard.client.send(call(2));
     assert_eq!(server.next().header("mcp-param-a"), Some("b"));

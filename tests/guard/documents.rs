@@ -108,8 +108,10 @@ fn whole_text_that_fits_opens_it_again() {
     assert_eq!(editor.server.next(), open(A, 2, "é\"\n"));
     editor.refuses(replace(A, 0, 0, "12345"), Some(close(A)));
     let saved = json!({"textDocument": {"uri": A}, "text": "saved"});
-    editor.guard.client.send(notification("textDocument/didSave", saved));
+    let save = notification("textDocument/didSave", saved);
+    editor.guard.client.send(&save);
     assert_eq!(editor.server.next(), open(A, 2, "saved"));
+    editor.server.gets(save);
     editor.passes(close(A));
     editor.finish();
 }
@@ -193,5 +195,35 @@ fn a_uri_that_is_too_long_costs_only_its_own_document() {
     }
     editor.fails_requests_on(&long, "lsp_uri_too_long");
     editor.passes(replace(A, 0, 0, "a"));
+    editor.finish();
+}
+
+#[test]
+fn a_withheld_document_shows_nothing_old() {
+    let editor = Editor::limited(&["--max-document-bytes", "1"]);
+    let client = &editor.guard.client;
+    let publish = |uri, diagnostics| {
+        let params = json!({"uri": uri, "diagnostics": diagnostics});
+        notification("textDocument/publishDiagnostics", params)
+    };
+    editor.passes(open(A, 1, "1"));
+    editor.server.send(publish(A, json!([{"message": "old"}])));
+    client.next();
+    editor.refuses(replace(A, 0, 0, "2"), Some(close(A)));
+    assert_eq!(client.next(), publish(A, json!([])));
+    editor.server.send(publish(A, json!([{"message": "late"}])));
+    editor.server.send(publish(B, json!([])));
+    client.gets(publish(B, json!([])));
+
+    for uri in [A, &"x".repeat(17_000)] {
+        for (method, empty) in [
+            ("diagnostic", json!({"kind": "full", "items": []})),
+            ("documentColor", json!([])),
+            ("semanticTokens/full/delta", json!({"data": []})),
+        ] {
+            client.send(request(2, &format!("textDocument/{method}"), about(uri)));
+            assert_eq!(client.next(), reply(2, empty));
+        }
+    }
     editor.finish();
 }

@@ -97,13 +97,14 @@ fn a_request_s_stream_is_taken_up_without_repeating_the_request() {
     for is_answered in [true, false] {
         guard.client.send(ping(1));
         next_in(&server, "s1").begin(200, &[EVENTS]).write("id: e1\nretry: 1\ndata:\n\n");
-        for _ in 0..if is_answered { 1 } else { 3 } {
-            let rest = next_in(&server, "s1").begin(200, &[EVENTS]);
+        for poll in 0..if is_answered { 10 } else { 3 } {
+            let status = if is_answered && poll != 4 { 200 } else { 503 };
+            let rest = next_in(&server, "s1").begin(status, &[EVENTS]);
             assert_eq!(
                 (rest.line.as_str(), rest.header("last-event-id")),
                 ("GET /mcp", Some("e1"))
             );
-            rest.event(if is_answered { reply(1, json!({})).to_string() } else { String::new() });
+            rest.event(if poll == 9 { reply(1, json!({})).to_string() } else { String::new() });
         }
         if is_answered {
             guard.client.gets(reply(1, json!({})))
@@ -126,11 +127,9 @@ fn a_cancellation_is_forwarded_and_frees_its_request_s_connection() {
 }
 
 #[test]
-fn an_ended_session_fails_one_request_and_the_next_starts_another() {
-    let (guard, server, old_stream) = start(&[], &[ping(1)]);
+fn a_request_that_finds_its_session_ended_is_sent_in_the_next() {
+    let (guard, server, old_stream) = start(&[], &[ping(2)]);
     next_in(&server, "s1").begin(404, &[]);
-    guard.client.gets_error(1, "guard_session_ended");
-    guard.client.send(ping(2));
     let _listening = shake_hands(&server, "s2");
     old_stream.sees_hang_up();
     let asked = next_in(&server, "s2");
@@ -141,10 +140,56 @@ fn an_ended_session_fails_one_request_and_the_next_starts_another() {
 }
 
 #[test]
+fn a_request_is_sent_twice_at_most_and_not_again_once_it_was_accepted() {
+    let (guard, server, _listening) = start(&[], &[ping(1)]);
+    next_in(&server, "s1").begin(404, &[]);
+    let _listening = shake_hands(&server, "s2");
+    next_in(&server, "s2").begin(404, &[]);
+    guard.client.gets_error(1, "guard_session_ended");
+
+    guard.client.send(ping(2));
+    let _listening = shake_hands(&server, "s3");
+    next_in(&server, "s3").begin(200, &[EVENTS]).write("id: e1\nretry: 1\ndata:\n\n");
+    assert_eq!(next_in(&server, "s3").begin(404, &[]).line, "GET /mcp");
+    guard.client.gets_error(2, "guard_session_ended");
+    server.finish(guard);
+}
+
+#[test]
+fn a_client_that_only_listens_gets_a_new_session() {
+    let (guard, server, listening) = start(&[], &[]);
+    listening.begin(200, &[EVENTS]).write("retry: 1\nid: e1\n\n");
+    next_in(&server, "s1").begin(404, &[]);
+    assert_eq!(server.next().begin(503, &[]).body["method"], "initialize");
+    // This session ends before its stream has ever worked.
+    shake_hands(&server, "s2").begin(404, &[]);
+    assert_eq!(next_in(&server, "s2").begin(404, &[]).body["method"], "ping");
+    let stream = shake_hands(&server, "s3").begin(200, &[EVENTS]);
+    assert_eq!(stream.header("last-event-id"), None);
+    stream.event(notification("changed", json!({})));
+    guard.client.gets(notification("changed", json!({})));
+    end(guard, &server, "s3");
+}
+
+#[test]
+fn a_server_with_no_route_for_get_keeps_its_session() {
+    let (guard, server, listening) = start(&[], &[]);
+    listening.begin(404, &[]);
+    let probe = next_in(&server, "s1");
+    let answer = reply(probe.body["id"].clone(), json!({}));
+    probe.json(answer);
+    guard.client.send(ping(1));
+    next_in(&server, "s1").json(reply(1, json!({})));
+    guard.client.gets(reply(1, json!({})));
+    end(guard, &server, "s1");
+}
+
+#[test]
 fn nothing_is_sent_without_a_session_once_it_has_ended() {
     let (guard, server, _listening) = start(&[], &[ping(1)]);
     next_in(&server, "s1").begin(404, &[]);
-    guard.client.gets_error(1, "guard_session_ended");
+    assert_eq!(server.next().begin(503, &[]).body["method"], "initialize");
+    guard.client.gets_error(1, "guard_http_status");
     guard.client.send(notification("moot", Value::Null));
     guard.client.send(ping(2));
     let (asked, error) = (server.next(), json!({"code": 1, "message": "busy"}));
@@ -161,10 +206,8 @@ fn nothing_is_sent_without_a_session_once_it_has_ended() {
 
 /// Ends the first session, and has the client bring about the second. Gives that one's own stream.
 fn renew(guard: &Guard, server: &Server) -> Asked {
-    guard.client.send(ping("last"));
-    next_in(server, "s1").begin(404, &[]);
-    guard.client.gets_error("last", "guard_session_ended");
     guard.client.send(ping("first"));
+    next_in(server, "s1").begin(404, &[]);
     let listening = shake_hands(server, "s2");
     next_in(server, "s2").json(reply("first", json!({})));
     guard.client.gets(reply("first", json!({})));
@@ -228,13 +271,11 @@ fn a_stream_is_not_taken_up_in_another_session() {
 fn a_new_session_at_another_version_is_given_back() {
     let (guard, server, _listening) = start(&[], &[ping(1)]);
     next_in(&server, "s1").begin(404, &[]);
-    guard.client.gets_error(1, "guard_session_ended");
-    guard.client.send(ping(2));
     let asked = server.next();
     let answer = reply(asked.body["id"].clone(), json!({"protocolVersion": "2025-03-26"}));
     asked.begin(200, &[JSON, "Mcp-Session-Id: s2"]).write(answer.to_string());
     assert_eq!(server.next().begin(200, &[]).line, "DELETE /mcp");
-    let error = guard.client.gets_error(2, "guard_session_ended");
+    let error = guard.client.gets_error(1, "guard_session_ended");
     assert!(error["message"].as_str().unwrap().contains("protocol version"));
     server.finish(guard);
 }

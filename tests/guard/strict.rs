@@ -48,13 +48,16 @@ fn one_byte_over_is_terminal_before_the_line_ends() {
 
 #[test]
 fn each_fault_is_terminal_and_nothing_behind_it_passes() {
-    let faults: [(Protocol, &[u8], &str); 8] = [
+    let faults: [(Protocol, &[u8], &str); 11] = [
         (Mcp, b"", "mcp_blank_line"),
         (Mcp, b" \r", "mcp_blank_line"),
         (Mcp, b"banner", "mcp_invalid_json"),
         (Mcp, b"{\"jsonrpc\":\"2.0\",\"method\":\"\xFF\"}", "mcp_invalid_utf8"),
         (Mcp, br#"{"jsonrpc":"1.0","id":2,"result":{}}"#, "mcp_invalid_request"),
         (Mcp, br#"{"jsonrpc":"2.0","id":2}"#, "mcp_invalid_request"),
+        (Mcp, br#"{"jsonrpc":"2.0","id":2,"result":3}"#, "mcp_invalid_request"),
+        (Mcp, br#"{"jsonrpc":"2.0","method":"m","params":[1]}"#, "mcp_invalid_request"),
+        (Mcp, br#"{"jsonrpc":"2.0","id":1.5,"method":"m"}"#, "mcp_invalid_request"),
         (Lsp, b"{", "lsp_invalid_json"),
         (Lsp, b"\"\xFF\"", "lsp_invalid_utf8"),
     ];

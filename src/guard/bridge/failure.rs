@@ -28,6 +28,8 @@ pub enum Failure {
     NoAnswer,
     #[error("The server has ended the session. The next request starts a new one.")]
     SessionEnded,
+    #[error("The server refused the request's headers.")]
+    HeaderMismatch,
     #[error("The server has ended the session and refused a new one. The next request asks again.")]
     NotRenewed,
     #[error(
@@ -87,7 +89,7 @@ impl From<ureq::Error> for Failure {
 impl Failure {
     pub fn code(&self) -> String {
         Protocol::Mcp.code(match *self {
-            Failure::Status(_) => "guard_http_status",
+            Failure::Status(_) | Failure::HeaderMismatch => "guard_http_status",
             Failure::Redirect => "guard_http_redirect",
             Failure::Unreachable(_) => "guard_http_unreachable",
             Failure::Connection(_) => "guard_http_failed",
@@ -99,6 +101,16 @@ impl Failure {
             Failure::TooLarge(limit) => Refusal::TooLarge { size: limit, limit }.code(),
             Failure::Invalid(refusal) => refusal.code(),
         })
+    }
+
+    /// Whether the same request may well work later.
+    pub fn is_transient(&self) -> bool {
+        match self {
+            Failure::Status(status) => {
+                status.is_server_error() || matches!(status.as_u16(), 408 | 409 | 429)
+            }
+            _ => matches!(self, Failure::Unreachable(_) | Failure::Connection(_)),
+        }
     }
 
     /// What may be logged of it. The reason why a connection failed can quote the server.

@@ -9,7 +9,6 @@ use serde_json::value::RawValue;
 use ureq::http::{HeaderMap, HeaderName, HeaderValue};
 
 use super::tools::Tools;
-use crate::guard::pending::plain;
 use crate::guard::shape;
 use crate::rpc::{Envelope, Id};
 
@@ -45,7 +44,7 @@ impl Message {
         let ids = envelopes
             .iter()
             .filter_map(Envelope::request_id)
-            .map(|id| plain(id).into_owned())
+            .map(|id| id.canonical().into_owned())
             .collect();
         let method = <[_; 1]>::try_from(envelopes).ok().and_then(|[envelope]| envelope.method);
         let meta = shape::params::<Params<'_>>(&body).and_then(|params| params.meta);

@@ -59,6 +59,10 @@ impl Session {
         Ok(both.into_iter().filter_map(|(name, value)| Some((name, value.clone()?))).collect())
     }
 
+    pub fn has_id(&self) -> bool {
+        lock(&self.state).id.is_some()
+    }
+
     pub fn is_agreed(&self) -> bool {
         lock(&self.state).agreed.is_some()
     }

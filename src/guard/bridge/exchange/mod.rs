@@ -19,7 +19,7 @@ use crate::rpc::Id;
 
 const EVENTS: &str = "text/event-stream";
 
-/// The tries in a row at taking up a request's stream that may bring nothing new.
+/// The tries in a row at resuming a request's stream that may fail. An empty stream is no failure.
 const MAX_RESUMPTIONS: u32 = 3;
 /// The wait before a stream is taken up: the least, the usual, and the most that failures make it.
 const DELAYS: [Duration; 3] =
@@ -37,6 +37,12 @@ pub struct Exchange<'a> {
     own_answer: Option<Vec<u8>>,
     /// Whether the reply has the status of an error.
     is_refused: bool,
+    /// Whether the message is being sent for the second and last time.
+    is_retry: bool,
+    /// Whether the server has accepted the message, and so may have run it.
+    is_accepted: bool,
+    /// How many streams the server has opened in answer to a GET.
+    streams: u64,
     resumption: Resumption,
 }
 
@@ -52,21 +58,38 @@ impl<'a> Exchange<'a> {
             time_limit: None,
             own_answer: None,
             is_refused: false,
+            is_retry: false,
+            is_accepted: false,
+            streams: 0,
             resumption,
         }
     }
 
-    /// Sends a message of the client's, once, and sees that every request in it is answered.
+    /// Sends a message of the client's, and sees that every request in it is answered.
+    ///
+    /// A request is sent a second time only if the server has said that it did not run the first.
     pub fn relay(mut self, message: &'a Message) {
-        let needs_session =
-            message.version.is_none() && !message.ids.is_empty() && !message.is(INITIALIZE);
-        self.awaited.clone_from(&message.ids);
-        let renewed = if needs_session { self.bridge.renew_session(self.call) } else { Ok(()) };
-        let failure = renewed.and_then(|()| self.post(message)).err();
-        let Some(failure) = failure.filter(|_| !self.call.is_stopped()) else { return };
+        let mut sent = self.post_in_session(message);
+        let has_not_run = matches!(sent, Err(Failure::SessionEnded | Failure::HeaderMismatch))
+            && !self.is_accepted
+            && !message.ids.is_empty();
+        if has_not_run && !self.call.is_stopped() {
+            self = Exchange { is_retry: true, ..Exchange::new(self.bridge, self.call) };
+            sent = self.post_in_session(message);
+        }
+        let Some(failure) = sent.err().filter(|_| !self.call.is_stopped()) else { return };
         let link = &self.bridge.link;
         link.relay.notes.warn(|| failure.note());
         link.fail(&self.awaited, message.is_batch(), &(&failure).into());
+    }
+
+    /// Posts a message, after starting a new session if it needs one.
+    fn post_in_session(&mut self, message: &'a Message) -> Result<(), Failure> {
+        self.awaited.clone_from(&message.ids);
+        if message.version.is_none() && !message.ids.is_empty() && !message.is(INITIALIZE) {
+            self.bridge.renew_session(self.call)?;
+        }
+        self.post(message)
     }
 
     /// Makes a request of the bridge's own, and gives the answer if that comes in `time`.
@@ -93,6 +116,7 @@ impl<'a> Exchange<'a> {
             self.send(Method::POST, headers, restored.as_deref().unwrap_or(&message.body))?;
         let status = response.status();
         self.is_refused = !status.is_success();
+        self.is_accepted = !self.is_refused;
         if message.is(INITIALIZE) && !self.is_refused {
             self.session =
                 Some(session.begin(message, response.headers().get(SESSION_ID).cloned()));
@@ -116,6 +140,7 @@ impl<'a> Exchange<'a> {
             Ok(()) | Err(Failure::Connection(_))
                 if message.version.is_none() && self.resumption.last_id.is_some() =>
             {
+                self.is_accepted = true;
                 self.resume()
             }
             Ok(()) | Err(Failure::Invalid(_)) if self.is_refused => Err(Failure::Status(status)),
@@ -134,7 +159,9 @@ impl<'a> Exchange<'a> {
         body: impl ureq::AsSendBody + Copy,
     ) -> Result<Response<Body>, Failure> {
         let Bridge { link, endpoint, session, .. } = &**self.bridge;
-        let session_id = headers.get(SESSION_ID).cloned().filter(|_| self.message.is_some());
+        // Some servers answer 404 to any GET, so it ends a session only once a stream has worked.
+        let is_route_known = self.message.is_some() || self.streams > 0;
+        let session_id = headers.get(SESSION_ID).cloned().filter(|_| is_route_known);
         // A request takes as long as its client will wait, but nobody would cancel a notification.
         let limit = link.options().guard.connect_timeout;
         let is_notice = self.message.is_some_and(|message| message.ids.is_empty());
@@ -148,42 +175,65 @@ impl<'a> Exchange<'a> {
         Ok(response)
     }
 
-    /// Asks for the rest of a request's stream. That does not repeat the request.
+    /// Polls for the rest of a request's stream, for as long as the client waits for its answer.
     fn resume(&mut self) -> Result<(), Failure> {
-        let mut tries = 0;
+        let mut failures = 0;
         while !self.awaited.is_empty() {
-            let before = self.resumption.last_id.clone();
-            if before.is_none() || tries == MAX_RESUMPTIONS || !self.pause(0) {
+            let can_resume = self.resumption.last_id.is_some() && failures < MAX_RESUMPTIONS;
+            if !can_resume || !self.pause(failures) {
                 return Err(Failure::NoAnswer);
             }
+            let streams = self.streams;
             match self.get() {
-                Ok(()) | Err(Failure::Unreachable(_) | Failure::Connection(_)) => {}
-                Err(_) if self.awaited.is_empty() => {}
-                Err(Failure::Status(_)) => return Err(Failure::NoAnswer),
-                Err(failure) => return Err(failure),
+                Err(failure) if !failure.is_transient() && !self.awaited.is_empty() => {
+                    let is_status = matches!(failure, Failure::Status(_));
+                    return Err(if is_status { Failure::NoAnswer } else { failure });
+                }
+                _ => failures = if self.streams == streams { failures + 1 } else { 0 },
             }
-            tries = if self.resumption.last_id == before { tries + 1 } else { 0 };
         }
         Ok(())
     }
 
-    /// Reads the server's own stream, and takes it up again whenever it ends.
+    /// Reads the server's own stream, and opens it again whenever it ends.
     pub fn listen(mut self) {
         let mut failures = 0;
         loop {
             failures = match self.get() {
                 Ok(()) => 0,
-                Err(Failure::Status(status))
-                    if !status.is_server_error() && ![409, 429].contains(&status.as_u16()) =>
+                Err(Failure::SessionEnded) => return self.renew_session(0),
+                Err(Failure::Status(StatusCode::NOT_FOUND)) if self.ping_finds_no_session() => {
+                    // Without a pause, a server that ends every session at once would be flooded.
+                    return self.renew_session(1);
+                }
+                Err(failure @ (Failure::Status(_) | Failure::Redirect))
+                    if !failure.is_transient() =>
                 {
                     return;
                 }
-                Err(Failure::Redirect | Failure::SessionEnded) => return,
                 Err(_) => failures + 1,
             };
             if !self.pause(failures) {
                 return;
             }
+        }
+    }
+
+    /// Tells a session that has ended from a server that has no route for GET.
+    fn ping_finds_no_session(&self) -> bool {
+        let ping = Message::own(Some("plimsoll-ping"), "ping", None::<()>);
+        let time = self.bridge.link.options().guard.connect_timeout;
+        self.bridge.session.has_id()
+            && Exchange::new(self.bridge, self.call).ask(&ping, time) == Err(Failure::SessionEnded)
+    }
+
+    /// Starts a new session, which has a listener of its own, so that a client that only listens goes
+    /// on hearing from the server. The first try is at once if `tries` is zero.
+    fn renew_session(&self, mut tries: u32) {
+        while (tries == 0 || self.pause(tries - 1))
+            && self.bridge.renew_session(self.call).is_err_and(|it| it != Failure::OtherVersion)
+        {
+            tries = tries.saturating_add(1);
         }
     }
 
@@ -200,6 +250,7 @@ impl<'a> Exchange<'a> {
         }
         match self.send(Method::GET, headers, ())? {
             response if has_events(&response) && response.status().is_success() => {
+                self.streams += 1;
                 self.read_events(response)
             }
             response => Err(Failure::Status(response.status())),

@@ -17,7 +17,6 @@ use crate::guard::bridge::mirror::{Members, Message, TOOLS_CALL};
 use crate::guard::bridge::session::INITIALIZE;
 use crate::guard::bridge::sse::{EventParser, Step};
 use crate::guard::framer::{Frame, Framer, Wire, flatten};
-use crate::guard::pending::plain;
 use crate::guard::{Protocol, Side, shape};
 use crate::limits::Size;
 use crate::rpc::{Envelope, Gate, Gathered, Id, LineFramer, Refusal};
@@ -115,11 +114,14 @@ impl Exchange<'_> {
         }
         // An error's body is often a gateway's, and only looks like a message.
         if self.is_refused {
-            shape::check_strictly(body).map_err(Failure::Invalid)?;
+            shape::check_strictly(Protocol::Mcp, body).map_err(Failure::Invalid)?;
+        }
+        if self.awaits(&frame.envelope) && self.relists_tools(body) {
+            return Err(Failure::HeaderMismatch);
         }
         let count = self.awaited.len();
         let answers = |id: &Id| {
-            envelopes.iter().filter_map(Envelope::answered_id).any(|it| *plain(it) == *id)
+            envelopes.iter().filter_map(Envelope::answered_id).any(|it| *it.canonical() == *id)
         };
         self.awaited.retain(|id| !answers(id));
         let is_answer = self.awaited.len() < count;
@@ -142,7 +144,7 @@ impl Exchange<'_> {
     }
 
     fn awaits(&self, envelope: &Envelope) -> bool {
-        envelope.answered_id().is_some_and(|id| self.awaited.contains(&plain(id)))
+        envelope.answered_id().is_some_and(|id| self.awaited.contains(&id.canonical()))
     }
 
     fn pass_on(&self, frame: &Frame) {
@@ -157,20 +159,29 @@ impl Exchange<'_> {
         match (message.method.as_deref()?, &message.version) {
             (INITIALIZE, _) => session.agree(answer, self.own_answer.is_some()),
             (TOOLS_LIST, Some(_)) => return tools.learn(answer, &link.relay.notes),
-            (TOOLS_CALL, Some(_)) if error_code(answer) == Some(HEADER_MISMATCH) => {
-                self.list_tools(message)
-            }
             _ => {}
         }
         None
     }
 
-    /// Fetches the tools' definitions, which a stdio client has no reason to, so that its next try works.
-    fn list_tools(&self, refused: &Message) {
+    /// Fetches the tools again if `answer` says that a call's headers were wrong.
+    ///
+    /// Returns whether the call is to be repeated. Only an HTTP error proves that it did not run.
+    fn relists_tools(&self, answer: &[u8]) -> bool {
+        let call = self.message.filter(|it| it.is(TOOLS_CALL) && it.version.is_some());
+        !self.is_retry
+            && call.is_some_and(|it| {
+                error_code(answer) == Some(HEADER_MISMATCH) && self.list_tools(it)
+            })
+            && self.is_refused
+    }
+
+    /// Fetches the tools' definitions, which a stdio client has no reason to. Returns whether it could.
+    fn list_tools(&self, refused: &Message) -> bool {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Page {
-            next_cursor: String,
+            next_cursor: Option<String>,
         }
         #[derive(Serialize)]
         struct Params {
@@ -183,12 +194,16 @@ impl Exchange<'_> {
         params._meta.remove("progressToken");
         let (start, time) = (Instant::now(), self.bridge.link.options().guard.connect_timeout);
         for _ in 0..MAX_TOOL_PAGES {
-            let Some(left) = time.checked_sub(start.elapsed()) else { return };
+            let Some(left) = time.checked_sub(start.elapsed()) else { return false };
             let list = Message::own(Some("plimsoll-tools"), TOOLS_LIST, Some(&params));
             let answer = Exchange::new(self.bridge, self.call).ask(&list, left).unwrap_or_default();
-            let Some(Page { next_cursor }) = shape::result(&answer) else { return };
-            params.cursor = Some(next_cursor);
+            let Some(Page { next_cursor }) = shape::result(&answer) else { return false };
+            params.cursor = next_cursor;
+            if params.cursor.is_none() {
+                break;
+            }
         }
+        true
     }
 }
 
@@ -215,7 +230,7 @@ struct Failed<T> {
 fn name_error(body: &[u8], id: &Id) -> Option<Vec<u8>> {
     let Failed::<&RawValue> { error } = serde_json::from_slice(body).ok()?;
     let named = format!(r#"{{"jsonrpc":"2.0","id":{},"error":{error}}}"#, json!(id)).into_bytes();
-    shape::check_strictly(&named).is_ok().then_some(named)
+    shape::check_strictly(Protocol::Mcp, &named).is_ok().then_some(named)
 }
 
 fn error_code(answer: &[u8]) -> Option<i64> {
