@@ -146,3 +146,20 @@ fn vs_code_s_setting_keeps_lines() {
     let folder = Workspace::new(&[("settings", r#"{"json.format.keepLines": true}"#)]);
     assert_eq!(pipe(&folder, "fmt --settings settings -", "[1,2]").exits(0).out, "[ 1, 2 ]");
 }
+
+#[test]
+fn tab_width_is_the_indent_only_where_the_indent_is_a_tab() {
+    let folder = Workspace::new(&[(".editorconfig", "[*] # all\nindent_size = 3\nTab_Width=8\n")]);
+    for (inner, spaces) in [
+        ("[*]\nindent_size = unset", 2),
+        ("[*]\nindent_size = TAB", 8),
+        ("[*]\nindent_size = tab\ntab_width = unset", 2),
+        ("root = TRUE\n[*]\ntab_width = 8", 2),
+        ("; note\r[*.{js,json}]\rindent_size = 5\r[*.md]\rindent_size = 6", 5),
+        ("indent_size = 7\n[[ab].txt]\nempty =", 3),
+    ] {
+        folder.write("in/.editorconfig", inner);
+        let ran = pipe(&folder, "fmt --stdin-filename in/a.json -", "[1]").exits(0);
+        assert_eq!(ran.out, format!("[\n{}1\n]", " ".repeat(spaces)), "{inner}");
+    }
+}

@@ -1,17 +1,14 @@
 //! How a file is to be laid out: as asked, or else as `.editorconfig` says.
 
+mod file;
 mod section;
 
 use std::path::{Path, PathBuf};
 
-use ec4rs::property::{FinalNewline, IndentSize, IndentStyle, TabWidth};
-use ec4rs::{ConfigParser, ParseError, Properties, PropertiesSource, Section};
-
-use self::section::Name;
+use self::file::{ConfigFile, Properties};
 use super::format::Wishes;
 use super::{Root, source};
 use crate::lang::FormatOptions;
-use crate::text::clip;
 
 const MAX_CONFIG_BYTES: usize = 1 << 20;
 
@@ -25,7 +22,7 @@ pub struct ConfigError {
 
 /// The `.editorconfig` files that bear on a folder, outermost first, each with its own folder.
 #[derive(Default)]
-pub struct Configs(Vec<(PathBuf, Vec<Section<Name>>)>);
+pub struct Configs(Vec<(PathBuf, ConfigFile)>);
 
 impl Configs {
     /// Reads those for an absolute folder. Outside `root` there are none.
@@ -41,21 +38,12 @@ impl Configs {
                 continue;
             };
             let refuse = |why: String| ConfigError { path: path.clone(), why };
-            // The parser's own reader fails on a byte-order mark in front of a section.
             let read = source::read(file, None, MAX_CONFIG_BYTES);
             let text = read.map_err(|e| refuse(e.to_string()))?.0.to_string();
-            let fault = |place: &str, e: ParseError| {
-                refuse(format!("{place}: {}.", clip(&e.to_string(), 200)))
-            };
-            let mut parser = ConfigParser::new(text.as_bytes())
-                .map_err(|e| fault("before its first section", e))?;
-            let sections: Result<Vec<Section<Name>>, _> = parser.by_ref().collect();
-            let sections = sections.map_err(|e| fault(&format!("line {}", parser.line_no()), e))?;
-            if let Some(long) = sections.iter().find_map(|it| it.pattern().as_ref().err()) {
-                return Err(refuse(format!("{}.", long.error)));
-            }
-            configs.insert(0, (folder.into(), sections));
-            if parser.preamble.is_root() {
+            let config = ConfigFile::parse(&text).map_err(|e| refuse(e.to_string()))?;
+            let is_root = config.is_root;
+            configs.insert(0, (folder.into(), config));
+            if is_root {
                 break;
             }
         }
@@ -64,26 +52,27 @@ impl Configs {
 
     /// The options for a file in that folder.
     pub fn options(&self, file: &Path, wishes: Wishes) -> FormatOptions {
-        let mut properties = Properties::new();
-        for (folder, sections) in &self.0 {
-            for section in sections {
-                // Only a source that has yet to be parsed can fail.
-                let _ =
-                    section.apply_to(&mut properties, file.strip_prefix(folder).unwrap_or(file));
+        let mut properties = Properties::default();
+        for (folder, config) in &self.0 {
+            let path = file.strip_prefix(folder).unwrap_or(file);
+            for (_, section) in config.sections.iter().filter(|(name, _)| name.matches(path)) {
+                properties = section.over(properties);
             }
         }
-        let configured = match (properties.get(), properties.get()) {
-            (Ok(IndentSize::Value(size)), _) | (_, Ok(TabWidth::Value(size))) => Some(size),
-            _ => None,
+        let has_tabs = properties.indent_style == Some("tab");
+        // A tab's width is the size of an indent only where an indent is said to be a tab.
+        let configured = match properties.indent_size {
+            Some("tab") => properties.tab_width,
+            None | Some("unset") if has_tabs => properties.tab_width,
+            size => size,
         };
+        let configured = configured.and_then(|size| size.parse().ok());
         let usual = FormatOptions::default();
         let configured = configured.filter(|size| (1..=FormatOptions::MAX_TAB_SIZE).contains(size));
         FormatOptions {
             tab_size: wishes.indent.or(configured).unwrap_or(usual.tab_size),
-            insert_spaces: !wishes.tabs.unwrap_or(
-                wishes.indent.is_none() && properties.get().ok() == Some(IndentStyle::Tabs),
-            ),
-            insert_final_newline: properties.get().ok() == Some(FinalNewline::Value(true)),
+            insert_spaces: !wishes.tabs.unwrap_or(wishes.indent.is_none() && has_tabs),
+            insert_final_newline: properties.insert_final_newline == Some("true"),
             line_width: wishes.line_width,
             ..usual
         }

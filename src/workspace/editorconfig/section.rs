@@ -1,12 +1,10 @@
 //! Which files a section's name takes in.
 //!
-//! globset lacks `{1..9}` and a `**` within a name, and ec4rs's own matcher takes exponential time
-//! and misses alternatives. This one follows every way through the name at once.
+//! globset lacks `{1..9}` and a `**` within a name, and a matcher that backtracks takes exponential
+//! time. This one follows every way through the name at once.
 
 use std::ops::RangeInclusive;
 use std::path::Path;
-
-use ec4rs::glob::Pattern;
 
 use crate::limits::Size;
 
@@ -105,10 +103,8 @@ impl Part {
     }
 }
 
-impl Pattern for Name {
-    type Error = TooLong;
-
-    fn parse(written: &str) -> Result<Name, TooLong> {
+impl Name {
+    pub fn parse(written: &str) -> Result<Name, TooLong> {
         if written.len() > MAX_BYTES {
             return Err(TooLong);
         }
@@ -146,7 +142,7 @@ impl Pattern for Name {
         Ok(Name { parts, is_anchored: written.contains('/') })
     }
 
-    fn matches(&self, path: &Path) -> bool {
+    pub fn matches(&self, path: &Path) -> bool {
         let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
         let mut places = if self.is_anchored { vec![0] } else { Part::Folders.ends(&path, &[0]) };
         // For each open brace: where its alternatives start, and where the finished ones end.

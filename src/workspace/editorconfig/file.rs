@@ -1,0 +1,83 @@
+//! The syntax of one `.editorconfig`, and the properties in it that bear on formatting.
+
+use super::section::{Name, TooLong};
+
+/// Why a text is no `.editorconfig`.
+#[derive(Debug, thiserror::Error)]
+pub enum SyntaxError {
+    #[error("line {0} is not a [section], a key = value pair or a comment.")]
+    Line(usize),
+    #[error("{0}.")]
+    Name(#[from] TooLong),
+}
+
+/// Values in lower case. A later one replaces an earlier, even if it means nothing, as `unset` does.
+#[derive(Default)]
+pub struct Properties<T> {
+    pub indent_style: Option<T>,
+    pub indent_size: Option<T>,
+    pub tab_width: Option<T>,
+    pub insert_final_newline: Option<T>,
+}
+
+impl Properties<String> {
+    fn set(&mut self, key: &str, value: String) {
+        match key {
+            "indent_style" => self.indent_style = Some(value),
+            "indent_size" => self.indent_size = Some(value),
+            "tab_width" => self.tab_width = Some(value),
+            "insert_final_newline" => self.insert_final_newline = Some(value),
+            _ => {}
+        }
+    }
+
+    /// These properties, and for any that they lack, those of `earlier`.
+    pub fn over<'a>(&'a self, earlier: Properties<&'a str>) -> Properties<&'a str> {
+        Properties {
+            indent_style: self.indent_style.as_deref().or(earlier.indent_style),
+            indent_size: self.indent_size.as_deref().or(earlier.indent_size),
+            tab_width: self.tab_width.as_deref().or(earlier.tab_width),
+            insert_final_newline: (self.insert_final_newline.as_deref())
+                .or(earlier.insert_final_newline),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct ConfigFile {
+    /// Whether the files in the folders above do not count.
+    pub is_root: bool,
+    pub sections: Vec<(Name, Properties<String>)>,
+}
+
+/// The name in a section's header, which a comment may follow.
+fn header(line: &str) -> Option<&str> {
+    let rest = line.strip_prefix('[')?;
+    let mut splits = rest.rmatch_indices(']').map(|(at, _)| (&rest[..at], rest[at + 1..].trim()));
+    splits.find(|(_, after)| is_blank(after)).map(|(name, _)| name)
+}
+
+fn is_blank(line: &str) -> bool {
+    line.is_empty() || line.starts_with(['#', ';'])
+}
+
+impl ConfigFile {
+    pub fn parse(text: &str) -> Result<ConfigFile, SyntaxError> {
+        let mut file = ConfigFile::default();
+        let lines = text.lines().flat_map(|line| line.split('\r')).map(str::trim);
+        for (index, line) in lines.enumerate().filter(|(_, line)| !is_blank(line)) {
+            if let Some(name) = header(line) {
+                file.sections.push((Name::parse(name)?, Properties::default()));
+                continue;
+            }
+            let (key, value) = line.split_once('=').ok_or(SyntaxError::Line(index + 1))?;
+            let [key, value] = [key, value].map(|part| part.trim().to_ascii_lowercase());
+            match file.sections.last_mut() {
+                Some((_, properties)) => properties.set(&key, value),
+                None if key == "root" => file.is_root = value == "true",
+                None => {}
+            }
+        }
+        Ok(file)
+    }
+}
