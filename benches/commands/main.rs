@@ -49,7 +49,9 @@ fn ratios(job: Job, corpus: &Corpus, ours: Figures, peers: &[Figures]) -> Vec<(S
     };
     let what = |figure| format!("{}, {}: {figure}", job.name(), corpus.name);
     let speed = if job == Job::Validate { 3.0 } else { 5.0 };
-    let time = best(|it| Some(it.seconds)).map(|ratio| (what("faster"), ratio, speed));
+    // Formatting in place has no target: its time is mostly that of syncing each file to the disk.
+    let time = best(|it| Some(it.seconds)).filter(|_| job != Job::Format);
+    let time = time.map(|ratio| (what("faster"), ratio, speed));
     let memory = best(|it| it.peak_mib).filter(|_| job == Job::Validate && corpus.is_one_file());
     time.into_iter().chain(memory.map(|ratio| (what("leaner"), ratio, 3.0))).collect()
 }

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File};
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::thread;
@@ -53,7 +54,9 @@ impl Bench {
             let folder = corpus.write();
             let replace = |path: &String| {
                 let new = folder.path(&format!("{path}.new"));
-                fs::write(&new, &text).and_then(|()| fs::rename(&new, folder.path(path))).unwrap();
+                let mut file = fs::File::create(&new).unwrap();
+                file.write_all(text.as_ref()).and_then(|()| file.sync_all()).unwrap();
+                fs::rename(&new, folder.path(path)).unwrap();
             };
             let start = Instant::now();
             thread::scope(|scope| {

@@ -1,5 +1,7 @@
 //! A user's file as a document's text, and back: however it was saved, it is saved so again.
 
+#[cfg(feature = "cli")]
+mod access;
 #[cfg(feature = "mcp")]
 mod batches;
 mod charset;

@@ -1,8 +1,11 @@
 //! Replacing a file in one step, so that nobody ever sees a part of the new text.
 
 use std::fs::{File, Metadata};
-use std::io::{self, BufWriter, Read, Seek, Write};
+use std::io::{self, BufWriter, ErrorKind, Read, Seek, Write};
 use std::path::{Path, PathBuf};
+
+use super::access::Access;
+use crate::workspace::Root;
 
 const BUFFER_BYTES: usize = 64 * 1024;
 
@@ -15,9 +18,20 @@ pub enum WriteError {
     /// Its permissions let nobody write.
     #[error("It is read-only.")]
     ReadOnly,
-    /// Somebody else wrote to it meanwhile.
+    /// Somebody else wrote to it meanwhile, or changed its permissions at the last moment.
     #[error("It changed after it was read.")]
     Changed,
+    /// Only root can give a file to another user, or to a group that its owner is not in.
+    #[error("It belongs to another user or group, and a new file cannot be given to them.")]
+    Owner,
+    /// An ACL or another extended attribute cannot be carried over.
+    #[error("Its extended attribute {name} cannot be kept: {cause}.")]
+    Attribute {
+        /// Such as `system.posix_acl_access`.
+        name: String,
+        /// Why the system refused.
+        cause: ErrorKind,
+    },
     /// The system refused.
     #[error("It cannot be written: {}.", .0.kind())]
     Io(#[from] io::Error),
@@ -55,47 +69,70 @@ impl Replacement {
     /// # Errors
     /// When they cannot be copied.
     pub fn keep(&mut self, bytes: u64) -> io::Result<()> {
-        io::copy(&mut File::open(&self.target)?.take(bytes), &mut self.new).map(drop)
+        io::copy(&mut Root::default().open(&self.target)?.0.take(bytes), &mut self.new).map(drop)
     }
 
-    /// Puts what was written in the file's place, with the file's owner and permissions.
+    /// Puts what was written in the file's place, with the owner, permissions and extended
+    /// attributes that the file has now.
     ///
     /// # Errors
-    /// When the file is no longer the one that was read, or cannot be replaced.
+    /// When the file is no longer the one that was read, or any of those cannot be kept.
     pub fn commit(self) -> Result<(), WriteError> {
-        let unnamed = self.new.into_inner().map_err(io::IntoInnerError::into_error)?;
-        let folder = self.target.parent().unwrap_or(&self.target);
+        let Replacement { target, original, new } = self;
+        let unnamed = new.into_inner().map_err(io::IntoInnerError::into_error)?;
+        let access = current_access(&target, &original)?;
+        // Syncing is slow, so the file is looked at once more after it.
+        let finish = |new: &File| {
+            access.apply(new)?;
+            sync(new)?;
+            let is_same = current_access(&target, &original)? == access;
+            if is_same { Ok(()) } else { Err(WriteError::Changed) }
+        };
+        finish(&unnamed)?;
+        let folder = target.parent().unwrap_or(&target);
         let mut names = tempfile::Builder::new();
-        let new = names
+        let named = names
             .prefix(".plimsoll-")
             .suffix(".tmp")
             .make_in(folder, |path| name(&unnamed, path))?;
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::{MetadataExt, fchown};
-            // Only root can give a file away. Anyone else keeps its group, if they are in it.
-            let (owner, group) = (Some(self.original.uid()), Some(self.original.gid()));
-            let _ = fchown(&new, owner, group).or_else(|_| fchown(&new, None, group));
+        if let Some(copy) = named.as_file() {
+            finish(copy)?;
         }
-        new.as_file().set_permissions(self.original.permissions())?;
-        // Not the inode's time, which changes when another hard link to the file is formatted.
-        let version = |about: &Metadata| (about.len(), about.modified().ok());
-        if version(&self.target.metadata()?) != version(&self.original) {
-            return Err(WriteError::Changed);
-        }
-        new.persist(&self.target).map_err(|failure| failure.error)?;
+        named.persist(&target).map_err(|failure| failure.error)?;
         Ok(())
     }
 }
 
-/// Gives a file's content a name. Only Linux, on some file systems, can do that without a copy.
-fn name(mut unnamed: &File, path: &Path) -> io::Result<File> {
+/// Who may use the file at `target`, provided that it is still `original` and may be written.
+fn current_access(target: &Path, original: &Metadata) -> Result<Access, WriteError> {
+    let (file, now) = Root::default().open(target)?;
+    // Not the inode's time, which changes when another hard link to the file is formatted.
+    let version = |about: &Metadata| (about.len(), about.modified().ok());
+    if version(&now) != version(original) {
+        return Err(WriteError::Changed);
+    }
+    let access = Access::of(&file)?;
+    if access.permissions.readonly() { Err(WriteError::ReadOnly) } else { Ok(access) }
+}
+
+/// Without this, a power cut soon after the rename could leave the file empty.
+fn sync(file: &File) -> io::Result<()> {
+    file.sync_all().or_else(|error| match error.kind() {
+        // The file system has no such operation.
+        ErrorKind::Unsupported | ErrorKind::InvalidInput => Ok(()),
+        _ => Err(error),
+    })
+}
+
+/// Gives a file's content a name. Only Linux, on some file systems, can link the file itself.
+/// Otherwise this returns a copy, which only this user can open.
+fn name(mut unnamed: &File, path: &Path) -> io::Result<Option<File>> {
     #[cfg(target_os = "linux")]
     {
         use rustix::fs::{AtFlags, CWD, linkat};
         let open = format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(unnamed));
         if linkat(CWD, open, CWD, path, AtFlags::SYMLINK_FOLLOW).is_ok() {
-            return unnamed.try_clone();
+            return Ok(None);
         }
     }
     let mut options = File::options();
@@ -103,7 +140,7 @@ fn name(mut unnamed: &File, path: &Path) -> io::Result<File> {
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     let mut named = options.write(true).create_new(true).open(path)?;
     let copied = unnamed.rewind().and_then(|()| io::copy(&mut unnamed, &mut named));
-    copied.inspect_err(|_| _ = std::fs::remove_file(path)).map(|_| named)
+    copied.inspect_err(|_| _ = std::fs::remove_file(path)).map(|_| Some(named))
 }
 
 impl Write for Replacement {
@@ -138,7 +175,24 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let mut deleted = tempfile::NamedTempFile::new_in(&folder).unwrap().into_file();
         deleted.write_all(b"new").unwrap();
-        name(&deleted, &folder.path().join("a")).unwrap();
+        assert!(name(&deleted, &folder.path().join("a")).unwrap().is_some());
         assert_eq!(std::fs::read_to_string(folder.path().join("a")).unwrap(), "new");
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_mode_that_changed_meanwhile_is_kept() {
+        use std::os::unix::fs::PermissionsExt;
+        for (mode, text) in [(0o600, "new"), (0o400, "old")] {
+            let folder = tempfile::tempdir().unwrap();
+            let path = folder.path().join("a.json");
+            std::fs::write(&path, "old").unwrap();
+            let mut replacement = Replacement::new(&path, &path.metadata().unwrap()).unwrap();
+            replacement.write_all(b"new").unwrap();
+            std::fs::set_permissions(&path, PermissionsExt::from_mode(mode)).unwrap();
+            assert_eq!(replacement.commit().is_ok(), text == "new");
+            assert_eq!(std::fs::read_to_string(&path).unwrap(), text);
+            assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, mode);
+        }
     }
 }
