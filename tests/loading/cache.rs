@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::scene::{Scene, eventually, needs, settles};
+use crate::scene::{Scene, eventually, needs, says, settles};
 use crate::site::{Page, Site};
 
 pub fn entries(scene: &Scene) -> Vec<PathBuf> {
@@ -87,4 +87,31 @@ fn the_editor_can_renew_one_download_or_clear_them_all() {
     assert!(entries(&scene).is_empty());
     settles(&mut client, &doc, &["third"]);
     client.finish();
+}
+
+#[test]
+fn a_response_that_forbids_it_is_not_stored_and_ends_the_older_copy() {
+    let (site, scene) = (Site::new(), Scene::new(&[]));
+    let flags = ["--trust-host", &site.host];
+    scene.check(&flags, &site.json("s", needs("first")), &["first"]);
+    assert_eq!(entries(&scene).len(), 1);
+    let head = "HTTP/1.1 200 OK\r\nCache-Control: max-age=60\r\nCache-Control: private, No-Store";
+    let url = site.set("s", Page::Raw(format!("{head}\r\n\r\n{}", needs("secret")).into()));
+    scene.check(&flags, &url, &["secret"]);
+    assert!(entries(&scene).is_empty());
+}
+
+/// The entry in `cache-v1` was written by version 0.1.0. It must never be written anew.
+#[test]
+fn an_entry_of_the_first_release_still_opens() {
+    let scene = Scene::new(&[]);
+    for entry in
+        fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/loading/cache-v1")).unwrap()
+    {
+        let entry = entry.unwrap();
+        fs::copy(entry.path(), scene.cache.path().join(entry.file_name())).unwrap();
+    }
+    let mut client = scene.start(&["--offline"]);
+    let doc = scene.open_naming(&client, "doc.json", "http://schemas.test/s.json");
+    says(&mut client, &doc, &["stored"]);
 }

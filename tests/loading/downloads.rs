@@ -66,21 +66,21 @@ fn five_redirects_are_followed_and_references_start_from_the_last() {
 }
 
 #[test]
-fn a_proxy_comes_from_the_environment_or_the_settings() {
-    for is_setting in [false, true] {
-        let (site, proxy, scene) = (Site::new(), Site::new(), Scene::new(&[]));
-        proxy.json("s", needs("proxied"));
-        let (mut command, mut settings) = (scene.command(&[]), for_all(&site.url("s")));
-        if is_setting {
-            settings["http"] = json!({"proxy": proxy.url("")});
-        } else {
-            command.env("HTTP_PROXY", proxy.url(""));
-        }
-        let mut client = scene.start_with(command, |_| {});
-        client.configure(settings);
-        let doc = scene.open(&client, "doc.json");
-        settles(&mut client, &doc, &["proxied"]);
-        assert!(site.visits().is_empty());
+fn a_busy_server_is_asked_again_if_the_wait_fits_in_the_time_limit() {
+    for (status, wait, words, visits) in [
+        (429, "1", "patient", 2),
+        (503, "Thu, 01 Jan 2015 00:00:00 GMT", "patient", 2),
+        (429, "3600", "a wait of 3600 s", 1),
+        (503, "soon", "503", 1),
+    ] {
+        let (site, scene) = (Site::new(), Scene::new(&[]));
+        let url = site.set("s", Page::Busy(status, wait, Page::Json(needs("patient"), 0).into()));
+        let mut client = scene.start(&["--trust-host", &site.host]);
+        let doc = scene.open_naming(&client, "doc.json", &url);
+        // A failure is tried again later, so it is the first report that counts.
+        eventually(|| !client.diagnostics(&doc).is_empty());
+        says(&mut client, &doc, &[words]);
+        assert_eq!(site.visits().len(), visits, "{status} {wait}");
     }
 }
 

@@ -13,6 +13,7 @@ mod keywords;
 mod library;
 mod limits;
 mod neovim;
+mod proxies;
 mod reloading;
 mod scene;
 mod site;

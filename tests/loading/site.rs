@@ -1,10 +1,12 @@
 //! A web server on loopback, whose pages a test sets and whose visitors it reads.
 
 use std::collections::HashMap;
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Condvar, Mutex};
 use std::thread;
+
+const SOCKS_VERSION: u8 = 5;
 
 #[derive(Clone)]
 pub enum Page {
@@ -20,6 +22,8 @@ pub enum Page {
     Stalled,
     /// These bytes, and then the connection closes.
     Raw(Vec<u8>),
+    /// This status and `Retry-After` for one request, and from then on the other page.
+    Busy(u16, &'static str, Box<Page>),
 }
 
 #[derive(Default)]
@@ -70,6 +74,10 @@ impl Site {
     }
 
     fn serve(&self, mut stream: TcpStream) -> io::Result<()> {
+        let mut first = [0];
+        if stream.peek(&mut first)? == 1 && first == [SOCKS_VERSION] {
+            accept_socks(&mut stream)?;
+        }
         let lines = BufReader::new(stream.try_clone()?).lines().map_while(Result::ok);
         let head = Vec::from_iter(lines.take_while(|line| !line.is_empty()));
         let target = head.first().and_then(|line| line.split(' ').nth(1)).unwrap_or_default();
@@ -99,6 +107,10 @@ impl Site {
                 }
             }
             Page::Status(status) => (*status, String::new(), ""),
+            Page::Busy(status, wait, next) => {
+                state.pages.insert(path.into(), Page::clone(next));
+                (*status, format!("Retry-After: {wait}\r\n"), "")
+            }
             Page::Moved(to) => (302, format!("Location: {to}\r\n"), ""),
             Page::Held | Page::Endless | Page::Stalled => (200, String::new(), "{"),
             Page::Raw(bytes) => return stream.write_all(bytes),
@@ -112,4 +124,14 @@ impl Site {
             _ => Ok(()),
         }
     }
+}
+
+/// Agrees to a SOCKS5 client's request for an IPv4 address, without a login.
+fn accept_socks(stream: &mut TcpStream) -> io::Result<()> {
+    let mut greeting = [0; 2];
+    stream.read_exact(&mut greeting)?;
+    stream.read_exact(&mut vec![0; greeting[1].into()])?;
+    stream.write_all(&[SOCKS_VERSION, 0])?;
+    stream.read_exact(&mut [0; 10])?;
+    stream.write_all(&[SOCKS_VERSION, 0, 0, 1, 0, 0, 0, 0, 0, 0])
 }

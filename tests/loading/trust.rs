@@ -101,3 +101,41 @@ fn only_regular_files_on_this_machine_are_read() {
         scene.check(&["--offline"], name, &["names a host"]);
     }
 }
+
+#[test]
+fn a_false_entry_beats_every_kind_of_trust() {
+    let (site, blocked, scene) = (Site::new(), Site::new(), Scene::new(&[]));
+    let url = blocked.json("s", needs("reached"));
+    let mut client = scene.start(&["--trust-host", "*", "--catalog", &blocked.url("catalog")]);
+    client.configure(json!({"json": {
+        "schemas": [{"fileMatch": ["given.json"], "url": url}],
+        "schemaDownload": {"trustedDomains": {"*": true, &url: true, blocked.url(""): false}},
+    }}));
+    let docs = [
+        scene.open(&client, "given.json"),
+        scene.open_naming(&client, "own.json", &url),
+        scene.open_naming(&client, "ref.json", &site.json("ref", refers(&[&url]))),
+        scene.open_naming(&client, "moved.json", &site.set("moved", Page::Moved(url.clone()))),
+    ];
+    for doc in &docs {
+        settles(&mut client, doc, &[&format!("{} is blocked", blocked.host)]);
+    }
+    let plain = scene.open(&client, "package.json");
+    says(&mut client, &plain, &[]);
+    assert!(blocked.visits().is_empty());
+}
+
+#[test]
+fn on_shared_storage_only_the_catalogs_own_bucket_is_trusted() {
+    let catalog = json!({"schemas": [{"url": "https://s3.storage.test/ours/a.json"}]});
+    let scene = Scene::new(&[("catalog.json", &catalog.to_string())]);
+    // Offline, a schema that is not trusted either is said to be so.
+    let mut client = scene.start(&["--offline", "--catalog", &scene.files.uri("catalog.json")]);
+    for (path, is_trusted) in [("ours/b.json", true), ("theirs/a.json", false)] {
+        let doc = scene.open_naming(&client, path, &format!("https://s3.storage.test/{path}"));
+        let report = json!(client.diagnostics(&doc)).to_string();
+        assert!(report.contains("offline"), "{report}");
+        assert_eq!(report.contains("--trust-host s3.storage.test/theirs"), !is_trusted, "{report}");
+        assert_eq!(report.contains("not a trusted host"), !is_trusted, "{report}");
+    }
+}

@@ -53,23 +53,28 @@ pub enum EndpointError {
     Value(HeaderName),
     #[error("the header {0} is the bridge's own to set")]
     Reserved(HeaderName),
+    #[error("{0}")]
+    Proxy(String),
 }
 
 impl Endpoint {
     /// The server at `url`. If `authorities` are given, only those PEM certificates are trusted.
     ///
     /// # Errors
-    /// When that is no HTTP address, or those hold no certificate.
+    /// When that is no HTTP address, those hold no certificate, or its proxy's address is malformed.
     pub fn new(url: &str, authorities: Option<&[u8]>) -> Result<Self, EndpointError> {
         let is_http = |url: &Url| ["http", "https"].contains(&url.scheme()) && uri(url).is_some();
         let url = Url::parse(url).ok().filter(is_http).ok_or(EndpointError::Url)?;
-        let config = http::config(&Route::default()).map_err(|_| EndpointError::Url)?;
+        // A proxy cannot reach this machine's own servers, and would be shown their headers.
+        let config = match is_loopback(&url) {
+            true => http::direct_config(&Route::default()),
+            false => http::config(&Route::default(), &url)
+                .map_err(|error| EndpointError::Proxy(error.to_string()))?,
+        };
         let mut config = config.max_idle_age(IDLE_CONNECTION);
         if let Some(pem) = authorities {
             config = config.tls_config(http::tls().root_certs(roots(pem)?).build());
         }
-        // A proxy cannot reach this machine's own servers, and would be shown their headers.
-        let config = if is_loopback(&url) { config.proxy(None) } else { config };
         Ok(Endpoint { url, headers: HeaderMap::new(), config: config.build() })
     }
 

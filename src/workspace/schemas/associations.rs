@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
-use url::{Origin, Url};
+use url::Url;
 
-use super::address;
 use super::patterns::FileMatch;
+use super::{address, site};
 use crate::lang::json::schema::{SchemaFile, Value};
 use crate::limits::Meter;
 use crate::text::Uri;
@@ -145,7 +145,7 @@ fn exists(uri: &Uri) -> bool {
 #[derive(Default)]
 pub struct Associations {
     pub entries: Vec<Association>,
-    origins: OnceLock<HashSet<Origin>>,
+    sites: OnceLock<HashSet<String>>,
 }
 
 impl Associations {
@@ -196,9 +196,9 @@ impl Associations {
         self.entries.iter().filter_map(|entry| Some((entry, find(entry)?))).collect()
     }
 
-    /// Whether any of its schemas is at this origin.
-    pub fn lists(&self, origin: &Origin) -> bool {
-        let origins = || self.entries.iter().filter_map(Association::url).map(|url| url.origin());
-        self.origins.get_or_init(|| origins().collect()).contains(origin)
+    /// Whether any of its schemas is on the [site](site::of) that `url` is on.
+    pub fn lists(&self, url: &Url) -> bool {
+        let sites = || self.entries.iter().filter_map(Association::url).map(|url| site::of(&url));
+        self.sites.get_or_init(|| sites().collect()).contains(&site::of(url))
     }
 }

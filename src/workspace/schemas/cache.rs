@@ -93,7 +93,7 @@ impl Cache {
         let line = serde_json::to_string(&line)? + "\n";
         if MIN_ENTRY_BYTES.max((line.len() + body.len()) as u64) > max_bytes {
             // An older copy must not outlive the news that it is out of date.
-            remove(&self.path(url))?;
+            self.remove(url)?;
             return self.trim(max_bytes);
         }
         fs::create_dir_all(&self.0).map_err(|error| match error.kind() {
@@ -111,6 +111,11 @@ impl Cache {
     /// Notes that the server still has the same content.
     pub fn touch(&self, url: &Url) -> io::Result<()> {
         File::options().write(true).open(self.path(url))?.set_modified(SystemTime::now())
+    }
+
+    /// Deletes the entry for `url`, if there is one.
+    pub fn remove(&self, url: &Url) -> io::Result<()> {
+        remove(&self.path(url))
     }
 
     pub fn trim(&self, max_bytes: u64) -> io::Result<()> {

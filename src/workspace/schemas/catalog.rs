@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use url::{Origin, Url};
+use url::Url;
 
 use super::associations::{Association, Associations, Author, Place};
 use super::failure::LoadError;
@@ -66,8 +66,8 @@ impl Catalog {
         named.filter_map(|entry| self.uri(entry)).collect()
     }
 
-    pub fn lists(&self, origin: &Origin) -> bool {
-        self.list.lists(origin)
+    pub fn lists(&self, url: &Url) -> bool {
+        self.list.lists(url)
     }
 }
 
@@ -102,7 +102,8 @@ impl Shared {
     fn catalog_request(&self, settings: &Settings) -> Option<Request> {
         let uri = self.options.catalog.as_ref()?;
         let url = canonical(&address::absolute(uri.as_str()).filter(is_web)?);
-        let is_ours = !settings.is_editors(&url) || self.is_offline(settings);
+        let is_ours =
+            !settings.is_editors(&url) || self.is_offline(settings) || settings.blocks(&url);
         let uri = Uri::new(url.as_str());
         Some(Request { uri, url: is_ours.then_some(url), is_given: true, is_catalog: true })
     }
@@ -116,7 +117,8 @@ impl Shared {
                 .transfers
                 .get(&request.uri, room, || self.cached(&request, &cx.limits).ok()?);
             catalog.ticket = Some(ticket);
-            catalog.request = Some(request).filter(|_| !self.is_offline(&settings));
+            let is_blocked = request.url.as_ref().is_some_and(|url| settings.blocks(url));
+            catalog.request = Some(request).filter(|_| !self.is_offline(&settings) && !is_blocked);
             if catalog.request.is_some() || matches!(got, Ok(Some(_))) {
                 catalog.fill(got);
             }

@@ -1,19 +1,19 @@
 //! A schema's file as it was when it was read, to tell later whether it has changed.
 
 use std::fs::Metadata;
-use std::hash::{DefaultHasher, Hasher};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use siphasher::sip::SipHasher13;
 
 use super::failure::LoadError;
 use crate::workspace::Root;
 use crate::workspace::files::{self, Stamp};
 
+/// SipHash-1-3 with a key of zero. It names and checks the cache's entries, so it must not change.
 pub fn hash(bytes: &[u8]) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    hasher.write(bytes);
-    hasher.finish()
+    SipHasher13::new_with_keys(0, 0).hash(bytes)
 }
 
 fn stamp(path: &Path) -> Option<Stamp> {

@@ -14,9 +14,11 @@ use super::{Shared, address, local};
 use crate::lang::{Answer, Context};
 use crate::limits::{Cancel, Limits, STACK_BYTES, lock};
 use crate::text::Uri;
-use crate::workspace::http::{self, Reply};
+use crate::workspace::http::{self, Reply, Validators};
 
 const MAX_REDIRECTS: usize = 5;
+/// How often one request is made again when its server asks for that.
+const MAX_RETRIES: usize = 3;
 
 fn arrival(Entry { head, body, age }: &Entry) -> Result<Arrival, LoadError> {
     let file = local::parse(Uri::new(&head.location), body)?;
@@ -93,27 +95,21 @@ impl Shared {
         first: &Url,
         cx: &Context,
     ) -> Result<Arrival, LoadError> {
-        let Limits { max_schema_bytes: max_bytes, schema_timeout: time, .. } = *cx.limits;
-        let failed = |error| LoadError::of_download(error, max_bytes, time);
         let (began, mut url) = (Instant::now(), first.clone());
         let held = self.entry(first, &cx.limits).ok().flatten();
         for _ in 0..=MAX_REDIRECTS {
-            let settings = self.settings();
-            if self.is_offline(&settings) {
-                return Err(LoadError::Offline);
-            }
-            let agent = http::config(&settings.route).map_err(failed)?.build().new_agent();
             let held = held.as_ref().filter(|held| held.head.location == location(&url));
-            let left = time.checked_sub(began.elapsed()).ok_or(LoadError::TimedOut(time))?;
             let validators = held.map(|held| &held.head.validators);
-            match http::get(&agent, url.as_str(), validators, left, max_bytes).map_err(failed)? {
+            match self.get(&url, validators, began, &cx.limits)? {
                 Reply::Moved(to) => url = self.redirect(request, &url, &to, cx)?,
-                Reply::Unchanged => {
-                    self.keep(|cache| cache.touch(first));
+                Reply::Unchanged { may_store } => {
+                    self.keep(
+                        |cache| if may_store { cache.touch(first) } else { cache.remove(first) },
+                    );
                     let _turn = lock(&self.parsing);
                     return arrival(held.ok_or(LoadError::Missing)?);
                 }
-                Reply::Content { body, validators, fresh_for } => {
+                Reply::Content { body, validators, fresh_for, may_store } => {
                     let head = Head { location: location(&url), validators, fresh_for };
                     let entry = Entry { head, body, age: Duration::ZERO };
                     let _turn = lock(&self.parsing);
@@ -123,12 +119,49 @@ impl Shared {
                         return Err(LoadError::NotJson);
                     }
                     let room = cx.limits.max_schema_cache_bytes;
-                    self.keep(|cache| cache.put(first, &entry.head, &entry.body, room));
+                    self.keep(|cache| match may_store {
+                        true => cache.put(first, &entry.head, &entry.body, room),
+                        false => cache.remove(first),
+                    });
                     return Ok(arrival);
                 }
             }
         }
         Err(LoadError::TooManyRedirects(MAX_REDIRECTS))
+    }
+
+    /// Makes one request of a download that `began`, and repeats it if a busy server asks for a wait
+    /// that fits in the time limit. Every connection starts here, under the latest settings.
+    fn get(
+        &self,
+        url: &Url,
+        held: Option<&Validators>,
+        began: Instant,
+        limits: &Limits,
+    ) -> Result<Reply, LoadError> {
+        let Limits { max_schema_bytes: max_bytes, schema_timeout: time, .. } = *limits;
+        let failed = |error| LoadError::of_download(error, max_bytes, time);
+        let mut retries = 0;
+        loop {
+            let settings = self.settings();
+            if self.is_offline(&settings) {
+                return Err(LoadError::Offline);
+            } else if settings.blocks(url) {
+                return Err(LoadError::blocked(url));
+            }
+            let config =
+                http::config(&settings.route, url).map_err(|error| failed(error.into()))?;
+            let left = time.checked_sub(began.elapsed()).ok_or(LoadError::TimedOut(time))?;
+            match http::get(&config.build().new_agent(), url.as_str(), held, left, max_bytes) {
+                Err(http::Error::Busy(_, wait))
+                    if retries < MAX_RETRIES && wait < time.saturating_sub(began.elapsed()) =>
+                {
+                    retries += 1;
+                    std::thread::sleep(wait);
+                }
+                reply => return reply.map_err(failed),
+            }
+        }
     }
 
     /// A cache that cannot be written costs only a later download.
@@ -153,14 +186,17 @@ impl Shared {
     ) -> Result<Url, LoadError> {
         let url = from.join(to).ok().filter(trust::is_web).ok_or(LoadError::BadRedirect)?;
         let (url, settings) = (canonical(&url), self.settings());
+        if settings.blocks(&url) {
+            return Err(LoadError::Redirected(LoadError::blocked(&url).into()));
+        }
         let is_near = address::absolute(request.uri.as_str())
             .is_some_and(|first| request.is_given && trust::is_same_site(&first, &url));
         if is_near || settings.gives(&url) {
             return Ok(url);
         }
-        let is_listed = |origin: &_| {
+        let is_listed = |url: &_| {
             let catalog = (!request.is_catalog).then(|| self.catalog((true, Instant::now()), cx));
-            catalog.is_some_and(|catalog| catalog.is_ok_and(|catalog| catalog.lists(origin)))
+            catalog.is_some_and(|catalog| catalog.is_ok_and(|catalog| catalog.lists(url)))
         };
         trust::admit(&url, self.trusted_hosts(&settings), is_listed)
             .ok_or_else(|| LoadError::Redirected(LoadError::untrusted(&url).into()))

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use url::{Position, Url};
 
-use super::{address, download};
+use super::{address, download, site};
 use crate::lang::json::schema::{FailureKind, LoadFailure};
 use crate::limits::Size;
 use crate::text::{Uri, clip, inert};
@@ -58,6 +58,8 @@ pub enum LoadError {
          or add it to plimsoll.trustedHosts in the editor's own settings."
     )]
     Untrusted(String),
+    #[error("{0} is blocked by a false entry in json.schemaDownload.trustedDomains.")]
+    Blocked(String),
     #[error("It redirects to another host. {0}")]
     Redirected(Box<LoadError>),
     #[error("It is not in the cache, and plimsoll is offline. Besides, {0}")]
@@ -82,6 +84,11 @@ pub enum LoadError {
     TimedOut(Duration),
     #[error("It could not be downloaded: {0}.")]
     Download(String),
+    #[error(
+        "It could not be downloaded: the server answered {status}, and asked for a wait of {} s.",
+        .wait.as_secs()
+    )]
+    Busy { status: String, wait: Duration },
 }
 
 /// Words that a server or an editor chose, made fit for a message.
@@ -96,12 +103,12 @@ impl LoadError {
             Missing | NotAFile | Unreadable(_) | BadAddress | NoEditor | Editor(_) => {
                 FailureKind::Unreadable
             }
-            OutsideRoot | FileOnHost | LocalFromWeb | Untrusted(_) | Redirected(_)
+            OutsideRoot | FileOnHost | LocalFromWeb | Untrusted(_) | Redirected(_) | Blocked(_)
             | BadRedirect => FailureKind::Untrusted,
             TooLarge(_) | OverBudget(_) | TooMany(_) => FailureKind::TooLarge,
             OfflineAnd(other) => other.kind(),
             Offline | OfflineAndDamaged => FailureKind::Offline,
-            TooManyRedirects(_) | TimedOut(_) | Download(_) => FailureKind::Download,
+            TooManyRedirects(_) | TimedOut(_) | Download(_) | Busy { .. } => FailureKind::Download,
             NotText(_) | NotJson | NoCatalog => FailureKind::Malformed,
         }
     }
@@ -130,13 +137,19 @@ impl LoadError {
     }
 
     pub fn untrusted(url: &Url) -> Self {
-        LoadError::Untrusted(quoted(&url[Position::BeforeHost..Position::AfterPort]))
+        let host = &url[Position::BeforeHost..Position::AfterPort];
+        LoadError::Untrusted(quoted(&format!("{host}{}", site::owner_path(url))))
+    }
+
+    pub fn blocked(url: &Url) -> Self {
+        LoadError::Blocked(quoted(&url[Position::BeforeHost..Position::AfterPort]))
     }
 
     pub fn of_download(error: http::Error, max_bytes: usize, time: Duration) -> Self {
         match error {
             http::Error::TooLarge => LoadError::too_large(max_bytes),
             http::Error::TimedOut => LoadError::TimedOut(time),
+            http::Error::Busy(status, wait) => LoadError::Busy { status: status.to_string(), wait },
             error => LoadError::Download(quoted(&error.to_string())),
         }
     }

@@ -231,6 +231,9 @@ impl Fetcher<'_> {
 
     fn remote(&mut self, wanted: &Wanted, url: Url, referrer: &Source) -> Got {
         let (shared, settings) = (self.shared, &self.scope.settings);
+        if settings.blocks(&url) {
+            return Err(LoadError::blocked(&url));
+        }
         let is_given = self.is_given(wanted, &url, referrer);
         let source = match is_web(&url) {
             true => Source::Web(is_given.then(|| url.clone())),
@@ -241,11 +244,11 @@ impl Fetcher<'_> {
         let mut refusal = None;
         if !settings.is_editors(&url) {
             let mut is_undecided = false;
-            let is_listed = |origin: &_| {
+            let is_listed = |url: &_| {
                 let catalog = shared.catalog_now(self.cx);
                 self.inputs.depend_on(&catalog);
                 is_undecided = catalog.is_pending;
-                catalog.lists(origin)
+                catalog.lists(url)
             };
             let admitted = match is_given {
                 true => Some(url.clone()),

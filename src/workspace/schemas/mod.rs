@@ -18,6 +18,7 @@ mod local;
 mod patterns;
 mod sets;
 mod settings;
+mod site;
 mod transfers;
 mod trust;
 
@@ -183,9 +184,9 @@ fn uris(params: &Value) -> impl Iterator<Item = &str> {
 impl Loader {
     /// A loader that has read nothing yet.
     pub fn new(mut options: Options) -> Self {
-        // Whoever names a catalog trusts the server that it is on.
+        // Whoever names a catalog trusts the site that it is on.
         let site = options.catalog.as_ref().and_then(|uri| address::absolute(uri.as_str()));
-        let site = site.filter(trust::is_web).map(|url| url.origin().ascii_serialization());
+        let site = site.filter(trust::is_web).map(|url| site::of(&url));
         options.trusted_hosts.extend(site.and_then(|site| site.parse().ok()));
         Loader(Arc::new(Shared {
             local: Local::new(options.looks_once),

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::associations::{Association, Associations, Author, INLINE, MAX_PARTS, parts};
-use super::trust::{TrustedHost, canonical, is_web};
+use super::trust::{BlockedHost, TrustedHost, canonical, is_web};
 use crate::lang::json::schema::SchemaFile;
 use crate::text::Uri;
 use crate::workspace::http::Route;
@@ -55,6 +55,7 @@ pub struct Settings {
     pub folders: Vec<Uri>,
     pub is_offline: bool,
     pub trusted_hosts: Vec<TrustedHost>,
+    blocked_hosts: Vec<BlockedHost>,
     pub route: Route,
     /// The schemes that the server reads itself, if the editor has said.
     own_schemes: Option<Vec<String>>,
@@ -75,9 +76,12 @@ impl Settings {
     /// Takes in the user's settings.
     pub fn configure(&mut self, all: &Value) {
         let (download, http) = (&all["json"]["schemaDownload"], &all["http"]);
-        let domains = download["trustedDomains"].as_object().into_iter().flatten();
-        let domains = domains.filter(|domain| *domain.1 == true).map(|domain| domain.0.as_str());
-        let hosts = strings(&all["plimsoll"]["trustedHosts"]).chain(domains);
+        let domains = |is_trusted: bool| {
+            let all = download["trustedDomains"].as_object().into_iter().flatten();
+            all.filter(move |domain| *domain.1 == is_trusted).map(|domain| domain.0.as_str())
+        };
+        self.blocked_hosts = domains(false).filter_map(|host| host.parse().ok()).collect();
+        let hosts = strings(&all["plimsoll"]["trustedHosts"]).chain(domains(true));
         self.trusted_hosts = hosts.filter_map(|host| host.parse().ok()).collect();
         self.schemas = List::new(Author::User, &all["json"]["schemas"]);
         self.is_offline = download["enable"] == false;
@@ -117,6 +121,11 @@ impl Settings {
     /// Whether the user wrote out this address, which is in its canonical form.
     pub fn gives(&self, url: &Url) -> bool {
         self.schemas.gives(url) || self.associations.gives(url)
+    }
+
+    /// Whether the user has forbidden this address, which outweighs every kind of trust.
+    pub fn blocks(&self, url: &Url) -> bool {
+        is_web(url) && self.blocked_hosts.iter().any(|host| host.covers(url))
     }
 
     /// Whether the editor supplies the schemas with this URL's scheme.

@@ -233,7 +233,9 @@ impl Transfers {
         let is_this = |slot: &&mut Slot| slot.running.is_some_and(|running| running.0 == number);
         let Some(slot) = table.slots.get_mut(&request.uri).filter(is_this) else { return false };
 
-        let retry = REST.min(FIRST_RETRY * (1 << slot.failures.min(8)));
+        let asked =
+            if let Err(LoadError::Busy { wait, .. }) = result { wait } else { Duration::ZERO };
+        let retry = REST.min(asked.max(FIRST_RETRY * (1 << slot.failures.min(8))));
         slot.due = Some(Instant::now() + fresh_for.unwrap_or(retry));
         slot.failures = if result.is_ok() { 0 } else { slot.failures + 1 };
         (slot.running, slot.is_doubtful) = (None, false);

@@ -2,7 +2,10 @@
 
 use std::str::FromStr;
 
-use url::{Origin, Position, Url};
+use percent_encoding::percent_decode_str;
+use url::{Position, Url};
+
+use super::site;
 
 const SCHEMASTORE: &str = "www.schemastore.org";
 const SCHEMASTORE_ALIASES: [&str; 2] = ["json.schemastore.org", "schemastore.org"];
@@ -58,6 +61,49 @@ impl TrustedHost {
             && self.port.is_none_or(|port| url.port_or_known_default() == Some(port))
             && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     }
+
+    /// Whether trust in it lets `url` be downloaded.
+    fn allows(&self, url: &Url) -> bool {
+        self.covers(url) && (self.path.is_empty() || !site::may_escape(url))
+    }
+}
+
+/// A host that the user has forbidden, written as a [`TrustedHost`] is.
+///
+/// It also covers the other spellings of its addresses, and plain http where it names https.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BlockedHost(TrustedHost);
+
+/// An address without the differences that servers overlook: a dot after the host, SchemaStore's
+/// old names, needless percent-encoding, and doubled slashes.
+fn normalized(url: &Url) -> Url {
+    let mut plain = url.clone();
+    // This fails only for a host that is nothing but dots, which then stays.
+    let _ = plain.set_host(url.host_str().map(|host| host.trim_end_matches('.')));
+    let path = percent_decode_str(url.path()).decode_utf8_lossy();
+    plain.set_path(&Vec::from_iter(path.split('/').filter(|it| !it.is_empty())).join("/"));
+    canonical(&plain)
+}
+
+impl FromStr for BlockedHost {
+    type Err = HostError;
+
+    fn from_str(text: &str) -> Result<Self, HostError> {
+        let mut host: TrustedHost = text.parse()?;
+        let url = Url::parse(&format!("http://{}{}", host.host, host.path));
+        let url = normalized(&url.map_err(|_| HostError)?);
+        host.host = url.host_str().ok_or(HostError)?.into();
+        host.path = url.path().trim_end_matches('/').into();
+        Ok(BlockedHost(host))
+    }
+}
+
+impl BlockedHost {
+    pub fn covers(&self, url: &Url) -> bool {
+        let mut secure = normalized(url);
+        let is_covered = self.0.covers(url) || self.0.covers(&secure);
+        is_covered || secure.set_scheme("https").is_ok() && self.0.covers(&secure)
+    }
 }
 
 pub fn is_web(url: &Url) -> bool {
@@ -76,30 +122,31 @@ pub fn canonical(url: &Url) -> Url {
     url
 }
 
-/// Whether `to` is on the server that `from` is on, or on its secure twin.
+/// Whether `to` is on the site that `from` is on, or on its secure twin.
 pub fn is_same_site(from: &Url, to: &Url) -> bool {
     let is_upgrade = to.scheme() == "https" && from.port().is_none() && to.port().is_none();
-    from.origin() == to.origin() || is_upgrade && from.host() == to.host()
+    let is_same_server = from.origin() == to.origin() || is_upgrade && from.host() == to.host();
+    is_same_server && site::owner_path(from) == site::owner_path(to)
 }
 
 /// The address to download `url` from, if any is allowed. `is_listed` says whether the catalog has
-/// schemas at an origin, and is asked only when nothing else decides.
+/// schemas on an address's site, and is asked only when nothing else decides.
 ///
 /// Old files name well-known hosts with `http:`. Those are read over https.
 pub fn admit<'a>(
     url: &Url,
     hosts: impl IntoIterator<Item = &'a TrustedHost>,
-    is_listed: impl FnOnce(&Origin) -> bool,
+    is_listed: impl FnOnce(&Url) -> bool,
 ) -> Option<Url> {
     let mut url = Some(canonical(url)).filter(is_web)?;
-    if hosts.into_iter().any(|host| host.covers(&url)) {
+    if hosts.into_iter().any(|host| host.allows(&url)) {
         return Some(url);
     }
     url.set_scheme("https").ok()?;
     let is_known =
         url.port().is_none() && matches!(url.host_str(), Some(SCHEMASTORE | JSON_SCHEMA));
     let has_login = !url.username().is_empty() || url.password().is_some();
-    (!has_login && (is_known || is_listed(&url.origin()))).then_some(url)
+    (!has_login && (is_known || is_listed(&url))).then_some(url)
 }
 
 #[cfg(test)]
@@ -108,9 +155,8 @@ mod tests {
 
     fn admit(hosts: &[&str], url: &str) -> Option<String> {
         let hosts: Vec<_> = hosts.iter().map(|host| host.parse().unwrap()).collect();
-        let listed = Url::parse("https://listed.test").unwrap().origin();
         let url = Url::parse(url).unwrap();
-        super::admit(&url, &hosts, |origin| *origin == listed).map(String::from)
+        super::admit(&url, &hosts, |url| site::of(url) == "https://listed.test").map(String::from)
     }
 
     #[test]
@@ -144,6 +190,23 @@ mod tests {
     }
 
     #[test]
+    fn a_blocked_host_covers_every_spelling() {
+        for (host, covered, other) in [
+            ("a.test", "https://A.test.:81/x", "https://b.a.test/x"),
+            ("https://a.test", "http://a.test/x", "https://a.test:81/x"),
+            ("http://a.test", "http://a.test/x", "https://a.test/x"),
+            ("https://*.a.test/", "https://b.a.test./x", "https://ba.test/x"),
+            ("https://a.test/s/", "https://a.test//%73/x", "https://a.test/sx"),
+            ("https://a.test/s", "https://a.test/t/..%2Fs/x", "https://a.test/t/s"),
+            ("https://json.schemastore.org/", "https://www.schemastore.org/a", "https://a.test"),
+        ] {
+            let host: BlockedHost = host.parse().unwrap();
+            let covers = |url: &str| host.covers(&url.parse().unwrap());
+            assert!(covers(covered) && !covers(other), "{host:?}");
+        }
+    }
+
+    #[test]
     fn a_trusted_host_covers_what_it_spells_out() {
         for (host, covered, other) in [
             ("A.test", "http://a.test:81/x", "http://b.a.test/x"),
@@ -152,6 +215,7 @@ mod tests {
             ("*.a.test", "https://b.a.test/x", "https://ba.test/x"),
             ("*", "http://a.test/x", "ftp://a.test/x"),
             ("https://a.test/s/", "https://a.test/s/x", "https://a.test/s/../sx"),
+            ("https://a.test/s/", "https://a.test/s/x", "https://a.test/s/..%2fx"),
             ("https://a.test", "https://a.test/x", "http://a.test/x"),
         ] {
             assert_eq!(admit(&[host], covered).as_deref(), Some(covered), "{host}");

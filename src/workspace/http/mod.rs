@@ -1,15 +1,23 @@
 //! The crate's one HTTP client, and a `GET` that is bounded in time and size.
 
+mod proxy;
+
 use std::io::Read;
 use std::sync::{Arc, LazyLock};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use ureq::config::ConfigBuilder;
 use ureq::http::header::{self, HeaderName};
 use ureq::http::{Response, StatusCode};
 use ureq::tls::{Certificate, RootCerts, TlsConfig, TlsConfigBuilder};
 use ureq::typestate::AgentScope;
-use ureq::{Agent, Body, Proxy};
+use ureq::{Agent, Body};
+use url::Url;
+
+pub use self::proxy::ProxyError;
+
+/// How long to wait after a 429 that names no time.
+const DEFAULT_RETRY: Duration = Duration::from_secs(1);
 
 /// How connections are made, beyond what the usual proxy variables say.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -38,9 +46,14 @@ pub enum Reply {
         validators: Validators,
         /// How long it may be used without asking again.
         fresh_for: Duration,
+        /// Whether the server allows a copy to be kept on disk.
+        may_store: bool,
     },
     /// The caller's copy is still good.
-    Unchanged,
+    Unchanged {
+        /// Whether it may stay on disk.
+        may_store: bool,
+    },
     /// It is at this address, which may be relative. The caller decides whether to go there.
     Moved(String),
 }
@@ -57,6 +70,12 @@ pub enum Error {
     /// The server refused.
     #[error("the server answered {0}")]
     Status(StatusCode),
+    /// The server asked to be asked again after this long.
+    #[error("the server answered {0}")]
+    Busy(StatusCode, Duration),
+    /// A proxy is named and cannot be used.
+    #[error(transparent)]
+    Proxy(#[from] ProxyError),
     /// There was no answer. The text may quote the server, so it is not for logs.
     #[error("the connection failed ({0})")]
     Connection(String),
@@ -92,21 +111,25 @@ static ROOTS: LazyLock<RootCerts> = LazyLock::new(|| {
     public.map(|der| Certificate::from_der(der)).chain(system).into()
 });
 
-/// The settings of a client that follows no redirect and takes any status for an answer.
+/// The settings of a client for `url`'s origin. It follows no redirect, since another origin may
+/// need another proxy, and it takes any status for an answer.
 ///
 /// # Errors
 /// The proxy's address is malformed.
-pub fn config(route: &Route) -> Result<ConfigBuilder<AgentScope>, Error> {
+pub fn config(route: &Route, url: &Url) -> Result<ConfigBuilder<AgentScope>, ProxyError> {
+    let proxy = proxy::choose(url, route.proxy.as_deref())?;
+    Ok(direct_config(route).proxy(proxy))
+}
+
+/// As [`config`], but for a client that uses no proxy.
+pub fn direct_config(route: &Route) -> ConfigBuilder<AgentScope> {
     let tls = tls().disable_verification(route.accepts_any_certificate);
-    let config = Agent::config_builder()
+    Agent::config_builder()
         .tls_config(tls.build())
         .user_agent(concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION")))
         .http_status_as_error(false)
-        .max_redirects(0);
-    Ok(match &route.proxy {
-        Some(proxy) => config.proxy(Some(Proxy::new(proxy)?)),
-        None => config,
-    })
+        .max_redirects(0)
+        .proxy(None)
 }
 
 /// Makes one request, which ends within `time` and reads at most `max_bytes` of content.
@@ -127,10 +150,15 @@ pub fn get(
     if let Some(date) = held.and_then(|held| held.last_modified.as_ref()) {
         request = request.header(header::IF_MODIFIED_SINCE, date);
     }
-    let response = request.call()?;
-    let fresh_for = fresh_for(&response);
+    let response = request.call().map_err(|error| match error.into() {
+        Error::Connection(why) if agent.config().proxy().is_some() => {
+            Error::Connection(format!("through the proxy: {why}"))
+        }
+        error => error,
+    })?;
+    let (fresh_for, may_store) = cache_control(&response);
     match (response.status(), text_of(&response, header::LOCATION)) {
-        (StatusCode::NOT_MODIFIED, _) if held.is_some() => Ok(Reply::Unchanged),
+        (StatusCode::NOT_MODIFIED, _) if held.is_some() => Ok(Reply::Unchanged { may_store }),
         (status, Some(location)) if status.is_redirection() => Ok(Reply::Moved(location)),
         (status, _) if status.is_success() => {
             let validators = Validators {
@@ -138,9 +166,12 @@ pub fn get(
                 last_modified: text_of(&response, header::LAST_MODIFIED),
             };
             let body = read(response.into_body(), max_bytes as u64)?;
-            Ok(Reply::Content { body, validators, fresh_for })
+            Ok(Reply::Content { body, validators, fresh_for, may_store })
         }
-        (status, _) => Err(Error::Status(status)),
+        (status, _) => {
+            Err(retry_after(&response)
+                .map_or(Error::Status(status), |wait| Error::Busy(status, wait)))
+        }
     }
 }
 
@@ -160,10 +191,30 @@ pub fn text_of(response: &Response<Body>, name: HeaderName) -> Option<String> {
     Some(str::from_utf8(response.headers().get(name)?.as_bytes()).ok()?.to_owned())
 }
 
-fn fresh_for(response: &Response<Body>) -> Duration {
-    let control = text_of(response, header::CACHE_CONTROL).unwrap_or_default().to_lowercase();
-    let mut directives = control.split(',').map(str::trim);
-    let must_ask = directives.clone().any(|it| it == "no-cache" || it == "no-store");
-    let seconds = directives.find_map(|it| it.strip_prefix("max-age=")?.parse().ok());
-    Duration::from_secs(seconds.filter(|_| !must_ask).unwrap_or(0))
+/// How long a response may be used without asking again, and whether it may be stored.
+fn cache_control(response: &Response<Body>) -> (Duration, bool) {
+    let headers = response.headers().get_all(header::CACHE_CONTROL).iter();
+    let headers = headers.map(|value| String::from_utf8_lossy(value.as_bytes()).to_lowercase());
+    let control = Vec::from_iter(headers).join(",");
+    let directives = control.split(',').map(str::trim);
+    let has = |name| directives.clone().any(|it| it == name);
+    let seconds = directives.clone().find_map(|it| it.strip_prefix("max-age=")?.parse().ok());
+    let must_ask = has("no-cache") || has("no-store");
+    (Duration::from_secs(seconds.filter(|_| !must_ask).unwrap_or(0)), !has("no-store"))
+}
+
+/// How long to wait before asking again, if the refusal is only for now.
+fn retry_after(response: &Response<Body>) -> Option<Duration> {
+    let date = |name| httpdate::parse_http_date(&text_of(response, name)?).ok();
+    let seconds = text_of(response, header::RETRY_AFTER).and_then(|it| it.trim().parse().ok());
+    let asked = seconds.map(Duration::from_secs).or_else(|| {
+        // The server's clock may differ from ours.
+        let now = date(header::DATE).unwrap_or_else(SystemTime::now);
+        Some(date(header::RETRY_AFTER)?.duration_since(now).unwrap_or_default())
+    });
+    match response.status() {
+        StatusCode::TOO_MANY_REQUESTS => asked.or(Some(DEFAULT_RETRY)),
+        StatusCode::SERVICE_UNAVAILABLE => asked,
+        _ => None,
+    }
 }
