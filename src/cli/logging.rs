@@ -6,6 +6,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgMatches};
 use log::LevelFilter;
 
+use super::escape;
+
 const FLAG: &str = "log-level";
 
 pub fn arg() -> Arg {
@@ -27,7 +29,10 @@ pub fn start(matches: &ArgMatches) {
     // Other crates' records could quote content, so only ours are written.
     let _ = env_logger::Builder::new()
         .filter_module(env!("CARGO_CRATE_NAME"), level)
-        .format(|out, record| writeln!(out, "plimsoll {}: {}", record.level(), record.args()))
+        .format(|out, record| {
+            let message = escape::inline(&record.args().to_string());
+            writeln!(out, "plimsoll {}: {message}", record.level())
+        })
         .try_init();
     // A panic's message can quote the text that caused it.
     std::panic::set_hook(Box::new(|panic| {

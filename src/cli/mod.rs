@@ -1,6 +1,7 @@
 //! The command line.
 
 mod check;
+mod escape;
 mod fmt;
 mod guard;
 mod limit_flags;
@@ -90,7 +91,11 @@ pub fn main() -> ExitCode {
     if std::env::args_os().len() == 1 && std::io::stdin().is_terminal() {
         return command().print_help().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
-    let matches = command().get_matches();
+    let matches = command().try_get_matches().unwrap_or_else(|error| {
+        // The error quotes an argument, which may be a file's name that a shell's `*` supplied.
+        let safe = std::env::args_os().map(|it| escape::harmless(&it.to_string_lossy()));
+        command().try_get_matches_from(safe).err().unwrap_or(error).exit()
+    });
     logging::start(&matches);
     // A guarded server would inherit it.
     if matches.subcommand_name() != Some("guard") {

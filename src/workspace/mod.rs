@@ -5,7 +5,7 @@ pub(crate) mod check;
 #[cfg(feature = "mcp")]
 pub(crate) mod editorconfig;
 #[cfg(any(feature = "gwdk", feature = "schemas"))]
-mod files;
+pub(crate) mod files;
 #[cfg(feature = "mcp")]
 pub(crate) mod format;
 #[cfg(feature = "gwdk")]

@@ -2,7 +2,9 @@
 
 #![cfg(feature = "cli")]
 
+mod access;
 mod check;
+mod escapes;
 mod faults;
 mod fmt;
 mod reports;

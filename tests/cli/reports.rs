@@ -99,3 +99,21 @@ fn colour_follows_the_flag_and_then_the_environment() {
     assert!(is_coloured("check --color always", &["NO_COLOR"]));
     assert!(!is_coloured("check --color always --output-format json", &[]));
 }
+
+#[test]
+fn code_hosts_get_paths_from_the_repositorys_root() {
+    let folder = Workspace::new(&[("repo/.git/HEAD", ""), ("repo/a/b/c.json", "[1 2]")]);
+    folder.write("repo/other/d.txt", "");
+    let absolute = folder.path("repo/a/b/c.json").display().to_string();
+    for (working, path) in
+        [("repo/a", "."), ("repo/other", "../a/b/c.json"), ("", "repo"), ("repo", &*absolute)]
+    {
+        let report = |format| {
+            let mut command = command(&folder, &format!("check --output-format {format}"));
+            finish(command.arg(path).current_dir(folder.path(working)), "").exits(1)
+        };
+        assert!(report("github").out.starts_with("::error file=a/b/c.json,"), "{working} {path}");
+        let place = &report("sarif").json()["runs"][0]["results"][0]["locations"][0];
+        assert_eq!(place["physicalLocation"]["artifactLocation"]["uri"], "a/b/c.json");
+    }
+}

@@ -18,7 +18,9 @@ pub struct Ran {
 pub fn command(folder: &Workspace, line: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_plimsoll"));
     command.args(line.split_whitespace()).current_dir(folder.path("")).envs(ISOLATED);
-    for name in ["NO_COLOR", "CLICOLOR_FORCE", "XDG_CONFIG_HOME"] {
+    let runners = ["GITHUB_ACTIONS", "TF_BUILD", "TEAMCITY_VERSION", "GITLAB_CI", "BUILDKITE"];
+    let others = ["NO_COLOR", "CLICOLOR_FORCE", "XDG_CONFIG_HOME", "GITHUB_WORKSPACE"];
+    for name in runners.into_iter().chain(others) {
         command.env_remove(name);
     }
     command.env("HOME", folder.path("no-home"));

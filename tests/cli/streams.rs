@@ -104,3 +104,27 @@ fn a_closed_pipe_ends_the_work_quietly() {
         writer.join().unwrap();
     }
 }
+
+#[test]
+fn warnings_up_to_the_limit_hide_no_later_error() {
+    let text = lines(|number| [6000, 11_000].contains(&number).then_some("[1 2]"));
+    let schema = r#"{"properties": {"id": {"type": "string"}}}"#;
+    let folder = Workspace::new(&[("a.jsonl", &text), ("s", schema)]);
+    let flags = "--schema s --max-diagnostics 3000";
+    let streamed = check(&folder, &format!("{flags} {STREAM}")).exits(1);
+    assert!(streamed.out == check(&folder, flags).out);
+    let piped = format!("check --output-format json {flags} --stdin-filename a.jsonl -");
+    for found in [streamed.found(), pipe(&folder, &piped, &text).exits(1).found()] {
+        assert_eq!(found.len(), 3000);
+        assert_eq!(found[2997..2999], ["a.jsonl:6000:4 514", "a.jsonl:11000:4 514"]);
+        assert!(found[2999].ends_with("lsp_too_many_diagnostics"));
+    }
+}
+
+#[test]
+fn several_values_in_a_pipe_get_advice_that_a_pipe_can_follow() {
+    let (folder, text) = (Workspace::new(&[]), "{\"a\":1}\n{\"a\":2}\n");
+    pipe(&folder, "fmt -", text).refuses("use --language jsonl");
+    assert!(pipe(&folder, "check -", text).exits(1).out.contains("use --language jsonl"));
+    assert_eq!(pipe(&folder, "fmt --language jsonl -", text).exits(0).out, text);
+}

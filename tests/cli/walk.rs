@@ -89,3 +89,50 @@ fn a_folder_under_too_many_ignore_rules_is_refused_and_its_neighbours_are_not() 
     folder.write(".plimsollignore", comment + " ");
     run(&folder, "check").refuses(".: not checked");
 }
+
+#[test]
+fn gits_exclude_files_count_in_a_worktree_too() {
+    let folder = faulty(&["w/a.json", "w/local.json", "w/global.json", "w/in/kept.json"]);
+    folder.write("w/.git", "gitdir: ../main/.git/worktrees/w\n");
+    folder.write("main/.git/worktrees/w/commondir", "../..\n");
+    folder.write("main/.git/info/exclude", "/local.json\nkept.json\n");
+    folder.write("w/in/.gitignore", "\u{FEFF}!kept.json\n");
+    folder.write("no-home/.gitconfig", "[core]\n\texcludesFile = \"~/my rules\" # all\n");
+    folder.write("no-home/my rules", "/global.json\n");
+    assert_eq!(checked(&folder, "w"), ["w/a.json", "w/in/kept.json"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_pipe_in_the_place_of_a_configuration_file_is_not_opened() {
+    use rustix::fs::{CWD, Mode, mkfifoat};
+
+    let folder = faulty(&["a.json", "in/b.json", "w/c.json"]);
+    folder.write("w/.git", "gitdir: ../.git\n");
+    let pipes = [
+        ".git/info/exclude",
+        ".git/commondir",
+        ".gitignore",
+        "in/.git",
+        "in/.plimsollignore",
+        ".editorconfig",
+        ".vscode/settings.json",
+        "no-home/.gitconfig",
+        "no-home/.config/git/config",
+        "no-home/.config/git/ignore",
+    ];
+    for path in pipes.map(|name| folder.path(name)) {
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        mkfifoat(CWD, &path, Mode::RWXU).unwrap();
+        // This waits until the pipe is opened for reading. It then fails the test instead of hanging it.
+        let witness = folder.path("opened");
+        std::thread::spawn(move || {
+            while let Ok(_writer) = std::fs::File::options().write(true).open(&path) {
+                std::fs::write(&witness, path.to_str().unwrap()).unwrap();
+            }
+        });
+    }
+    assert_eq!(checked(&folder, ""), ["a.json", "in/b.json", "w/c.json"]);
+    run(&folder, "fmt").refuses("3 could not be formatted");
+    assert!(!folder.path("opened").exists(), "{}", folder.read("opened"));
+}

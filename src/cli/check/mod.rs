@@ -2,6 +2,7 @@
 
 mod report;
 mod schemas;
+mod selection;
 mod tally;
 
 use std::process::ExitCode;
@@ -15,7 +16,7 @@ use super::run::pieces::Piece;
 use super::run::{self, Job, Refusal, Run};
 use crate::lang::gwdk::Gwdk;
 use crate::lang::json::Json;
-use crate::lang::{Context, Diagnostic, Event, Language, Severity};
+use crate::lang::{Context, Event, Language, Severity};
 use crate::limits::lock;
 use crate::workspace::check::{Coverage, diagnose};
 use crate::workspace::schemas::locate;
@@ -106,15 +107,11 @@ impl Job for Check<'_> {
         let (mut doc, charset) = piece.read(lead, &cx.limits)?;
         doc.schema.clone_from(&self.schema);
 
-        let ((mut found, is_cut), coverage) = if language_id == names::GWDK {
+        let ((found, is_cut), coverage) = if language_id == names::GWDK {
             (diagnose(&*lock(&self.gwdk), &doc, charset, cx)?, Coverage::Full)
         } else {
             (diagnose(&self.json, &doc, charset, cx)?, schemas::coverage(&doc))
         };
-        // The last one gives way to the word that there are more.
-        if let Some(mildest) = Diagnostic::mildest(&found).filter(|_| is_cut) {
-            found[mildest..].rotate_left(1);
-        }
         let text = &doc.text;
         let locate = |found| {
             let mut finding = Finding::new(text, found);

@@ -4,12 +4,13 @@ use std::io;
 
 use super::Checked;
 use super::report::{Report, Summary};
+use super::selection::Selection;
 use crate::cli::run::console::{Console, counted};
 use crate::cli::run::finding::Finding;
 use crate::cli::run::pieces::Place;
 use crate::cli::run::{Refusal, Sink, Status};
+use crate::lang::Severity;
 use crate::lang::json::schema;
-use crate::lang::{Diagnostic, Severity};
 use crate::workspace::check::{self, Coverage};
 
 /// How many files in a row are named for one reason, such as a catalog that could not be had.
@@ -19,10 +20,7 @@ const MAX_REPEATS: usize = 10;
 #[derive(Default)]
 struct File {
     line_endings: usize,
-    shown: usize,
-    /// The finding at the limit, which gives way to a word that there are more if there are.
-    last: Option<Finding>,
-    is_cut: bool,
+    selection: Selection,
     is_faulty: bool,
     is_syntax_only: bool,
     /// Why it was not wholly checked. Every batch repeats a schema's failure.
@@ -59,7 +57,8 @@ impl Tally {
     /// Records that something was not checked. Returns whether that is news.
     fn miss(&mut self, at: &str, reason: &str, console: &mut Console) -> bool {
         self.status = Status::Incomplete;
-        let is_news = !self.file.reasons.iter().any(|known| known == reason);
+        let known = &self.file.reasons;
+        let is_news = known.len() < self.max_findings && !known.iter().any(|it| it == reason);
         if is_news {
             self.file.reasons.push(reason.into());
             if self.repeated.0 != reason {
@@ -103,11 +102,8 @@ impl Tally {
             Coverage::Unknown(reason) => self.refuse(place, &place.input.name(), reason, out)?,
         }
         for mut finding in checked.findings {
-            if self.file.last.is_some() {
-                self.file.is_cut = true;
-                break;
-            }
             finding.rebase(0, self.file.line_endings);
+            finding.advise_for(&place.input);
             if let Some(code) = finding.code.filter(|&code| check::is_gap(code)) {
                 let is_news = self.miss(&place.input.name(), &finding.message, out);
                 if !is_news && !place.is_first && schema::is_unchecked(code) {
@@ -117,32 +113,26 @@ impl Tally {
                 self.file.is_faulty = true;
                 self.status = self.status.max(Status::Faulty);
             }
-            if self.file.shown + 1 == self.max_findings {
-                self.file.last = Some(finding);
-            } else {
-                self.file.shown += 1;
+            let is_live = place.input.size().is_none();
+            if let Some(finding) = self.file.selection.offer(finding, self.max_findings, is_live) {
                 self.show(place, &finding, out)?;
             }
         }
-        self.file.is_cut |= checked.is_cut;
+        self.file.selection.is_cut |= checked.is_cut;
         self.file.line_endings += checked.line_endings;
-        if self.file.is_cut {
+        if self.file.selection.is_final() {
             place.abandon();
         }
         Ok(())
     }
 
     fn end_file(&mut self, place: &Place, out: &mut Console) -> io::Result<()> {
-        let word = self.file.is_cut.then(|| Diagnostic::too_many(self.file.shown));
-        if let Some(mut last) = self.file.last.take() {
-            if let Some(word) = word.clone() {
-                (last.code, last.message, last.related) = (word.code, word.message, None);
-            }
-            self.show(place, &last, out)?;
-        }
+        let selection = std::mem::take(&mut self.file.selection);
+        let (is_cut, rest) = (selection.is_cut, selection.finish());
+        rest.iter().try_for_each(|finding| self.show(place, finding, out))?;
         // The faults that would have failed it may be among those that were left out.
-        if let Some(word) = word.filter(|_| !self.file.is_faulty) {
-            self.miss(&place.input.name(), &word.message, out);
+        if let Some(notice) = rest.last().filter(|_| is_cut && !self.file.is_faulty) {
+            self.miss(&place.input.name(), &notice.message, out);
         }
         let file = std::mem::take(&mut self.file);
         self.summary.files += 1;
@@ -161,7 +151,7 @@ impl Sink<Checked> for Tally {
     ) -> io::Result<()> {
         match outcome {
             // How many batches were under way at the cut depends on timing, so none of them counts.
-            _ if self.file.is_cut => {}
+            _ if self.file.selection.is_final() => {}
             Ok(checked) => self.add(place, checked, out)?,
             Err(Refusal(reason)) => {
                 self.refuse(place, &Refusal::place(place, self.file.line_endings), &reason, out)?;

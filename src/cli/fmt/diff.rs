@@ -1,6 +1,5 @@
 //! What formatting would change, as a unified diff.
 
-use std::borrow::Cow;
 use std::fmt::Write as _;
 use std::io::{self, Write};
 use std::ops::Range;
@@ -10,7 +9,8 @@ use anstyle::{AnsiColor, Style};
 use similar::{ChangeTag, TextDiff};
 
 use super::Output;
-use crate::cli::run::console::{BOLD, Console, Palette, RED, harmless};
+use crate::cli::escape;
+use crate::cli::run::console::{BOLD, Console, Palette, RED};
 use crate::cli::run::inputs::Input;
 use crate::workspace::source::Charset;
 
@@ -23,17 +23,19 @@ pub struct Hunk {
     old: Range<usize>,
     new: Range<usize>,
     body: String,
+    /// Whether a line had to be escaped, so that the hunk would not apply.
+    pub is_escaped: bool,
 }
 
 pub struct Differ {
     palette: Palette,
-    /// A terminal would obey control characters in a comment, whereas `patch` needs them as they are.
+    /// A terminal or a CI runner would obey some lines, whereas `patch` needs them as they are.
     escapes: bool,
 }
 
 impl Differ {
     pub fn new(console: &Console) -> Self {
-        Differ { palette: console.palette, escapes: console.is_terminal }
+        Differ { palette: console.palette, escapes: console.is_displayed() }
     }
 
     /// A batch's hunks have no context: `patch` takes one that is cut short for the file's end.
@@ -43,43 +45,45 @@ impl Differ {
         let old: String =
             [mark].into_iter().chain(output.text.chunks(output.start..output.text.len())).collect();
         let new: String = [mark].into_iter().chain(output.parts()).collect();
-        let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(&old, &new);
+        // To `patch`, a CR alone ends no line.
+        let [old, new] = [&old, &new].map(|text| Vec::from_iter(text.split_inclusive('\n')));
+        let diff = TextDiff::configure().timeout(PATIENCE).diff_slices(&old, &new);
         let groups = diff.grouped_ops(if is_whole { CONTEXT_LINES } else { 0 });
         let hunks = groups.iter().filter_map(|group| {
             let (first, last, mut body) = (group.first()?, group.last()?, String::new());
+            let mut is_escaped = false;
             for change in group.iter().flat_map(|op| diff.iter_changes(op)) {
-                self.line(change.tag(), change.value(), &mut body);
+                is_escaped |= self.line(change.tag(), change.value(), &mut body);
             }
             let old = first.old_range().start..last.old_range().end;
-            Some(Hunk { old, new: first.new_range().start..last.new_range().end, body })
+            Some(Hunk { old, new: first.new_range().start..last.new_range().end, body, is_escaped })
         });
         hunks.collect()
     }
 
-    fn line(&self, tag: ChangeTag, line: &str, body: &mut String) {
+    /// Adds a line to `body`, and returns whether any of it was escaped.
+    fn line(&self, tag: ChangeTag, line: &str, body: &mut String) -> bool {
         let style = match tag {
             ChangeTag::Equal => Style::new(),
             ChangeTag::Delete => RED,
             ChangeTag::Insert => AnsiColor::Green.on_default(),
         };
-        let mut text = Cow::Borrowed(line.strip_suffix('\n').unwrap_or(line));
-        if self.escapes {
-            let cells = text.trim_end_matches('\r').split('\t').map(harmless);
-            text = Vec::from_iter(cells).join("\t").into();
-        }
-        let _ = writeln!(body, "{}", self.palette.paint(style, format_args!("{tag}{text}")));
-        if !line.ends_with(['\n', '\r']) {
+        let raw = format!("{tag}{}", line.strip_suffix('\n').unwrap_or(line));
+        let escaped = self.escapes.then(|| escape::source_line(&raw)).filter(|it| *it != raw);
+        let _ = writeln!(body, "{}", self.palette.paint(style, escaped.as_ref().unwrap_or(&raw)));
+        if !line.ends_with('\n') {
             body.push_str("\\ No newline at end of file\n");
         }
+        escaped.is_some()
     }
 }
 
 pub fn write_header(input: &Input, out: &mut Console) -> io::Result<()> {
-    let name = harmless(&input.name());
-    let [old, new] = if input.path.is_relative() { ["a/", "b/"] } else { ["", ""] };
-    // A tab is what ends a name that has a space in it.
-    let end = if name.contains(' ') { "\t" } else { "" };
-    let header = format_args!("--- {old}{name}{end}\n+++ {new}{name}{end}");
+    let name = input.name();
+    let name = if cfg!(unix) { input.path.as_os_str().as_encoded_bytes() } else { name.as_bytes() };
+    let sides = if input.path.is_relative() { ["a/", "b/"] } else { ["", ""] };
+    let [old, new] = sides.map(|side| escape::diff_name(&[side.as_bytes(), name].concat()));
+    let header = format_args!("--- {old}\n+++ {new}");
     writeln!(out, "{}", out.palette.paint(BOLD, header))
 }
 

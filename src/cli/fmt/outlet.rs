@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 
 use super::{Formatted, Mode, Output, Verdict, diff};
-use crate::cli::run::console::{Console, counted, harmless};
+use crate::cli::escape::{harmless, printable};
+use crate::cli::run::console::{Console, counted};
 use crate::cli::run::inputs::Origin;
 use crate::cli::run::pieces::Place;
 use crate::cli::run::{Refusal, Sink, Status};
@@ -29,6 +30,8 @@ pub struct Outlet {
     refused: usize,
     /// Whether there was an input other than standard input, whose output speaks for itself.
     has_files: bool,
+    /// Whether some line of the diff was escaped.
+    is_escaped: bool,
 }
 
 impl File {
@@ -49,7 +52,7 @@ impl File {
 impl Outlet {
     pub fn new(mode: Mode) -> Self {
         let (file, changed, unchanged, refused, has_files) = Default::default();
-        Outlet { mode, file, changed, unchanged, refused, has_files }
+        Outlet { mode, file, changed, unchanged, refused, has_files, is_escaped: false }
     }
 
     fn refuse(&mut self, place: &Place, at: &str, reason: &str, out: &mut Console) {
@@ -65,6 +68,7 @@ impl Outlet {
             Verdict::Sound { is_changed, hunks, output } => (is_changed, hunks, output),
             Verdict::Broken(mut finding) => {
                 finding.rebase(0, before);
+                finding.advise_for(input);
                 out.note(finding.show(&input.name(), out.error_palette));
                 self.refuse(place, &input.name(), "Fix the problem above first.", out);
                 return Ok(());
@@ -77,9 +81,12 @@ impl Outlet {
                 Mode::Diff => diff::write_header(input, out)?,
             }
         }
+        self.is_escaped |= hunks.iter().any(|hunk| hunk.is_escaped);
         hunks.iter().try_for_each(|hunk| hunk.write(before, out))?;
         let Some(output) = output else { return Ok(()) };
-        if matches!(input.origin, Origin::Stdin) {
+        if matches!(input.origin, Origin::Stdin) && out.is_terminal {
+            output.parts().try_for_each(|part| out.write_all(printable(part).as_bytes()))?;
+        } else if matches!(input.origin, Origin::Stdin) {
             output.write(out)?;
         } else if let Err(error) = self.file.write(place, &output) {
             self.refuse(place, &input.name(), &error.to_string(), out);
@@ -123,6 +130,12 @@ impl Sink<Formatted> for Outlet {
     }
 
     fn finish(&mut self, out: &mut Console) -> io::Result<()> {
+        if self.is_escaped {
+            out.note(
+                "Control characters or CI commands in this diff are escaped. \
+                 For a diff that applies, redirect it to a file, without colour.",
+            );
+        }
         if self.has_files || self.changed + self.unchanged + self.refused == 0 {
             out.note(self.summary());
         }

@@ -1,6 +1,7 @@
-//! Standard output and error: colour, a line of progress, and text that cannot act on its reader.
+//! Standard output and error: colour, a line of progress, and who reads them.
 
 use std::fmt::{self, Display};
+use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 use std::time::{Duration, Instant};
 
@@ -9,13 +10,16 @@ use anstyle::{AnsiColor, Style};
 use clap::{Arg, ArgMatches};
 
 use super::pieces::Place;
+use crate::cli::escape::harmless;
 use crate::limits::Size;
-use crate::text::clip;
 
 const COLOR: &str = "color";
 /// Work that ends sooner shows no progress.
 const QUIET_TIME: Duration = Duration::from_millis(500);
 const ERASE_LINE: &str = "\r\x1B[K";
+/// Variables that are set by the CI runners that obey commands or escape sequences in a log.
+const RUNNERS: [&str; 5] =
+    ["GITHUB_ACTIONS", "TF_BUILD", "TEAMCITY_VERSION", "GITLAB_CI", "BUILDKITE"];
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -30,11 +34,13 @@ pub fn arg() -> Arg {
         .help("When to use colour; auto respects NO_COLOR")
 }
 
-/// A user's text on one line, with nothing that a terminal or a CI runner would obey.
-pub fn harmless(text: &str) -> String {
-    // Runners look for `##[` and `##vso[` anywhere in a line, and for `::` at its start.
-    let text = clip(text, usize::MAX).replace("##[", r"#\u{23}[").replace("##vso[", r"#\u{23}vso[");
-    if text.trim_start().starts_with("::") { text.replacen(':', r"\u{3a}", 1) } else { text }
+/// Whether standard output is redirected to a file.
+fn is_redirected_to_file() -> bool {
+    #[cfg(unix)]
+    let handle = std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned();
+    #[cfg(windows)]
+    let handle = std::os::windows::io::AsHandle::as_handle(&io::stdout()).try_clone_to_owned();
+    handle.and_then(|handle| File::from(handle).metadata()).is_ok_and(|about| about.is_file())
 }
 
 /// A number of things, such as `1 file` or `2 files`.
@@ -100,6 +106,16 @@ impl Console {
             bytes: 0,
             part: (0, None),
         }
+    }
+
+    /// Whether standard output is likely to reach a terminal or a CI runner. A runner's pipe cannot
+    /// be told from any other, so in CI every pipe counts.
+    pub fn is_displayed(&self) -> bool {
+        let is_set =
+            |name| std::env::var_os(name).is_some_and(|it| !it.is_empty() && it != "false");
+        self.is_terminal
+            || self.palette.0
+            || RUNNERS.into_iter().any(is_set) && !is_redirected_to_file()
     }
 
     /// Writes lines to standard error, after all that was written before them.

@@ -5,7 +5,9 @@ use std::fmt::Write;
 use anstyle::AnsiColor;
 use unicode_width::UnicodeWidthStr;
 
-use super::console::{BOLD, DIM, Palette, RED, harmless};
+use super::console::{BOLD, DIM, Palette, RED};
+use super::inputs::{Input, Origin};
+use crate::cli::escape::{harmless, inline};
 use crate::lang::{Diagnostic, DiagnosticCode, Severity};
 use crate::text::{Encoding, Span, Text};
 use crate::workspace::check;
@@ -46,13 +48,13 @@ fn excerpt(text: &Text, span: &Span) -> (String, Span) {
     let (from, to) =
         (start.saturating_sub(BEFORE_BYTES).max(line.start), line.end.min(start + FROM_BYTES));
     let end = span.end.clamp(start, to);
-    let show = |span| harmless(&text.slice(span).replace('\t', "  "));
+    let show = |span| inline(&text.slice(span).replace('\t', "  "));
     let cut = |is_cut| if is_cut { "…" } else { "" };
     let (before, marked) =
         (cut(from > line.start).to_owned() + &show(from..start), show(start..end));
     let underline = before.width()..before.width() + marked.width().max(1);
     // Once more, for what only the joined parts spell.
-    (harmless(&[&before, &marked, &show(end..to), cut(to < line.end)].concat()), underline)
+    (inline(&[&before, &marked, &show(end..to), cut(to < line.end)].concat()), underline)
 }
 
 impl Finding {
@@ -76,6 +78,13 @@ impl Finding {
         let related = self.related.as_mut().map(|(point, _)| point);
         for point in [&mut self.start, &mut self.end].into_iter().chain(related) {
             point.line = (point.line + before).saturating_sub(lead).max(1);
+        }
+    }
+
+    /// Rewords advice that standard input cannot follow, since it has no name to change.
+    pub fn advise_for(&mut self, input: &Input) {
+        if matches!(input.origin, Origin::Stdin) {
+            self.message = self.message.replace("name it .jsonl", "use --language jsonl");
         }
     }
 

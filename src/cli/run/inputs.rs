@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::fs::Metadata;
 use std::path::{Component, Path, PathBuf};
+use std::sync::OnceLock;
 
 use clap::{Arg, ArgMatches, ValueHint, value_parser};
 
@@ -15,6 +16,8 @@ const PATHS: &str = "PATH";
 const LANGUAGE: &str = "language";
 const STDIN_FILENAME: &str = "stdin-filename";
 pub const STDIN: &str = "-";
+/// What standard input is called without `--stdin-filename`.
+const UNNAMED: &str = "<stdin>";
 
 pub fn args() -> [Arg; 3] {
     [
@@ -53,6 +56,7 @@ pub struct Input {
     pub language_id: &'static str,
     pub is_language_chosen: bool,
     pub origin: Origin,
+    in_repository: OnceLock<Option<PathBuf>>,
 }
 
 impl Input {
@@ -66,11 +70,35 @@ impl Input {
 
     /// Its path for a report, with `/` between the parts on every system.
     pub fn name(&self) -> String {
-        self.path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+        slashed(&self.path)
+    }
+
+    /// Its path from the root of the repository, which is how code hosts know a file. That is the
+    /// working folder's repository if it holds the file, and otherwise the file's own. Outside any,
+    /// it is the path as it was given.
+    pub fn repository_path(&self) -> &Path {
+        let find = || {
+            let folder = self.absolute.parent().filter(|_| self.path != Path::new(UNNAMED))?;
+            let folder = folder.canonicalize().unwrap_or_else(|_| folder.into());
+            let working = std::env::current_dir().and_then(|it| it.canonicalize()).ok()?;
+            // Without Git installed, GitHub checks out the files alone.
+            let checkout = std::env::var_os("GITHUB_WORKSPACE").map(PathBuf::from);
+            let roots = [repository(&working), repository(&folder), checkout.as_deref()];
+            let mut roots = roots.into_iter().flatten().filter(|root| root.is_absolute());
+            let inner = roots.find_map(|root| folder.strip_prefix(root).ok())?;
+            Some(inner.join(self.absolute.file_name()?))
+        };
+        self.in_repository.get_or_init(find).as_deref().unwrap_or(&self.path)
     }
 }
 
-fn repository(folder: &Path) -> Option<&Path> {
+/// A path with `/` between its parts on every system.
+pub fn slashed(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// The root of the Git repository that an absolute folder is in.
+pub fn repository(folder: &Path) -> Option<&Path> {
     folder.ancestors().find(|folder| folder.join(".git").exists())
 }
 
@@ -123,10 +151,9 @@ impl Inputs {
         let all =
             self.paths.iter().flat_map(move |path| -> Box<dyn Iterator<Item = Input> + Send> {
                 let (path, origin) = match path.metadata() {
-                    _ if path == STDIN => (
-                        self.stdin_filename.as_deref().unwrap_or("<stdin>".as_ref()),
-                        Origin::Stdin,
-                    ),
+                    _ if path == STDIN => {
+                        (self.stdin_filename.as_deref().unwrap_or(UNNAMED.as_ref()), Origin::Stdin)
+                    }
                     Ok(about) if about.is_dir() => return Box::new(self.walk(path, takes)),
                     Ok(about) => (&**path, Origin::File(about)),
                     Err(error) => (&**path, Origin::Nowhere(error.into())),
@@ -148,6 +175,7 @@ impl Inputs {
             language_id,
             is_language_chosen: self.language_id.is_some(),
             origin,
+            in_repository: OnceLock::new(),
         }
     }
 
@@ -171,9 +199,7 @@ impl Inputs {
     }
 
     fn walk(&self, root: &Path, takes: fn(&Uri) -> bool) -> impl Iterator<Item = Input> + Send {
-        let absolute = self.absolute(root);
-        let is_in_repository = repository(&absolute).is_some();
-        walk::files(root, absolute, is_in_repository).filter_map(move |(path, found)| {
+        walk::files(root).filter_map(move |(path, found)| {
             if let Err(why) = found {
                 return Some(self.input(&path, Origin::Nowhere(why)));
             }

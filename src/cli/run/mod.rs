@@ -2,6 +2,7 @@
 
 pub mod console;
 pub mod finding;
+mod ignores;
 pub mod inputs;
 mod ordered;
 pub mod pieces;

@@ -3,13 +3,14 @@
 use std::io::{self, Write};
 
 use super::{Console, Finding, Input, Report, Summary};
+use crate::cli::escape;
+use crate::cli::run::inputs::slashed;
 use crate::lang::Severity;
-use crate::text::clip;
 
 pub struct GitHub;
 
 fn data(text: &str) -> String {
-    clip(&text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A"), usize::MAX)
+    escape::inline(&text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A"))
 }
 
 fn property(text: &str) -> String {
@@ -24,7 +25,12 @@ impl Report for GitHub {
             Severity::Warning => "warning",
             Severity::Information | Severity::Hint => "notice",
         };
-        write!(out, "::{level} file={},line={}", property(&input.name()), start.line)?;
+        write!(
+            out,
+            "::{level} file={},line={}",
+            property(&slashed(input.repository_path())),
+            start.line
+        )?;
         // GitHub takes columns only within one line.
         if start.line == end.line {
             write!(out, ",col={},endColumn={}", start.column, end.column)?;
@@ -34,7 +40,7 @@ impl Report for GitHub {
     }
 
     fn refusal(&mut self, input: &Input, reason: &str, out: &mut Console) -> io::Result<()> {
-        let file = property(&input.name());
+        let file = property(&slashed(input.repository_path()));
         writeln!(out, "::error file={file},title=plimsoll (not checked)::{}", data(reason))
     }
 

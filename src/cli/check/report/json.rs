@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{Console, Finding, Input, Report, Stream, Summary};
+use crate::cli::escape;
 use crate::lang::DiagnosticCode;
 
 pub struct Json(Stream);
@@ -58,7 +59,8 @@ impl Report for Json {
     }
 
     fn finish(&mut self, summary: &Summary, out: &mut Console) -> io::Result<()> {
-        let (refusals, summary) = (self.0.close(out)?, serde_json::to_string(summary)?);
+        let (refusals, summary) =
+            (escape::json(&self.0.close(out)?)?, serde_json::to_string(summary)?);
         writeln!(out, r#","unchecked":{refusals},"summary":{summary}}}"#)
     }
 }

@@ -10,6 +10,7 @@ use std::io::{self, Write};
 use clap::{Arg, ArgMatches};
 use serde::Serialize;
 
+use crate::cli::escape;
 use crate::cli::run::console::{Console, counted};
 use crate::cli::run::finding::Finding;
 use crate::cli::run::inputs::Input;
@@ -94,7 +95,7 @@ impl Stream {
 
     fn item(&mut self, item: &impl Serialize, out: &mut Console) -> io::Result<()> {
         writeln!(out, "{}", self.opening.take().as_deref().unwrap_or(","))?;
-        Ok(serde_json::to_writer(out, item)?)
+        out.write_all(escape::json(item)?.as_bytes())
     }
 
     /// Ends the array, and returns the refusals.

@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use serde_json::{Value, json};
 
 use super::{Console, Finding, Input, Report, Stream, Summary};
+use crate::cli::escape;
 use crate::lang::Severity;
 use crate::text::Uri;
 
@@ -27,10 +28,11 @@ impl Sarif {
     }
 }
 
-/// A file's place: a relative reference if that is how it was named.
+/// A file's place: a relative reference, unless it is outside any repository and was named in full.
 fn location(input: &Input) -> Value {
-    let uri = Uri::from_file_path(&input.path);
-    let relative = uri.as_str().strip_prefix("file:///").filter(|_| input.path.is_relative());
+    let path = input.repository_path();
+    let uri = Uri::from_file_path(path);
+    let relative = uri.as_str().strip_prefix("file:///").filter(|_| path.is_relative());
     json!({"physicalLocation": {"artifactLocation": {"uri": relative.unwrap_or(uri.as_str())}}})
 }
 
@@ -78,6 +80,7 @@ impl Report for Sarif {
             "toolExecutionNotifications": self.stream.close(out)?,
             "properties": summary,
         });
+        let invocation = escape::json(&invocation)?;
         let driver = json!({
             "name": env!("CARGO_PKG_NAME"),
             "version": env!("CARGO_PKG_VERSION"),
