@@ -48,6 +48,7 @@ pub enum Event<'a> {
 pub struct Host {
     limits: Arc<Limits>,
     refresh: Arc<dyn Fn() + Send + Sync>,
+    resume: Arc<dyn Fn() + Send + Sync>,
     ask: Option<Arc<Ask>>,
 }
 
@@ -56,7 +57,13 @@ type Ask = dyn Fn(&str, Value, Duration) -> Result<Value, String> + Send + Sync;
 impl Host {
     /// A host whose [`Host::refresh_diagnostics`] calls `refresh`, which must not block.
     pub fn new(limits: Arc<Limits>, refresh: impl Fn() + Send + Sync + 'static) -> Self {
-        Host { limits, refresh: Arc::new(refresh), ask: None }
+        Host { limits, refresh: Arc::new(refresh), resume: Arc::new(|| {}), ask: None }
+    }
+
+    /// The same host, whose [`Host::resume`] calls `resume`, which must not block.
+    #[must_use]
+    pub fn with_resume(self, resume: impl Fn() + Send + Sync + 'static) -> Self {
+        Host { resume: Arc::new(resume), ..self }
     }
 
     /// The same host with an editor behind it, which [`Host::ask`] reaches through `ask`.
@@ -68,7 +75,8 @@ impl Host {
         Host { ask: Some(Arc::new(ask)), ..self }
     }
 
-    /// Makes a request of the editor and waits for its result. Never call it from `notice`.
+    /// Makes a request of the editor and waits for its result. Call it from a thread of your own,
+    /// and [defer](super::Deferral) the work that needs the result.
     ///
     /// # Errors
     /// With the reason, as a clause, when there is no result within `timeout`.
@@ -85,6 +93,11 @@ impl Host {
     /// the same. Any thread may call it, and calls that come close together count as one.
     pub fn refresh_diagnostics(&self) {
         (self.refresh)();
+    }
+
+    /// Says that what [deferred](super::Deferral) work waits for may have come. Any thread may call it.
+    pub fn resume(&self) {
+        (self.resume)();
     }
 }
 

@@ -3,6 +3,7 @@
 //! A language does no I/O and never sees the protocol.
 
 mod completion;
+mod deferral;
 mod document;
 mod events;
 #[cfg(feature = "gwdk")]
@@ -21,6 +22,7 @@ use std::time::Instant;
 use serde_json::Value;
 
 pub use completion::{Completion, CompletionKind};
+pub use deferral::Deferral;
 pub use document::{Document, Previous};
 pub use events::{Event, Host};
 pub use navigation::{FileEdits, Location, WorkspaceSymbol};
@@ -42,6 +44,8 @@ pub struct Context {
     pub cancel: Cancel,
     /// When it was asked for, if by an editor. What was looked up since then is fresh enough for it.
     pub asked_at: Option<Instant>,
+    /// How to wait without holding the thread, if the caller can run the work again. The server can.
+    pub deferral: Option<Arc<Deferral>>,
 }
 
 /// Why a language gave no answer.
@@ -50,6 +54,9 @@ pub enum Failure {
     /// The work was cancelled.
     #[error(transparent)]
     Cancelled(#[from] Cancelled),
+    /// The work waits for something, and will be run again. See [`Deferral::defer`].
+    #[error("The request is waiting, and will be run again.")]
+    Deferred,
     /// The edits cannot be sent.
     #[error(transparent)]
     Edit(#[from] EditError),
@@ -98,6 +105,8 @@ pub enum Feature {
     Request(&'static str),
     /// [`Event::Notification`] of this method.
     Notification(&'static str),
+    /// [`Event::Settings`] with this top-level section, which the server asks the editor for.
+    Settings(&'static str),
     /// [`Event::FilesChanged`] for files that match this glob, where the editor can watch them.
     Watch(&'static str),
 }

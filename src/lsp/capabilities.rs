@@ -32,12 +32,10 @@ pub fn capabilities(languages: &Languages, client: &Client, formats: bool) -> Se
     ServerCapabilities {
         position_encoding: ENCODINGS.iter().find(|e| e.1 == client.encoding).map(|e| e.0.into()),
         text_document_sync: Some(sync.into()),
-        diagnostic_provider: client.pulls_diagnostics.then(|| {
-            // A client that cannot be told when other files matter must assume that they do.
-            let inter_file_dependencies = !client.refreshes_diagnostics;
-            let options = DiagnosticOptions { inter_file_dependencies, ..Default::default() };
-            DiagnosticServerCapabilities::Options(options)
-        }),
+        // The client is asked to pull again when another file matters, so it need not assume that all do.
+        diagnostic_provider: client
+            .pulls_diagnostics
+            .then(|| DiagnosticServerCapabilities::Options(DiagnosticOptions::default())),
         document_symbol_provider: has(Feature::Symbols).map(OneOf::Left),
         folding_range_provider: has(Feature::Folds).map(Into::into),
         selection_range_provider: has(Feature::Selections).map(Into::into),

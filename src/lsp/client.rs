@@ -10,8 +10,10 @@ use crate::text::{Encoding, LineEnds};
 pub struct Client {
     pub encoding: Encoding,
     pub line_ends: LineEnds,
+    /// Whether it pulls diagnostics, and can be asked to pull again. One that cannot be asked would keep
+    /// wrong ones when a schema or another file changes, so it is not offered pulls and gets pushes.
     pub pulls_diagnostics: bool,
-    pub refreshes_diagnostics: bool,
+    pub answers_configuration: bool,
     pub shows_related: bool,
     pub tags_deprecated: bool,
     pub nests_symbols: bool,
@@ -56,9 +58,10 @@ impl Client {
                 .find_map(|name| ENCODINGS.iter().find(|known| name == known.0))
                 .map_or(Encoding::Utf16, |known| known.1),
             line_ends: line_ends(name),
-            pulls_diagnostics: at("/textDocument/diagnostic").is_object(),
-            refreshes_diagnostics: has("/workspace/diagnostics/refreshSupport")
-                || has("/workspace/diagnostic/refreshSupport"),
+            pulls_diagnostics: at("/textDocument/diagnostic").is_object()
+                && (has("/workspace/diagnostics/refreshSupport")
+                    || has("/workspace/diagnostic/refreshSupport")),
+            answers_configuration: has("/workspace/configuration"),
             shows_related: has("/textDocument/publishDiagnostics/relatedInformation")
                 || has("/textDocument/diagnostic/relatedInformation"),
             tags_deprecated: list("/textDocument/publishDiagnostics/tagSupport/valueSet")

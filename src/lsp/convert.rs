@@ -6,6 +6,7 @@ use lsp_types::{MarkupContent, MarkupKind};
 use serde::Serialize;
 
 use crate::lang::{Failure, Markup, SymbolKind};
+use crate::limits::Limits;
 use crate::rpc::ResponseError;
 pub use crate::store::sync::{Position, Range};
 use crate::text::{self, Edit, EditError, Encoding, Locator, Span, Text, Uri};
@@ -43,6 +44,23 @@ impl<'a> Ranges<'a> {
         start.min(end)..start.max(end)
     }
 
+    /// The offset of a position at which an edit is asked for, which must be beyond doubt.
+    pub fn offset_to_edit(&self, position: Position) -> Result<usize, Failure> {
+        if self.text.is_uncertain() {
+            Err(EditError::Uncertain.into())
+        } else if self.text.is_ambiguous(position.into(), self.encoding) {
+            Err(EditError::Ambiguous.into())
+        } else {
+            Ok(self.offset(position))
+        }
+    }
+
+    /// The same, for a range.
+    pub fn span_to_edit(&self, range: Range) -> Result<Span, Failure> {
+        let (start, end) = (self.offset_to_edit(range.start)?, self.offset_to_edit(range.end)?);
+        Ok(start.min(end)..start.max(end))
+    }
+
     pub fn position(&mut self, offset: usize) -> lsp_types::Position {
         let text::Position { line, column } = self.locator.position(offset);
         lsp_types::Position::new(uinteger(line), uinteger(column))
@@ -52,7 +70,19 @@ impl<'a> Ranges<'a> {
         lsp_types::Range::new(self.position(span.start), self.position(span.end))
     }
 
-    pub fn edits(&mut self, edits: Vec<Edit>) -> Vec<TextEdit> {
+    /// Edits in order, joined where the editor might otherwise misplace them.
+    pub fn edits(&mut self, edits: Vec<Edit>, limits: &Limits) -> Result<Vec<TextEdit>, Failure> {
+        Ok(self.convert(self.text.unambiguous_edits(edits, limits)?))
+    }
+
+    /// Edits just as they are, unless the editor might misplace one. It is for lists of choices, which
+    /// cannot each afford a copy of the rest of the text.
+    pub fn exact_edits(&mut self, edits: Vec<Edit>) -> Option<Vec<TextEdit>> {
+        let are_safe = edits.iter().all(|edit| self.text.is_editable_to(edit.span.end));
+        are_safe.then(|| self.convert(edits))
+    }
+
+    fn convert(&mut self, edits: Vec<Edit>) -> Vec<TextEdit> {
         edits.into_iter().map(|edit| TextEdit::new(self.range(&edit.span), edit.text)).collect()
     }
 }

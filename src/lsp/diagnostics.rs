@@ -1,4 +1,4 @@
-//! Diagnostics, pulled if the client can and pushed if not. Only the newest are computed.
+//! Diagnostics, pulled if the client can be asked to pull again, and pushed if not. Only the newest are computed.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -150,7 +150,7 @@ pub fn clear(state: &mut State, uri: &Uri) {
 
 /// Asks a client that pulls to do so again, when the cause is not one that it knows of.
 pub fn ask_to_pull(state: &mut State) {
-    if state.client.pulls_diagnostics && state.client.refreshes_diagnostics {
+    if state.client.pulls_diagnostics {
         state.outbox.request("workspace/diagnostic/refresh", None::<()>);
     }
 }

@@ -13,7 +13,7 @@ use super::snapshot::{Handled, Reply, Snapshot};
 use super::state::State;
 use super::sync::{self, Named};
 use super::workers::Lane;
-use super::{diagnostics, refusals, status, workspace};
+use super::{diagnostics, refusals, settings, status, workspace};
 use crate::lang::{Context, Event, Failure, Feature};
 use crate::limits::Cancelled;
 use crate::rpc::{Body, Id, Message, Outgoing, Params, Refusal, ResponseError};
@@ -63,10 +63,10 @@ type Notification = fn(&mut State, Params) -> Result<(), Refusal>;
 
 pub fn notification(method: &str) -> Option<Notification> {
     Some(match method {
-        "initialized" => workspace::watch,
+        "initialized" => lifecycle::initialized,
         "exit" | "$/setTrace" => |_, _| Ok(()),
         "$/cancelRequest" => cancel,
-        "workspace/didChangeConfiguration" => lifecycle::configure,
+        "workspace/didChangeConfiguration" => settings::change,
         "workspace/didChangeWorkspaceFolders" => workspace::change_folders,
         workspace::FILES_CHANGED => workspace::change_files,
         sync::DID_OPEN => sync::open,
@@ -107,9 +107,18 @@ pub fn message(state: &mut State, Message { size, envelope, body }: Message) {
         }
         Ok(Body::Response(result)) => {
             let result = result.ok_or_else(|| "the editor could not supply it".into());
-            state.questions.answer(envelope.id.as_ref(), result);
+            response(state, envelope.id.as_ref(), result);
         }
         Err(refusal) => refusals::message(state, &envelope, refusal),
+    }
+}
+
+/// Passes the client's response, or why there is none, to whoever made the request.
+pub fn response(state: &mut State, id: Option<&Id>, result: Result<Params, String>) {
+    if id.is_some_and(|id| state.settings.awaits(id)) {
+        settings::answer(state, result.ok());
+    } else {
+        state.questions.answer(id, result);
     }
 }
 
@@ -178,7 +187,7 @@ impl Call<'_> {
     /// For a handler that only reads, so that a stale snapshot will do.
     fn on_snapshot<P, R>(self, handler: fn(&Snapshot, P) -> Handled<R>) -> Handled<()>
     where
-        P: DeserializeOwned + Send + 'static,
+        P: DeserializeOwned + 'static,
         R: Reply + 'static,
     {
         let snapshot = Snapshot::of(self.state, &self.document()?);
@@ -192,7 +201,7 @@ impl Call<'_> {
         otherwise: impl Serialize,
     ) -> Handled<()>
     where
-        P: DeserializeOwned + Send + 'static,
+        P: DeserializeOwned + 'static,
         R: Reply + 'static,
     {
         let snapshot = Snapshot::current(self.state, &self.document()?);
@@ -205,11 +214,11 @@ impl Call<'_> {
     pub fn on_worker<R: Serialize>(
         self,
         lane: Lane,
-        work: impl FnOnce(&Params, &Context) -> Handled<(R, Option<String>)> + Send + 'static,
+        mut work: impl FnMut(&Params, &Context) -> Handled<(R, Option<String>)> + Send + 'static,
     ) -> Handled<()> {
         let Call { state, id, params, .. } = self;
         state.jobs.spawn(Purpose::Request(id.clone()), None, lane, move |cx| {
-            let (result, note) = work(&params, &cx)?;
+            let (result, note) = work(&params, cx)?;
             Ok((Outgoing::result(&id, result, cx.limits.max_reply_bytes)?, note))
         });
         Ok(())
@@ -234,17 +243,19 @@ impl Call<'_> {
         otherwise: impl Serialize,
     ) -> Handled<()>
     where
-        P: DeserializeOwned + Send + 'static,
+        P: DeserializeOwned + 'static,
         R: Reply + 'static,
     {
         let Call { state, id, params, is_quick } = self;
-        let params: P = params.parse()?;
         match snapshot {
             Some(mut snapshot) => {
                 snapshot.is_about_one_place = is_quick;
-                snapshot.answer(state, id, move |snapshot| handler(snapshot, params));
+                snapshot.answer(state, id, move |snapshot| handler(snapshot, params.parse()?));
             }
-            None => state.outbox.result(&id, otherwise),
+            None => {
+                params.parse::<P>()?;
+                state.outbox.result(&id, otherwise);
+            }
         }
         Ok(())
     }

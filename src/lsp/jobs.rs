@@ -1,4 +1,7 @@
 //! Work on snapshots: the table of what the workers have been given.
+//!
+//! A job that must wait, for a schema or for the settings, is deferred: it keeps its place in the table
+//! but no worker, and is run again from the start when there is news or its deadline passes.
 
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hasher};
@@ -9,7 +12,7 @@ use std::time::Instant;
 use crossbeam_channel::Receiver;
 
 use super::workers::{Lane, Workers};
-use crate::lang::{Context, Failure};
+use crate::lang::{Context, Deferral, Failure};
 use crate::limits::{Cancel, Charge, Limits, Meter};
 use crate::rpc::{Id, Outgoing, ResponseError};
 use crate::text::Uri;
@@ -24,8 +27,16 @@ pub enum Purpose {
 /// A job's message, and a line for the editor's log.
 pub type Outcome = Result<(Outgoing, Option<String>), ResponseError>;
 
+type Work = Box<dyn FnMut(&Context) -> Outcome + Send>;
+
+/// How one run of a job ended.
+pub enum Run {
+    Done(Done),
+    Deferred { job: u64, work: Work, deadline: Instant },
+}
+
 pub struct Done {
-    pub job: u64,
+    job: u64,
     pub reply: Result<(Outgoing, Charge), ResponseError>,
     /// A hash of the reply, if it is to be published.
     pub hash: u64,
@@ -42,7 +53,9 @@ struct Job {
     /// `None` once nobody waits.
     purpose: Option<Purpose>,
     lane: Lane,
-    cancel: Cancel,
+    cx: Context,
+    /// Whether [`Jobs::resume`] has been called since its run began.
+    has_news: bool,
     document: Option<Uri>,
     /// Bytes that the store has let go and that this job, or one before it, may still hold.
     pinned: usize,
@@ -57,7 +70,11 @@ pub struct Jobs {
     /// The sum of the jobs' `pinned` and `params`.
     held: usize,
     next: u64,
-    workers: Workers<Done>,
+    /// The work of the jobs that wait, each with its deadline.
+    deferred: BTreeMap<u64, (Work, Instant)>,
+    /// No job starts before this time.
+    paused_until: Option<Instant>,
+    workers: Workers<Run>,
 }
 
 impl Jobs {
@@ -68,11 +85,14 @@ impl Jobs {
             table: BTreeMap::new(),
             held: 0,
             next: 0,
+            deferred: BTreeMap::new(),
+            paused_until: None,
             workers: Workers::new(),
         }
     }
 
-    pub fn done(&self) -> &Receiver<Done> {
+    /// The runs that have ended, each of which goes to [`Jobs::end_run`].
+    pub fn runs(&self) -> &Receiver<Run> {
         self.workers.done()
     }
 
@@ -93,51 +113,107 @@ impl Jobs {
         purpose: Purpose,
         document: Option<Uri>,
         lane: Lane,
-        work: impl FnOnce(Context) -> Outcome + Send + 'static,
+        work: impl FnMut(&Context) -> Outcome + Send + 'static,
     ) {
-        let (job, replies) = (self.next, self.replies.clone());
         let cx = Context {
             limits: self.limits.clone(),
             cancel: Cancel::default(),
             asked_at: Some(Instant::now()),
+            deferral: Some(Arc::new(Deferral::default())),
         };
+        let job = self.next;
         self.next += 1;
-        let (cancel, is_published) = (cx.cancel.clone(), matches!(purpose, Purpose::Publish(_)));
         self.table.insert(
             job,
-            Job { purpose: Some(purpose), lane, cancel, document, pinned: 0, params: 0 },
+            Job {
+                purpose: Some(purpose),
+                lane,
+                cx,
+                has_news: false,
+                document,
+                pinned: 0,
+                params: 0,
+            },
         );
-        let task = Box::new(move || {
-            replies.wait_for_room();
-            let outcome = survive(|| {
-                cx.cancel.check().map_err(Failure::from)?;
-                work(cx)
-            });
-            match outcome {
-                Ok((reply, note)) => {
-                    let mut hasher = DefaultHasher::new();
-                    if is_published {
-                        hasher.write(&reply.to_vec());
-                    }
-                    let charge = replies.charge(reply.size());
-                    Done { job, reply: Ok((reply, charge)), hash: hasher.finish(), note }
-                }
-                Err(error) => Done::failed(job, error),
-            }
-        });
-        self.workers.run(lane, task, || {
+        self.start(job, Box::new(work));
+    }
+
+    fn start(&mut self, job: u64, work: Work) {
+        self.paused_until.take_if(|until| *until <= Instant::now());
+        if let Some(until) = self.paused_until {
+            self.deferred.insert(job, (work, until));
+            return;
+        }
+        let Some(entry) = self.table.get_mut(&job) else { return };
+        entry.has_news = false;
+        let (cx, replies) = (entry.cx.clone(), self.replies.clone());
+        let is_published = matches!(entry.purpose, Some(Purpose::Publish(_)));
+        let task = Box::new(move || run(job, work, &cx, &replies, is_published));
+        self.workers.run(entry.lane, task, || {
             let error = ResponseError::new(ResponseError::INTERNAL_ERROR, "No thread could start.");
-            Done::failed(job, error)
+            Run::Done(Done::failed(job, error))
         });
+    }
+
+    /// Takes in a run that has ended. If the job is done and someone waits for it, gives both.
+    pub fn end_run(&mut self, run: Run) -> Option<(Done, Purpose)> {
+        let (Run::Done(Done { job, .. }) | Run::Deferred { job, .. }) = run;
+        let entry = self.table.get(&job)?;
+        self.workers.finish(entry.lane);
+        match run {
+            Run::Done(done) => return Some((done, self.finish(job)?)),
+            Run::Deferred { .. } if entry.purpose.is_none() => drop(self.finish(job)),
+            // What it waits for may have come after it looked.
+            Run::Deferred { work, .. } if entry.has_news => self.start(job, work),
+            Run::Deferred { work, deadline, .. } => {
+                drop(self.deferred.insert(job, (work, deadline)))
+            }
+        }
+        None
+    }
+
+    /// Runs every deferred job again, because what it waits for may have come.
+    pub fn resume(&mut self) {
+        self.table.values_mut().for_each(|job| job.has_news = true);
+        for (job, (work, _)) in std::mem::take(&mut self.deferred) {
+            self.start(job, work);
+        }
+    }
+
+    /// The first deadline of any deferred job.
+    pub fn next_deadline(&self) -> Option<Instant> {
+        self.deferred.values().map(|(_, deadline)| *deadline).min()
+    }
+
+    /// Runs the deferred jobs whose deadlines have passed.
+    pub fn resume_overdue(&mut self, now: Instant) {
+        let overdue = self.deferred.extract_if(.., |_, (_, deadline)| *deadline <= now);
+        for (job, (work, _)) in Vec::from_iter(overdue) {
+            self.start(job, work);
+        }
+    }
+
+    /// Defers the jobs that would start before `deadline`, until then or [`Jobs::unpause`].
+    pub fn pause(&mut self, deadline: Instant) {
+        self.paused_until = Some(deadline);
+    }
+
+    pub fn unpause(&mut self) {
+        if self.paused_until.take().is_some() {
+            self.resume();
+        }
     }
 
     /// Stops the job that has this purpose, and drops its outcome. Returns whether there was one.
     pub fn cancel(&mut self, purpose: &Purpose) -> bool {
-        let job = self.table.values_mut().find(|job| job.purpose.as_ref() == Some(purpose));
-        job.is_some_and(|job| {
-            job.cancel.cancel();
-            job.purpose.take().is_some()
-        })
+        let found = self.table.iter_mut().find(|(_, job)| job.purpose.as_ref() == Some(purpose));
+        let Some((&job, entry)) = found else { return false };
+        entry.cx.cancel.cancel();
+        entry.purpose = None;
+        if self.deferred.remove(&job).is_some() {
+            self.finish(job);
+        }
+        true
     }
 
     /// Counts bytes that a document no longer has until the jobs that may hold them have ended.
@@ -167,9 +243,8 @@ impl Jobs {
     }
 
     /// Forgets a job that has ended, and gives who still waits for it.
-    pub fn finish(&mut self, job: u64) -> Option<Purpose> {
+    fn finish(&mut self, job: u64) -> Option<Purpose> {
         let job = self.table.remove(&job)?;
-        self.workers.finish(job.lane);
         self.held -= job.pinned + job.params;
         if let Some(uri) = job.document.filter(|_| job.pinned > 0) {
             self.pin(&uri, job.pinned);
@@ -180,8 +255,31 @@ impl Jobs {
 
 impl Drop for Jobs {
     fn drop(&mut self) {
-        self.table.values().for_each(|job| job.cancel.cancel());
+        self.table.values().for_each(|job| job.cx.cancel.cancel());
     }
+}
+
+/// Runs a job once, on a worker.
+fn run(job: u64, mut work: Work, cx: &Context, replies: &Meter, is_published: bool) -> Run {
+    replies.wait_for_room();
+    let outcome = survive(|| {
+        cx.cancel.check().map_err(Failure::from)?;
+        work(cx)
+    });
+    if let Some(deadline) = cx.deferral.as_ref().and_then(|deferral| deferral.take_deadline()) {
+        return Run::Deferred { job, work, deadline };
+    }
+    Run::Done(match outcome {
+        Ok((reply, note)) => {
+            let mut hasher = DefaultHasher::new();
+            if is_published {
+                hasher.write(&reply.to_vec());
+            }
+            let charge = replies.charge(reply.size());
+            Done { job, reply: Ok((reply, charge)), hash: hasher.finish(), note }
+        }
+        Err(error) => Done::failed(job, error),
+    })
 }
 
 /// Turns a panic into an error. Its payload may quote a document, so it is dropped.

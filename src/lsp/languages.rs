@@ -13,7 +13,7 @@ pub struct Languages {
     all: Vec<Arc<dyn Language>>,
     /// For each language, whether it has asked for a refresh.
     wants_refresh: Arc<[AtomicBool]>,
-    /// Ready when any has. The sender is kept so that it never reads as disconnected.
+    /// Ready when any has, or has asked to resume deferred work. The sender is kept so that it never reads as disconnected.
     refresh: (crossbeam_channel::Sender<()>, Receiver<()>),
 }
 
@@ -27,6 +27,8 @@ impl Languages {
                 wants[index].store(true, Ordering::SeqCst);
                 let _ = wake.try_send(());
             });
+            let wake = refresh.0.clone();
+            let host = host.with_resume(move || _ = wake.try_send(()));
             language.notice(Event::Started(&host.with_editor(questions.asker())));
         }
         Languages { all, wants_refresh, refresh }
@@ -42,6 +44,18 @@ impl Languages {
 
     pub fn features(&self) -> impl Iterator<Item = Feature> {
         self.all.iter().flat_map(|language| language.features().iter().copied())
+    }
+
+    /// The sections of the settings that any language reads, each once.
+    pub fn sections(&self) -> Vec<&'static str> {
+        let mut sections = Vec::new();
+        for feature in self.features() {
+            match feature {
+                Feature::Settings(name) if !sections.contains(&name) => sections.push(name),
+                _ => {}
+            }
+        }
+        sections
     }
 
     pub fn notice(&self, event: Event<'_>) {

@@ -1,4 +1,4 @@
-//! From `initialize` to `exit`, with the settings and the editor's process.
+//! From `initialize` to `exit`, with the editor's process.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::capabilities::capabilities;
 use super::client::Client;
 use super::state::State;
-use super::{System, workspace};
+use super::{System, settings, workspace};
 use crate::lang::Event;
 use crate::rpc::{Id, Params, Refusal, ResponseError};
 use crate::text::Uri;
@@ -28,9 +28,7 @@ pub struct Lifecycle {
     /// The `shutdown` request, until everything before it has been answered.
     pub shutdown: Option<Id>,
     /// Whether `initialized` has come.
-    pub is_initialized: bool,
-    /// The `initializationOptions`, which later settings are laid over.
-    options: Value,
+    is_initialized: bool,
     pub has_exited: bool,
     pub editor_process: Option<u32>,
 }
@@ -82,43 +80,23 @@ pub fn initialize(state: &mut State, params: &Params) -> Result<Value, Refusal> 
     let root =
         Uri::deserialize(&params.root_uri).ok().or_else(|| by_path().map(Uri::from_file_path));
     workspace::start(state, &params.workspace_folders, root);
-    // Helix sends its settings this way.
-    state.languages.notice(Event::Settings(&params.initialization_options));
     let formats = params.initialization_options["provideFormatter"] != false;
-    state.lifecycle.options = params.initialization_options;
+    settings::start(state, params.initialization_options);
     Ok(json!({
         "capabilities": capabilities(&state.languages, &state.client, formats),
         "serverInfo": { "name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION") },
     }))
 }
 
-pub fn shutdown(state: &mut State, id: Id) {
-    state.lifecycle.phase = Phase::ShutDown;
-    state.lifecycle.shutdown = Some(id);
-}
-
-pub fn configure(state: &mut State, params: Params) -> Result<(), Refusal> {
-    #[derive(Deserialize)]
-    struct Configuration {
-        settings: Value,
-    }
-    let Configuration { mut settings } = params.parse()?;
-    // Some clients send null whenever any setting changes.
-    if settings.is_object() {
-        fill(&mut settings, &state.lifecycle.options);
-        state.languages.notice(Event::Settings(&settings));
+pub fn initialized(state: &mut State, _: Params) -> Result<(), Refusal> {
+    if !std::mem::replace(&mut state.lifecycle.is_initialized, true) {
+        settings::ask(state);
+        workspace::watch(state);
     }
     Ok(())
 }
 
-/// Gives `settings` the members of `defaults` that it lacks, at every depth.
-fn fill(settings: &mut Value, defaults: &Value) {
-    // Lua and Elisp write an empty table in these ways too.
-    if settings.is_null() || (defaults.is_object() && *settings == json!([])) {
-        return defaults.clone_into(settings);
-    }
-    let Some((own, defaults)) = settings.as_object_mut().zip(defaults.as_object()) else { return };
-    for (key, default) in defaults {
-        fill(own.entry(key).or_insert(Value::Null), default);
-    }
+pub fn shutdown(state: &mut State, id: Id) {
+    state.lifecycle.phase = Phase::ShutDown;
+    state.lifecycle.shutdown = Some(id);
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{never, select_biased};
 
-use super::jobs::{Done, Purpose};
+use super::jobs::{Purpose, Run};
 use super::lifecycle::Phase;
 use super::questions::Question;
 use super::state::State;
@@ -24,7 +24,8 @@ const BATCH: usize = 64;
 enum Event {
     Parcel(Parcel),
     InputEnded,
-    Done(Done),
+    Run(Run),
+    /// A language has news, for diagnostics or for deferred jobs.
     Refresh,
     Question(Question),
     /// Time passed.
@@ -72,8 +73,11 @@ pub fn run(state: State, inbox: Inbox) -> Result<Exit, ServeError> {
                 this.on_input(input);
             }
             Event::InputEnded => this.on_input(Input::Ended),
-            Event::Done(done) => this.on_done(done),
-            Event::Refresh => diagnostics::refresh(&mut this.state),
+            Event::Run(run) => this.on_run(run),
+            Event::Refresh => {
+                diagnostics::refresh(&mut this.state);
+                this.state.jobs.resume();
+            }
             Event::Question(question) => this.state.questions.put(question, &mut this.state.outbox),
             Event::Written => {}
             Event::Wake if this.give_up_time().is_some_and(|at| at <= now) => {
@@ -89,6 +93,7 @@ pub fn run(state: State, inbox: Inbox) -> Result<Exit, ServeError> {
             log::info!("the editor's process has ended");
             return Ok(this.exit());
         }
+        this.state.jobs.resume_overdue(now);
         this.advance();
     }
 }
@@ -121,6 +126,7 @@ impl Loop {
         let deadlines = [
             self.frame_deadline.filter(|_| takes_input),
             state.lifecycle.editor_process.map(|_| self.next_watch),
+            state.jobs.next_deadline(),
             self.release_time(),
             self.give_up_time(),
             (takes_input && parcels.is_none()).then_some(self.last_event),
@@ -131,7 +137,7 @@ impl Loop {
         // While input is taken, the writer's progress changes nothing and is not worth a wake-up.
         let writer = &state.outbox.writer;
         select_biased! {
-            recv(state.jobs.done()) -> done => done.map_or(Event::Wake, Event::Done),
+            recv(state.jobs.runs()) -> run => run.map_or(Event::Wake, Event::Run),
             recv(if takes_input { writer.ended() } else { writer.progress() }) -> progress => {
                 progress.map_or(Event::OutputEnded, |()| Event::Written)
             }
@@ -152,8 +158,8 @@ impl Loop {
     }
 
     fn take_one(&mut self) -> bool {
-        if let Ok(done) = self.state.jobs.done().try_recv() {
-            self.on_done(done);
+        if let Ok(run) = self.state.jobs.runs().try_recv() {
+            self.on_run(run);
         } else if let Some(input) = self.takes_input().then(|| self.inbox.ready()).flatten() {
             self.on_input(input);
         } else {
@@ -189,9 +195,9 @@ impl Loop {
         self.inbox.make_room();
     }
 
-    fn on_done(&mut self, done: Done) {
+    fn on_run(&mut self, run: Run) {
         let state = &mut self.state;
-        let Some(purpose) = state.jobs.finish(done.job) else { return };
+        let Some((done, purpose)) = state.jobs.end_run(run) else { return };
         if let Some(note) = done.note {
             state.outbox.log(&note);
         }
@@ -237,6 +243,7 @@ impl Loop {
         let state = &mut self.state;
         if self.end.is_some() {
             state.questions.give_up();
+            state.jobs.unpause();
         }
         if state.jobs.is_idle() && state.due.is_empty() {
             if let Some(id) = state.lifecycle.shutdown.take() {

@@ -13,6 +13,7 @@ mod main_loop;
 mod outbox;
 mod questions;
 mod refusals;
+mod settings;
 mod snapshot;
 mod state;
 mod status;

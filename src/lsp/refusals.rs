@@ -40,7 +40,8 @@ pub fn message(state: &mut State, envelope: &Envelope, refusal: Refusal) {
         && envelope.answered_id().is_some_and(|id| state.outbox.has_issued(id));
     let is_response = envelope.is_response() || is_ours;
     if is_response {
-        state.questions.answer(envelope.id.as_ref(), Err(format!("the editor's reply {refusal}")));
+        let reason = format!("the editor's reply {refusal}");
+        dispatch::response(state, envelope.id.as_ref(), Err(reason));
     }
     if is_notification || is_response {
         state.refusals.count(refusal.code());
@@ -90,7 +91,7 @@ fn announce(state: &mut State, uri: &Uri, loss: &Loss) {
 }
 
 /// Incremental clients never resend a document's text by themselves.
-fn ask_for_text_on_save(state: &mut State, uri: &Uri) {
+pub fn ask_for_text_on_save(state: &mut State, uri: &Uri) {
     if !state.client.registers_saves || state.refusals.awaited.contains(uri) {
         return;
     }

@@ -70,6 +70,7 @@ impl Snapshot {
                 limits: state.limits.clone(),
                 cancel: Default::default(),
                 asked_at: None,
+                deferral: None,
             },
             is_about_one_place: false,
             note: Cell::default(),
@@ -81,21 +82,18 @@ impl Snapshot {
         Snapshot::of(state, uri).filter(|_| !state.store.is_out_of_step(uri))
     }
 
-    /// The same snapshot, as part of the job that has this context.
-    pub fn under(self, cx: Context) -> Snapshot {
-        Snapshot { cx, ..self }
-    }
-
+    /// Makes a job of `work`, which runs again each time that it is deferred.
     pub fn spawn(
-        self,
+        mut self,
         state: &mut State,
         purpose: Purpose,
-        work: impl FnOnce(&Snapshot) -> Handled<Outgoing> + Send + 'static,
+        work: impl Fn(&Snapshot) -> Handled<Outgoing> + Send + 'static,
     ) {
         let lane = Lane::of(&self.doc, self.is_about_one_place);
         state.jobs.spawn(purpose, Some(self.doc.uri.clone()), lane, move |cx| {
-            let snapshot = self.under(cx);
-            Ok((work(&snapshot)?, snapshot.note.take()))
+            self.cx = cx.clone();
+            self.note.set(None);
+            Ok((work(&self)?, self.note.take()))
         });
     }
 
@@ -104,7 +102,7 @@ impl Snapshot {
         self,
         state: &mut State,
         id: Id,
-        handler: impl FnOnce(&Snapshot) -> Handled<R> + Send + 'static,
+        handler: impl Fn(&Snapshot) -> Handled<R> + Send + 'static,
     ) {
         self.spawn(state, Purpose::Request(id.clone()), move |snapshot| {
             handler(snapshot)?.to(&id, snapshot.cx.limits.max_reply_bytes)
@@ -156,6 +154,6 @@ impl Snapshot {
     pub fn edits(&self, fill: impl FnOnce(&mut Edits<'_>) -> Answer<()>) -> Handled<Vec<TextEdit>> {
         let mut edits = Edits::new(&self.doc.text, &self.cx.limits);
         fill(&mut edits)?;
-        Ok(self.ranges().edits(edits.into_vec()))
+        Ok(self.ranges().edits(edits.into_vec(), &self.cx.limits)?)
     }
 }

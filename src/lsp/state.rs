@@ -10,6 +10,7 @@ use super::lifecycle::Lifecycle;
 use super::outbox::Outbox;
 use super::questions::Questions;
 use super::refusals::Refusals;
+use super::settings::Settings;
 use super::{Server, System};
 use crate::limits::Limits;
 use crate::store::Store;
@@ -21,6 +22,7 @@ pub struct State {
     pub languages: Languages,
     pub client: Arc<Client>,
     pub lifecycle: Lifecycle,
+    pub settings: Settings,
     pub folders: Vec<Uri>,
     pub store: Store,
     pub jobs: Jobs,
@@ -43,6 +45,7 @@ impl State {
             questions,
             client: Arc::default(),
             lifecycle,
+            settings: Settings::default(),
             folders: Vec::new(),
             store: Store::new(&limits),
             jobs: Jobs::new(&limits, outbox.meter()),

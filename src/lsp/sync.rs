@@ -29,7 +29,7 @@ pub fn change(state: &mut State, params: Params) -> Result<(), Refusal> {
 pub fn save(state: &mut State, params: Params) -> Result<(), Refusal> {
     let (named, text) = sync::saved(params)?;
     let uri = named.uri.clone();
-    if let Some(text) = text.filter(|_| state.store.is_out_of_step(&uri)) {
+    if let Some(text) = text.filter(|_| state.store.needs_full_text(&uri)) {
         apply(state, named, vec![text]);
         if !state.store.is_out_of_step(&uri) {
             diagnostics::ask_to_pull(state);
@@ -83,7 +83,11 @@ fn conclude(
     match update {
         Update::Applied => {
             state.jobs.pin(uri, replaced);
-            refusals::settle(state, uri);
+            if state.store.needs_full_text(uri) {
+                refusals::ask_for_text_on_save(state, uri);
+            } else {
+                refusals::settle(state, uri);
+            }
             diagnostics::schedule(state, uri);
             if let Some(held) = state.store.get(uri) {
                 log::trace!("holding {uri} ({} bytes)", held.doc.text.len());

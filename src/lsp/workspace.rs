@@ -54,7 +54,7 @@ pub fn change_folders(state: &mut State, params: Params) -> Result<(), Refusal> 
 }
 
 /// Asks the client to watch the files that the languages care about, if it can.
-pub fn watch(state: &mut State, _: Params) -> Result<(), Refusal> {
+pub fn watch(state: &mut State) {
     let watchers: Vec<Value> = state
         .languages
         .features()
@@ -63,8 +63,7 @@ pub fn watch(state: &mut State, _: Params) -> Result<(), Refusal> {
             _ => None,
         })
         .collect();
-    let is_first = !std::mem::replace(&mut state.lifecycle.is_initialized, true);
-    if is_first && state.client.watches_files && !watchers.is_empty() {
+    if state.client.watches_files && !watchers.is_empty() {
         let options = json!({ "watchers": watchers });
         let registration =
             json!({ "id": FILES_CHANGED, "method": FILES_CHANGED, "registerOptions": options });
@@ -72,7 +71,6 @@ pub fn watch(state: &mut State, _: Params) -> Result<(), Refusal> {
             .outbox
             .request("client/registerCapability", Some(json!({ "registrations": [registration] })));
     }
-    Ok(())
 }
 
 pub fn change_files(state: &mut State, params: Params) -> Result<(), Refusal> {

@@ -64,7 +64,8 @@ impl Handler {
 
     async fn run(&self, job: Job, room: usize) -> Result<Reply, Failed> {
         let (shared, stop) = (self.0.clone(), StopOnDrop(Cancel::default()));
-        let cx = Context { limits: shared.limits.clone(), cancel: stop.0.clone(), asked_at: None };
+        let cx =
+            Context { limits: shared.limits.clone(), cancel: stop.0.clone(), ..Context::default() };
         // The thread holds its place until it has really stopped.
         let place = shared.workers.clone().acquire_owned().await;
         let work = tokio::task::spawn_blocking(move || (job(&shared.tools, cx, room), place).0);

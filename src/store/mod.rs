@@ -127,6 +127,11 @@ impl Store {
         self.get(uri).map_or_else(|| self.language_id(uri).is_some(), |held| held.is_stale)
     }
 
+    /// Whether only the document's full text can bring it surely into step with the editor.
+    pub fn needs_full_text(&self, uri: &Uri) -> bool {
+        self.is_out_of_step(uri) || self.get(uri).is_some_and(|held| held.doc.text.is_uncertain())
+    }
+
     fn language_id(&self, uri: &Uri) -> Option<Arc<str>> {
         let refused = || self.refused.iter().find(|refused| refused.0 == *uri).map(|r| r.1.clone());
         self.get(uri).map(|held| held.doc.language_id.clone()).or_else(refused)
@@ -260,6 +265,9 @@ fn apply(
             text = new;
             continue;
         };
+        if text.is_ambiguous(from, encoding) || (to != from && text.is_ambiguous(to, encoding)) {
+            text.mark_uncertain();
+        }
         let span = text.offset(from.min(to), encoding)..text.offset(from.max(to), encoding);
         let new = change.text.map_err(|len| len.saturating_add(text.len() - span.len()))?;
         damage.push(Splice { start: span.start, removed: span.len(), inserted: new.len() });

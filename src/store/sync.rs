@@ -72,11 +72,16 @@ struct About<T> {
 
 /// How the editor of this name counts lines.
 pub fn line_ends(client_name: Option<&str>) -> LineEnds {
-    // These two keep a stray CR within its line, whatever the protocol says.
-    match client_name {
-        Some("Neovim") => LineEnds::OneKind,
-        Some("helix") => LineEnds::Lf,
-        _ => LineEnds::Any,
+    match client_name.unwrap_or_default() {
+        "Neovim" => LineEnds::OneKind,
+        // lsp-mode calls itself "emacs".
+        "helix" | "Eglot" | "emacs" => LineEnds::Lf,
+        "Visual Studio Code"
+        | "Visual Studio Code - Insiders"
+        | "Code - OSS"
+        | "VSCodium"
+        | "code-server" => LineEnds::Any,
+        _ => LineEnds::Unknown,
     }
 }
 

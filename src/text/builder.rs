@@ -43,7 +43,8 @@ impl From<&str> for Fragment {
 
 impl From<Fragment> for Text {
     fn from(Fragment { small, large, replaced }: Fragment) -> Self {
-        Text { rope: large.unwrap_or_else(|| Rope::from_str(&small)), replaced, keeps_cr: None }
+        let rope = large.unwrap_or_else(|| Rope::from_str(&small));
+        Text { rope, replaced, line_ends: None, is_uncertain: false }
     }
 }
 

@@ -47,6 +47,18 @@ pub enum EditError {
         /// Where they are, counted from 1.
         line: usize,
     },
+    /// The edits were asked for at a position that [is ambiguous](Text::is_ambiguous).
+    #[error(
+        "A carriage return (CR) before this place ends a line in some editors and not in others, \
+         so nothing is changed. Remove it, or format the whole file."
+    )]
+    Ambiguous,
+    /// The text [is uncertain](Text::is_uncertain).
+    #[error(
+        "This file was edited after a carriage return (CR) that ends a line in some editors and not in \
+         others, so the server's copy may be wrong and nothing is changed. Save and reopen the file."
+    )]
+    Uncertain,
 }
 
 /// A sink for changes to a text, given in order. It merges them to fit [`Limits::max_edits`].

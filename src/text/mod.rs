@@ -2,6 +2,7 @@
 //!
 //! Everything here counts in UTF-8 byte offsets, except [`Position`], which is what editors count in.
 
+mod ambiguity;
 mod batch;
 mod builder;
 mod damage;

@@ -18,6 +18,9 @@ pub enum LineEnds {
     Lf,
     /// CR in a text that has only those, and otherwise LF alone.
     OneKind,
+    /// Either [`LineEnds::Any`] or [`LineEnds::Lf`]. Lines are counted as the protocol says, and
+    /// [`Text::is_ambiguous`] and [`Text::unambiguous_edits`] allow for the other way.
+    Unknown,
 }
 
 /// Text whose clones share their memory, so that a snapshot costs nothing.
@@ -28,8 +31,10 @@ pub enum LineEnds {
 pub struct Text {
     pub(super) rope: Rope,
     pub(super) replaced: Replaced,
-    /// How its lines are counted, once that is decided: whether a lone CR stays within its line.
-    pub(super) keeps_cr: Option<bool>,
+    /// How its lines are counted, once that is decided. It is never [`LineEnds::OneKind`].
+    pub(super) line_ends: Option<LineEnds>,
+    /// See [`Text::is_uncertain`].
+    pub(super) is_uncertain: bool,
 }
 
 impl Text {
@@ -39,14 +44,29 @@ impl Text {
     /// The same text, with its lines counted by `ends`, unless that is decided already.
     #[must_use]
     pub fn with_line_ends(self, ends: LineEnds) -> Text {
-        let has_only_cr =
-            || self.rope.len_lines(LineType::LF) == 1 && self.rope.len_lines(LineType::LF_CR) > 1;
-        let keeps_cr = || ends == LineEnds::Lf || (ends == LineEnds::OneKind && !has_only_cr());
-        Text { keeps_cr: Some(self.keeps_cr.unwrap_or_else(keeps_cr)), ..self }
+        let ends = match ends {
+            LineEnds::OneKind if !self.has_lf() && self.has_lone_cr() => LineEnds::Any,
+            LineEnds::OneKind => LineEnds::Lf,
+            ends => ends,
+        };
+        Text { line_ends: self.line_ends.or(Some(ends)), ..self }
+    }
+
+    /// The same text, with only LF ending its lines.
+    pub(super) fn by_lf(&self) -> Text {
+        Text { line_ends: Some(LineEnds::Lf), ..self.clone() }
+    }
+
+    fn has_lf(&self) -> bool {
+        self.rope.len_lines(LineType::LF) > 1
+    }
+
+    pub(super) fn has_lone_cr(&self) -> bool {
+        self.rope.len_lines(LineType::LF_CR) > self.rope.len_lines(LineType::LF)
     }
 
     pub(super) fn keeps_cr(&self) -> bool {
-        self.keeps_cr == Some(true)
+        self.line_ends == Some(LineEnds::Lf)
     }
 
     pub(super) fn line_type(&self) -> LineType {
@@ -104,7 +124,9 @@ impl Text {
 
     /// The first line's ending, if there is more than one line.
     pub fn line_ending(&self) -> Option<&'static str> {
-        let end = self.line(0).end;
+        // An editor that may not take a CR for a line ending must not be given more of them.
+        let is_lf_safer = self.line_ends == Some(LineEnds::Unknown) && self.has_lf();
+        let end = if is_lf_safer { self.by_lf().line(0).end } else { self.line(0).end };
         super::scan::line_ending(self.slice(end..end + 2).as_bytes())
     }
 

@@ -43,6 +43,7 @@ fn check_plain(answer: &Value) {
 
 fn start(workspace: &Workspace, capabilities: Value) -> (Client, Value) {
     let mut client = Client::spawn(plimsoll(&["--max-document-bytes", "4096"]));
+    client.expects_refreshes = true;
     let offered =
         client.initialize(json!({"rootUri": workspace.uri(""), "capabilities": capabilities}));
     (client, offered)
@@ -113,14 +114,13 @@ fn a_client_that_knows_only_commands_is_asked_to_make_their_edits() {
 fn a_client_s_own_lists_decide_the_markup_the_tokens_and_the_folds() {
     let workspace = Workspace::new(&[("a.cmp.gwdk", GWDK)]);
     let abilities = json!({"textDocument": {
-        "diagnostic": {},
         "foldingRange": {"rangeLimit": 1, "lineFoldingOnly": true},
         "hover": {"contentFormat": ["plaintext", "markdown"]},
         "semanticTokens": {"tokenTypes": ["string"]},
     }});
     let (mut client, offered) = start(&workspace, abilities);
-    assert_eq!(offered["diagnosticProvider"]["interFileDependencies"], true);
     let buffer = workspace.open(&client, "a.cmp.gwdk");
+    client.expect(PUBLISH);
     let hover = client.ask("hover", &buffer, json!({"position": buffer.position(1)}));
     assert_eq!(hover["contents"]["kind"], "plaintext");
 
@@ -153,5 +153,19 @@ fn diagnostics_are_pushed_again_only_if_they_or_their_text_have_changed() {
     assert_eq!(client.expect(PUBLISH)["diagnostics"], first);
     client.configure(json!({"json": {"format": {"enable": false}}}));
     client.status();
+    client.finish();
+}
+
+#[test]
+fn a_client_that_cannot_be_asked_to_pull_again_is_not_offered_pulls_and_gets_pushes() {
+    let workspace = Workspace::new(&[("s.json", "{}"), ("a.json", r#"{"$schema": "s.json"}"#)]);
+    let (mut client, offered) = start(&workspace, json!({"textDocument": {"diagnostic": {}}}));
+    assert_eq!(offered["diagnosticProvider"], Value::Null);
+    workspace.open(&client, "a.json");
+    assert_eq!(client.expect(PUBLISH)["diagnostics"], json!([]));
+    workspace.write("s.json", r#"{"required": ["name"]}"#);
+    client
+        .notify("textDocument/didSave", json!({"textDocument": {"uri": workspace.uri("s.json")}}));
+    assert!(client.expect(PUBLISH)["diagnostics"][0]["message"].to_string().contains("name"));
     client.finish();
 }

@@ -67,8 +67,9 @@ fn a_cut_outline_keeps_the_top_levels() {
 
 #[test]
 fn a_client_that_cannot_nest_gets_a_flat_outline() {
-    let mut client =
-        Client::start_as(&[], json!({"capabilities": {"textDocument": {"diagnostic": {}}}}));
+    let mut params = crate::support::pulling();
+    params["capabilities"]["textDocument"]["documentSymbol"].take();
+    let mut client = Client::start_as(&[], params);
     let buffer = client.open("a.json", r#"{"a": {"b": 1}}"#);
     let inner = &client.ask("documentSymbol", &buffer, json!({}))[1];
     assert_eq!([&inner["name"], &inner["containerName"]], ["b", "a"]);

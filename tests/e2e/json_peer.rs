@@ -15,7 +15,7 @@ struct Pair {
 impl Pair {
     fn start(seed: u64) -> Pair {
         Pair {
-            clients: [Client::start(&[]), Client::start_peer()],
+            clients: [Client::start_named("Visual Studio Code"), Client::start_peer()],
             rng: Rng::with_seed(seed),
             differences: vec![],
         }

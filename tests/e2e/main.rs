@@ -4,6 +4,8 @@
 mod support;
 
 mod capabilities;
+mod editor;
+mod emacs;
 mod flow;
 mod framing;
 mod gwdk;
@@ -16,11 +18,14 @@ mod lanes;
 mod layers;
 mod lifecycle;
 mod limits;
+mod line_ends;
 mod messages;
 mod neovim;
 mod panics;
 mod pipes;
 mod privacy;
+mod settings;
 mod store;
 mod sync;
 mod transcript;
+mod waiting;

@@ -61,11 +61,11 @@ impl Scene {
         client
     }
 
-    /// Starts a server for an editor that can be asked to pull again.
+    /// Starts a server whose requests to pull again are to be claimed by [`refreshes`].
     pub fn start_refreshing(&self, flags: &[&str]) -> Client {
-        self.start_with(self.command(flags), |params| {
-            params["capabilities"]["workspace"] = json!({"diagnostics": {"refreshSupport": true}});
-        })
+        let mut client = self.start(flags);
+        client.expects_refreshes = true;
+        client
     }
 
     /// Opens an empty object.

@@ -270,6 +270,7 @@ impl Sitting {
             let (body, _) = self.client.process.read().expect("the server is running");
             let message: Value = serde_json::from_slice(&body).unwrap();
             match message["id"].as_u64() {
+                Some(_) if message["method"] == "workspace/diagnostic/refresh" => {}
                 Some(id) => self.check(id, &message),
                 None if message["method"] == "window/showMessage" => self.seen[2] += 1,
                 None => {

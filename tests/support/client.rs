@@ -38,6 +38,8 @@ pub struct Client {
     pub arrived: Instant,
     /// Whether the server's requests get an error at once, and so need no claiming.
     pub refuses_requests: bool,
+    /// Whether requests to pull diagnostics again must be claimed. If not, they are dropped.
+    pub expects_refreshes: bool,
     unclaimed: Vec<Value>,
     last_id: u64,
 }
@@ -68,6 +70,7 @@ impl Client {
             encoding: Encoding::Utf16,
             arrived: Instant::now(),
             refuses_requests: false,
+            expects_refreshes: false,
             unclaimed: Vec::new(),
             last_id: 0,
         }
@@ -127,9 +130,20 @@ impl Client {
     /// Waits for the server's next request of `method`, answers it, and returns its parameters.
     #[track_caller]
     pub fn answer(&mut self, method: &str, result: Value) -> Value {
-        let mut asked = self.claim(|it| it["method"] == method && it.get("id").is_some());
-        self.send_bytes(frame(&json!({"jsonrpc": "2.0", "id": asked["id"], "result": result})));
+        let mut asked = self.asked(method);
+        self.respond(&asked, result);
         asked["params"].take()
+    }
+
+    /// Waits for the server's next request of `method`, and returns it unanswered.
+    #[track_caller]
+    pub fn asked(&mut self, method: &str) -> Value {
+        self.claim(|it| it["method"] == method && it.get("id").is_some())
+    }
+
+    /// Answers a request that [`Client::asked`] gave.
+    pub fn respond(&self, asked: &Value, result: Value) {
+        self.send_bytes(frame(&json!({"jsonrpc": "2.0", "id": asked["id"], "result": result})));
     }
 
     /// The messages that have been read on the way to others, and not yet claimed.
@@ -191,10 +205,14 @@ impl Client {
 
     #[track_caller]
     fn read(&mut self) -> Option<Value> {
-        let body;
-        (body, self.arrived) = self.process.read()?;
-        let message: Value = serde_json::from_slice(&body).expect("a message is JSON");
-        assert_eq!(message["jsonrpc"], "2.0");
-        Some(message)
+        loop {
+            let body;
+            (body, self.arrived) = self.process.read()?;
+            let message: Value = serde_json::from_slice(&body).expect("a message is JSON");
+            assert_eq!(message["jsonrpc"], "2.0");
+            if self.expects_refreshes || message["method"] != "workspace/diagnostic/refresh" {
+                return Some(message);
+            }
+        }
     }
 }

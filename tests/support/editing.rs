@@ -14,7 +14,7 @@ pub fn pulling() -> Value {
     json!({
         "processId": null,
         "rootUri": null,
-        "capabilities": {"textDocument": {
+        "capabilities": {"workspace": {"diagnostics": {"refreshSupport": true}}, "textDocument": {
             "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}},
             "diagnostic": {},
             "documentSymbol": {"hierarchicalDocumentSymbolSupport": true},
@@ -32,6 +32,14 @@ impl Client {
     #[track_caller]
     pub fn start(flags: &[&str]) -> Client {
         Client::start_as(flags, pulling())
+    }
+
+    /// Starts plimsoll for a [`pulling`] editor that gives its name.
+    #[track_caller]
+    pub fn start_named(name: &str) -> Client {
+        let mut params = pulling();
+        params["clientInfo"] = json!({"name": name});
+        Client::start_as(&[], params)
     }
 
     /// Starts plimsoll with `flags`, and initializes it with `params`.

@@ -66,6 +66,22 @@ function scenarios.diagnostics_follow_edits()
   expect_diagnostics({ { 1, 2, 521 } })
 end
 
+function scenarios.diagnostics_follow_the_schema()
+  vim.fn.writefile({ '{"properties": {"a": {"enum": [2]}}}' }, "schema.json")
+  open("a.json", '{"$schema": "schema.json",\n"a": 1,\n"b": 1}\n')
+  expect_diagnostics({ { 1, 5, 1 } })
+  vim.fn.writefile({ '{"properties": {"b": {"enum": [2, 3]}}}' }, "schema.json")
+  expect_diagnostics({ { 2, 5, 1 } })
+end
+
+function scenarios.settings_are_asked_for()
+  local client = open("a.json", "// note\n[1 2]\n")
+  expect_diagnostics({ { 0, 0, 521 }, { 1, 3, 514 } })
+  client.settings = { json = { validate = { comments = "ignore" } } }
+  client:notify("workspace/didChangeConfiguration", { settings = vim.NIL })
+  expect_diagnostics({ { 1, 3, 514 } })
+end
+
 function scenarios.outline()
   local symbols = ask(open("a.json", '{"ship": {"keel": 1}, "port": []}\n'), "textDocument/documentSymbol")
   equal({ symbols[1].name, symbols[1].children[1].name, symbols[2].name }, { "ship", "keel", "port" })

@@ -145,6 +145,15 @@ export class Server implements Disposable {
           ...serverSettings(),
           handledSchemaProtocols: SERVER_SCHEMES,
         }),
+        middleware: {
+          workspace: {
+            // The client's own answer would include a workspace's settings, which may be a stranger's.
+            configuration: ({ items }) => {
+              const sections: Record<string, unknown> = serverSettings();
+              return items.map(({ section = "" }) => sections[section] ?? null);
+            },
+          },
+        },
       },
     );
     this.#client = client;

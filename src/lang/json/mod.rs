@@ -53,6 +53,8 @@ const FEATURES: &[Feature] = &[
     Feature::FormatSpan,
     Feature::Action(Action::QUICK_FIX),
     Feature::Action(Action::SORT),
+    Feature::Settings("json"),
+    Feature::Settings("plimsoll"),
 ];
 
 /// The JSON language. It claims every document, so it goes last.
@@ -80,7 +82,7 @@ impl Json {
     /// The same, with the schemas that `source` finds.
     #[must_use]
     pub fn with_source(self, source: impl SchemaSource + 'static) -> Self {
-        let features = [FEATURES, source.features()].concat();
+        let features = [source.features(), FEATURES].concat();
         Json { source: Some(Box::new(source)), features, ..self }
     }
 

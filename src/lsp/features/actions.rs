@@ -107,6 +107,7 @@ fn literals(snapshot: &Snapshot, Asked { range, context }: Asked) -> Handled<Vec
     let Snapshot { language, doc, cx, client, .. } = snapshot;
     let mut ranges = snapshot.ranges();
     let span = ranges.span(range);
+    let is_span_sure = ranges.span_to_edit(range).is_ok();
     let offered =
         snapshot.list("actions", usize::MAX, |out| language.actions(doc, span, cx, out))?;
     let is_costly = doc.text.len() > EAGER_BYTES;
@@ -115,7 +116,9 @@ fn literals(snapshot: &Snapshot, Asked { range, context }: Asked) -> Handled<Vec
     let mut actions = Vec::new();
     for offer in offered.into_vec().into_iter().filter(|offer| context.allow(offer.kind)) {
         let edits = match offer.edits {
-            Some(edits) => Some(ranges.edits(edits)),
+            Some(_) if !is_span_sure => continue,
+            Some(edits) => Some(ranges.exact_edits(edits).unwrap_or_default()),
+            None if doc.text.is_uncertain() => continue,
             None if is_costly && client.resolves_edits => None,
             None if is_costly && is_idle_glance => continue,
             // An action that cannot be made is not on offer, and must not hide the others.

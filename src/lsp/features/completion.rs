@@ -69,11 +69,11 @@ pub fn completions(snapshot: &Snapshot, Asked { position, context }: Asked) -> H
     let typed = context.and_then(|context| context.trigger_character).unwrap_or_default();
     let is_wanted =
         |feature: &Feature| matches!(feature, Feature::Completion(own) if own.contains(&typed));
-    if !language.features().iter().any(is_wanted) {
-        return Ok(List { is_incomplete: false, items: Vec::new() });
-    }
     let mut ranges = snapshot.ranges();
-    let offset = ranges.offset(position);
+    let offset = ranges.offset_to_edit(position).ok();
+    let Some(offset) = offset.filter(|_| language.features().iter().any(is_wanted)) else {
+        return Ok(List { is_incomplete: false, items: Vec::new() });
+    };
     let found = snapshot
         .list("completions", usize::MAX, |out| language.completions(doc, offset, cx, out))?;
     let is_incomplete = found.is_cut();
@@ -81,10 +81,11 @@ pub fn completions(snapshot: &Snapshot, Asked { position, context }: Asked) -> H
     let mut last = None;
     let items = found.into_vec().into_iter().filter_map(|mut found| {
         if last.as_ref().is_none_or(|(span, _)| *span != found.span) {
-            let is_exact = doc.text.first_replaced(found.span.clone()).is_none();
+            let is_exact = doc.text.first_replaced(found.span.clone()).is_none()
+                && doc.text.is_editable_to(found.span.end);
             last = Some((found.span.clone(), is_exact.then(|| ranges.range(&found.span))));
         }
-        let also = ranges.edits(Vec::from_iter(found.also.take()));
+        let also = ranges.exact_edits(Vec::from_iter(found.also.take()))?;
         Some(item(found, last.as_ref()?.1?, also, client))
     });
     Ok(List { is_incomplete, items: items.collect() })

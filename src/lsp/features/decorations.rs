@@ -35,7 +35,8 @@ pub fn presentations(
     let lsp_types::Color { red, green, blue, alpha } = color;
     let color = [red, green, blue, alpha].map(|channel| (channel * FULL).round() as u8);
     let Some(text) = snapshot.language.color_text(color) else { return Ok(Vec::new()) };
-    let span = snapshot.ranges().span(range);
+    // Given a presentation with no edit, the editor would write its label there.
+    let Ok(span) = snapshot.ranges().span_to_edit(range) else { return Ok(Vec::new()) };
     let text_edit: Option<TextEdit> = snapshot.edits(|out| Ok(out.replace(span, &text)?))?.pop();
     Ok(vec![ColorPresentation {
         label: text.trim_matches('"').into(),

@@ -47,7 +47,7 @@ pub fn document(snapshot: &Snapshot, Whole { options }: Whole) -> Handled<Rewrit
 }
 
 pub fn range(snapshot: &Snapshot, Part { options, range }: Part) -> Handled<Rewrite> {
-    format(snapshot, Some(snapshot.ranges().span(range)), options)
+    format(snapshot, Some(snapshot.ranges().span_to_edit(range)?), options)
 }
 
 fn format(snapshot: &Snapshot, span: Option<Span>, options: Options) -> Handled<Rewrite> {

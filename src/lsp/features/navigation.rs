@@ -63,7 +63,7 @@ pub fn workspace_symbols(call: Call<'_>) -> Handled<()> {
     let (languages, client) = (call.state.languages.all().to_vec(), call.state.client.clone());
     call.on_worker(Lane::Short, move |_, cx| {
         let mut found = Capped::new(cx.limits.max_results);
-        for language in languages {
+        for language in &languages {
             language.workspace_symbols(&query, cx, &mut found)?;
         }
         let note = found.is_cut().then(|| {

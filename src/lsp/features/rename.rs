@@ -10,12 +10,15 @@ use crate::lang::{Failure, FileEdits};
 use crate::lsp::convert::{Position, Ranges, TextEdit};
 use crate::lsp::dispatch::Call;
 use crate::lsp::snapshot::{Handled, Snapshot};
-use crate::text::{EditError, Edits, Uri};
+use crate::text::{Edits, Uri};
 
 pub fn prepare(snapshot: &Snapshot, At { position }: At) -> Handled<Option<lsp_types::Range>> {
     let mut ranges = snapshot.ranges();
-    let span =
-        snapshot.language.rename_span(&snapshot.doc, ranges.offset(position), &snapshot.cx)?;
+    let span = snapshot.language.rename_span(
+        &snapshot.doc,
+        ranges.offset_to_edit(position)?,
+        &snapshot.cx,
+    )?;
     Ok(span.map(|span| ranges.range(&span)))
 }
 
@@ -38,7 +41,8 @@ pub fn rename(call: Call<'_>) -> Handled<()> {
     let versions = state.store.iter().map(|held| (held.doc.uri.clone(), held.version)).collect();
     snapshot.answer(state, id, move |snapshot| {
         let Snapshot { language, doc, cx, .. } = snapshot;
-        let files = language.rename(doc, snapshot.ranges().offset(position), &new_name, cx)?;
+        let offset = snapshot.ranges().offset_to_edit(position)?;
+        let files = language.rename(doc, offset, &new_name, cx)?;
         Ok(workspace_edit(snapshot, files, &versions)?)
     });
     Ok(())
@@ -79,12 +83,12 @@ fn workspace_edit(
 fn text_edits(
     snapshot: &Snapshot,
     FileEdits { text, mut edits, .. }: FileEdits,
-) -> Result<Vec<TextEdit>, EditError> {
+) -> Result<Vec<TextEdit>, Failure> {
     let text = text.with_line_ends(snapshot.client.line_ends);
     let mut merged = Edits::new(&text, &snapshot.cx.limits);
     edits.iter().try_for_each(|edit| merged.replace(edit.span.clone(), &edit.text))?;
     if edits.len() > snapshot.cx.limits.max_edits {
         edits = merged.into_vec();
     }
-    Ok(Ranges::new(&text, snapshot.client.encoding).edits(edits))
+    Ranges::new(&text, snapshot.client.encoding).edits(edits, &snapshot.cx.limits)
 }

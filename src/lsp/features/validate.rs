@@ -60,9 +60,9 @@ pub fn all(call: Call<'_>) -> Handled<()> {
     call.on_worker(Lane::Long, move |_, cx| {
         let too_large = || ResponseError::reply_too_large(Size::of(cx.limits.max_reply_bytes));
         let mut room = cx.limits.max_reply_bytes;
-        let reports = snapshots.into_iter().map(|snapshot| {
-            let snapshot = snapshot.under(cx.clone());
-            let report = Report { diagnostics: compute(&snapshot)?, uri: snapshot.doc.uri };
+        let reports = snapshots.iter_mut().map(|snapshot| {
+            snapshot.cx = cx.clone();
+            let report = Report { diagnostics: compute(snapshot)?, uri: snapshot.doc.uri.clone() };
             let report = to_raw_value(&report).map_err(|_| too_large())?;
             room = room.checked_sub(report.get().len()).ok_or_else(too_large)?;
             Ok(report)

@@ -11,7 +11,7 @@ use super::failure::{LoadError, quoted};
 use super::transfers::{Arrival, Request};
 use super::trust::{self, canonical};
 use super::{Shared, address, local};
-use crate::lang::{Answer, Context};
+use crate::lang::{Answer, Context, Host};
 use crate::limits::{Cancel, Limits, STACK_BYTES, lock};
 use crate::text::Uri;
 use crate::workspace::http::{self, Reply, Validators};
@@ -53,14 +53,14 @@ impl Shared {
         wait: (bool, Instant),
         cx: &Context,
     ) -> Answer<()> {
-        Ok(self.transfers.settle(requests, wait, &cx.cancel, |request, number| {
+        self.transfers.settle(requests, wait, cx, |request, number| {
             let (shared, request) = (self.clone(), request.clone());
             // Others may want it, so it outlives the work that asked for it.
-            let cx = Context { cancel: Cancel::default(), ..cx.clone() };
+            let cx = Context { cancel: Cancel::default(), deferral: None, ..cx.clone() };
             let thread =
                 std::thread::Builder::new().name("download".into()).stack_size(STACK_BYTES);
             thread.spawn(move || shared.transfer(&request, number, &cx)).is_ok()
-        })?)
+        })
     }
 
     fn transfer(self: &Arc<Self>, request: &Request, number: u64, cx: &Context) {
@@ -74,6 +74,7 @@ impl Shared {
         if self.transfers.finish(request, number, result, &cx.limits) {
             self.local.refresh();
         }
+        self.local.host.get().into_iter().for_each(Host::resume);
     }
 
     fn ask_editor(&self, uri: &Uri, limits: &Limits) -> Result<Arrival, LoadError> {

@@ -24,15 +24,15 @@ struct LookUp {
 pub struct Latest(Mutex<Option<LookUp>>);
 
 impl Latest {
-    /// What `find` gives when told the time, unless it has run for this document since `cx` was asked.
+    /// What `find` gives, unless it has run for this document since `cx` was asked.
     pub fn or_find(
         &self,
         (doc, declared): (&Document, Option<&str>),
         cx: &Context,
-        find: impl FnOnce(Instant) -> Answer<Found>,
+        find: impl FnOnce() -> Answer<Found>,
     ) -> Answer<Found> {
         let Some(asked_at) = cx.asked_at.filter(|_| doc.schema.is_none()) else {
-            return find(Instant::now());
+            return find();
         };
         let is_fresh = |it: &&LookUp| {
             it.began > asked_at && it.uri == doc.uri && it.declared.as_deref() == declared
@@ -45,7 +45,7 @@ impl Latest {
             return Ok(found);
         }
         let (began, uri, declared) = (Instant::now(), doc.uri.clone(), declared.map(Into::into));
-        let found = find(began)?;
+        let found = find()?;
         *lock(&self.0) =
             Some(LookUp { uri, declared, began, found: found.as_ref().map(Arc::downgrade) });
         Ok(found)

@@ -175,6 +175,11 @@ impl Shared {
     }
 }
 
+/// The time from which a piece of work's wait for schemas counts.
+fn wait_start(cx: &Context) -> Instant {
+    cx.deferral.as_ref().map_or_else(Instant::now, |deferral| deferral.began())
+}
+
 /// The URIs in a method's parameters: one, a list, or a list that is wrapped in a list.
 fn uris(params: &Value) -> impl Iterator<Item = &str> {
     let list = params[0].as_array().or(params.as_array());
@@ -210,7 +215,7 @@ impl Loader {
     /// If the work is cancelled.
     pub fn schemas_of(&self, doc: &Document, cx: &Context) -> Answer<Vec<Uri>> {
         let declared = Json::default().declared_schema(doc, cx)?;
-        Ok(self.0.roots(doc, declared.as_deref(), Instant::now(), cx)?.uris)
+        Ok(self.0.roots(doc, declared.as_deref(), wait_start(cx), cx)?.uris)
     }
 
     /// Why the catalog could not be had, if a document has needed it. A document with no schema may
@@ -239,7 +244,8 @@ impl SchemaSource for Loader {
         declared: Option<&str>,
         cx: &Context,
     ) -> Answer<Option<Arc<Schemas>>> {
-        self.0.latest.or_find((doc, declared), cx, |since| {
+        self.0.latest.or_find((doc, declared), cx, || {
+            let since = wait_start(cx);
             let roots = self.0.roots(doc, declared, since, cx)?;
             (!roots.uris.is_empty()).then(|| self.0.set(&roots, since, cx)).transpose()
         })
@@ -252,6 +258,9 @@ impl SchemaSource for Loader {
             Notification(CONTENT_CHANGED),
             Request(STATUS),
             Request(CLEAR_CACHE),
+            Feature::Settings("json"),
+            Feature::Settings("http"),
+            Feature::Settings("plimsoll"),
         ]
     }
 

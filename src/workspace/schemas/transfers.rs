@@ -10,7 +10,8 @@ use url::Url;
 use super::failure::LoadError;
 use super::{disk, lock, make_room};
 use crate::lang::json::schema::{SchemaFile, Schemas};
-use crate::limits::{Cancel, Cancelled, Limits};
+use crate::lang::{Answer, Context};
+use crate::limits::Limits;
 use crate::text::Uri;
 
 /// Transfers at once. The rest start as these end.
@@ -171,17 +172,19 @@ impl Transfers {
 
     /// Starts those of `requests` that are due, and waits for as long as they are worth it, counting
     /// from `since`. `start` must lead to [`Transfers::finish`], or return false.
+    ///
+    /// A wait with a deadline is made by deferring the work where `cx` allows, which frees the thread.
     pub fn settle(
         &self,
         requests: &[Request],
         (waits, since): (bool, Instant),
-        cancel: &Cancel,
+        cx: &Context,
         start: impl Fn(&Request, u64) -> bool,
-    ) -> Result<(), Cancelled> {
+    ) -> Answer<()> {
         let mut guard = lock(&self.table);
         loop {
             let (table, now) = (&mut *guard, Instant::now());
-            let (mut is_waiting, mut is_missing) = (false, false);
+            let (mut is_missing, mut waits_to_end, mut deadline) = (false, false, now);
             for request in requests {
                 let Some(slot) = table.slots.get_mut(&request.uri) else { continue };
                 if slot.running.is_none() {
@@ -202,12 +205,19 @@ impl Transfers {
                     }
                 }
                 let began = slot.running.map_or(since, |running| running.1.min(since));
-                is_waiting |= slot.patience(request, waits).is_none_or(|time| now < began + time);
+                match slot.patience(request, waits) {
+                    Some(time) => deadline = deadline.max(began + time),
+                    None => waits_to_end = true,
+                }
                 is_missing = true;
             }
-            if !is_waiting || cancel.check().is_err() {
+            let is_waiting = waits_to_end || now < deadline;
+            if !is_waiting || cx.cancel.check().is_err() {
                 table.is_missed |= is_missing;
-                return cancel.check();
+                return Ok(cx.cancel.check()?);
+            }
+            if let Some(deferral) = cx.deferral.as_ref().filter(|_| !waits_to_end) {
+                return Err(deferral.defer(deadline));
             }
             let woken = self.ended.wait_timeout(guard, CANCEL_POLL);
             guard = woken.unwrap_or_else(PoisonError::into_inner).0;

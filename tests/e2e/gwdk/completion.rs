@@ -122,8 +122,8 @@ fn client_code() {
 fn snippets_go_only_to_clients_that_have_them() {
     for (has_snippets, text) in [(true, "view {\n\t$0\n}"), (false, "view")] {
         let item = json!({"snippetSupport": has_snippets});
-        let capabilities =
-            json!({"textDocument": {"diagnostic": {}, "completion": {"completionItem": item}}});
+        let capabilities = json!({"textDocument": {"diagnostic": {}, "completion": {"completionItem": item}},
+            "workspace": {"diagnostics": {"refreshSupport": true}}});
         let mut client = Client::start_as(&[], json!({"capabilities": capabilities}));
         let buffer = client.open("a.gwdk", "package a\nvie");
         let list = client.ask("completion", &buffer, at(&buffer, "vie‸"));

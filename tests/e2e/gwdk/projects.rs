@@ -197,6 +197,7 @@ fn a_client_that_watches_is_asked_to_and_is_told_to_pull_again() {
         "diagnostics": {"refreshSupport": true},
     });
     let mut client = Client::start_as(&[], params);
+    client.expects_refreshes = true;
     let watchers = client.answer("client/registerCapability", Value::Null)["registrations"][0]["registerOptions"]["watchers"].take();
     assert!(watchers.as_array().unwrap().contains(&json!({"globPattern": "**/*.gwdk"})));
     let buffer = workspace.open(&client, "a.page.gwdk");

@@ -1,0 +1,35 @@
+//! Waiting for something slow, such as a download, without holding a worker thread.
+
+use std::sync::{Mutex, OnceLock};
+use std::time::Instant;
+
+use super::Failure;
+use crate::limits::lock;
+
+/// Lets a piece of work give up its thread, and be run again later from the start.
+///
+/// It lasts through all the runs of that work.
+#[derive(Debug, Default)]
+pub struct Deferral {
+    began: OnceLock<Instant>,
+    until: Mutex<Option<Instant>>,
+}
+
+impl Deferral {
+    /// When any run of the work first called this. Deadlines that count from here limit the whole wait.
+    pub fn began(&self) -> Instant {
+        *self.began.get_or_init(Instant::now)
+    }
+
+    /// Has the work run again at `deadline`, or at the next [`Host::resume`](super::Host::resume) if that
+    /// is sooner. Whatever this run gives is discarded, so it should end with the returned failure.
+    pub fn defer(&self, deadline: Instant) -> Failure {
+        *lock(&self.until) = Some(deadline);
+        Failure::Deferred
+    }
+
+    /// The deadline, if the run that has just ended was deferred.
+    pub fn take_deadline(&self) -> Option<Instant> {
+        lock(&self.until).take()
+    }
+}
