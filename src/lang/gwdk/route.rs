@@ -123,6 +123,13 @@ impl Route {
     }
 }
 
+/// Whether two pages whose routes overlap clash. A fixed route takes precedence over plain parameters.
+fn pages_can_clash(one: &str, other: &str) -> bool {
+    let shapes = [one, other];
+    shapes.iter().all(|shape| shape.contains(PARAMETER))
+        || shapes.iter().any(|shape| shape.contains(REST))
+}
+
 /// How two routes of one method collide.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Clash {
@@ -155,7 +162,8 @@ pub(super) struct RouteTable<T> {
     dynamic: usize,
 }
 
-type Owner<T> = (T, Box<[Takes]>);
+/// Whoever serves a route, what its parameters take, and whether it is a page.
+type Owner<T> = (T, Box<[Takes]>, bool);
 
 impl<T> Default for RouteTable<T> {
     fn default() -> Self {
@@ -166,12 +174,18 @@ impl<T> Default for RouteTable<T> {
 impl<T: PartialEq> RouteTable<T> {
     pub fn insert(&mut self, route: &Route, owner: T) {
         self.dynamic += usize::from(route.is_dynamic());
-        self.owners.entry(route.shape.clone()).or_default().push((owner, route.takes.clone()));
+        self.owners.entry(route.shape.clone()).or_default().push((
+            owner,
+            route.takes.clone(),
+            route.is_page,
+        ));
     }
 
     pub fn remove(&mut self, route: &Route, owner: &T) {
         let Some(owners) = self.owners.get_mut(&route.shape) else { return };
-        let Some(index) = owners.iter().rposition(|held| held.0 == *owner && held.1 == route.takes)
+        let Some(index) = owners
+            .iter()
+            .rposition(|held| held.0 == *owner && held.1 == route.takes && held.2 == route.is_page)
         else {
             return;
         };
@@ -196,8 +210,9 @@ impl<T: PartialEq> RouteTable<T> {
         }
         let owner = |shape: &str, fuel: &mut Fuel| {
             let mut owners = owners(shape).take_while(|_| fuel.burn(shape).is_ok());
-            let meets = |(owner, takes): &&Owner<T>| {
+            let meets = |(owner, takes, is_page): &&Owner<T>| {
                 counts(owner)
+                    && (!(*is_page && route.is_page) || pages_can_clash(&route.shape, shape))
                     && Takes::all_admit(takes, &route.shape)
                     && Takes::all_admit(&route.takes, shape)
             };

@@ -38,6 +38,22 @@ fn layout(parent: &str) -> String {
 }
 
 #[test]
+fn a_page_at_a_fixed_route_clashes_only_with_a_rest_parameter() {
+    let served = |route| page(route, "server {\n=> { a }\n}", "");
+    check(
+        ALL,
+        &[
+            ("item.page.gwdk", served("/shop/{item}")),
+            ("cart.page.gwdk", served("/shop/cart")),
+            ("any.page.gwdk", served("«ambiguous_dynamic_route /docs/{path...}»")),
+            ("home.page.gwdk", served("«ambiguous_dynamic_route /docs/home»")),
+            ("one.page.gwdk", served("«ambiguous_dynamic_route /a/{x}/c»")),
+            ("two.page.gwdk", served("«ambiguous_dynamic_route /a/b/{y}»")),
+        ],
+    );
+}
+
+#[test]
 fn clashes() {
     check(
         ALL,
