@@ -38,6 +38,8 @@ pub struct Completion {
     /// What to insert for clients that have snippets. Users' text in it goes through
     /// [`snippet_text`](crate::text::snippet_text).
     pub snippet: Option<String>,
+    /// Whether the editor should list completions again where the snippet leaves the cursor.
+    pub suggests_next: bool,
     /// A further edit that goes with it, apart from `span`.
     pub also: Option<Edit>,
     /// What to sort by, where that is not the label.
@@ -70,6 +72,7 @@ impl Completion {
             span,
             text: None,
             snippet: None,
+            suggests_next: false,
             also: None,
             sort_text: None,
             filter_text: None,

@@ -6,6 +6,8 @@ mod completion;
 mod deferral;
 mod document;
 mod events;
+#[cfg(feature = "json")]
+mod findings;
 #[cfg(feature = "gwdk")]
 pub mod gwdk;
 #[cfg(feature = "json")]
@@ -25,6 +27,8 @@ pub use completion::{Completion, CompletionKind};
 pub use deferral::Deferral;
 pub use document::{Document, Previous};
 pub use events::{Event, Host};
+#[cfg(feature = "json")]
+use findings::Findings;
 pub use navigation::{FileEdits, Location, WorkspaceSymbol};
 pub use results::{
     Action, Color, Diagnostic, DiagnosticCode, Fold, FoldKind, FormatOptions, Hover, Link, Markup,

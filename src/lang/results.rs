@@ -1,7 +1,7 @@
 //! What languages answer with: plain values in byte offsets.
 
 use crate::limits::Capped;
-use crate::text::{Edit, Span, Uri, code_span, markdown_text};
+use crate::text::{Edit, Span, Uri, code_span, markdown_text, printable};
 
 /// How much a diagnostic matters, most first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -165,8 +165,8 @@ pub struct Markup {
 
 impl Markup {
     fn push(mut self, markdown: &str, plain: &str) -> Self {
-        self.markdown.push_str(markdown);
-        self.plain.push_str(plain);
+        self.markdown.push_str(&printable(markdown));
+        self.plain.push_str(&printable(plain));
         self
     }
 

@@ -1,5 +1,7 @@
 //! Quoting users' text in messages, so that it stays short and stays text.
 
+use std::borrow::Cow;
+
 /// At most `max_chars` characters of `text`, on one line, with `…` where it was cut.
 ///
 /// Control characters and those that reorder text are written as escapes.
@@ -14,7 +16,7 @@ pub fn clip(text: &str, max_chars: usize) -> String {
     let mut clipped = String::new();
     let mut chars = text.chars();
     for c in chars.by_ref().take(max_chars) {
-        if c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}') {
+        if is_control(c) {
             clipped.extend(c.escape_default());
         } else {
             clipped.push(c);
@@ -22,6 +24,24 @@ pub fn clip(text: &str, max_chars: usize) -> String {
     }
     clipped.extend(chars.next().map(|_| '…'));
     clipped
+}
+
+/// Whether a character moves the cursor, commands a terminal or reorders text.
+fn is_control(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Prose with its line breaks and tabs, and with other control characters written as escapes.
+pub(crate) fn printable(text: &str) -> Cow<'_, str> {
+    let is_hidden = |c: char| is_control(c) && c != '\n' && c != '\t';
+    if !text.contains(is_hidden) {
+        return text.into();
+    }
+    let mut printable = String::new();
+    for c in text.replace("\r\n", "\n").chars() {
+        if is_hidden(c) { printable.extend(c.escape_default()) } else { printable.push(c) }
+    }
+    printable.into()
 }
 
 /// One line of text as Markdown code, whatever backticks it holds.

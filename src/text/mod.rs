@@ -20,6 +20,7 @@ pub(crate) use batch::Batch;
 pub use builder::{Fragment, TextBuilder};
 pub use damage::{Damage, Splice};
 pub use edits::{Edit, EditError, Edits};
+pub(crate) use escape::printable;
 pub use escape::{clip, code_span, inert, markdown_text, snippet_text};
 pub use position::{Encoding, Locator, Position};
 pub use rope::{LineEnds, Text};

@@ -122,6 +122,13 @@ impl Text {
         start..end - usize::from(end > start && self.byte(end - 1) == Some(b'\r'))
     }
 
+    /// The first LF at or after `offset`.
+    pub(crate) fn find_line_feed(&self, offset: usize) -> Option<usize> {
+        let next = self.rope.byte_to_line_idx(offset.min(self.len()), LineType::LF) + 1;
+        (next < self.rope.len_lines(LineType::LF))
+            .then(|| self.rope.line_to_byte_idx(next, LineType::LF) - 1)
+    }
+
     /// The first line's ending, if there is more than one line.
     pub fn line_ending(&self) -> Option<&'static str> {
         // An editor that may not take a CR for a line ending must not be given more of them.

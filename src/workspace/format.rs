@@ -33,14 +33,12 @@ impl Formatter {
 
     /// The edits that format a document, or else the first reason not to touch it.
     ///
-    /// A text keeps its final newline if it has one.
-    ///
     /// # Errors
     /// If the work is cancelled, or the edits are over the reply limit.
     pub fn edits(
         &self,
         (doc, charset): (&Document, Charset),
-        mut options: FormatOptions,
+        options: FormatOptions,
         sorts_keys: bool,
         cx: &Context,
     ) -> Answer<Result<Vec<Edit>, Diagnostic>> {
@@ -51,9 +49,6 @@ impl Formatter {
         } else if let Some(fault) = language.syntax_fault(doc, cx)? {
             return Ok(Err(check::lone_returns(text).filter(|_| is_gwdk).unwrap_or(fault)));
         }
-        let backwards = (0..text.len()).rev().map_while(|at| text.byte(at));
-        options.insert_final_newline |=
-            backwards.take_while(u8::is_ascii_whitespace).any(|byte| matches!(byte, b'\n' | b'\r'));
         let mut edits = Edits::new(text, &Limits { max_edits: 1, ..Limits::clone(&cx.limits) });
         if sorts_keys && !is_gwdk {
             language.perform(doc, Action::SORT, Some(&options), cx, &mut edits)?;

@@ -137,8 +137,7 @@ fn sorting_keeps_the_order_that_is_a_package_s_meaning() {
         let line = format!("fmt --sort-keys --stdin-filename {name} -");
         pipe(&Workspace::new(&[]), &line, before).exits(0).out.replace([' ', '\n'], "")
     };
-    assert_eq!([sorted("package.json"), sorted("Package.JSON")], [after; 2]);
-    assert!(sorted("other.json").contains(r#"{"default":2,"require":1}"#));
+    assert_eq!(["package.json", "Package.JSON", "other.json"].map(sorted), [after; 3]);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 #![cfg(feature = "cli")]
 
 mod access;
+mod cases;
 mod check;
 mod escapes;
 mod faults;

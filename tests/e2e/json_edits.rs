@@ -46,7 +46,8 @@ fn only_whitespace_between_tokens_changes() {
 
 #[test]
 fn the_options_decide_the_indent_and_the_final_newline() {
-    check("a.json", "[1]\n", json!({"tabSize": 4, "insertSpaces": true}), "[\n    1\n]");
+    check("a.json", "[1]\n", json!({"tabSize": 4, "insertSpaces": true}), "[\n    1\n]\n");
+    check("a.json", "[1]", json!({"tabSize": 4, "insertSpaces": true}), "[\n    1\n]");
     let options = json!({"tabSize": 4, "insertSpaces": false, "insertFinalNewline": true});
     check("a.json", "[1]", options, "[\n\t1\n]\n");
 }

@@ -43,21 +43,28 @@ impl Pair {
             span.start = text[..span.start].rfind("/* é").unwrap();
         }
 
-        let [ours, mut theirs] = self.clients.each_mut().map(|client| {
+        let [ours, theirs] = self.clients.each_mut().map(|client| {
             client.configure(json!({"json": {"keepLines": {"enable": keeps_lines}}}));
             let buffer = client.open("a.jsonc", text);
-            let params = json!({"options": options, "range": buffer.range(span.clone())});
+            let mut params = json!({"options": options, "range": buffer.range(span.clone())});
+            // With this option the peer adds a line break at the end of any range.
+            params["options"]["insertFinalNewline"] = false.into();
             let part = buffer.with_edits(&client.ask("rangeFormatting", &buffer, params));
             let texts = [client.formatted(&buffer, options.clone()), part];
             client.close(&buffer);
             texts
         });
-        // The peer makes a final newline only out of other whitespace. We differ on purpose: the
-        // protocol says that the option inserts one.
-        if options["insertFinalNewline"] == true && text.ends_with(|c: char| !c.is_whitespace()) {
-            theirs[0] += line_ending(text);
+        // The end of the text differs on purpose: a final newline stays, and the option always adds one.
+        let has_newline = |text: &str| text[text.trim_end().len()..].contains(['\n', '\r']);
+        if !text.trim().is_empty() {
+            let expected = has_newline(text) || options["insertFinalNewline"] == true;
+            assert_eq!(has_newline(&ours[0]), expected, "{text:?} {options}");
         }
         for (what, (ours, theirs)) in [0..text.len(), span].iter().zip(ours.iter().zip(&theirs)) {
+            // Of mixed line endings, the peer may take one from a comment.
+            let is_mixed = text.contains("\r\n") && text.replace("\r\n", "").contains('\n');
+            let [ours, theirs] = [ours, theirs]
+                .map(|it| it.trim_end().replace('\r', if is_mixed { "" } else { "\r" }));
             if ours != theirs {
                 self.differences.push(format!(
                     "{text:?} at {what:?}, {options}, keepLines {keeps_lines}\n  \
@@ -73,11 +80,6 @@ impl Pair {
             Vec::from_iter(self.differences.iter().take(8).map(|it| format!("{it:.1500}")));
         assert!(shortest.is_empty(), "{} differ:\n{}", self.differences.len(), shortest.join("\n"));
     }
-}
-
-fn line_ending(text: &str) -> &'static str {
-    let from_first = text.trim_start_matches(|c| c != '\n' && c != '\r');
-    ["\r\n", "\r"].into_iter().find(|ending| from_first.starts_with(ending)).unwrap_or("\n")
 }
 
 /// Makes valid JSONC, with whitespace and comments between any two tokens. A few have no value.

@@ -6,7 +6,9 @@ use plimsoll::lang::json::Json;
 use plimsoll::lang::json::schema::{
     FailureKind, LoadFailure, SchemaFile, Schemas, Wanted, is_unchecked,
 };
-use plimsoll::lang::{Action, Context, Diagnostic, Document, Event, Language, Severity};
+use plimsoll::lang::{
+    Action, Completion, Context, Diagnostic, Document, Event, Hover, Language, Severity,
+};
 use plimsoll::limits::{Capped, STACK_BYTES};
 use plimsoll::text::{Span, Uri};
 use serde_json::Value;
@@ -61,6 +63,13 @@ impl Checker {
         let mut found = Capped::new(self.cx.limits.max_diagnostics);
         self.json.diagnostics(doc, &self.cx, &mut found).unwrap();
         Diagnostic::say_if_cut(found)
+    }
+
+    /// What hover and completion say at a place.
+    pub fn assistance(&self, doc: &Document, offset: usize) -> (Option<Hover>, Vec<Completion>) {
+        let mut offers = Capped::new(100);
+        self.json.completions(doc, offset, &self.cx, &mut offers).unwrap();
+        (self.json.hover(doc, offset, &self.cx).unwrap(), offers.into_vec())
     }
 
     pub fn check(&self, text: &str) -> Vec<Diagnostic> {

@@ -106,7 +106,8 @@ fn a_catastrophic_pattern_costs_only_its_own_check() {
     let schema = |pattern| json!({"items": {"type": "string", "pattern": pattern}});
     assert_eq!(check(&schema("^(a+)+$"), &text), (2, vec![]));
     assert_eq!(check(&schema(r"^((?=a)a+)+\1$"), &text), (1, vec![INCOMPLETE]));
-    assert_eq!(check(&schema("^((ab?){1000}){1000}c"), &text), (1, vec![INCOMPLETE]));
+    assert_eq!(check(&schema("^((ab?){1000}){1000}c"), &text), (2, vec![]));
+    assert_eq!(check(&schema("^((a+)+b?){100000}c"), &text), (1, vec![INCOMPLETE]));
 }
 
 #[test]

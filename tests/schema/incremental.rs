@@ -1,4 +1,4 @@
-//! After any edits, a document's diagnostics are those of a fresh check.
+//! After any edits, a document's diagnostics, hovers and completions are those of a fresh check.
 
 use fastrand::Rng;
 use plimsoll::lang::Document;
@@ -47,6 +47,13 @@ fn follow_edits(
             fresh.diagnostics(&document(name, &text)),
             "seed {seed}\n{schema}\n{text}"
         );
+        for offset in [(); 3].map(|()| doc.text.floor(rng.usize(..=text.len()))) {
+            assert_eq!(
+                kept.assistance(&doc, offset),
+                fresh.assistance(&document(name, &text), offset),
+                "seed {seed} at {offset}\n{schema}\n{text:.2000}"
+            );
+        }
         // Most edits are taken back, so that the text stays near to valid.
         let (span, new) = undo.take().filter(|_| rng.usize(..3) > 0).unwrap_or_else(|| {
             let start = doc.text.floor(rng.usize(..=text.len()));
@@ -72,6 +79,21 @@ fn under_random_schemas() {
             _ => ("a.json", value(&mut rng, 4, 60).to_string()),
         };
         follow_edits(&schema, name, text, &TYPED, &mut rng, seed);
+    }
+}
+
+#[test]
+fn with_a_distant_key_that_chooses_the_branch() {
+    let branch = |kind| {
+        let other = json!({"description": kind, "enum": [kind, 1]});
+        json!({"properties": {"kind": {"const": kind}}, "additionalProperties": other})
+    };
+    let schema = json!({"oneOf": [branch("a"), branch("b")]});
+    for (seed, mut rng) in seeds(4) {
+        let mut members = Vec::from_iter((0..700).map(|n| format!("\"{n:0100}\": 1")));
+        members.insert(rng.usize(100..600), r#""kind": "b""#.into());
+        let text = format!("{{{}}}", members.join(",\n"));
+        follow_edits(&schema, "a.json", text, &["", " "], &mut rng, seed);
     }
 }
 

@@ -10,6 +10,7 @@ mod hostile;
 mod incremental;
 mod messages;
 mod official;
+mod patterns;
 mod protocol;
 mod store;
 #[path = "../support/mod.rs"]

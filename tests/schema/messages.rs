@@ -160,7 +160,8 @@ fn only_the_branch_that_was_meant_is_reported() {
         json!({"anyOf": [{"type": "string"}, {"type": "array", "items": {"type": "string"}}]});
     check(&schema, "1", &["1 Wrong type: expected an array or a string, but found a number."]);
     check(&schema, "[null]", &["null Wrong type: expected a string, but found null."]);
-    let both = "1 This fits more than one of the schema's alternatives, but must fit exactly one.";
+    let both = "1 This fits more than one of the schema's alternatives, but must fit exactly one. \
+                It fits number 1 and number 2.";
     check(&json!({"oneOf": [{"minimum": 0}, {"maximum": 2}]}), "1", &[both]);
 }
 
@@ -291,7 +292,7 @@ fn settings_choose_the_severities() {
 
 #[test]
 fn a_brace_that_starts_no_count_is_itself() {
-    let schema = json!({"items": {"pattern": r"^\${\p{L}{2}}$", "patternErrorMessage": "No."}});
+    let schema = json!({"items": {"pattern": r"^\${\w{2}}$", "patternErrorMessage": "No."}});
     check(&schema, r#"["${ab}", "${a}"]"#, &[r#""${a}" No."#]);
 }
 

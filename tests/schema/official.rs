@@ -69,8 +69,7 @@ pub fn run(optional: bool, mut judge: impl FnMut(&Trial) -> Vec<bool>) -> usize 
             if file.starts_with("optional") != optional || file == Path::new(EXCEPTION) {
                 continue;
             }
-            let settings =
-                json!({"plimsoll": {"validate": {"formats": file.starts_with("optional/format")}}});
+            let settings = json!({"plimsoll": {"validate": {"formats": file.starts_with("optional/format/").then_some(true)}}});
             for group in
                 serde_json::from_str::<Vec<Group>>(&read_to_string(&path).unwrap()).unwrap()
             {

@@ -8,4 +8,10 @@ return {
   cmd = { "plimsoll", "--stdio" },
   filetypes = { "json", "jsonc", "jsonl", "gwdk" },
   root_markers = { "gowdk.config.go", ".git" },
+  commands = {
+    -- After a key is completed, list its values.
+    ["editor.action.triggerSuggest"] = function()
+      vim.lsp.completion.get()
+    end,
+  },
 }

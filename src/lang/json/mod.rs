@@ -4,7 +4,6 @@
 //! about on the index, and `features` answer the editor.
 
 mod dialect;
-#[cfg(feature = "mcp")]
 pub(crate) mod explore;
 mod features;
 mod hex_color;
@@ -28,13 +27,13 @@ use self::features::{
     colors, completion, diagnostics, folds, format, hover, outline, references, selection, sort,
 };
 use self::index::{Index, Recent};
-use self::schema::{SchemaSource, Schemas};
+use self::schema::{SchemaSource, Schemas, Strictness};
 use self::settings::Settings;
 use self::syntax::{Class, Rules};
 use self::tree::Tree;
 use super::{
-    Action, Answer, Color, Completion, Context, Diagnostic, Document, Event, Feature, Fold,
-    FormatOptions, Host, Hover, Language, Link, Location, Symbol,
+    Action, Answer, Color, Completion, Context, Diagnostic, Document, Event, Feature, Findings,
+    Fold, FormatOptions, Host, Hover, Language, Link, Location, Severity, Symbol,
 };
 use crate::limits::Capped;
 use crate::text::{Edits, Span, Uri};
@@ -205,10 +204,14 @@ impl Language for Json {
         self.with_tree(doc, cx, |tree| {
             let schemas = self.schemas(doc, tree, cx)?;
             let leniency = || settings.leniency(Dialect::of(doc), schemas.as_deref());
-            let mut found = Capped::new(out.room());
+            let mut found = Findings::new(out.room());
             diagnostics::report(tree, leniency, cx, &mut found)?;
             if let Some(schemas) = schemas {
-                schemas.report(tree, settings.strictness, cx, &mut found)?;
+                let Strictness { faults, loading, .. } = settings.strictness;
+                let worst = faults.into_iter().chain(loading).fold(Severity::Warning, Ord::min);
+                found.add(worst, |out| {
+                    schemas.report(tree, &doc.uri, settings.strictness, cx, out)
+                })?;
             }
             if found.is_cut() {
                 out.cut();

@@ -72,7 +72,7 @@ impl Settings {
             strictness: Strictness {
                 faults: severity("schemaValidation").unwrap_or(Some(Severity::Warning)),
                 loading: severity("schemaRequest").unwrap_or(Some(Severity::Warning)),
-                asserts_formats: all["plimsoll"]["validate"]["formats"] == true,
+                asserts_formats: all["plimsoll"]["validate"]["formats"].as_bool(),
             },
             comments: severity("comments"),
             trailing_commas: severity("trailingCommas"),

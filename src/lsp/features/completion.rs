@@ -1,6 +1,6 @@
 //! Completion.
 
-use lsp_types::{InsertTextFormat, MarkupContent};
+use lsp_types::{Command, InsertTextFormat, MarkupContent};
 use serde::{Deserialize, Serialize};
 
 use crate::lang::{Completion, Feature};
@@ -11,6 +11,8 @@ use crate::lsp::snapshot::{Handled, Snapshot};
 /// The last kind that a client knows unless it says otherwise.
 const LAST_BASIC_KIND: u8 = 18;
 const DEPRECATED_TAG: u8 = 1;
+/// The editor's own command for opening the list of completions.
+const SUGGEST_COMMAND: &str = "editor.action.triggerSuggest";
 
 #[derive(Deserialize)]
 pub struct Asked {
@@ -54,6 +56,8 @@ struct Item {
     tags: Option<[u8; 1]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     deprecated: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    command: Option<Command>,
 }
 
 #[derive(Serialize)]
@@ -93,7 +97,12 @@ pub fn completions(snapshot: &Snapshot, Asked { position, context }: Asked) -> H
 
 fn item(found: Completion, range: lsp_types::Range, also: Vec<TextEdit>, client: &Client) -> Item {
     let snippet = found.snippet.filter(|_| client.takes_snippets);
+    // Without a snippet the cursor ends up after any comma, where no value belongs.
+    let is_cursor_placed =
+        snippet.is_some() || found.text.as_ref().is_some_and(|it| !it.ends_with(','));
     Item {
+        command: (found.suggests_next && is_cursor_placed)
+            .then(|| Command::new("Suggest".into(), SUGGEST_COMMAND.into(), None)),
         kind: Some(found.kind as u8)
             .filter(|&kind| kind <= LAST_BASIC_KIND || client.knows_completion_kinds),
         detail: found.detail,

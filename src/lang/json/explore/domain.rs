@@ -79,6 +79,21 @@ impl<'a> Domain<'a> {
         Domain { open: self.open | other.open, ..self }
     }
 
+    /// A test of whether a value in a schema may pass.
+    pub fn test(&self) -> impl Fn(Schema<'_>, Value<'_>) -> bool {
+        let digests = HashSet::from_iter(self.listed.iter().map(|it| it.digest()));
+        let open = self.open;
+        move |schema, value| {
+            let listed = Listed { value, schema };
+            open & listed.bit() != 0 || digests.contains(&listed.digest())
+        }
+    }
+
+    /// Whether any value of the type with this name may pass.
+    pub fn is_open_to(&self, name: &str) -> bool {
+        Types::named(name).is_some_and(|types| self.open & types.0 != 0)
+    }
+
     /// Whether values that are not listed may pass.
     pub fn is_open(&self) -> bool {
         self.open != 0

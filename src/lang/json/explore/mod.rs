@@ -17,9 +17,11 @@ use std::sync::Arc;
 use serde::Serialize;
 
 pub use self::allowed::Description;
+pub(super) use self::applied::Applied;
+pub(super) use self::domain::Domain;
 pub use self::outline::{Entry, Outline};
 pub use self::page::{Data, Page};
-use self::pointer::Target;
+pub(super) use self::pointer::Target;
 use super::Json;
 use super::schema::Schemas;
 use super::syntax::{Class, Type};

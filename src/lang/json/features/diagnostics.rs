@@ -3,8 +3,7 @@
 use crate::lang::json::settings::Leniency;
 use crate::lang::json::syntax::{Class, Container, Flaw, Wanted};
 use crate::lang::json::tree::Tree;
-use crate::lang::{Answer, Context, Diagnostic, DiagnosticCode, Severity};
-use crate::limits::Capped;
+use crate::lang::{Answer, Context, Diagnostic, DiagnosticCode, Findings, Severity};
 use crate::text::{Span, clip};
 
 const QUOTED_CHARS: usize = 40;
@@ -34,23 +33,23 @@ pub fn report(
     tree: &Tree<'_>,
     leniency: impl Fn() -> Leniency,
     cx: &Context,
-    out: &mut Capped<Diagnostic>,
+    found: &mut Findings,
 ) -> Answer<()> {
-    // If there is not room for all, a flood of lesser faults must not hide the one that breaks the file.
     for class in Class::ALL.into_iter().filter(|&class| tree.index.has(class)) {
         let Some(severity) = severity(class, &leniency) else { continue };
-        for (flaw, span) in tree.index.faults(tree.text, class) {
-            cx.cancel.check()?;
-            // Keys that differ only in bytes that could not be decoded look alike here, but are not.
-            if class == Class::DuplicateKey && tree.text.first_replaced(span.clone()).is_some() {
-                continue;
+        found.add(severity, |out| {
+            for (flaw, span) in tree.index.faults(tree.text, class) {
+                cx.cancel.check()?;
+                // Keys that differ only in bytes that could not be decoded look alike here, but are not.
+                let is_misread = class == Class::DuplicateKey
+                    && tree.text.first_replaced(span.clone()).is_some();
+                if !is_misread && !out.push(describe(tree, flaw, span, severity)) {
+                    break;
+                }
             }
-            if !out.push(describe(tree, flaw, span, severity)) {
-                break;
-            }
-        }
+            Ok(())
+        })?;
     }
-
     Ok(())
 }
 

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::describe::{self, Choice};
-use crate::lang::json::schema::{Effort, Schema, Schemas};
+use crate::lang::json::schema::{Effort, Schema, Schemas, Value};
 use crate::lang::json::syntax::Type;
 use crate::lang::json::tree::{Item, Tree};
 use crate::lang::{Answer, Context, Hover, Markup};
@@ -11,6 +11,7 @@ use crate::limits::Size;
 use crate::text::clip;
 
 const KEY_CHARS: usize = 200;
+const MAX_EXAMPLES: usize = 5;
 
 pub fn hover(
     tree: &Tree<'_>,
@@ -43,10 +44,13 @@ pub fn hover(
     Ok(Some(Hover { span, contents }))
 }
 
-/// The title, the description, what is said of this very value, and the default.
+/// The title, the description, what is said of this very value, and the annotations.
 fn about(item: &Item, schemas: &[Schema<'_>]) -> Markup {
-    let is_described = schemas.iter().any(|schema| describe::description(schema.json()).is_some());
-    let title = schemas.first().and_then(|own| own.text("title")).filter(|_| is_described);
+    // A title further on belongs to another description. With no description, the title stands for it.
+    let described =
+        schemas.iter().position(|schema| describe::description(schema.json()).is_some());
+    let titled = described.map_or(&[][..], |at| &schemas[..=at]);
+    let title = titled.iter().find_map(|schema| schema.text("title"));
     let mut about = Markup::default().text(&clip(title.unwrap_or_default(), KEY_CHARS));
     about = about.then(describe::documentation(schemas).unwrap_or_default());
 
@@ -67,12 +71,29 @@ fn about(item: &Item, schemas: &[Schema<'_>]) -> Markup {
     if let Some(said) = said {
         about = about.paragraph().code(&clip(value.written(), KEY_CHARS)).text(": ").append(said);
     }
-    match schemas.iter().find_map(|schema| schema.get("default")) {
-        Some(default) => {
-            about.paragraph().text("Default: ").code(&clip(&default.to_json(KEY_CHARS), KEY_CHARS))
-        }
-        None => about,
+    about.then(annotations(schemas))
+}
+
+/// The default, some examples, and whether the value is read-only or write-only.
+fn annotations(schemas: &[Schema<'_>]) -> Markup {
+    let first = |keyword| schemas.iter().find_map(|schema| schema.get(keyword));
+    let shown = |value: Value<'_>| clip(&value.to_json(KEY_CHARS), KEY_CHARS);
+    let mut markup = Markup::default();
+    if let Some(default) = first("default") {
+        markup = markup.text("Default: ").code(&shown(default));
     }
+    for (at, example) in
+        first("examples").iter().flat_map(|list| list.items()).take(MAX_EXAMPLES).enumerate()
+    {
+        markup = if at == 0 { markup.paragraph().text("Examples: ") } else { markup.text(", ") };
+        markup = markup.code(&shown(example));
+    }
+    for (keyword, words) in [("readOnly", "Read-only."), ("writeOnly", "Write-only.")] {
+        if first(keyword).and_then(Value::as_bool) == Some(true) {
+            markup = markup.paragraph().text(words);
+        }
+    }
+    markup
 }
 
 pub fn path(tree: &Tree<'_>, offset: usize) -> Option<String> {

@@ -30,9 +30,4 @@ impl Budget {
         let take = |used: usize| used.checked_add(bytes).filter(|&sum| sum <= self.limit);
         self.used.fetch_update(Relaxed, Relaxed, take).is_ok()
     }
-
-    /// Takes back a reservation.
-    pub fn release(&self, bytes: usize) {
-        self.used.fetch_sub(bytes, Relaxed);
-    }
 }

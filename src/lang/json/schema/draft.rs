@@ -10,6 +10,8 @@ pub enum Draft {
     Four,
     Six,
     Seven,
+    /// OpenAPI 3.0 and Swagger 2: draft 7 with `nullable`.
+    OpenApi,
     /// None is named: draft 7 with the later keywords.
     Lenient,
     Of2019,
@@ -35,6 +37,16 @@ impl Draft {
             "draft/2020-12" => Draft::Of2020,
             _ => Draft::Lenient,
         })
+    }
+
+    /// The draft of the schemas inside a file, if it is an OpenAPI description.
+    pub fn of_openapi(root: Value<'_>) -> Option<Draft> {
+        root.get("info")?;
+        let version = root.get("openapi").or_else(|| root.get("swagger"))?;
+        let version = version.as_str().or_else(|| version.as_number())?;
+        let is_older = version.starts_with("3.0") || version.starts_with("2.");
+        let named = root.get("jsonSchemaDialect").and_then(Value::as_str).and_then(Draft::named);
+        Some(if is_older { Draft::OpenApi } else { named.unwrap_or(Draft::Of2020) })
     }
 
     /// Whether a schema's `$ref` makes its other keywords count for nothing.

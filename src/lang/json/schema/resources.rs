@@ -35,6 +35,8 @@ pub struct Resources {
     /// In the order that they start in. The first is the file's root.
     pub all: Vec<Resource>,
     pub by_uri: HashMap<Uri, usize>,
+    /// The values of the `$ref` keywords.
+    references: Vec<u32>,
     /// About the memory that they take.
     pub bytes: usize,
 }
@@ -56,6 +58,14 @@ impl SchemaFile {
             Ok(resource) => resources.all[resource].find(self, fragment).map(Target::Here),
             Err(uri) => Some(Target::Elsewhere(uri, fragment.into())),
         }
+    }
+
+    /// The `$ref` values that point into this file, at something that is not there.
+    pub(super) fn dangling_references(&self) -> impl Iterator<Item = Value<'_>> {
+        let references = self.resources(Draft::Lenient).references.iter();
+        references.map(|&at| self.value(at)).filter(|reference| {
+            reference.as_str().is_some_and(|to| self.resolve(reference.span().start, to).is_none())
+        })
     }
 
     /// The value that a URI's fragment names: a JSON pointer, an anchor, or if empty the root.
@@ -100,8 +110,10 @@ impl Resource {
 
 impl Resources {
     pub fn scan(file: &SchemaFile, draft: Draft) -> Self {
+        let draft = Draft::of_openapi(file.root()).unwrap_or(draft);
         let root = Resource::new(file.root(), draft, Url::parse(file.uri().as_str()).ok(), 0);
-        let mut found = Resources { all: vec![root], by_uri: HashMap::new(), bytes: 0 };
+        let mut found =
+            Resources { all: vec![root], by_uri: HashMap::new(), references: Vec::new(), bytes: 0 };
         let room = file.text().len().saturating_mul(ROOM.1).saturating_add(ROOM.0);
         found.by_uri.insert(file.uri().clone(), 0);
         let mut stack = vec![(file.root(), 0)];
@@ -112,6 +124,10 @@ impl Resources {
                 match member.key() {
                     "$id" | "id" | "$schema" | "$anchor" | "$dynamicAnchor"
                     | "$recursiveAnchor" => is_named = true,
+                    "$ref" => {
+                        found.references.push(member.at);
+                        found.bytes += 2 * size_of::<u32>();
+                    }
                     "properties" | "patternProperties" | "definitions" | "$defs"
                     | "dependencies" | "dependentSchemas" => member.members().for_each(push),
                     "allOf"

@@ -25,6 +25,7 @@ impl Types {
     pub const ALL: Types = Types(0x7F);
     pub const NUMBER: Types = Types(1 << 3);
     pub const INTEGER: Types = Types(1 << 4);
+    pub const NULL: Types = Types(1 << 6);
     /// In the order of their bits.
     pub const NAMES: [&str; 7] =
         ["object", "array", "string", "number", "integer", "boolean", "null"];
@@ -41,7 +42,7 @@ impl Types {
             Type::String => 1 << 2,
             Type::Number => Types::NUMBER.0,
             Type::True | Type::False => 1 << 5,
-            Type::Null => 1 << 6,
+            Type::Null => Types::NULL.0,
             Type::Invalid | Type::Missing => 0,
         })
     }

@@ -27,7 +27,7 @@ fn only_whitespace_is_formatted() {
         r#" {"a":[1.0,{ }],"\u0062" :1E2}"#,
         "{\n  \"a\": [\n    1.0,\n    {}\n  ],\n  \"\\u0062\": 1E2\n}",
     );
-    check_format("a.json", "\u{FEFF}[1,// c\r\n2,]\r\n", "\u{FEFF}[\r\n  1, // c\r\n  2,\r\n]");
+    check_format("a.json", "\u{FEFF}[1,// c\r\n2,]\r\n", "\u{FEFF}[\r\n  1, // c\r\n  2,\r\n]\r\n");
     check_format("a.json", "[1 2,3]", "[1 2,3]");
 }
 
@@ -102,6 +102,37 @@ fn comments_travel_with_their_key() {
         "{ // head\n  /* on a */ \"a\": 2, // after a\n  // on z\n  \"z\": 1 // after z\n  // foot\n}",
     );
     assert_eq!(sorted("{\"b\":1, // b\n\"a\":2}"), "{\"a\":2,\n\"b\":1 // b\n}");
+}
+
+#[test]
+fn formatting_twice_changes_nothing_more() {
+    let mut rng = fastrand::Rng::with_seed(4);
+    let spaces = [
+        "", "", " ", "\n", "\r\n", "\r", "\n    ", "// c\n", "// c\r\n", "/* c */", "/* \r */",
+        "/*\r\n*/",
+    ];
+    for _ in 0..3000 {
+        let edge = |rng: &mut fastrand::Rng| {
+            String::from_iter((0..rng.usize(..4)).map(|_| rng.choice(spaces).unwrap()))
+        };
+        let mut text = " ".repeat(rng.usize(..5)) + &edge(&mut rng);
+        let depth = rng.usize(..3);
+        random_value(&mut rng, depth, &spaces, &mut text);
+        text += &edge(&mut rng);
+        let options = FormatOptions {
+            keep_lines: rng.bool(),
+            insert_final_newline: rng.bool(),
+            insert_spaces: rng.bool(),
+            line_width: rng.bool().then_some(40),
+            ..FormatOptions::default()
+        };
+        let format = |text: &str| {
+            let doc = document("a.jsonc", text);
+            edited(&doc, |cx, out| Json::default().format(&doc, None, &options, cx, out))
+        };
+        let once = format(&text);
+        assert_eq!(format(&once), once, "{text:?} {options:?}");
+    }
 }
 
 #[test]

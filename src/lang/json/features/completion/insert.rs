@@ -11,6 +11,8 @@ pub struct Insert {
     pub plain: String,
     /// Only where there is a place for the cursor, or a line to indent.
     pub snippet: Option<String>,
+    /// Whether it leaves the cursor where a value is to be chosen from a list.
+    pub suggests_next: bool,
 }
 
 pub fn quoted(text: &str) -> String {
@@ -33,24 +35,34 @@ impl Insert {
     }
 
     pub fn then(self, more: Insert) -> Self {
-        match more.snippet {
+        let joined = match more.snippet {
             Some(snippet) => {
                 Insert { plain: self.plain.clone() + &more.plain, ..self.snippet(&snippet) }
             }
             None => self.text(&more.plain),
-        }
+        };
+        Insert { suggests_next: more.suggests_next, ..joined }
+    }
+
+    /// Leaves the cursor here, and has the editor list the values.
+    pub fn choice(self) -> Self {
+        Insert { suggests_next: true, ..self.snippet("$1") }
     }
 
     /// Without the layout. A string holds its own line breaks and tabs as escapes.
     pub fn on_one_line(self) -> Self {
         let joined = |text: String| text.replace(['\n', '\r', '\t'], "");
-        Insert { plain: joined(self.plain), snippet: self.snippet.map(joined) }
+        Insert { plain: joined(self.plain), snippet: self.snippet.map(joined), ..self }
     }
 
     /// Adds what a schema's author wrote in the snippet syntax.
     pub fn snippet(self, snippet: &str) -> Self {
         let before = self.snippet.unwrap_or_else(|| snippet_text(&self.plain));
-        Insert { plain: self.plain + &without_stops(snippet), snippet: Some(before + snippet) }
+        Insert {
+            plain: self.plain + &without_stops(snippet),
+            snippet: Some(before + snippet),
+            ..self
+        }
     }
 
     /// Adds JSON text, selected so that typing replaces it: for a string, what is inside the quotes.

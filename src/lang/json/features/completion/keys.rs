@@ -48,10 +48,13 @@ pub fn offer(object: &[Schema<'_>], effort: &Effort<'_>, offers: &mut Offers<'_>
     }
 
     let names = Schema::expand_all(object.iter().filter_map(|schema| schema.property_names()));
-    for choice in names.into_iter().flat_map(describe::choices) {
+    for choice in names.iter().copied().flat_map(describe::choices) {
         if let Some(item) = choice.value.as_str().and_then(|name| add(name, &[], offers)) {
             values::describe(item, &choice);
         }
+    }
+    for name in names.iter().flat_map(|schema| listed(schema, "examples")) {
+        add(&name, &[], offers);
     }
     // Up to draft 7 a `$ref` hides the `properties` beside it from validation, but their author meant them.
     let written = object
@@ -85,6 +88,7 @@ pub fn add<'a>(
     })?;
     if let Some(next) = place.next_key.as_ref().filter(|next| next.content() == name) {
         (item.span, item.text, item.snippet) = (next.token_span(), Some(key.clone()), None);
+        item.suggests_next = false;
     }
     // Editors match what is typed, quote and all, against this.
     item.filter_text = Some(if place.is_quoted { key } else { name.into() });
@@ -96,8 +100,11 @@ fn with_value(key: Insert, schemas: &[Schema<'_>]) -> Insert {
     let lists = |keyword| {
         schemas.iter().filter_map(move |schema| schema.get(keyword)).flat_map(|list| list.items())
     };
-    if let [only] = lists("defaultSnippets").take(2).collect::<Vec<_>>()[..]
-        && let Some(body) = Insert::default().default_snippet(only).and_then(|body| body.snippet)
+    let snippets: Vec<_> = lists("defaultSnippets").take(2).collect();
+    if snippets.len() > 1 {
+        return key.choice();
+    } else if let Some(body) =
+        snippets.first().and_then(|&only| Insert::default().default_snippet(only)?.snippet)
     {
         return key.snippet(&body);
     }
@@ -106,7 +113,7 @@ fn with_value(key: Insert, schemas: &[Schema<'_>]) -> Insert {
     let only = match &choices[..] {
         [only] => Some(only.value),
         [] => default.or_else(|| lists("examples").next()),
-        _ => return key.snippet("$1"),
+        _ => return key.choice(),
     };
     let mut types = values::types(schemas);
     types.retain(|&name| name != "null");
@@ -116,6 +123,6 @@ fn with_value(key: Insert, schemas: &[Schema<'_>]) -> Insert {
         (Some(value), _) => key.selected(value),
         (None, ["string"]) => key.selected("\"\""),
         (None, ["number" | "integer"]) => key.selected("0"),
-        (None, _) => key.snippet("$1"),
+        (None, _) => key.choice(),
     }
 }

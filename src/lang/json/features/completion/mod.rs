@@ -11,8 +11,9 @@ use foldhash::HashMap;
 
 use self::insert::Insert;
 use self::place::{Place, Slot};
+use crate::lang::json::explore::{Applied, Domain, Target};
 use crate::lang::json::schema::{Effort, Schema, Schemas};
-use crate::lang::json::tree::Tree;
+use crate::lang::json::tree::{Item, Tree};
 use crate::lang::{Answer, Completion, CompletionKind, Context};
 use crate::limits::Capped;
 use crate::text::{Edit, clip};
@@ -59,7 +60,11 @@ fn from_schemas(
 ) -> Answer<()> {
     let (place, effort) = (offers.place, &Effort::new(cx));
     if matches!(place.slot, Slot::Root) {
-        values::offer(&Schema::expand_all(schemas.roots()), offers);
+        values::offer(
+            &Schema::expand_all(schemas.roots()),
+            &allowed(tree, schemas, place, effort)?,
+            offers,
+        );
         return Ok(());
     }
     let around = schemas.at(tree, &place.path, place.typed.as_ref(), effort)?;
@@ -79,8 +84,35 @@ fn from_schemas(
         }
         Slot::Root => Vec::new(),
     };
-    values::offer(&Schema::expand_all(own), offers);
+    let own = Schema::expand_all(own);
+    // One schema cannot contradict itself.
+    let allowed =
+        if own.len() > 1 { allowed(tree, schemas, place, effort)? } else { Domain::everything() };
+    values::offer(&own, &allowed, offers);
     Ok(())
+}
+
+/// The values that all the schemas which surely apply at the cursor let through.
+fn allowed<'a>(
+    tree: &Tree<'_>,
+    schemas: &'a Schemas,
+    place: &Place,
+    effort: &Effort<'_>,
+) -> Answer<Domain<'a>> {
+    let step = |item: &Item| match &item.key {
+        Some(key) => key.content().into_owned(),
+        None => tree.position(item).to_string(),
+    };
+    let mut steps: Vec<String> = place.path.iter().skip(1).map(step).collect();
+    match &place.slot {
+        Slot::Member(key) => steps.push(key.clone()),
+        Slot::Item(index) => steps.push(index.to_string()),
+        Slot::Root | Slot::Key => {}
+    }
+    let target = Target(place.path.iter().chain(&place.typed).cloned().collect());
+    let domain = Applied::at(tree, schemas, &target, &steps, false, effort)?.domain(effort);
+    // Where the schemas contradict one another, some suggestions are better than none.
+    Ok(if domain.is_empty() { Domain::everything() } else { domain })
 }
 
 /// Text for one line of the menu.
@@ -135,11 +167,12 @@ impl Offers<'_> {
         // An editor takes no second edit at the very place of the first.
         let start = Insert::default().text(comma(*comma_at == Some(span.start)));
         let insert = start.then(insert).text(comma(*needs_comma));
-        let Insert { plain, snippet } =
+        let Insert { plain, snippet, suggests_next } =
             if self.is_one_line { insert.on_one_line() } else { insert };
         let label = if text.is_empty() { "\"\"".into() } else { brief(text) };
         let completion = Completion {
             snippet,
+            suggests_next,
             text: Some(plain),
             also: comma_at
                 .filter(|&at| at < span.start)

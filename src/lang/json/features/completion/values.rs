@@ -2,6 +2,7 @@
 
 use super::insert::{Insert, json, quoted};
 use super::{Offers, brief, is_set};
+use crate::lang::json::explore::Domain;
 use crate::lang::json::features::describe::{self, Choice};
 use crate::lang::json::schema::{Schema, Types};
 use crate::lang::{Completion, CompletionKind};
@@ -15,13 +16,17 @@ const META_SCHEMAS: [&str; 5] = [
 ];
 
 /// The types that these schemas name, each once.
-pub fn types<'a>(schemas: &[Schema<'a>]) -> Vec<&'a str> {
+pub fn types(schemas: &[Schema<'_>]) -> Vec<&'static str> {
+    // A `type` beside a `$ref` may not count for validation, but its author meant it.
     let given = schemas.iter().filter_map(|schema| schema.get("type"));
-    let names: Vec<_> = given
-        .flat_map(|given| given.items().chain([given]))
-        .filter_map(|name| name.as_str())
-        .collect();
-    Types::NAMES.into_iter().filter(|known| names.contains(known)).collect()
+    let names = given.flat_map(|given| given.items().chain([given]));
+    let written = names.filter_map(|name| Types::named(name.as_str()?));
+    let compiled = schemas.iter().map(|schema| schema.types()).filter(|&types| types != Types::ALL);
+    let all = written.chain(compiled).fold(Types::NONE, Types::with);
+    Types::NAMES
+        .into_iter()
+        .filter(|name| Types::named(name).is_some_and(|it| all.meets(it)))
+        .collect()
 }
 
 /// Offers JSON text as it stands.
@@ -44,22 +49,29 @@ pub fn describe(item: &mut Completion, choice: &Choice<'_>) {
     item.deprecated |= choice.schema.is_deprecated();
 }
 
-/// Offers the values of a place that has these schemas.
-pub fn offer(schemas: &[Schema<'_>], offers: &mut Offers<'_>) {
+/// Offers the values of a place that has these schemas, less those that are not `allowed`.
+pub fn offer(schemas: &[Schema<'_>], allowed: &Domain<'_>, offers: &mut Offers<'_>) {
+    let is_allowed = allowed.test();
     let schemas: Vec<_> =
         schemas.iter().copied().filter(|schema| !is_set(*schema, "doNotSuggest")).collect();
-    for choice in schemas.iter().copied().flat_map(describe::choices) {
+    for choice in schemas
+        .iter()
+        .copied()
+        .flat_map(describe::choices)
+        .filter(|it| is_allowed(it.schema, it.value))
+    {
         if let Some(item) = json(choice.value).and_then(|json| add(&json, offers)) {
             describe(item, &choice);
         }
     }
     for &schema in &schemas {
-        if let Some(item) = schema.get("default").and_then(json).and_then(|json| add(&json, offers))
-        {
+        let default = schema.get("default").filter(|&value| is_allowed(schema, value));
+        if let Some(item) = default.and_then(json).and_then(|json| add(&json, offers)) {
             item.detail.get_or_insert_with(|| "default".into());
         }
         let list = |keyword| schema.get(keyword).into_iter().flat_map(|list| list.items());
-        for example in list("examples").filter_map(json) {
+        for example in list("examples").filter(|&value| is_allowed(schema, value)).filter_map(json)
+        {
             add(&example, offers);
         }
         for entry in list("defaultSnippets") {
@@ -74,7 +86,7 @@ pub fn offer(schemas: &[Schema<'_>], offers: &mut Offers<'_>) {
     // A type says nothing new where the values are listed.
     let is_open = |schema: &Schema<'_>| describe::choices(*schema).next().is_none();
     let open: Vec<_> = schemas.into_iter().filter(is_open).collect();
-    for name in types(&open) {
+    for name in types(&open).into_iter().filter(|name| allowed.is_open_to(name)) {
         let implied: &[&str] = match name {
             "boolean" => &["true", "false"],
             "null" => &["null"],

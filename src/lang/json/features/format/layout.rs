@@ -1,7 +1,7 @@
 //! The whitespace that belongs between two tokens, as VS Code decides it.
 
 use crate::lang::FormatOptions;
-use crate::lang::json::syntax::{Role, Type};
+use crate::lang::json::syntax::{Class, Role, Type};
 use crate::lang::json::tape::Token;
 use crate::lang::json::tree::Tree;
 use crate::text::{Span, Text};
@@ -16,6 +16,8 @@ pub struct Layout<'a> {
     /// For JSON Lines, whether the file has a space after its colons and commas.
     spaced_records: Option<bool>,
     line_ending: &'static str,
+    /// Whether the lines that are being formatted include the last.
+    reaches_end: bool,
     indent: String,
     tab_size: usize,
     /// Relative to the first line, which in a range may be deeper than later ones.
@@ -34,7 +36,7 @@ pub struct Layout<'a> {
 impl<'a> Layout<'a> {
     pub fn new(tree: &Tree<'_>, options: &'a FormatOptions, lines: &Span) -> Self {
         let tab_size = if options.tab_size == 0 { DEFAULT_TAB_SIZE } else { options.tab_size };
-        let line_ending = tree.text.line_ending().unwrap_or("\n");
+        let line_ending = line_ending(tree);
         let level = (indentation(tree.text, lines, tab_size) / tab_size)
             .min(tree.index.rules.max_depth) as isize;
         Layout {
@@ -43,6 +45,7 @@ impl<'a> Layout<'a> {
                 is_spaced(tree.text.chunks(0..tree.text.len()).flat_map(str::bytes)) == Some(true)
             }),
             line_ending,
+            reaches_end: lines.end == tree.text.len(),
             indent: if options.insert_spaces { " ".repeat(tab_size) } else { "\t".into() },
             tab_size,
             level,
@@ -86,6 +89,19 @@ impl<'a> Layout<'a> {
         }
     }
 
+    fn repeat_line_ending(&mut self, count: usize) -> &str {
+        self.scratch = self.line_ending.repeat(count);
+        &self.scratch
+    }
+
+    /// The same whitespace, with the file's line ending.
+    #[cold]
+    fn with_line_ending(&mut self, old: &[u8]) -> &str {
+        let old = String::from_utf8_lossy(old).replace("\r\n", "\n");
+        self.scratch = old.replace(['\r', '\n'], self.line_ending);
+        &self.scratch
+    }
+
     /// The whitespace that belongs in the place of `old`, in front of `next` or the end, if it matters.
     #[inline(always)]
     pub fn gap(&mut self, old: &[u8], next: Option<Role>) -> Option<&str> {
@@ -114,10 +130,14 @@ impl<'a> Layout<'a> {
             _ => last == Role::Close,
         };
         Some(match next {
+            None if keeps_lines && breaks > 0 && self.reaches_end => {
+                self.repeat_line_ending(breaks)
+            }
             _ if keeps_lines && breaks > 0 => self.lines(breaks),
             // VS Code leaves a comment in its column where it continues one that follows such a value.
-            _ if is_comment && after_line_comment && is_unquoted_end => return None,
-            None if self.options.insert_final_newline => self.line_ending,
+            _ if is_comment && after_line_comment && is_unquoted_end => self.with_line_ending(old),
+            None if !self.reaches_end => "",
+            None if self.options.insert_final_newline || line_breaks(old) > 0 => self.line_ending,
             None => "",
             _ if is_comment || after_line_comment || last == Role::LineComment => self.lines(1),
             _ if is_item_edge && keeps_lines => " ",
@@ -149,6 +169,23 @@ fn line_breaks(bytes: &[u8]) -> usize {
         bytes[*at] == b'\n' || (bytes[*at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'))
     };
     (0..bytes.len()).filter(ends_line).count()
+}
+
+/// The line ending to format with. It is that of the first LF outside comments, so that neither a stray
+/// CR nor text that formatting leaves alone chooses it. Only a file with no LF at all keeps its CRs.
+fn line_ending(tree: &Tree<'_>) -> &'static str {
+    let text = tree.text;
+    let Some(first) = text.find_line_feed(0) else { return text.line_ending().unwrap_or("\n") };
+    let comment_end = |at: usize| {
+        // Nearly no file has comments, and only those need a parse.
+        let token = tree.index.has(Class::Comment).then(|| tree.token_at(at))??;
+        Some(token.token_span().end).filter(|&end| at < end)
+    };
+    let mut outside = Some(first);
+    while let Some(end) = outside.and_then(comment_end) {
+        outside = text.find_line_feed(end);
+    }
+    if text.byte(outside.unwrap_or(first).wrapping_sub(1)) == Some(b'\r') { "\r\n" } else { "\n" }
 }
 
 /// How many containers are around the first token of `lines`.

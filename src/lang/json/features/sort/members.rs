@@ -114,6 +114,12 @@ impl Object {
         (self.loose, self.has_left_line) = (None, true);
     }
 
+    pub fn has_any_key(&self, keys: &[&str], copy: &str) -> bool {
+        self.members
+            .iter()
+            .any(|member| keys.contains(&&*string_content(&copy[member.key.clone()])))
+    }
+
     /// Rearranges the members at the end of `copy`. Returns whether they were out of order.
     pub fn sort(mut self, copy: &mut String, line_ending: &str, scratch: &mut Scratch) -> bool {
         self.leave_line();

@@ -16,8 +16,17 @@ use crate::lang::{Answer, Context, FormatOptions};
 use crate::limits::Limits;
 use crate::text::{EditError, Edits, Text, Uri};
 
-/// In `package.json` the first key that matches wins within these, so their order is their meaning.
-const ORDERED: [&str; 5] = ["exports", "imports", "typesVersions", "moduleNameMapper", "transform"];
+/// Within these the first key that matches wins, so their order is their meaning: for Jest,
+/// TypeScript, and the module resolvers of Babel and the bundlers. Such settings live in files of any name.
+const ORDERED: [&str; 4] = ["moduleNameMapper", "transform", "typesVersions", "alias"];
+/// The same for Node's conditional exports and imports. Other files use these keys for plain maps, so
+/// outside `package.json` an object within them keeps its order only if it has one of the [`CONDITIONS`].
+const CONDITIONAL: [&str; 2] = ["exports", "imports"];
+#[rustfmt::skip]
+const CONDITIONS: [&str; 12] = [
+    "default", "import", "require", "types", "node", "browser", "module", "deno", "bun", "worker",
+    "development", "production",
+];
 
 /// Sorts a document that has no errors, and with `options` formats the result.
 pub fn sort(
@@ -28,9 +37,8 @@ pub fn sort(
     out: &mut Edits<'_>,
 ) -> Answer<()> {
     let text = tree.text;
-    let ordered: &[&str] =
-        if uri.file_name().eq_ignore_ascii_case("package.json") { &ORDERED } else { &[] };
-    let Some(sorted) = sorted(tree, ordered, cx)? else {
+    let is_package = uri.file_name().eq_ignore_ascii_case("package.json");
+    let Some(sorted) = sorted(tree, is_package, cx)? else {
         return options.map_or(Ok(()), |options| format::format(tree, None, options, cx, out));
     };
     // Two such characters look alike, so that moving them would not even show as a difference.
@@ -45,15 +53,15 @@ pub fn sort(
     Ok(out.rewrite(&edits.applied())?)
 }
 
-/// The text with its keys in order, unless they already are. The values of `ordered` keys stay.
-fn sorted(tree: &Tree<'_>, ordered: &[&str], cx: &Context) -> Answer<Option<Text>> {
+/// The text with its keys in order, unless they already are.
+fn sorted(tree: &Tree<'_>, is_package: bool, cx: &Context) -> Answer<Option<Text>> {
     let line_ending = tree.text.line_ending().unwrap_or("\n");
     let (mut copy, mut shelf) = (String::with_capacity(tree.text.len()), Shelf::default());
     // The open containers, of which arrays need nothing kept.
     let mut open: Vec<Option<Object>> = Vec::new();
     let (mut scratch, mut has_moved) = (Scratch::default(), false);
-    // The depth of the ordered key whose value is being copied.
-    let mut kept_at = None;
+    // The depths of the ordered key and of the conditional one whose values are being copied.
+    let (mut kept_at, mut conditional_at) = (None, None);
     for block in 0..tree.index.blocks.len() {
         cx.cancel.check()?;
         let tape = tree.tape(block);
@@ -66,7 +74,10 @@ fn sorted(tree: &Tree<'_>, ordered: &[&str], cx: &Context) -> Answer<Option<Text
             {
                 copy.push_str(&text[std::mem::replace(&mut copied, local.start)..local.start]);
                 let start = object.start;
-                has_moved |= object.sort(&mut copy, line_ending, &mut scratch);
+                let is_conditional = conditional_at.is_some_and(|depth| depth <= token.depth());
+                if !is_conditional || !object.has_any_key(&CONDITIONS, &copy) {
+                    has_moved |= object.sort(&mut copy, line_ending, &mut scratch);
+                }
                 if !open.is_empty() {
                     shelf.set_aside(&mut copy, start);
                 }
@@ -85,13 +96,17 @@ fn sorted(tree: &Tree<'_>, ordered: &[&str], cx: &Context) -> Answer<Option<Text
                 }
                 object.push(role, start..end, &copy);
             }
-            if !ordered.is_empty()
-                && token.starts_item
-                && kept_at.is_none_or(|depth| token.depth() <= depth)
-            {
-                let is_ordered =
-                    role == Role::Key && ordered.contains(&&*string_content(tape.written(token)));
-                kept_at = is_ordered.then(|| token.depth());
+            if token.starts_item {
+                let key = (role == Role::Key).then(|| string_content(tape.written(token)));
+                let is_among =
+                    |keys: &[&str]| key.as_deref().is_some_and(|key| keys.contains(&key));
+                let track = |within: &mut Option<usize>, enters: bool| {
+                    if within.is_none_or(|depth| token.depth() <= depth) {
+                        *within = enters.then(|| token.depth());
+                    }
+                };
+                track(&mut kept_at, is_among(&ORDERED) || (is_package && is_among(&CONDITIONAL)));
+                track(&mut conditional_at, is_among(&CONDITIONAL));
             }
             if let Role::Value(kind @ (Type::Object | Type::Array)) = role {
                 open.push(

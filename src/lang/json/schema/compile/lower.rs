@@ -1,5 +1,8 @@
 //! Reading one schema's keywords into a rule. A keyword whose value has the wrong shape is passed over,
 //! and `shapes` reports it.
+//!
+//! `const`, `contains`, `propertyNames` and `if` count in every draft. Real draft 4 schemas use them, and
+//! VS Code and Ajv apply them there.
 
 use std::sync::{Arc, OnceLock};
 
@@ -117,6 +120,12 @@ impl<'a> Lowering<'a, '_> {
         [draft, Draft::Lenient].contains(&self.vocabulary.draft)
     }
 
+    /// Whether OpenAPI 3.0's `nullable`, or its forerunner in Swagger 2, adds null to `type`.
+    fn is_nullable(&self) -> bool {
+        let is_set = |keyword| self.schema.get(keyword).and_then(Value::as_bool) == Some(true);
+        self.vocabulary.draft == Draft::OpenApi && (is_set("nullable") || is_set("x-nullable"))
+    }
+
     /// Reads a keyword that no vocabulary turns off, and that counts even beside a `$ref`.
     fn core(&mut self, value: Value<'a>) -> Option<()> {
         match value.key() {
@@ -143,10 +152,11 @@ impl<'a> Lowering<'a, '_> {
             "type" => {
                 let names = value.items().chain([value]).filter_map(Value::as_str);
                 let types: Option<Vec<Types>> = names.map(Types::named).collect();
-                self.rule.types = types?.into_iter().reduce(Types::with)?;
+                let types = types?.into_iter().chain(self.is_nullable().then_some(Types::NULL));
+                self.rule.types = types.reduce(Types::with)?;
             }
             "enum" if value.kind() == Type::Array => self.allow(value.items()),
-            "const" if self.since(Draft::Six) => self.allow([value].into_iter()),
+            "const" => self.allow([value].into_iter()),
             "minimum" => self.bound(value, false, Some("exclusiveMinimum"))?,
             "maximum" => self.bound(value, true, Some("exclusiveMaximum"))?,
             "exclusiveMinimum" => self.bound(value, false, None)?,
@@ -180,7 +190,7 @@ impl<'a> Lowering<'a, '_> {
                 self.logic().choices.push(Choice { branches, is_exclusive, tag: OnceLock::new() });
             }
             "not" => self.logic().not = Some(self.sub(value)?),
-            "if" if self.since(Draft::Seven) => {
+            "if" => {
                 self.logic().condition = Some(self.sub(value)?);
                 self.logic().then = self.schema.get("then").and_then(|then| self.sub(then));
                 self.logic().otherwise = self.schema.get("else").and_then(|other| self.sub(other));
@@ -192,7 +202,7 @@ impl<'a> Lowering<'a, '_> {
                 self.schema.get("items").filter(|items| items.kind() == Type::Array)?;
                 self.arrays().rest = Some(self.sub(value)?);
             }
-            "contains" if self.since(Draft::Six) => self.contains(value)?,
+            "contains" => self.contains(value)?,
             "patternProperties" => {
                 for member in value.members() {
                     let entry = (self.pattern(member.key()), self.sub(member).unwrap_or(UNKNOWN));
@@ -200,9 +210,7 @@ impl<'a> Lowering<'a, '_> {
                 }
             }
             "additionalProperties" => self.objects().additional = Some(self.sub(value)?),
-            "propertyNames" if self.since(Draft::Six) => {
-                self.objects().keys = Some(self.sub(value)?)
-            }
+            "propertyNames" => self.objects().keys = Some(self.sub(value)?),
             "dependencies" => self.dependencies(value),
             "dependentSchemas" if self.since(Draft::Lenient) => self.dependencies(value),
             "unevaluatedItems" if tracks => self.logic().unevaluated_items = Some(self.sub(value)?),
@@ -243,9 +251,11 @@ impl<'a> Lowering<'a, '_> {
 
     fn pattern(&mut self, source: &str) -> Arc<Pattern> {
         let pattern = self.compiler.patterns.get(source);
-        if pattern.is_malformed() && !self.compiler.is_full() {
+        if let Some(error) = pattern.error()
+            && !self.compiler.is_full()
+        {
             let source = clip(source, QUOTED_CHARS);
-            let fault = format!("the pattern {source} cannot be read, so it is not applied.");
+            let fault = format!("the pattern {source} {error}, so it is not applied.");
             self.compiler.malformed(self.rule.file, &fault);
         }
         pattern

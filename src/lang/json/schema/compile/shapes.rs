@@ -81,8 +81,7 @@ fn applicator(value: Value<'_>, vocabulary: Vocabulary) -> Flaw<'_> {
         "items" if value.kind() == Type::Array => schemas(value, 0),
         "prefixItems" if matches!(draft, Draft::Lenient | Draft::Of2020) => schemas(value, 0),
         "not" | "items" | "additionalItems" | "additionalProperties" => schema(value),
-        "contains" | "propertyNames" if draft >= Draft::Six => schema(value),
-        "if" | "then" | "else" if draft >= Draft::Seven => schema(value),
+        "contains" | "propertyNames" | "if" | "then" | "else" => schema(value),
         "unevaluatedItems" | "unevaluatedProperties" if vocabulary.tracks_evaluation => {
             schema(value)
         }

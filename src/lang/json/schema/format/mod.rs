@@ -7,7 +7,7 @@ use std::net::{Ipv4Addr, Ipv6Addr};
 
 use referencing::{Iri, IriRef, Uri, UriRef};
 
-/// A longer string passes for a regular expression unread, since reading one recurses.
+/// A longer string passes for a regular expression unread.
 const MAX_REGEX_BYTES: usize = 4096;
 
 pub struct Format {
@@ -68,7 +68,7 @@ fn is_uuid(text: &str) -> bool {
 }
 
 fn is_regex(text: &str) -> bool {
-    text.len() > MAX_REGEX_BYTES || jsonschema_regex::is_valid_ecma_regex(text)
+    text.len() > MAX_REGEX_BYTES || super::pattern::is_valid(text)
 }
 
 pub fn is_pointer(text: &str) -> bool {

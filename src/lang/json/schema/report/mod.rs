@@ -8,13 +8,14 @@ use std::cell::LazyCell;
 use std::sync::Arc;
 
 pub use self::wording::{Breach, Subject};
+use super::draft::Draft;
 use super::walk::Gap;
-use super::{FailureKind, INCOMPLETE, Schemas, Value};
+use super::{FailureKind, INCOMPLETE, SchemaFile, Schemas, Value};
 use crate::lang::json::syntax::Type;
 use crate::lang::json::tree::Tree;
 use crate::lang::{Answer, Context, Diagnostic, DiagnosticCode, Severity};
 use crate::limits::Capped;
-use crate::text::Span;
+use crate::text::{Span, Uri, clip};
 
 /// Something to tell the user about a place in the document.
 #[derive(Clone)]
@@ -64,8 +65,8 @@ pub struct Strictness {
     pub faults: Option<Severity>,
     /// The same for a schema that does not load.
     pub loading: Option<Severity>,
-    /// Whether `format` is checked in the drafts that leave that to the user.
-    pub asserts_formats: bool,
+    /// Whether `format` is checked. By default the schema's draft decides.
+    pub asserts_formats: Option<bool>,
 }
 
 impl Finding {
@@ -108,7 +109,7 @@ impl Schemas {
     pub(in crate::lang::json) fn report(
         &self,
         tree: &Tree<'_>,
-
+        uri: &Uri,
         strictness: Strictness,
         cx: &Context,
         out: &mut Capped<Diagnostic>,
@@ -129,6 +130,7 @@ impl Schemas {
         let Some(severity) = strictness.faults.filter(|_| self.roots().next().is_some()) else {
             return Ok(());
         };
+        out.extend(dangling_references(tree, uri, severity, cx));
         let mut outcome =
             self.check(tree, strictness.asserts_formats, search_room(out.room()), cx)?;
         if let Some((span, gap)) = outcome.gap {
@@ -151,6 +153,28 @@ impl Schemas {
         let rules = self.roots.iter().flat_map(|&root| self.conjuncts(root).take(MAX_ROOT_PARTS));
         rules.filter_map(|id| self.schema(id)?.get(liberty).and_then(Value::as_bool)).max()
     }
+}
+
+/// If the document is itself a schema, its references to parts of it that do not exist. No
+/// meta-schema can express that check.
+fn dangling_references(
+    tree: &Tree<'_>,
+    uri: &Uri,
+    severity: Severity,
+    cx: &Context,
+) -> Vec<Diagnostic> {
+    let is_schema = super::declared(tree).is_some_and(|(url, _)| Draft::named(&url).is_some());
+    if !is_schema || tree.text.len() > cx.limits.max_schema_bytes {
+        return Vec::new();
+    }
+    let file = SchemaFile::parse(uri.clone(), tree.text.clone());
+    let diagnostic = |reference: Value<'_>| {
+        let written = clip(reference.as_str().unwrap_or_default(), 200);
+        let message = format!("The reference {written} leads to no schema.");
+        Diagnostic::new(reference.span(), severity, message)
+    };
+    let dangling = file.dangling_references().filter(|_| file.is_sound());
+    dangling.take(cx.limits.max_diagnostics.saturating_add(1)).map(diagnostic).collect()
 }
 
 /// How many of the schemas that a root brings in are asked what liberties it allows.

@@ -27,7 +27,8 @@ pub enum Breach<'a> {
     Unlisted(&'a Allowed),
     /// It has a type or a value that none of these branches takes.
     NoBranch(&'a [Id]),
-    Several,
+    /// Of these branches, it fits these two.
+    Several(&'a [Id], Id, Id),
     Not(Id),
     Bound(&'a Bound),
     Multiple(&'a Number),
@@ -262,10 +263,28 @@ fn describe(set: &Schemas, id: Id, kind: Type, breach: Breach<'_>, work: &mut us
             }
         }
         Breach::Not(inner) => excluded(set, inner, kind),
-        _ => {
-            "This fits more than one of the schema's alternatives, but must fit exactly one.".into()
-        }
+        Breach::Several(branches, first, second) => format!(
+            "This fits more than one of the schema's alternatives, but must fit exactly one. \
+             It fits {} and {}.",
+            branch_name(set, branches, first),
+            branch_name(set, branches, second),
+        ),
+        _ => String::new(),
     }
+}
+
+/// What tells a branch from the others: its title, its reference, its required keys, or its number.
+fn branch_name(set: &Schemas, branches: &[Id], id: Id) -> String {
+    let name = set.schema(id).and_then(|branch| {
+        let referred = || branch.text("$ref")?.rsplit('/').next();
+        let name = branch.text("title").or_else(referred).map(quoted);
+        let keys: Vec<_> = branch.required().take(SHOWN_KEYS).map(quoted).collect();
+        name.or_else(|| {
+            (!keys.is_empty()).then(|| format!("the one that requires {}", list(&keys, "and")))
+        })
+    });
+    let number = branches.iter().take_while(|&&other| other != id).count() + 1;
+    name.unwrap_or_else(|| format!("number {number}"))
 }
 
 /// Why a value that fits the rule under a `not` is refused.

@@ -29,7 +29,7 @@ impl Schemas {
         effort: &Effort<'_>,
     ) -> Answer<Vec<Schema<'_>>> {
         let start = |item: &Item| item.first().token_span().start;
-        let run = Run::new(self, tree, 0, false, effort.cx);
+        let run = Run::new(self, tree, 0, None, effort.cx);
         let mut walker = Walker {
             draft: Some(Unfinished { cursor: typed.or(path.last()).map_or(0, start) }),
             typed: typed.map_or(usize::MAX, start),
@@ -80,7 +80,7 @@ impl Schema<'_> {
         effort: &Effort<'_>,
     ) -> bool {
         let start = |item: &Item| item.first().token_span().start;
-        let run = Run::new(self.set, tree, 0, false, effort.cx);
+        let run = Run::new(self.set, tree, 0, None, effort.cx);
         let mut walker = Walker {
             draft: Some(Unfinished { cursor: start(typed.unwrap_or(item)) }),
             typed: typed.map_or(usize::MAX, start),

@@ -114,7 +114,9 @@ impl<'a> Walker<'a> {
     /// Does a job on all of a container's items.
     #[inline]
     pub(super) fn fold<const QUICK: bool>(&mut self, job: Job<'a, '_>, spot: Spot<'_>) -> Tally {
-        if spot.is_large() {
+        if let Some(unfinished) = self.draft {
+            self.sample::<QUICK>(job, spot, unfinished.cursor)
+        } else if spot.is_large() {
             self.fold_large::<QUICK>(job, spot)
         } else {
             self.tally::<QUICK>(job, spot.items(), 0)
@@ -129,10 +131,7 @@ impl<'a> Walker<'a> {
     #[inline(never)]
     fn fold_large<const QUICK: bool>(&mut self, job: Job<'a, '_>, spot: Spot<'_>) -> Tally {
         let fold = self.begin(job, spot.level(), spot.sheet.block..self.last_block(spot) + 1);
-        match self.draft {
-            Some(unfinished) => self.glance::<QUICK>(&fold, spot, unfinished.cursor),
-            None => self.stretch::<QUICK>(&fold, fold.blocks.clone(), true, 0),
-        }
+        self.stretch::<QUICK>(&fold, fold.blocks.clone(), true, 0)
     }
 
     fn begin<'j>(&mut self, job: Job<'a, 'j>, level: usize, blocks: Range<usize>) -> Fold<'a, 'j> {
@@ -266,34 +265,64 @@ impl<'a> Walker<'a> {
         });
     }
 
-    /// The tally of the items that are near a large container's start, or near the cursor.
-    fn glance<const QUICK: bool>(
+    /// The tally of the items that start near the cursor, near the container's start, or near an
+    /// object's end, since the key that tells branches apart mostly comes first or last.
+    ///
+    /// Nearness is measured in bytes. Where blocks end depends on past edits, and must not show.
+    #[inline(never)]
+    fn sample<const QUICK: bool>(
         &mut self,
-        fold: &Fold<'a, '_>,
+        job: Job<'a, '_>,
         spot: Spot<'_>,
         cursor: usize,
     ) -> Tally {
-        const NEAR_BYTES: usize = 4096;
-        let (pages, mut tally) = (&self.run.index.blocks, Tally::default());
-        let mut next = fold.blocks.start;
-        for offset in [spot.start(), cursor] {
-            let first = pages.index_at(offset.saturating_sub(NEAR_BYTES)).max(next);
-            let end = (pages.index_at(offset + NEAR_BYTES) + 1).min(fold.blocks.end);
-            // Past a skip the items' places are not known.
-            if first >= end || (first > next && tally.count < fold.job.horizon()) {
-                continue;
+        const NEAR_BYTES: usize = 16 * 1024;
+        let span = self.span(spot);
+        let end = Some(span.end).filter(|_| spot.kind() == Type::Object);
+        let cursor = Some(cursor).filter(|cursor| span.contains(cursor));
+        let (mut tally, mut covered) = (Tally::default(), span.start);
+        for centre in [Some(span.start), cursor, end].into_iter().flatten() {
+            let near = centre.saturating_sub(NEAR_BYTES).max(covered)..centre + NEAR_BYTES;
+            if covered > span.end {
+                break;
+            } else if near.start > covered {
+                tally.verdict |= Verdict::DOUBT;
+                // Past a gap the items' places are not known.
+                if tally.count < job.horizon() {
+                    break;
+                }
             }
-            tally.verdict |= if first > next { Verdict::DOUBT } else { Verdict::PASS };
-            for (block, _) in pages.reaching(first..end, fold.level) {
-                let held = (block != spot.sheet.block).then(|| self.sheet(block));
-                let items =
-                    held.as_ref().map_or(spot.items(), |sheet| sheet.share(fold.level, false));
-                let later = self.tally::<QUICK>(fold.job, items, tally.count);
-                self.join(fold.job, &mut tally, &later);
-            }
-            next = end;
+            covered = near.end;
+            self.tally_range::<QUICK>(job, spot, near, &mut tally);
         }
-        tally.verdict |= if next < fold.blocks.end { Verdict::DOUBT } else { Verdict::PASS };
+        tally.verdict |= if covered <= span.end { Verdict::DOUBT } else { Verdict::PASS };
         tally
+    }
+
+    /// Adds the items of a container that start in a range of the document.
+    fn tally_range<const QUICK: bool>(
+        &mut self,
+        job: Job<'a, '_>,
+        spot: Spot<'_>,
+        range: Range<usize>,
+        tally: &mut Tally,
+    ) {
+        let mut add = |this: &mut Self, items: Items<'_>| {
+            if !this.is_settled::<QUICK>(tally.verdict) {
+                let later = this.tally::<QUICK>(job, items.starting_in(&range), tally.count);
+                this.join(job, tally, &later);
+            }
+        };
+        add(self, spot.items());
+        if spot.is_large() {
+            let blocks = &self.run.index.blocks;
+            // A token that a repair supplied is empty, and may lie at the very end of its block.
+            let first = blocks.index_at(range.start.saturating_sub(1)).max(spot.sheet.block + 1);
+            let end = blocks.index_at(range.end).min(self.last_block(spot)) + 1;
+            for (block, _) in blocks.reaching(first.min(end)..end, spot.level()) {
+                let sheet = self.sheet(block);
+                add(self, sheet.share(spot.level(), false));
+            }
+        }
     }
 }

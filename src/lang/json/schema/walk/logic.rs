@@ -7,7 +7,7 @@ use super::sheet::Spot;
 use super::{Mode, Verdict, Walker};
 use crate::lang::json::schema::Schemas;
 use crate::lang::json::schema::report::Breach;
-use crate::lang::json::schema::rules::{Choice, Id, Logic, Tag};
+use crate::lang::json::schema::rules::{Choice, Id, Logic, Tag, UNKNOWN};
 use crate::lang::json::syntax::Type;
 
 /// How many rules, and names in each, are looked through for a branch's tag.
@@ -66,7 +66,8 @@ impl<'a> Walker<'a> {
 
     fn choice<const QUICK: bool>(&mut self, id: Id, choice: &'a Choice, spot: Spot<'_>) -> Verdict {
         let tag = self.tag(choice, spot);
-        let (mut chosen, mut sure, mut possible) = (None, 0, 0);
+        let (mut chosen, mut rival) = (None, UNKNOWN);
+        let (mut sure, mut possible) = (0, 0);
         for (at, &branch) in choice.branches.iter().enumerate() {
             if !self.pay(1) {
                 return Verdict::FAIL;
@@ -80,6 +81,9 @@ impl<'a> Walker<'a> {
             if verdict.fails() {
                 continue;
             }
+            if sure == 1 && verdict.surely_passes() {
+                rival = branch;
+            }
             if chosen.is_none() || (sure == 0 && verdict.surely_passes()) {
                 chosen = Some((branch, verdict));
             }
@@ -92,8 +96,8 @@ impl<'a> Walker<'a> {
             None if QUICK => return Verdict::FAIL,
             None => Verdict::FAIL.only(Verdict::FAIL) | self.closest(id, choice, spot),
             // What the user is about to type may yet tell the branches apart.
-            Some(_) if sure > 1 && self.draft.is_none() => {
-                self.breach::<QUICK>(id, spot, Breach::Several)
+            Some((first, _)) if sure > 1 && self.draft.is_none() => {
+                self.breach::<QUICK>(id, spot, Breach::Several(&choice.branches, first, rival))
             }
             Some((branch, quick)) => {
                 let is_done = matches!(self.mode::<QUICK>(), Mode::Quick | Mode::Faults);

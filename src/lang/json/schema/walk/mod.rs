@@ -60,7 +60,7 @@ struct Run<'a> {
     set: &'a Schemas,
     index: &'a Index,
     text: &'a Text,
-    asserts_formats: bool,
+    asserts_formats: Option<bool>,
     tank: Tank<'a>,
 }
 
@@ -118,7 +118,7 @@ impl Schemas {
     pub(super) fn check(
         &self,
         tree: &Tree<'_>,
-        asserts_formats: bool,
+        asserts_formats: Option<bool>,
         room: usize,
         cx: &Context,
     ) -> Answer<Outcome> {
@@ -144,7 +144,7 @@ impl<'a> Run<'a> {
         set: &'a Schemas,
         tree: &Tree<'a>,
         bytes: usize,
-        asserts_formats: bool,
+        asserts_formats: Option<bool>,
         cx: &'a Context,
     ) -> Self {
         let steps = cx.limits.max_schema_steps.saturating_mul(bytes + FREE_BYTES);

@@ -65,7 +65,7 @@ impl Walker<'_> {
 
     #[inline]
     fn string<const QUICK: bool>(&mut self, id: Id, strings: &Strings, spot: Spot<'_>) -> Verdict {
-        let is_asserted = strings.asserts_format || self.run.asserts_formats;
+        let is_asserted = self.run.asserts_formats.unwrap_or(strings.asserts_format);
         let (format, length) = (strings.format.filter(|_| is_asserted), strings.length);
         // A character is written in one to twelve bytes, so a long string is seldom needed whole.
         let written = spot.span().len();
@@ -109,7 +109,7 @@ impl Walker<'_> {
         text: &str,
         spot: Spot<'_>,
     ) -> Option<bool> {
-        let answer = pattern.is_match(text, |steps| self.afford(steps));
+        let answer = pattern.is_match(text, |steps| self.pay(steps));
         if answer == Err(Undecided::TooCostly) {
             self.leave_out(spot, Gap::Pattern);
         }

@@ -110,6 +110,20 @@ pub struct Items<'a> {
     pub nodes: Range<usize>,
 }
 
+impl Items<'_> {
+    /// Those that start in a range of the document.
+    pub fn starting_in(self, range: &Span) -> Self {
+        let (sheet, mut first) = (self.sheet, self.nodes.start);
+        while first < self.nodes.end && (Spot { sheet, at: first }).start() < range.start {
+            let value = sheet.nodes.get(first + usize::from(sheet.nodes[first].is_key));
+            first = value.map_or(RUNS_ON, |value| value.next) as usize;
+        }
+        let end =
+            sheet.nodes.partition_point(|node| sheet.start + (node.start as usize) < range.end);
+        Items { sheet, nodes: first..end.min(self.nodes.end) }
+    }
+}
+
 /// A key or a value.
 #[derive(Clone, Copy)]
 pub struct Spot<'a> {

@@ -1,0 +1,42 @@
+//! A capped list of diagnostics from several checks, in which warnings never crowd out an error.
+
+use super::{Answer, Diagnostic, Severity};
+use crate::limits::Capped;
+
+/// The most severe diagnostics so far, most severe first. Of equals, the earlier check's stay.
+pub(crate) struct Findings {
+    kept: Vec<Diagnostic>,
+    cap: usize,
+    is_cut: bool,
+}
+
+impl Findings {
+    pub fn new(cap: usize) -> Self {
+        Findings { kept: Vec::new(), cap, is_cut: false }
+    }
+
+    /// Runs a check whose diagnostics are at most as severe as `worst`, with the room that they can take.
+    pub fn add(
+        &mut self,
+        worst: Severity,
+        check: impl FnOnce(&mut Capped<Diagnostic>) -> Answer<()>,
+    ) -> Answer<()> {
+        let taken = self.kept.partition_point(|kept| kept.severity <= worst);
+        let mut found = Capped::new(self.cap - taken);
+        check(&mut found)?;
+        self.is_cut |= found.is_cut() || self.kept.len() + found.items().len() > self.cap;
+        self.kept.extend(found.into_vec());
+        self.kept.sort_by_key(|diagnostic| diagnostic.severity);
+        self.kept.truncate(self.cap);
+        Ok(())
+    }
+
+    /// Whether any diagnostic was left out.
+    pub fn is_cut(&self) -> bool {
+        self.is_cut
+    }
+
+    pub fn into_vec(self) -> Vec<Diagnostic> {
+        self.kept
+    }
+}
