@@ -1,7 +1,6 @@
 //! Standard output and error: colour, a line of progress, and who reads them.
 
 use std::fmt::{self, Display};
-use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 use std::time::{Duration, Instant};
 
@@ -11,6 +10,7 @@ use clap::{Arg, ArgMatches};
 
 use super::pieces::Place;
 use crate::cli::escape::harmless;
+use crate::cli::system;
 use crate::limits::Size;
 
 const COLOR: &str = "color";
@@ -36,11 +36,7 @@ pub fn arg() -> Arg {
 
 /// Whether standard output is redirected to a file.
 fn is_redirected_to_file() -> bool {
-    #[cfg(unix)]
-    let handle = std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned();
-    #[cfg(windows)]
-    let handle = std::os::windows::io::AsHandle::as_handle(&io::stdout()).try_clone_to_owned();
-    handle.and_then(|handle| File::from(handle).metadata()).is_ok_and(|about| about.is_file())
+    system::unbuffered_stdout().and_then(|out| out.metadata()).is_ok_and(|about| about.is_file())
 }
 
 /// A number of things, such as `1 file` or `2 files`.
