@@ -139,6 +139,10 @@ impl Job for Format<'_> {
     type Brief = Result<Style, Refusal>;
     const ACTIVITY: &'static str = "Formatting";
 
+    fn syncs_files(&self) -> bool {
+        self.mode == Mode::Write
+    }
+
     fn work(&self, piece: Piece, style: Self::Brief) -> Result<Formatted, Refusal> {
         let (style, place) = (style?, piece.place.clone());
         let (doc, charset) = piece.read(&style.lead, &self.cx.limits)?;

@@ -30,6 +30,10 @@ use crate::text::Uri;
 use crate::workspace::source::{self, ReadError};
 
 const SETTINGS: &str = "settings";
+/// The least number of workers for a job that waits for the disk, which syncs several files at once.
+const SYNCING_WORKERS: usize = 8;
+/// However many workers there are, no more pieces of this size are in progress than there are cores.
+const LARGE_PIECE_BYTES: u64 = 1 << 20;
 
 pub fn args() -> impl Iterator<Item = Arg> {
     let settings = Arg::new(SETTINGS)
@@ -57,6 +61,11 @@ pub trait Job: Sync {
 
     /// The word for the work in progress.
     const ACTIVITY: &str;
+
+    /// Whether the work spends much of its time waiting for files to be synced.
+    fn syncs_files(&self) -> bool {
+        false
+    }
 
     /// Runs on any thread. An error is the reason, for the user.
     fn work(&self, piece: Piece, brief: Self::Brief) -> Result<Self::Outcome, Refusal>;
@@ -156,7 +165,13 @@ impl Run {
     ) -> Result<Status, Refusal> {
         let limits = &*self.cx.limits;
         let pieces = self.inputs.iter(takes).flat_map(|input| Piece::all(input, limits));
-        let tasks = pieces.map(|piece| (piece.shares(limits), (brief(&piece), piece)));
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let workers = if job.syncs_files() { cores.max(SYNCING_WORKERS) } else { cores };
+        let shares = |piece: &Piece| {
+            let is_rationed = workers > cores && piece.place.bytes >= LARGE_PIECE_BYTES;
+            piece.shares(limits).max(if is_rationed { ordered::SHARES / cores } else { 0 })
+        };
+        let tasks = pieces.map(|piece| (shares(&piece), (brief(&piece), piece)));
         let work = |(brief, piece): (_, Piece)| {
             let bug = |_| Err(Refusal("This failed because of a bug in plimsoll.".into()));
             let place = piece.place.clone();
@@ -169,7 +184,7 @@ impl Run {
             written = sink.deliver(&place, outcome, console);
             if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
-        ordered::map(tasks, work, deliver, || lock(&shared).tick(J::ACTIVITY))
+        ordered::map(tasks, workers, work, deliver, || lock(&shared).tick(J::ACTIVITY))
             .map_err(|error| Refusal(format!("The work stopped: {error}.")))?;
 
         let is_cut_off = written.is_err();

@@ -1,4 +1,4 @@
-//! Working on every core, and delivering the results in order, with a bound on what is held.
+//! Working on several threads, and delivering the results in order, with a bound on what is held.
 
 use std::collections::VecDeque;
 use std::ops::ControlFlow;
@@ -32,6 +32,7 @@ struct Window<R> {
 /// Workers draw and deliver for themselves, so a small task costs no thread a wake-up.
 pub fn map<T, R: Send>(
     tasks: impl Iterator<Item = (usize, T)> + Send,
+    workers: usize,
     work: impl Fn(T) -> R + Sync,
     deliver: impl FnMut(R) -> ControlFlow<()> + Send,
     mut tick: impl FnMut(),
@@ -91,8 +92,7 @@ pub fn map<T, R: Send>(
             let worker = thread::Builder::new().name("worker".into()).stack_size(STACK_BYTES);
             worker.spawn_scoped(scope, move || (serve(), drop(alive)).0)
         };
-        let cores = thread::available_parallelism().map_or(1, usize::from);
-        let workers = (0..cores).map(spawn).collect::<io::Result<Vec<_>>>()?;
+        let workers = (0..workers).map(spawn).collect::<io::Result<Vec<_>>>()?;
         drop(alive);
         while all_ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
             tick();
@@ -121,7 +121,7 @@ mod tests {
             seen.push(number);
             if number < 99 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
-        map((0..).map(|number| (SHARES / 4, number)), work, deliver, || ()).unwrap();
+        map((0..).map(|number| (SHARES / 4, number)), 8, work, deliver, || ()).unwrap();
         assert_eq!(seen, Vec::from_iter(0..100));
     }
 
@@ -129,6 +129,6 @@ mod tests {
     fn a_panic_ends_the_run_with_an_error() {
         let tasks = (0..).map(|number| (SHARES, number));
         let work = |number: usize| assert_ne!(number, 3);
-        assert!(map(tasks, work, ControlFlow::Continue, || ()).is_err());
+        assert!(map(tasks, 2, work, ControlFlow::Continue, || ()).is_err());
     }
 }
