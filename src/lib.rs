@@ -7,7 +7,7 @@
 //! ```
 //! use std::io::{Cursor, pipe, read_to_string};
 //!
-//! use plimsoll::lang::{Answer, Context, Diagnostic, Document, Severity};
+//! use plimsoll::lang::{Result, Context, Diagnostic, Document, Severity};
 //! use plimsoll::{Language, Limits, Server, limits::Capped, text::Uri};
 //!
 //! struct Todo;
@@ -17,7 +17,7 @@
 //!         language_id == "text"
 //!     }
 //!
-//!     fn diagnostics(&self, doc: &Document, _: &Context, out: &mut Capped<Diagnostic>) -> Answer<()> {
+//!     fn diagnostics(&self, doc: &Document, _: &Context, out: &mut Capped<Diagnostic>) -> Result<()> {
 //!         let todo = |(at, _)| Diagnostic::new(at..at + 4, Severity::Hint, "Still to do.");
 //!         out.extend(doc.text.to_string().match_indices("TODO").map(todo));
 //!         Ok(())
@@ -48,14 +48,23 @@
 pub mod cli;
 #[cfg(feature = "guard")]
 pub mod guard;
+#[cfg(feature = "gwdk")]
+pub mod gwdk;
+#[cfg(any(feature = "guard", feature = "schemas"))]
+mod http;
+#[cfg(feature = "json")]
+pub mod json;
 pub mod lang;
 pub mod limits;
 pub mod lsp;
 #[cfg(feature = "mcp")]
 pub mod mcp;
 pub mod rpc;
+#[cfg(feature = "json")]
+pub mod schema;
 pub mod store;
 pub mod text;
+#[cfg(feature = "schemas")]
 pub mod workspace;
 
 pub use lang::Language;

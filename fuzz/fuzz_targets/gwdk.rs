@@ -5,7 +5,7 @@
 
 #![no_main]
 
-use plimsoll::lang::gwdk::{Config, Gwdk};
+use plimsoll::gwdk::{Config, Gwdk};
 use plimsoll::lang::{Context, Diagnostic, Document, Event, FormatOptions, Language, Severity};
 use plimsoll::limits::{Capped, Limits};
 use plimsoll::text::{Edits, Span, Uri};
@@ -22,7 +22,7 @@ struct Case {
     uri: Uri,
 }
 
-fn list<T>(fill: impl FnOnce(&mut Capped<T>) -> plimsoll::lang::Answer<()>) -> Vec<T> {
+fn list<T>(fill: impl FnOnce(&mut Capped<T>) -> plimsoll::lang::Result<()>) -> Vec<T> {
     let mut out = Capped::new(CAP);
     fill(&mut out).unwrap();
     out.into_vec()

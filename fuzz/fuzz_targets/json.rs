@@ -4,9 +4,9 @@
 
 #![no_main]
 
-use plimsoll::lang::json::Json;
+use plimsoll::json::Json;
 use plimsoll::lang::{
-    Answer, Context, Diagnostic, DiagnosticCode, Document, FormatOptions, Language,
+    Result, Context, Diagnostic, DiagnosticCode, Document, FormatOptions, Language,
 };
 use plimsoll::limits::{Capped, Limits};
 use plimsoll::text::{Damage, Edits, Span, Splice, Uri};
@@ -32,7 +32,7 @@ struct Answers {
     edited: [String; 4],
 }
 
-fn list<T>(cap: usize, fill: impl FnOnce(&mut Capped<T>) -> Answer<()>) -> Vec<T> {
+fn list<T>(cap: usize, fill: impl FnOnce(&mut Capped<T>) -> Result<()>) -> Vec<T> {
     let mut out = Capped::new(cap);
     fill(&mut out).unwrap();
     out.into_vec()
@@ -43,7 +43,7 @@ impl Case {
         Document::new(self.uri.clone(), "", text.into())
     }
 
-    fn edited(&self, text: &str, fill: impl FnOnce(&mut Edits<'_>) -> Answer<()>) -> String {
+    fn edited(&self, text: &str, fill: impl FnOnce(&mut Edits<'_>) -> Result<()>) -> String {
         let (rope, mut text) = (text.into(), text.to_owned());
         let mut edits = Edits::new(&rope, &self.cx.limits);
         fill(&mut edits).unwrap();

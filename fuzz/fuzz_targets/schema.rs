@@ -8,8 +8,8 @@
 
 use std::sync::Arc;
 
-use plimsoll::lang::json::Json;
-use plimsoll::lang::json::schema::{INCOMPLETE, SchemaFile, Schemas, Wanted};
+use plimsoll::json::Json;
+use plimsoll::schema::{INCOMPLETE, SchemaFile, Schemas, Wanted};
 use plimsoll::lang::{Context, Diagnostic, Document, Language};
 use plimsoll::limits::{Capped, Limits};
 use plimsoll::text::{Damage, Splice, Uri};

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::builder::FalseyValueParser;
 use clap::{Arg, ArgAction, ArgMatches, value_parser};
 
-use crate::lang::json::Json;
+use crate::json::Json;
 use crate::workspace::schemas::{self, Loader, Options, TrustedHost};
 
 const OFFLINE: &str = "offline";

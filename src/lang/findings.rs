@@ -1,6 +1,6 @@
 //! A capped list of diagnostics from several checks, in which warnings never crowd out an error.
 
-use super::{Answer, Diagnostic, Severity};
+use super::{Diagnostic, Result, Severity};
 use crate::limits::Capped;
 
 /// The most severe diagnostics so far, most severe first. Of equals, the earlier check's stay.
@@ -19,8 +19,8 @@ impl Findings {
     pub fn add(
         &mut self,
         worst: Severity,
-        check: impl FnOnce(&mut Capped<Diagnostic>) -> Answer<()>,
-    ) -> Answer<()> {
+        check: impl FnOnce(&mut Capped<Diagnostic>) -> Result<()>,
+    ) -> Result<()> {
         let taken = self.kept.partition_point(|kept| kept.severity <= worst);
         let mut found = Capped::new(self.cap - taken);
         check(&mut found)?;

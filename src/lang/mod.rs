@@ -6,16 +6,11 @@ mod completion;
 mod deferral;
 mod document;
 mod events;
-#[cfg(feature = "json")]
 mod findings;
-#[cfg(feature = "gwdk")]
-pub mod gwdk;
-#[cfg(feature = "json")]
-pub mod json;
 mod navigation;
 mod results;
 #[cfg(any(feature = "gwdk", feature = "json"))]
-mod spelling;
+pub(crate) mod spelling;
 mod tokens;
 
 use std::sync::Arc;
@@ -27,8 +22,7 @@ pub use completion::{Completion, CompletionKind};
 pub use deferral::Deferral;
 pub use document::{Document, Previous};
 pub use events::{Event, Host};
-#[cfg(feature = "json")]
-use findings::Findings;
+pub(crate) use findings::Findings;
 pub use navigation::{FileEdits, Location, WorkspaceSymbol};
 pub use results::{
     Action, Color, Diagnostic, DiagnosticCode, Fold, FoldKind, FormatOptions, Hover, Link, Markup,
@@ -70,7 +64,7 @@ pub enum Failure {
 }
 
 /// A language's answer, or why there is none.
-pub type Answer<T> = Result<T, Failure>;
+pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
 /// Something that a language can do besides diagnostics, which the server then advertises.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -138,17 +132,17 @@ pub trait Language: Send + Sync {
         doc: &Document,
         cx: &Context,
         out: &mut Capped<Diagnostic>,
-    ) -> Answer<()> {
+    ) -> Result<()> {
         Ok(())
     }
 
     /// Lists the outline, each symbol after its parent. Top levels first, so a cut list keeps them.
-    fn symbols(&self, doc: &Document, cx: &Context, out: &mut Capped<Symbol>) -> Answer<()> {
+    fn symbols(&self, doc: &Document, cx: &Context, out: &mut Capped<Symbol>) -> Result<()> {
         Ok(())
     }
 
     /// Lists what can be folded, in any order. Outer folds first, so a cut list keeps them.
-    fn folds(&self, doc: &Document, cx: &Context, out: &mut Capped<Fold>) -> Answer<()> {
+    fn folds(&self, doc: &Document, cx: &Context, out: &mut Capped<Fold>) -> Result<()> {
         Ok(())
     }
 
@@ -158,17 +152,17 @@ pub trait Language: Send + Sync {
         doc: &Document,
         offsets: &[usize],
         cx: &Context,
-    ) -> Answer<Vec<Vec<Span>>> {
+    ) -> Result<Vec<Vec<Span>>> {
         Ok(Vec::new())
     }
 
     /// What to show for the place at `offset`.
-    fn hover(&self, doc: &Document, offset: usize, cx: &Context) -> Answer<Option<Hover>> {
+    fn hover(&self, doc: &Document, offset: usize, cx: &Context) -> Result<Option<Hover>> {
         Ok(None)
     }
 
     /// The path from the document's root to the place at `offset`, for the user to copy.
-    fn path(&self, doc: &Document, offset: usize, cx: &Context) -> Answer<Option<String>> {
+    fn path(&self, doc: &Document, offset: usize, cx: &Context) -> Result<Option<String>> {
         Ok(None)
     }
 
@@ -180,12 +174,12 @@ pub trait Language: Send + Sync {
         options: &FormatOptions,
         cx: &Context,
         out: &mut Edits<'_>,
-    ) -> Answer<()> {
+    ) -> Result<()> {
         Ok(())
     }
 
     /// The first fault that a command should have mended before it rewrites the document's file.
-    fn syntax_fault(&self, doc: &Document, cx: &Context) -> Answer<Option<Diagnostic>> {
+    fn syntax_fault(&self, doc: &Document, cx: &Context) -> Result<Option<Diagnostic>> {
         Ok(None)
     }
 
@@ -196,7 +190,7 @@ pub trait Language: Send + Sync {
         span: Span,
         cx: &Context,
         out: &mut Capped<Action>,
-    ) -> Answer<()> {
+    ) -> Result<()> {
         Ok(())
     }
 
@@ -210,7 +204,7 @@ pub trait Language: Send + Sync {
         options: Option<&FormatOptions>,
         cx: &Context,
         out: &mut Edits<'_>,
-    ) -> Answer<()> {
+    ) -> Result<()> {
         Ok(())
     }
 
@@ -221,7 +215,7 @@ pub trait Language: Send + Sync {
         offset: usize,
         cx: &Context,
         out: &mut Capped<Completion>,
-    ) -> Answer<()> {
+    ) -> Result<()> {
         Ok(())
     }
 
@@ -232,7 +226,7 @@ pub trait Language: Send + Sync {
         offset: usize,
         cx: &Context,
         out: &mut Capped<Location>,
-    ) -> Answer<()> {
+    ) -> Result<()> {
         Ok(())
     }
 
@@ -244,12 +238,12 @@ pub trait Language: Send + Sync {
         declarations: bool,
         cx: &Context,
         out: &mut Capped<Location>,
-    ) -> Answer<()> {
+    ) -> Result<()> {
         Ok(())
     }
 
     /// The name at `offset`, if there is one. It declines one that cannot be renamed.
-    fn rename_span(&self, doc: &Document, offset: usize, cx: &Context) -> Answer<Option<Span>> {
+    fn rename_span(&self, doc: &Document, offset: usize, cx: &Context) -> Result<Option<Span>> {
         Ok(None)
     }
 
@@ -260,7 +254,7 @@ pub trait Language: Send + Sync {
         offset: usize,
         name: &str,
         cx: &Context,
-    ) -> Answer<Vec<FileEdits>> {
+    ) -> Result<Vec<FileEdits>> {
         Ok(Vec::new())
     }
 
@@ -270,7 +264,7 @@ pub trait Language: Send + Sync {
         query: &str,
         cx: &Context,
         out: &mut Capped<WorkspaceSymbol>,
-    ) -> Answer<()> {
+    ) -> Result<()> {
         Ok(())
     }
 
@@ -281,12 +275,12 @@ pub trait Language: Send + Sync {
         span: Span,
         cx: &Context,
         out: &mut Capped<Token>,
-    ) -> Answer<()> {
+    ) -> Result<()> {
         Ok(())
     }
 
     /// Lists the colours that are written in the document, in order.
-    fn colors(&self, doc: &Document, cx: &Context, out: &mut Capped<(Span, Color)>) -> Answer<()> {
+    fn colors(&self, doc: &Document, cx: &Context, out: &mut Capped<(Span, Color)>) -> Result<()> {
         Ok(())
     }
 
@@ -296,7 +290,7 @@ pub trait Language: Send + Sync {
     }
 
     /// Lists the document's links, in order.
-    fn links(&self, doc: &Document, cx: &Context, out: &mut Capped<Link>) -> Answer<()> {
+    fn links(&self, doc: &Document, cx: &Context, out: &mut Capped<Link>) -> Result<()> {
         Ok(())
     }
 
@@ -307,7 +301,7 @@ pub trait Language: Send + Sync {
         params: &Value,
         open: &[Document],
         cx: &Context,
-    ) -> Answer<Value> {
+    ) -> Result<Value> {
         Ok(Value::Null)
     }
 }

@@ -29,7 +29,6 @@ const MIB: usize = 1 << 20;
 const DOCUMENT_BYTES: usize = 128 * MIB;
 
 /// About the most memory that a compiled glob takes.
-#[cfg(any(feature = "gwdk", feature = "schemas"))]
 pub(crate) fn glob_bytes(glob: &str) -> usize {
     16 * KIB + 768 * glob.len()
 }

@@ -10,7 +10,7 @@ use super::convert::{Ranges, TextEdit};
 use super::jobs::Purpose;
 use super::state::State;
 use super::workers::Lane;
-use crate::lang::{Answer, Context, Document, Language};
+use crate::lang::{Context, Document, Language, Result};
 use crate::limits::Capped;
 use crate::rpc::{Id, Outgoing, ResponseError};
 use crate::text::{Edits, Uri};
@@ -118,7 +118,7 @@ impl Snapshot {
         &self,
         what: &str,
         cap: usize,
-        fill: impl FnOnce(&mut Capped<T>) -> Answer<()>,
+        fill: impl FnOnce(&mut Capped<T>) -> Result<()>,
     ) -> Handled<Capped<T>> {
         self.list_to(what, (self.cx.limits.max_results, "--max-results"), |list| {
             list.narrow(Some(cap));
@@ -131,7 +131,7 @@ impl Snapshot {
         &self,
         what: &str,
         (cap, flag): (usize, &str),
-        fill: impl FnOnce(&mut Capped<T>) -> Answer<()>,
+        fill: impl FnOnce(&mut Capped<T>) -> Result<()>,
     ) -> Handled<Capped<T>> {
         let mut list = Capped::new(cap);
         fill(&mut list)?;
@@ -151,7 +151,7 @@ impl Snapshot {
     }
 
     /// Collects edits, merged to fit the limits.
-    pub fn edits(&self, fill: impl FnOnce(&mut Edits<'_>) -> Answer<()>) -> Handled<Vec<TextEdit>> {
+    pub fn edits(&self, fill: impl FnOnce(&mut Edits<'_>) -> Result<()>) -> Handled<Vec<TextEdit>> {
         let mut edits = Edits::new(&self.doc.text, &self.cx.limits);
         fill(&mut edits)?;
         Ok(self.ranges().edits(edits.into_vec(), &self.cx.limits)?)

@@ -3,10 +3,10 @@
 use super::names;
 use super::schemas::Loader;
 use super::source::Charset;
-use crate::lang::json::{Json, schema};
-use crate::lang::{Answer, Context, Diagnostic, DiagnosticCode, Document, Language, Severity};
+use crate::lang::{Context, Diagnostic, DiagnosticCode, Document, Language, Result, Severity};
 use crate::limits::Capped;
 use crate::text::{Span, Text};
+use crate::{json::Json, schema};
 
 /// How much of a JSON document could be checked.
 #[derive(Clone)]
@@ -34,7 +34,7 @@ pub fn diagnose(
     doc: &Document,
     charset: Charset,
     cx: &Context,
-) -> Answer<(Vec<Diagnostic>, bool)> {
+) -> Result<(Vec<Diagnostic>, bool)> {
     let (text, most) = (&doc.text, cx.limits.max_diagnostics.max(1));
     let mut found = Capped::new(most);
     language.diagnostics(doc, cx, &mut found)?;

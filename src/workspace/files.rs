@@ -29,7 +29,6 @@ pub fn decode(bytes: &[u8]) -> Result<Text, ReadError> {
 }
 
 /// A file's text, as an editor would show it.
-#[cfg(feature = "gwdk")]
 pub struct FileText {
     /// Without a byte-order mark, and with U+FFFD for bytes that could not be decoded.
     pub text: String,
@@ -38,7 +37,6 @@ pub struct FileText {
 }
 
 /// [`read`], and then [`decode`].
-#[cfg(feature = "gwdk")]
 pub fn read_text(path: &Path, root: &Root, max_bytes: usize) -> io::Result<FileText> {
     let text = decode(&read(path, root, max_bytes)?).map_err(|_| ErrorKind::InvalidData)?;
     Ok(FileText { is_exact: text.first_replaced(0..text.len()).is_none(), text: text.to_string() })

@@ -2,9 +2,9 @@
 
 use super::source::Charset;
 use super::{check, names};
-use crate::lang::gwdk::Gwdk;
-use crate::lang::json::Json;
-use crate::lang::{Action, Answer, Context, Diagnostic, Document, FormatOptions, Language};
+use crate::gwdk::Gwdk;
+use crate::json::Json;
+use crate::lang::{Action, Context, Diagnostic, Document, FormatOptions, Language, Result};
 use crate::limits::Limits;
 use crate::text::{Edit, Edits};
 
@@ -41,7 +41,7 @@ impl Formatter {
         options: FormatOptions,
         sorts_keys: bool,
         cx: &Context,
-    ) -> Answer<Result<Vec<Edit>, Diagnostic>> {
+    ) -> Result<Result<Vec<Edit>, Diagnostic>> {
         let (text, is_gwdk) = (&doc.text, *doc.language_id == *names::GWDK);
         let language: &dyn Language = if is_gwdk { &self.gwdk } else { &self.json };
         if let Some(fault) = check::undecodable(text, charset).next() {

@@ -1,6 +1,6 @@
 //! What a file's name says: its language, and whether a folder walk takes it.
 
-use crate::lang::json::known_language_id;
+use crate::json::known_language_id;
 use crate::text::Uri;
 
 /// The id of JSON.

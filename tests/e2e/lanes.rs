@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::io::{BufReader, Write, pipe};
 use std::time::{Duration, Instant};
 
-use plimsoll::lang::{Answer, Context, Diagnostic, Document, Failure, Hover};
+use plimsoll::lang::{Context, Diagnostic, Document, Failure, Hover, Result};
 use plimsoll::limits::Capped;
 use plimsoll::text::Uri;
 use plimsoll::{Language, Limits, Server};
@@ -24,7 +24,7 @@ impl Language for Slow {
         true
     }
 
-    fn diagnostics(&self, doc: &Document, cx: &Context, _: &mut Capped<Diagnostic>) -> Answer<()> {
+    fn diagnostics(&self, doc: &Document, cx: &Context, _: &mut Capped<Diagnostic>) -> Result<()> {
         let deadline = Instant::now() + Duration::from_secs(120);
         while doc.uri.as_str().contains("slow") && Instant::now() < deadline {
             cx.cancel.check()?;
@@ -33,7 +33,7 @@ impl Language for Slow {
         Ok(())
     }
 
-    fn hover(&self, doc: &Document, _: usize, _: &Context) -> Answer<Option<Hover>> {
+    fn hover(&self, doc: &Document, _: usize, _: &Context) -> Result<Option<Hover>> {
         doc.analysis(|_| Ok::<_, Failure>(())).map(|_| None)
     }
 }

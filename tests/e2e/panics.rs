@@ -2,7 +2,7 @@
 
 use std::io::{BufReader, Cursor, pipe};
 
-use plimsoll::lang::{Answer, Context, Document, Hover};
+use plimsoll::lang::{Context, Document, Hover, Result};
 use plimsoll::text::Uri;
 use plimsoll::{Language, Limits, Server, lsp};
 use serde_json::{Value, json};
@@ -16,7 +16,7 @@ impl Language for Faulty {
         true
     }
 
-    fn hover(&self, doc: &Document, _: usize, _: &Context) -> Answer<Option<Hover>> {
+    fn hover(&self, doc: &Document, _: usize, _: &Context) -> Result<Option<Hover>> {
         panic!("{}", doc.text)
     }
 }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use plimsoll::lang::json::schema::{FailureKind, SchemaSource, Schemas};
 use plimsoll::lang::{Context, Document};
+use plimsoll::schema::{FailureKind, SchemaSource, Schemas};
 use plimsoll::text::Uri;
 use plimsoll::workspace::schemas::{Loader, Options, locate};
 

@@ -2,14 +2,12 @@
 
 use std::sync::Arc;
 
-use plimsoll::lang::json::Json;
-use plimsoll::lang::json::schema::{
-    FailureKind, LoadFailure, SchemaFile, Schemas, Wanted, is_unchecked,
-};
+use plimsoll::json::Json;
 use plimsoll::lang::{
     Action, Completion, Context, Diagnostic, Document, Event, Hover, Language, Severity,
 };
 use plimsoll::limits::{Capped, STACK_BYTES};
+use plimsoll::schema::{FailureKind, LoadFailure, SchemaFile, Schemas, Wanted, is_unchecked};
 use plimsoll::text::{Span, Uri};
 use serde_json::Value;
 

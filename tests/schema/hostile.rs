@@ -1,8 +1,8 @@
 //! Schemas and documents that would hang a naive validator, or exhaust its memory or its stack.
 
 use plimsoll::Limits;
-use plimsoll::lang::json::schema::INCOMPLETE;
 use plimsoll::lang::{Diagnostic, DiagnosticCode};
+use plimsoll::schema::INCOMPLETE;
 use serde_json::{Value, json};
 
 use crate::checker::{Checker, compile, compile_from, is_fault, on_worker};

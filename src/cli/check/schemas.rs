@@ -6,10 +6,10 @@ use std::sync::{Arc, Mutex};
 use clap::ArgMatches;
 
 use crate::cli::schema_flags;
-use crate::lang::json::Json;
-use crate::lang::json::schema::{SchemaSource, Schemas};
-use crate::lang::{Answer, Context, Document, Event};
+use crate::json::Json;
+use crate::lang::{Context, Document, Event, Result};
 use crate::limits::lock;
+use crate::schema::{SchemaSource, Schemas};
 use crate::workspace::check::Coverage;
 use crate::workspace::schemas::Loader;
 
@@ -38,7 +38,7 @@ struct Recorder {
 }
 
 impl Recorder {
-    fn chosen(&self, doc: &Document, cx: &Context) -> Answer<Option<Arc<Schemas>>> {
+    fn chosen(&self, doc: &Document, cx: &Context) -> Result<Option<Arc<Schemas>>> {
         let folder = doc.uri.as_str().rsplit_once('/').map_or("", |(folder, _)| folder);
         if let (last, Some(schemas)) = &*lock(&self.chosen)
             && last == folder
@@ -57,7 +57,7 @@ impl SchemaSource for Recorder {
         doc: &Document,
         declared: Option<&str>,
         cx: &Context,
-    ) -> Answer<Option<Arc<Schemas>>> {
+    ) -> Result<Option<Arc<Schemas>>> {
         let schemas = match doc.schema {
             Some(_) => self.chosen(doc, cx)?,
             None => self.loader.schemas(doc, declared, cx)?,

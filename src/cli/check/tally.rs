@@ -10,7 +10,7 @@ use crate::cli::run::finding::Finding;
 use crate::cli::run::pieces::Place;
 use crate::cli::run::{Refusal, Sink, Status};
 use crate::lang::Severity;
-use crate::lang::json::schema;
+use crate::schema;
 use crate::workspace::check::{self, Coverage};
 
 /// How many files in a row are named for one reason, such as a catalog that could not be had.

@@ -17,7 +17,7 @@ use super::run::inputs::Origin;
 use super::run::pieces::Piece;
 use super::run::{self, Job, Refusal, Run};
 use super::schema_flags;
-use crate::lang::json::Json;
+use crate::json::Json;
 use crate::lang::{Context, Event, Failure, Language};
 use crate::limits::Limits;
 use crate::text::{Edit, EditError, Text};

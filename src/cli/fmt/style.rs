@@ -7,8 +7,8 @@ use clap::{Arg, ArgAction, ArgMatches};
 
 use crate::cli::run::Refusal;
 use crate::cli::run::pieces::Piece;
+use crate::json::is_spaced;
 use crate::lang::FormatOptions;
-use crate::lang::json::is_spaced;
 use crate::text::scan::line_ending;
 use crate::workspace::Root;
 use crate::workspace::editorconfig::Configs;

@@ -4,9 +4,9 @@ use serde_json::{Map, Value};
 
 use super::Refusal;
 use super::finding::Finding;
-use crate::lang::json::Json;
-use crate::lang::json::schema::SchemaFile;
+use crate::json::Json;
 use crate::lang::{Context, Document, Severity};
+use crate::schema::SchemaFile;
 use crate::text::{Text, Uri};
 use crate::workspace::check::diagnose;
 use crate::workspace::source::Charset;

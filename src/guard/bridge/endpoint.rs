@@ -10,7 +10,7 @@ use ureq::{Agent, AsSendBody, Body};
 use url::{Host, Url};
 
 use super::failure::Failure;
-use crate::workspace::http::{self, Route};
+use crate::http::{self, Route};
 
 const MAX_REDIRECTS: usize = 5;
 /// Most servers close an idle connection after five seconds. A request sent as they do is lost.

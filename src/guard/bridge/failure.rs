@@ -7,9 +7,9 @@ use ureq::http::StatusCode;
 
 use crate::guard::Protocol;
 use crate::guard::error::typed;
+use crate::http;
 use crate::limits::Size;
 use crate::rpc::{Refusal, ResponseError};
-use crate::workspace::http;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Failure {

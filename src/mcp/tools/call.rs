@@ -7,8 +7,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::Tools;
+use crate::json::explore::Window;
 use crate::lang::Context;
-use crate::lang::json::explore::Window;
 use crate::limits::Size;
 
 /// What a list may take unless the caller names a limit: a few thousand of a model's tokens.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::call::{Call, Failed, Reply, more};
 use super::inputs::{GivenSchema, Source};
 use super::spec::Tool;
-use crate::lang::gwdk::CONFIG_FILE;
+use crate::gwdk::CONFIG_FILE;
 use crate::lang::{Diagnostic, Document, Event, Language, Severity};
 use crate::limits::lock;
 use crate::text::{Encoding, Uri};

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::call::{Call, Failed, Reply, more};
 use super::inputs::{GivenSchema, Language};
 use super::spec::Tool;
-use crate::lang::json::explore::Description;
+use crate::json::explore::Description;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Describe {

@@ -9,8 +9,8 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::call::{Call, Failed};
-use crate::lang::json::schema::{SchemaSource, Schemas};
 use crate::lang::{Document, Event};
+use crate::schema::{SchemaSource, Schemas};
 use crate::text::{Uri, clip};
 use crate::workspace::gwdk::project_of;
 use crate::workspace::names;

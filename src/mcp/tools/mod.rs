@@ -15,8 +15,8 @@ use std::sync::atomic::AtomicU64;
 
 pub use self::call::{Failed, Reply};
 pub use self::spec::{Job, Spec};
-use crate::lang::gwdk::Gwdk;
-use crate::lang::json::Json;
+use crate::gwdk::Gwdk;
+use crate::json::Json;
 use crate::lang::{Event, Language};
 use crate::limits::Limits;
 use crate::text::Uri;

@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 use super::call::{Call, Failed, Reply, more};
 use super::inputs::Language;
 use super::spec::Tool;
-use crate::lang::json::explore::Page;
+use crate::json::explore::Page;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Read {

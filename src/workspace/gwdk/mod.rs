@@ -8,9 +8,8 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-#[cfg(feature = "mcp")]
 pub(crate) use self::survey::project_of;
-use crate::lang::gwdk::{Disk, Gwdk, Index};
+use crate::gwdk::{Disk, Gwdk, Index};
 use crate::limits::Limits;
 use crate::text::Uri;
 use crate::workspace::Root;

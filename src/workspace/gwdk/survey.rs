@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use foldhash::HashMap;
 use walkdir::WalkDir;
 
-use crate::lang::gwdk::{CONFIG_FILE, Config, Order, Root, Survey, is_skipped};
+use crate::gwdk::{CONFIG_FILE, Config, Order, Root, Survey, is_skipped};
 use crate::limits::Limits;
 use crate::text::Uri;
 use crate::workspace::Root as Reach;

@@ -7,8 +7,8 @@ use url::Url;
 
 use super::patterns::FileMatch;
 use super::{address, site};
-use crate::lang::json::schema::{SchemaFile, Value};
 use crate::limits::Meter;
+use crate::schema::{SchemaFile, Value};
 use crate::text::Uri;
 
 /// The most entries and patterns that are read from one list. SchemaStore's catalog has 4,200.

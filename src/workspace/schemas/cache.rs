@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::disk;
-use crate::workspace::http::Validators;
+use crate::http::Validators;
 use crate::workspace::{Root, files};
 
 /// Only files that are named so are ever deleted, since the user chooses the folder.

@@ -12,7 +12,7 @@ use super::settings::Settings;
 use super::transfers::{Got, Request, Ticket};
 use super::trust::{canonical, is_web};
 use super::{Shared, address, lock};
-use crate::lang::{Answer, Context};
+use crate::lang::{Context, Result};
 use crate::limits::Meter;
 use crate::text::Uri;
 use crate::workspace::Root;
@@ -77,7 +77,7 @@ impl Shared {
         self: &Arc<Self>,
         wait: (bool, Instant),
         cx: &Context,
-    ) -> Answer<Arc<Catalog>> {
+    ) -> Result<Arc<Catalog>> {
         loop {
             let catalog = self.catalog_now(cx);
             self.settle(catalog.request.as_slice(), wait, cx)?;

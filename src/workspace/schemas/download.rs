@@ -11,10 +11,10 @@ use super::failure::{LoadError, quoted};
 use super::transfers::{Arrival, Request};
 use super::trust::{self, canonical};
 use super::{Shared, address, local};
-use crate::lang::{Answer, Context, Host};
+use crate::http::{self, Reply, Validators};
+use crate::lang::{Context, Host, Result};
 use crate::limits::{Cancel, Limits, STACK_BYTES, lock};
 use crate::text::Uri;
-use crate::workspace::http::{self, Reply, Validators};
 
 const MAX_REDIRECTS: usize = 5;
 /// How often one request is made again when its server asks for that.
@@ -52,7 +52,7 @@ impl Shared {
         requests: &[Request],
         wait: (bool, Instant),
         cx: &Context,
-    ) -> Answer<()> {
+    ) -> Result<()> {
         self.transfers.settle(requests, wait, cx, |request, number| {
             let (shared, request) = (self.clone(), request.clone());
             // Others may want it, so it outlives the work that asked for it.

@@ -6,10 +6,10 @@ use std::time::Duration;
 use url::{Position, Url};
 
 use super::{address, download, site};
-use crate::lang::json::schema::{FailureKind, LoadFailure};
+use crate::http;
 use crate::limits::Size;
+use crate::schema::{FailureKind, LoadFailure};
 use crate::text::{Uri, clip, inert};
-use crate::workspace::http;
 use crate::workspace::source::ReadError;
 
 /// Why a schema, or the catalog, did not load.

@@ -14,9 +14,9 @@ use super::sets::Inputs;
 use super::transfers::{Got, Request};
 use super::trust::{self, canonical, is_web};
 use super::{Shared, address};
-use crate::lang::json::schema::{FailureKind, Fetched, LoadFailure, SchemaFile, Schemas, Wanted};
-use crate::lang::{Answer, Context};
+use crate::lang::{Context, Result};
 use crate::limits::Size;
+use crate::schema::{FailureKind, Fetched, LoadFailure, SchemaFile, Schemas, Wanted};
 use crate::text::Uri;
 
 /// The most references from one set that are looked for.
@@ -55,7 +55,7 @@ struct Fetcher<'a> {
 }
 
 /// Compiles a set from what is to hand. What has yet to come is among the inputs' requests.
-pub fn compile(shared: &Shared, roots: &Roots, cx: &Context) -> Answer<(Schemas, Inputs)> {
+pub fn compile(shared: &Shared, roots: &Roots, cx: &Context) -> Result<(Schemas, Inputs)> {
     let scope = shared.scope(roots.folder.as_ref(), cx);
     let mut fetcher = Fetcher {
         shared,

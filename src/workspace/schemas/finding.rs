@@ -11,7 +11,7 @@ use super::associations::{Associations, Author, Place};
 use super::local::Version;
 use super::settings::Settings;
 use super::{Shared, address, lock};
-use crate::lang::{Answer, Context, Document};
+use crate::lang::{Context, Document, Result};
 use crate::text::Uri;
 
 const SETTINGS_FILE: &str = ".vscode/settings.json";
@@ -130,7 +130,7 @@ impl Shared {
         declared: Option<&str>,
         since: Instant,
         cx: &Context,
-    ) -> Answer<Roots> {
+    ) -> Result<Roots> {
         let place = self.place(&doc.uri, &self.settings(), cx);
         let mut roots = Roots { folder: place.folder().cloned(), ..Roots::default() };
         if let Some(chosen) = &doc.schema {

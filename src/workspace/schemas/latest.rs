@@ -5,9 +5,9 @@
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Instant;
 
-use crate::lang::json::schema::Schemas;
-use crate::lang::{Answer, Context, Document};
+use crate::lang::{Context, Document, Result};
 use crate::limits::lock;
+use crate::schema::Schemas;
 use crate::text::Uri;
 
 type Found = Option<Arc<Schemas>>;
@@ -29,8 +29,8 @@ impl Latest {
         &self,
         (doc, declared): (&Document, Option<&str>),
         cx: &Context,
-        find: impl FnOnce() -> Answer<Found>,
-    ) -> Answer<Found> {
+        find: impl FnOnce() -> Result<Found>,
+    ) -> Result<Found> {
         let Some(asked_at) = cx.asked_at.filter(|_| doc.schema.is_none()) else {
             return find();
         };

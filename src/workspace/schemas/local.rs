@@ -11,7 +11,7 @@ use super::disk::Seen;
 use super::failure::LoadError;
 use super::{address, lock, make_room, trust};
 use crate::lang::Host;
-use crate::lang::json::schema::SchemaFile;
+use crate::schema::SchemaFile;
 use crate::text::{Text, Uri};
 use crate::workspace::{Root, files};
 

@@ -39,10 +39,10 @@ use self::sets::Sets;
 use self::settings::Settings;
 use self::transfers::Transfers;
 pub use self::trust::{HostError, TrustedHost};
-use crate::lang::json::Json;
-use crate::lang::json::schema::{LoadFailure, SchemaSource, Schemas};
-use crate::lang::{Answer, Context, Document, Event, Failure, Feature};
+use crate::json::Json;
+use crate::lang::{Context, Document, Event, Failure, Feature, Result};
 use crate::limits::{Meter, lock};
+use crate::schema::{LoadFailure, SchemaSource, Schemas};
 use crate::text::Uri;
 use crate::workspace::Root;
 
@@ -91,7 +91,7 @@ impl Default for Options {
 /// its clones share all that it has loaded.
 ///
 /// ```
-/// use plimsoll::lang::json::{Json, schema::SchemaSource};
+/// use plimsoll::{json::Json, schema::SchemaSource};
 /// use plimsoll::lang::{Context, Document};
 /// use plimsoll::text::Uri;
 /// use plimsoll::workspace::schemas::{Loader, Options};
@@ -213,7 +213,7 @@ impl Loader {
     ///
     /// # Errors
     /// If the work is cancelled.
-    pub fn schemas_of(&self, doc: &Document, cx: &Context) -> Answer<Vec<Uri>> {
+    pub fn schemas_of(&self, doc: &Document, cx: &Context) -> Result<Vec<Uri>> {
         let declared = Json::default().declared_schema(doc, cx)?;
         Ok(self.0.roots(doc, declared.as_deref(), wait_start(cx), cx)?.uris)
     }
@@ -243,7 +243,7 @@ impl SchemaSource for Loader {
         doc: &Document,
         declared: Option<&str>,
         cx: &Context,
-    ) -> Answer<Option<Arc<Schemas>>> {
+    ) -> Result<Option<Arc<Schemas>>> {
         self.0.latest.or_find((doc, declared), cx, || {
             let since = wait_start(cx);
             let roots = self.0.roots(doc, declared, since, cx)?;
@@ -293,7 +293,7 @@ impl SchemaSource for Loader {
         params: &Value,
         open: &[Document],
         cx: &Context,
-    ) -> Answer<Value> {
+    ) -> Result<Value> {
         if method == CLEAR_CACHE {
             let declined =
                 |error| Failure::Declined(format!("The cache was not cleared: {error}."));

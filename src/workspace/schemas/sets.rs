@@ -10,9 +10,9 @@ use super::local::Version;
 use super::settings::Settings;
 use super::transfers::{Request, Ticket};
 use super::{Shared, fetch, lock};
-use crate::lang::json::schema::Schemas;
-use crate::lang::{Answer, Context};
+use crate::lang::{Context, Result};
 use crate::limits::Limits;
+use crate::schema::Schemas;
 
 /// What a set is charged for each input besides its text, so that the budget bounds their number.
 const INPUT_BYTES: usize = 512;
@@ -107,7 +107,7 @@ impl Shared {
         roots: &Roots,
         since: Instant,
         cx: &Context,
-    ) -> Answer<Arc<Schemas>> {
+    ) -> Result<Arc<Schemas>> {
         let slot = lock(&self.sets).use_slot(roots, &cx.limits, |slot| slot.set.clone());
         loop {
             let set = self.current(&slot, roots, cx)?;
@@ -123,7 +123,7 @@ impl Shared {
         slot: &Mutex<Option<Arc<Set>>>,
         roots: &Roots,
         cx: &Context,
-    ) -> Answer<Arc<Set>> {
+    ) -> Result<Arc<Set>> {
         let mut held = lock(slot);
         let holds = |set: &&Arc<Set>| {
             set.inputs.settings.as_ptr() == Arc::as_ptr(&self.settings())

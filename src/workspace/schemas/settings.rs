@@ -8,9 +8,9 @@ use url::Url;
 
 use super::associations::{Association, Associations, Author, INLINE, MAX_PARTS, parts};
 use super::trust::{BlockedHost, TrustedHost, canonical, is_web};
-use crate::lang::json::schema::SchemaFile;
+use crate::http::Route;
+use crate::schema::SchemaFile;
 use crate::text::Uri;
-use crate::workspace::http::Route;
 
 /// A list as JSON text, which is compact and easy to compare.
 #[derive(Default)]

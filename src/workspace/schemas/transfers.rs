@@ -9,9 +9,9 @@ use url::Url;
 
 use super::failure::LoadError;
 use super::{disk, lock, make_room};
-use crate::lang::json::schema::{SchemaFile, Schemas};
-use crate::lang::{Answer, Context};
+use crate::lang::{Context, Result};
 use crate::limits::Limits;
+use crate::schema::{SchemaFile, Schemas};
 use crate::text::Uri;
 
 /// Transfers at once. The rest start as these end.
@@ -180,7 +180,7 @@ impl Transfers {
         (waits, since): (bool, Instant),
         cx: &Context,
         start: impl Fn(&Request, u64) -> bool,
-    ) -> Answer<()> {
+    ) -> Result<()> {
         let mut guard = lock(&self.table);
         loop {
             let (table, now) = (&mut *guard, Instant::now());

@@ -2,7 +2,6 @@
 
 #[cfg(feature = "cli")]
 mod access;
-#[cfg(feature = "mcp")]
 mod batches;
 mod charset;
 #[cfg(feature = "cli")]
@@ -12,7 +11,6 @@ use std::fs::{File, Metadata};
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
-#[cfg(feature = "mcp")]
 pub use batches::{Batch, Batches};
 pub use charset::Charset;
 use charset::Decoder;

@@ -1,0 +1,243 @@
+//! The formatter. It changes only the gaps between lines, and agrees with `gowdk fmt` except where
+//! that would change content or lose its way.
+
+use super::at::At;
+use super::syntax::{
+    Block, Braces, Content, Dialect, File, FileKind, Form, Markup, NodeKind, first_word, string_end,
+};
+use super::vocabulary::html::{is_preformatted, is_void};
+use super::vocabulary::outer::{Keyword, Role};
+use crate::lang::{Context, Result};
+use crate::text::{Edits, Span};
+
+/// A line that is not blank.
+struct Row {
+    /// Its text, without the blanks around it.
+    at: At,
+    level: usize,
+    /// Whether the gap before it is a part of a string or of preformatted text.
+    is_verbatim: bool,
+    /// Whether it is neither markup nor code, where a metadata word is just a word.
+    is_declaration: bool,
+}
+
+/// Makes no edit if it is unclear where a block or preformatted text ends, or past the depth limit.
+pub(super) fn format(
+    file: &File,
+    span: Option<Span>,
+    cx: &Context,
+    out: &mut Edits<'_>,
+) -> Result<()> {
+    let source = &*file.source;
+    let is_unclear = |markup: &Markup| {
+        markup.is_partial
+            || markup.tags().any(|(_, node)| {
+                is_preformatted(&source[node.name])
+                    && node.closing.is_empty()
+                    && !source[node.opening].ends_with("/>")
+            })
+    };
+    if file.blocks.iter().any(|block| block.close.is_none())
+        || file.markups().any(|(_, markup)| is_unclear(markup))
+    {
+        return Ok(());
+    }
+    let text = source.strip_prefix('\u{FEFF}').unwrap_or(source);
+    // Moved to the start, this character would become a byte-order mark.
+    if text.trim_ascii_start().starts_with('\u{FEFF}') {
+        return Ok(());
+    }
+    let lines = text.split('\n').map(str::trim_ascii).filter(|line| !line.is_empty());
+    let mut rows: Vec<Row> = lines
+        .map(|line| Row {
+            at: At::of(source, line),
+            level: 0,
+            is_verbatim: false,
+            is_declaration: true,
+        })
+        .collect();
+    if file.kind == FileKind::Asset {
+        code(source, &mut rows, Braces::new(Dialect::Go, 0), 0);
+    }
+    for block in &file.blocks {
+        cx.cancel.check()?;
+        let [start, end] = [block.body.start(), block.body.end()]
+            .map(|at| rows.partition_point(|row| row.at.start() < at));
+        let rows = &mut rows[start..end];
+        let declares = matches!(block.content, Content::Members(_));
+        rows.iter_mut().for_each(|row| (row.level, row.is_declaration) = (1, declares));
+        match &block.content {
+            Content::Markup(markup) => markup_rows(source, block, markup, rows),
+            _ => code(
+                source,
+                rows,
+                Braces::new(Block::dialect(block.kind()).unwrap_or(Dialect::Go), 1),
+                1,
+            ),
+        }
+    }
+    if rows.iter().any(|row| row.level > cx.limits.max_document_depth) {
+        return Ok(());
+    }
+    write(source, At::of(source, text), &rows, &span.unwrap_or(0..source.len()), out)
+}
+
+fn write(source: &str, text: At, rows: &[Row], span: &Span, out: &mut Edits<'_>) -> Result<()> {
+    let ending_in = |text: &str| {
+        text.find('\n').map(|at| if text[..at].ends_with('\r') { "\r\n" } else { "\n" })
+    };
+    let is_metadata = |row: &Row| {
+        row.is_declaration && Keyword::find(first_word(&source[row.at]).0, Role::Metadata).is_some()
+    };
+    let (mut before, mut new) = (None::<&Row>, String::new());
+    for row in rows.iter().map(Some).chain([None]) {
+        let gap = At::new(
+            before.map_or(text.start(), |row| row.at.end()),
+            row.map_or(text.end(), |row| row.at.start()),
+        );
+        let old = &source[gap];
+        new.clear();
+        if let Some(before) = before {
+            let ending = ending_in(old).or_else(|| ending_in(source)).unwrap_or("\n");
+            new += ending;
+            if let Some(row) = row {
+                if old.matches('\n').nth(1).is_some() && !(is_metadata(before) && is_metadata(row))
+                {
+                    new += ending;
+                }
+                new.extend(std::iter::repeat_n("  ", row.level));
+            }
+        }
+        let is_asked = gap.start() <= span.end && span.start <= gap.end();
+        if is_asked && old != new && !row.is_some_and(|row| row.is_verbatim) {
+            out.replace(gap.span(), &new)?;
+        }
+        before = row;
+    }
+    Ok(())
+}
+
+/// Indents by braces, to no less than `floor`.
+fn code(source: &str, rows: &mut [Row], braces: Braces, floor: usize) {
+    let mut braces = braces.following_templates();
+    for row in rows {
+        let closes = braces.in_code() && source[row.at].starts_with('}');
+        row.level = braces.depth.saturating_sub(usize::from(closes)).max(floor);
+        row.is_verbatim |= braces.in_string();
+        braces.line(&source[row.at]);
+    }
+}
+
+/// The rows that start after the offset `from` and not after `to`.
+fn rows_in(rows: &[Row], from: usize, to: usize) -> std::ops::Range<usize> {
+    let start = rows.partition_point(|row| row.at.start() <= from);
+    // Most spans cover few rows, so the end is sought near the start first.
+    let near = rows[start..].iter().take(4).take_while(|row| row.at.start() <= to).count();
+    start..if near < 4 { start + near } else { rows.partition_point(|row| row.at.start() <= to) }
+}
+
+fn markup_rows(source: &str, block: &Block, markup: &Markup, rows: &mut [Row]) {
+    // Only an expression's braces count, so that prose cannot move what follows it.
+    for attribute in markup.attributes.iter().filter(|attribute| attribute.form == Form::Braced) {
+        if let Some((first, _)) = source[attribute.value].split_once('\n') {
+            let mut braces = Braces::new(Dialect::Script, 2);
+            braces.line(first.trim_ascii_end());
+            let inner = rows_in(rows, attribute.value.start(), attribute.value.end());
+            code(source, &mut rows[inner], braces, 1);
+        }
+    }
+    let mut verbatim_end = 0;
+    for (_, node) in markup.tags().filter(|(_, node)| is_preformatted(&source[node.name])) {
+        let content =
+            rows_in(rows, node.opening.end().max(verbatim_end), node.at.end().saturating_sub(1));
+        rows[content].iter_mut().for_each(|row| row.is_verbatim = true);
+        verbatim_end = verbatim_end.max(node.at.end());
+    }
+    if block.kind() == "view" {
+        let depths = if markup.is_sound {
+            claimed_depths(source, markup, rows)
+        } else {
+            counted_depths(source, rows)
+        };
+        for (row, depth) in
+            rows.iter_mut().zip(depths).filter(|(row, _)| !source[row.at].starts_with('}'))
+        {
+            row.level += depth;
+        }
+    }
+}
+
+/// Each row's depth in the tree. The first node to claim a row decides.
+fn claimed_depths(source: &str, markup: &Markup, rows: &[Row]) -> Vec<usize> {
+    let mut claims = vec![None; rows.len()];
+    let mut claim = |claimed: std::ops::Range<usize>, depth: u32| {
+        claims[claimed].iter_mut().for_each(|claim| *claim = claim.or(Some(depth as usize)));
+    };
+    let mut index = 0;
+    while let Some(node) = markup.nodes.get(index) {
+        index += 1;
+        let own_row = |offset: usize| {
+            let after = rows.partition_point(|row| row.at.start() <= offset);
+            after.saturating_sub(1)..after
+        };
+        match node.kind {
+            NodeKind::Await | NodeKind::Branch => index = node.next as usize,
+            NodeKind::Text => {
+                claim(own_row(node.at.start()), node.depth);
+                claim(rows_in(rows, node.at.start(), node.at.end()), node.depth);
+            }
+            NodeKind::Element | NodeKind::Call => {
+                claim(own_row(node.at.start()), node.depth);
+                let counts = |key: &str| node.kind == NodeKind::Call || key != "class";
+                if let Some(last) =
+                    markup.attributes(node).iter().rfind(|attribute| counts(attribute.key(source)))
+                {
+                    claim(rows_in(rows, node.at.start(), last.at.end() - 1), node.depth + 1);
+                }
+                claim(own_row(node.at.end() - 1), node.depth);
+            }
+        }
+    }
+    claims.into_iter().map(Option::unwrap_or_default).collect()
+}
+
+/// Each row's depth by a count of the tags before it, for markup that has no sound tree.
+fn counted_depths(source: &str, rows: &[Row]) -> Vec<usize> {
+    let mut open = 0usize;
+    let depth = |row: &Row| {
+        let (mut rest, mut depth, mut is_leading) = (&source[row.at], open, true);
+        while let Some((_, tag)) = rest.split_once('<') {
+            let end = match tag.as_bytes().first() {
+                _ if tag.starts_with("!--") => tag.find("-->").map(|at| at + 2),
+                Some(b'/' | b'a'..=b'z' | b'A'..=b'Z') => tag_end(tag.as_bytes()),
+                _ => Some(0),
+            };
+            let Some((inside, after)) = end.map(|end| tag.split_at(end)) else { break };
+            if inside.starts_with('/') {
+                open = open.saturating_sub(1);
+                depth = depth.saturating_sub(usize::from(is_leading));
+            } else if inside.starts_with(char::is_alphabetic) {
+                open += usize::from(!inside.ends_with('/') && !is_void(first_word(inside).0));
+                is_leading = false;
+            }
+            rest = after;
+        }
+        depth
+    };
+    rows.iter().map(depth).collect()
+}
+
+/// The offset of the `>` that lies outside quotes and braces.
+fn tag_end(tag: &[u8]) -> Option<usize> {
+    let (mut at, mut braces) = (0, 0usize);
+    loop {
+        match tag.get(at)? {
+            b'"' | b'\'' => at = string_end(tag, at).ok()? - 1,
+            b'{' => braces += 1,
+            b'}' => braces = braces.saturating_sub(1),
+            b'>' if braces == 0 => return Some(at),
+            _ => {}
+        }
+        at += 1;
+    }
+}

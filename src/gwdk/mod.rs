@@ -1,0 +1,293 @@
+//! `.gwdk`, the page and component language of the GOWDK web compiler.
+//!
+//! A version of a file is parsed (`syntax`), has its names resolved (`names`) and is checked
+//! (`check`) once, in `analysis`. `project` joins files, and `editor` answers requests from both.
+
+mod analysis;
+mod at;
+mod check;
+mod editor;
+mod fault;
+mod format;
+mod names;
+mod project;
+mod route;
+mod syntax;
+mod vocabulary;
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use analysis::Analysis;
+use editor::{GoSources, Request};
+use fault::{Fault, Faults};
+pub use project::Config;
+use project::Freshness;
+pub(crate) use project::{CONFIG_FILE, Disk, Index, Order, Root, Survey, is_skipped};
+
+use crate::lang::{
+    Action, Completion, Context, Diagnostic, Document, Event, Feature, FileEdits, Fold,
+    FormatOptions, Hover, Language, Location, Result, Severity, Symbol, Token, WorkspaceSymbol,
+};
+use crate::limits::Capped;
+use crate::text::{Edits, Span, Uri};
+
+/// The `.gwdk` language.
+///
+/// By default it knows only the documents that it is told are open;
+/// `workspace::gwdk::language` adds the files around them.
+/// Until it hears [`Event::Started`] there is no editor to tell of late news, so
+/// every answer waits for the index, and is the settled one.
+///
+/// ```
+/// use plimsoll::gwdk::Gwdk;
+/// use plimsoll::lang::{Context, Document, Language};
+/// use plimsoll::limits::Capped;
+/// use plimsoll::text::Uri;
+///
+/// let text = "package shop\nroute \"/\"\nguard public\ntitel \"Shop\"\nview {\n}\n";
+/// let doc = Document::new(Uri::new("untitled:home.gwdk"), "gwdk", text.into());
+/// let mut found = Capped::new(10);
+/// Gwdk::default().diagnostics(&doc, &Context::default(), &mut found)?;
+/// assert_eq!(found.items()[0].message, "`titel` is not a keyword. Did you mean `title`?");
+/// # Ok::<(), plimsoll::lang::Failure>(())
+/// ```
+#[derive(Default)]
+pub struct Gwdk {
+    index: Arc<Index>,
+    go: GoSources,
+}
+
+fn is_gwdk(uri: &Uri, language_id: &str) -> bool {
+    language_id == "gwdk" || uri.path().ends_with(".gwdk")
+}
+
+impl Gwdk {
+    /// The language, with an index of the files that `disk` finds.
+    pub(crate) fn on(disk: impl Disk + 'static) -> Gwdk {
+        Gwdk { index: Arc::new(Index::on(Box::new(disk))), go: GoSources::default() }
+    }
+
+    /// Answers a request that needs the files around the document.
+    fn with_project<T>(
+        &self,
+        doc: &Document,
+        freshness: Freshness,
+        cx: &Context,
+        answer: impl FnOnce(&Request<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let analysis = &*self.index.analysis(doc, &cx.limits);
+        self.index.around(&analysis.summary, freshness, cx, |project| {
+            let disk = self.index.disk.as_deref();
+            answer(&Request { analysis, project, go: &self.go, disk, cx })
+        })
+    }
+}
+
+impl Drop for Gwdk {
+    fn drop(&mut self) {
+        self.index.close();
+    }
+}
+
+/// Gives `take` all of a file's faults, in order. Of more than `cap`, errors are kept first.
+fn with_faults<T>(
+    request: &Request<'_>,
+    cap: usize,
+    take: impl FnOnce(Vec<&Fault>, bool) -> T,
+) -> T {
+    let Analysis { file, faults: own, .. } = request.analysis;
+    let mut shared = Faults::new(&file.source, cap.saturating_add(1));
+    project::check(file, request.project, &mut shared);
+    let shared = shared.into_vec();
+    let mut all: Vec<&Fault> = own.iter().chain(&shared).collect();
+    all.sort_by_key(|fault| fault.at.start());
+    let is_cut = all.len() > cap;
+    if is_cut {
+        all.sort_by_key(|fault| fault.severity != Severity::Error);
+        all.truncate(cap);
+        all.sort_by_key(|fault| fault.at.start());
+    }
+    take(all, is_cut)
+}
+
+impl Language for Gwdk {
+    fn claims(&self, uri: &Uri, language_id: &str) -> bool {
+        is_gwdk(uri, language_id)
+    }
+
+    fn features(&self) -> &[Feature] {
+        &[
+            Feature::Symbols,
+            Feature::Folds,
+            Feature::Hover,
+            Feature::Format,
+            Feature::FormatSpan,
+            Feature::Action(Action::QUICK_FIX),
+            Feature::Completion("@:< .{\""),
+            Feature::Definition,
+            Feature::References,
+            Feature::Rename,
+            Feature::WorkspaceSymbols,
+            Feature::Tokens,
+            Feature::Request("gowdk/tree"),
+            Feature::Watch("**/*.gwdk"),
+            Feature::Watch("**/gowdk.config.go"),
+        ]
+    }
+
+    fn notice(&self, event: Event<'_>) {
+        self.index.notice(event);
+        self.go.notice(event);
+    }
+
+    fn diagnostics(
+        &self,
+        doc: &Document,
+        cx: &Context,
+        out: &mut Capped<Diagnostic>,
+    ) -> Result<()> {
+        self.with_project(doc, Freshness::Eventual, cx, |request| {
+            with_faults(request, out.room(), |faults, is_cut| {
+                out.extend(faults.into_iter().map(Fault::diagnostic));
+                if is_cut {
+                    out.cut();
+                }
+                Ok(())
+            })
+        })
+    }
+
+    fn symbols(&self, doc: &Document, cx: &Context, out: &mut Capped<Symbol>) -> Result<()> {
+        editor::outline(&self.index.analysis(doc, &cx.limits).file, out);
+        Ok(())
+    }
+
+    fn folds(&self, doc: &Document, cx: &Context, out: &mut Capped<Fold>) -> Result<()> {
+        editor::folds(&self.index.analysis(doc, &cx.limits).file, &doc.text, out);
+        Ok(())
+    }
+
+    fn hover(&self, doc: &Document, offset: usize, cx: &Context) -> Result<Option<Hover>> {
+        self.with_project(doc, Freshness::Prompt, cx, |request| Ok(request.hover(offset)))
+    }
+
+    fn format(
+        &self,
+        doc: &Document,
+        span: Option<Span>,
+        _: &FormatOptions,
+        cx: &Context,
+        out: &mut Edits<'_>,
+    ) -> Result<()> {
+        format::format(&self.index.analysis(doc, &cx.limits).file, span, cx, out)
+    }
+
+    fn syntax_fault(&self, doc: &Document, cx: &Context) -> Result<Option<Diagnostic>> {
+        let analysis = self.index.analysis(doc, &cx.limits);
+        Ok(analysis.faults.iter().find(|fault| fault.is_syntax).map(Fault::diagnostic))
+    }
+
+    fn actions(
+        &self,
+        doc: &Document,
+        span: Span,
+        cx: &Context,
+        out: &mut Capped<Action>,
+    ) -> Result<()> {
+        self.with_project(doc, Freshness::Prompt, cx, |request| {
+            with_faults(request, cx.limits.max_diagnostics, |faults, _| {
+                request.actions(&faults, &span, &doc.text, out);
+                Ok(())
+            })
+        })
+    }
+
+    fn completions(
+        &self,
+        doc: &Document,
+        offset: usize,
+        cx: &Context,
+        out: &mut Capped<Completion>,
+    ) -> Result<()> {
+        self.with_project(doc, Freshness::Prompt, cx, |request| {
+            request.completions(offset, out);
+            Ok(())
+        })
+    }
+
+    fn definitions(
+        &self,
+        doc: &Document,
+        offset: usize,
+        cx: &Context,
+        out: &mut Capped<Location>,
+    ) -> Result<()> {
+        self.with_project(doc, Freshness::Prompt, cx, |request| {
+            out.extend(request.definitions(offset));
+            Ok(())
+        })
+    }
+
+    fn references(
+        &self,
+        doc: &Document,
+        offset: usize,
+        declarations: bool,
+        cx: &Context,
+        out: &mut Capped<Location>,
+    ) -> Result<()> {
+        self.with_project(doc, Freshness::Settled, cx, |request| {
+            request.references(offset, declarations, out)
+        })
+    }
+
+    fn rename_span(&self, doc: &Document, offset: usize, cx: &Context) -> Result<Option<Span>> {
+        self.with_project(doc, Freshness::Settled, cx, |request| request.rename_span(offset))
+    }
+
+    fn rename(
+        &self,
+        doc: &Document,
+        offset: usize,
+        name: &str,
+        cx: &Context,
+    ) -> Result<Vec<FileEdits>> {
+        self.with_project(doc, Freshness::Verified, cx, |request| request.rename(offset, name))
+    }
+
+    fn workspace_symbols(
+        &self,
+        query: &str,
+        cx: &Context,
+        out: &mut Capped<WorkspaceSymbol>,
+    ) -> Result<()> {
+        self.index.each_file(cx, |file| editor::search(file, query, out))
+    }
+
+    fn tokens(
+        &self,
+        doc: &Document,
+        span: Span,
+        cx: &Context,
+        out: &mut Capped<Token>,
+    ) -> Result<()> {
+        editor::tokens(&self.index.analysis(doc, &cx.limits), &span, out);
+        Ok(())
+    }
+
+    fn request(&self, _: &str, _: &Value, open: &[Document], cx: &Context) -> Result<Value> {
+        let mut tree = editor::Tree::new(&cx.limits);
+        let mut open: Vec<&Document> = open.iter().collect();
+        open.sort_by_key(|doc| &doc.uri);
+        for doc in open {
+            cx.cancel.check()?;
+            self.with_project(doc, Freshness::Prompt, cx, |request| {
+                tree.add(request, &doc.text);
+                Ok(())
+            })?;
+        }
+        Ok(tree.into_value())
+    }
+}

@@ -1,0 +1,54 @@
+//! The two faults that the compiler's tokenizer finds anywhere in a file, code and prose included.
+
+use crate::gwdk::at::At;
+use crate::gwdk::fault::Faults;
+
+pub const UNTERMINATED: &str = "unterminated_string";
+
+/// The compiler's limit on a line, without its line ending.
+const MAX_LINE_BYTES: usize = 1 << 20;
+
+/// The offset after the string whose quote is at `start`, or else the end of its line.
+pub fn string_end(bytes: &[u8], start: usize) -> Result<usize, usize> {
+    let (quote, mut at) = (bytes[start], start + 1);
+    while let Some(&byte) = bytes.get(at) {
+        match byte {
+            b'\\' => at += if bytes[at..].starts_with(b"\\\r\n") { 3 } else { 2 },
+            b'\n' => return Err(at - usize::from(bytes[at - 1] == b'\r')),
+            _ if byte == quote => return Ok(at + 1),
+            _ => at += 1,
+        }
+    }
+    Err(bytes.len())
+}
+
+pub fn check(source: &str, faults: &mut Faults<'_>) {
+    let bytes = source.as_bytes();
+    let mut at = 0;
+    while let Some(found) = memchr::memchr2(b'"', b'/', &bytes[at..]).map(|step| at + step) {
+        at = match bytes[found..] {
+            [b'/', b'/', ..] => At::line(source, found).end(),
+            [b'/', ..] => found + 1,
+            _ => string_end(bytes, found).unwrap_or_else(|end| {
+                let advice = if source[..found].ends_with('\'') {
+                    r"Write this rune as '\x22'."
+                } else {
+                    r"Close it; or, for a lone quote, write &quot; in markup and \x22 in code."
+                };
+                let message = format_args!("This quote has no partner on its line. {advice}");
+                faults.error(UNTERMINATED, At::new(found, end), message);
+                end
+            }),
+        };
+    }
+    if source.len() > MAX_LINE_BYTES {
+        let lines = source.trim_start_matches('\u{FEFF}').lines();
+        for line in lines.filter(|line| line.len() > MAX_LINE_BYTES) {
+            let bytes = line.len();
+            let message = format_args!(
+                "This line has {bytes} bytes, and the compiler reads at most {MAX_LINE_BYTES}."
+            );
+            faults.error("source_line_too_long", line, message);
+        }
+    }
+}

@@ -1,0 +1,236 @@
+//! What the parser makes of a file: its top-level lines and its blocks, as places in the source.
+
+use std::sync::Arc;
+
+use super::words::unquote;
+use super::{Dialect, FileKind, Item, Markup};
+use crate::gwdk::at::At;
+use crate::gwdk::vocabulary::outer::Keyword;
+
+pub struct File {
+    pub source: Arc<str>,
+    pub kind: FileKind,
+    /// The file's name without its suffixes.
+    pub stem: Box<str>,
+    pub lines: Vec<Line>,
+    pub blocks: Vec<Block>,
+}
+
+/// A declaration or a line of metadata.
+pub struct Line {
+    pub at: At,
+    pub word: At,
+    /// The keyword that was written, or clearly meant.
+    pub keyword: &'static Keyword,
+    pub decl: Decl,
+}
+
+/// What a line says. A part that is left out is an empty place.
+#[derive(Clone, Copy)]
+pub enum Decl {
+    Package(At),
+    Import {
+        alias: At,
+        path: At,
+    },
+    Use {
+        alias: At,
+        package: At,
+    },
+    Script,
+    Store {
+        name: At,
+        ty: At,
+        init: At,
+        scope: Option<At>,
+    },
+    /// A `props` or `state` line.
+    GoFields {
+        ty: At,
+        init: At,
+    },
+    /// An `act`, an `api`, or the header of a `fragment`.
+    Endpoint {
+        name: At,
+        method: At,
+        path: At,
+    },
+    /// The value, with any quotes.
+    Metadata(At),
+    /// A line whose fault is reported already, with the name that it would declare.
+    Broken(At),
+}
+
+pub struct Block {
+    /// The keyword that was written or clearly meant, if any.
+    pub keyword: Option<&'static Keyword>,
+    pub header: At,
+    pub word: At,
+    /// What stands between the word and the brace.
+    pub label: At,
+    /// The lines between the header and the closing line.
+    pub body: At,
+    /// The closing brace, unless that is missing or misplaced.
+    pub close: Option<At>,
+    pub content: Content,
+}
+
+pub enum Content {
+    Opaque,
+    Markup(Markup),
+    /// The keys of the records, and the Go function that stands in for them. If the block is
+    /// faulty it may have been meant to hold more.
+    Fields {
+        names: Vec<At>,
+        call: At,
+        is_faulty: bool,
+    },
+    Members(Vec<Member>),
+    Client(Vec<Item>),
+}
+
+/// A prop, an export, an event, or a parameter.
+pub struct Member {
+    pub name: At,
+    pub ty: Type,
+    /// An event's parameters, if they could be read.
+    pub parameters: Option<Vec<Member>>,
+}
+
+/// The type of a value, as far as `.gwdk` text tells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Type {
+    String,
+    Int,
+    Float,
+    Bool,
+    /// Only Go knows, so anything is accepted.
+    Unknown,
+    /// What a function without a result gives.
+    Nothing,
+}
+
+impl Type {
+    pub fn named(name: &str) -> Type {
+        let scalars = [Type::String, Type::Int, Type::Float, Type::Bool];
+        scalars.into_iter().find(|ty| ty.name() == name).unwrap_or(Type::Unknown)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Type::String => "string",
+            Type::Int => "int",
+            Type::Float => "float",
+            Type::Bool => "bool",
+            Type::Unknown => "a value",
+            Type::Nothing => "nothing",
+        }
+    }
+}
+
+impl Block {
+    /// Its keyword, or nothing if that is unknown.
+    pub fn kind(&self) -> &'static str {
+        self.keyword.map_or("", |keyword| keyword.word)
+    }
+
+    /// All of it.
+    pub fn at(&self) -> At {
+        self.header.to(self.close.unwrap_or(self.body))
+    }
+
+    /// The rules by which a block of some kind counts braces. Plain blocks count none.
+    pub fn dialect(kind: &str) -> Option<Dialect> {
+        match kind {
+            "go" | "policy" | "test" | "" => Some(Dialect::Go),
+            "js" | "client" => Some(Dialect::Script),
+            "style" => Some(Dialect::Css),
+            _ => None,
+        }
+    }
+}
+
+impl File {
+    /// The lines that start with `word`, broken ones included.
+    pub fn lines_of(&self, word: &'static str) -> impl DoubleEndedIterator<Item = &Line> {
+        self.lines.iter().filter(move |line| line.keyword.word == word)
+    }
+
+    /// Whether a line that starts with `word` could not be read.
+    pub fn has_broken(&self, word: &'static str) -> bool {
+        self.lines_of(word).any(|line| matches!(line.decl, Decl::Broken(_)))
+    }
+
+    /// The values of the metadata `word`, with any quotes.
+    pub fn values(&self, word: &'static str) -> impl DoubleEndedIterator<Item = &str> {
+        self.lines_of(word).filter_map(|line| match line.decl {
+            Decl::Metadata(value) => Some(&self.source[value]),
+            _ => None,
+        })
+    }
+
+    /// The value of single metadata, which the last line gives.
+    pub fn value(&self, word: &'static str) -> Option<&str> {
+        self.values(word).next_back().map(unquote)
+    }
+
+    pub fn blocks_of(&self, kind: &'static str) -> impl Iterator<Item = &Block> {
+        self.blocks.iter().filter(move |block| block.kind() == kind)
+    }
+
+    /// The members of the blocks of one kind.
+    pub fn members(&self, kind: &'static str) -> impl Iterator<Item = &Member> {
+        self.blocks_of(kind).flat_map(|block| match &block.content {
+            Content::Members(members) => members.as_slice(),
+            _ => &[],
+        })
+    }
+
+    /// The block whose body holds a cursor.
+    pub fn block_at(&self, offset: usize) -> Option<&Block> {
+        let before = self.blocks.partition_point(|block| block.body.start() <= offset);
+        self.blocks[..before].last().filter(|block| {
+            offset <= block.close.map_or(block.body.end(), At::start) && offset > block.header.end()
+        })
+    }
+
+    /// The views and fragments.
+    pub fn markups(&self) -> impl Iterator<Item = (&Block, &Markup)> {
+        self.blocks.iter().filter_map(|block| match &block.content {
+            Content::Markup(markup) => Some((block, markup)),
+            _ => None,
+        })
+    }
+
+    /// The keys of the records in the blocks of one kind.
+    pub fn fields(&self, kind: &'static str) -> impl Iterator<Item = &str> {
+        let names = self.blocks_of(kind).flat_map(|block| match &block.content {
+            Content::Fields { names, .. } => names.as_slice(),
+            _ => &[],
+        });
+        names.map(|&name| &self.source[name])
+    }
+
+    /// Whether it is a page that is rendered on each request.
+    pub fn is_request_time(&self) -> bool {
+        self.blocks.iter().any(|block| match block.kind() {
+            "go" => matches!(&self.source[block.label], "server" | "ssr"),
+            kind => kind == "server",
+        })
+    }
+
+    pub fn package(&self) -> At {
+        let named = self.lines_of("package").find_map(|line| match line.decl {
+            Decl::Package(name) => Some(name),
+            _ => None,
+        });
+        named.unwrap_or_default()
+    }
+
+    /// Where faults of the whole file go: on the line that names it, or else on its first.
+    pub fn head(&self) -> At {
+        let mut lines = ["page", "component", "route", "package"].into_iter();
+        let line = lines.find_map(|word| self.lines_of(word).next()).map(|line| line.at);
+        line.or(self.blocks.first().map(|block| block.header)).unwrap_or_default()
+    }
+}

@@ -1,0 +1,104 @@
+//! Parsing a long stretch of text, on every core.
+//!
+//! Large files are lists of like records. So a place further on that looks like the gap between two
+//! early records is probably one too, with the same parser state. Each thread starts from such a
+//! guess, and its blocks are used only if the parse before it really arrives in that state.
+
+use super::Block;
+use super::scan::Scanner;
+use crate::json::syntax::Class;
+use crate::limits::{Cancel, Cancelled, threads_for};
+
+/// The fewest blocks that are worth a thread.
+const PART_BLOCKS: usize = 24;
+/// How many blocks' worth of text is searched for a gap, and how many that are found are tried.
+const SEARCH_BLOCKS: usize = 8;
+const MAX_TRIES: usize = 16;
+/// The most bytes after a gap that are compared.
+const LOOK_BYTES: usize = 64;
+
+struct Part<'a> {
+    scanner: Scanner<'a>,
+    blocks: Vec<Block>,
+}
+
+impl Part<'_> {
+    fn is_before(&self, end: Option<usize>) -> bool {
+        !self.scanner.has_ended() && end.is_none_or(|end| self.scanner.offset() < end)
+    }
+
+    /// Parses up to `end`, or else to the end of the text.
+    fn run(&mut self, end: Option<usize>, cancel: &Cancel) -> Result<(), Cancelled> {
+        while self.is_before(end) {
+            cancel.check()?;
+            self.blocks.push(self.scanner.block(end));
+        }
+        Ok(())
+    }
+}
+
+/// The blocks from where `scanner` stands up to `until`, or else to the end of the text.
+pub fn blocks(
+    scanner: &mut Scanner<'_>,
+    until: Option<usize>,
+    cancel: &Cancel,
+) -> Result<Vec<Block>, Cancelled> {
+    let (index, text, from) = (scanner.index, scanner.text, scanner.offset());
+    let len = until.unwrap_or(text.len()) - from;
+    let mut whole = Part { scanner: scanner.clone(), blocks: Vec::new() };
+    let parts = threads_for(len / index.block_bytes / PART_BLOCKS);
+    if parts > 1 {
+        // The first block may end in a header, and the second is likelier to end among the records.
+        while whole.blocks.len() < 2 && whole.is_before(until) {
+            whole.blocks.push(whole.scanner.block(until));
+        }
+    }
+    let guess = |part| guess(&whole.scanner, from + len / parts * part);
+    let starts: Vec<_> = (1..parts).filter_map(guess).collect();
+    let end = |part: usize| starts.get(part).map(Scanner::offset).or(until);
+
+    std::thread::scope(|scope| {
+        let spawn = |(at, start): (usize, &'_ Scanner<'_>)| {
+            let scanner = Scanner::new(index, text, start.offset(), start.state().clone());
+            let mut part = Part { scanner, blocks: Vec::new() };
+            let work = move || part.run(end(at + 1), cancel).map(|()| part);
+            std::thread::Builder::new().name("parser".into()).spawn_scoped(scope, work)
+        };
+        let threads: Vec<_> = starts.iter().enumerate().map(spawn).collect();
+        for (start, thread) in starts.iter().zip(threads) {
+            whole.run(Some(start.offset()), cancel)?;
+            if !whole.scanner.has_ended()
+                && whole.scanner.is_at(start.offset(), start.state())
+                && let Some(part) = thread.ok().and_then(|thread| thread.join().ok()).transpose()?
+            {
+                whole.scanner = part.scanner;
+                whole.blocks.extend(part.blocks);
+            }
+        }
+        whole.run(until, cancel)
+    })?;
+    *scanner = whole.scanner;
+    Ok(whole.blocks)
+}
+
+/// A scanner at a gap after `from` that looks like the one where `model` stands.
+fn guess<'a>(model: &Scanner<'a>, from: usize) -> Option<Scanner<'a>> {
+    let (index, text) = (model.index, model.text);
+    let (at, from) = (model.offset(), text.floor(from));
+    // What follows the gap is alike up to the first letter of a key, or up to a number.
+    let (before, after) = (text.slice(at.checked_sub(1)?..at), text.slice(at..at + LOOK_BYTES));
+    let alike = after.find(|c: char| c.is_alphanumeric() || c == '-').unwrap_or(after.len());
+    let alike = alike + usize::from(after[alike..].starts_with(|c: char| c.is_ascii_alphabetic()));
+    let look = [&before, &after[..alike]].concat();
+
+    let haystack = text.slice(from..from + SEARCH_BLOCKS * index.block_bytes);
+    let found = haystack.match_indices(&look).map(|(found, _)| from + found + before.len());
+    let scanners =
+        found.take(MAX_TRIES).map(|at| Scanner::new(index, text, at, model.state().clone()));
+    scanners.filter(|start| start.offset() > at).find(|start| {
+        // From a wrong guess, the parser soon meets a fault or leaves the container.
+        let block = start.clone().block(None);
+        let is_like = block.classes() & Class::Error.bit() == 0 || start.state().is_flooded();
+        block.low == start.state().depth() && is_like
+    })
+}

@@ -1,0 +1,101 @@
+//! The user's `json.*` settings. One that is absent or malformed has its default.
+
+use serde_json::Value;
+
+use super::dialect::Dialect;
+use crate::lang::Severity;
+use crate::schema::{Schemas, Strictness};
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Settings {
+    pub validates: bool,
+    pub formats: bool,
+    pub keeps_lines: bool,
+    pub line_width: Option<usize>,
+    pub max_symbols: Option<usize>,
+    pub max_folds: ByDialect,
+    pub max_colors: ByDialect,
+    pub strictness: Strictness,
+    /// The user's severities, which beat the dialect's. The inner `None` means "ignore".
+    comments: Option<Option<Severity>>,
+    trailing_commas: Option<Option<Severity>>,
+}
+
+/// How much the liberties that some readers allow matter in a document, if at all.
+#[derive(Clone, Copy, Debug)]
+pub struct Leniency {
+    pub comments: Option<Severity>,
+    pub trailing_commas: Option<Severity>,
+}
+
+/// A cap that the user sets apart for JSON and for JSONC.
+#[derive(Debug, PartialEq, Eq)]
+pub struct ByDialect([Option<usize>; 2]);
+
+impl ByDialect {
+    fn read(json: &Value, name: &str) -> Self {
+        ByDialect(["json", "jsonc"].map(|dialect| positive(&json[format!("{dialect}{name}")])))
+    }
+
+    pub fn of(&self, dialect: Dialect) -> Option<usize> {
+        self.0[usize::from(matches!(dialect, Dialect::Jsonc | Dialect::Lenient))]
+    }
+}
+
+fn positive(value: &Value) -> Option<usize> {
+    value.as_u64().and_then(|number| number.try_into().ok()).filter(|&number| number > 0)
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Settings::read(&Value::Null)
+    }
+}
+
+impl Settings {
+    pub fn read(all: &Value) -> Self {
+        let json = &all["json"];
+        let severity = |name: &str| match json["validate"][name].as_str()? {
+            "error" => Some(Some(Severity::Error)),
+            "warning" => Some(Some(Severity::Warning)),
+            "ignore" => Some(None),
+            _ => None,
+        };
+        Settings {
+            validates: json["validate"]["enable"] != false,
+            formats: json["format"]["enable"] != false,
+            keeps_lines: json["keepLines"]["enable"] == true,
+            line_width: positive(&all["plimsoll"]["format"]["lineWidth"]),
+            max_symbols: positive(&json["resultLimit"]),
+            max_folds: ByDialect::read(json, "FoldingLimit"),
+            max_colors: ByDialect::read(json, "ColorDecoratorLimit"),
+            strictness: Strictness {
+                faults: severity("schemaValidation").unwrap_or(Some(Severity::Warning)),
+                loading: severity("schemaRequest").unwrap_or(Some(Severity::Warning)),
+                asserts_formats: all["plimsoll"]["validate"]["formats"].as_bool(),
+            },
+            comments: severity("comments"),
+            trailing_commas: severity("trailingCommas"),
+        }
+    }
+
+    pub fn leniency(&self, dialect: Dialect, schemas: Option<&Schemas>) -> Leniency {
+        let (comments, trailing_commas) = match dialect {
+            Dialect::Json | Dialect::Lines => (Some(Severity::Error), Some(Severity::Error)),
+            Dialect::Jsonc => (None, Some(Severity::Warning)),
+            Dialect::Lenient => (None, None),
+        };
+        // A schema speaks for the file's reader, so what it allows is never a fault.
+        let severity = |liberty, chosen: Option<_>, usual| match schemas
+            .and_then(|schemas| schemas.allows(liberty))
+        {
+            Some(true) => None,
+            Some(false) => chosen.unwrap_or(Some(Severity::Error)),
+            None => chosen.unwrap_or(usual),
+        };
+        Leniency {
+            comments: severity("allowComments", self.comments, comments),
+            trailing_commas: severity("allowTrailingCommas", self.trailing_commas, trailing_commas),
+        }
+    }
+}

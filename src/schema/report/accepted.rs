@@ -1,0 +1,168 @@
+//! What some rules accept between them, as far as a list of values and types can say it.
+
+use foldhash::HashSet;
+
+use super::wording::{list, type_names};
+use super::{Fix, Kind, Note};
+use crate::json::syntax::{Type, string_content};
+use crate::schema::rules::{Allowed, Id, Rule, Types};
+use crate::schema::spelling::{self, Sketch};
+use crate::schema::{Schemas, Value};
+use crate::text::clip;
+
+const SHOWN_VALUES: usize = 12;
+const VALUE_CHARS: usize = 60;
+/// How many of the rules that apply together are looked through for one that lists values.
+const MAX_PARTS: usize = 32;
+/// The steps after which a message makes do with less detail. They are paid for only afterwards.
+const MAX_WORK: usize = 1 << 20;
+
+pub struct Accepted<'a> {
+    set: &'a Schemas,
+    lists: Vec<(&'a Rule, &'a Allowed)>,
+    /// The types of which values other than those listed are accepted.
+    types: Types,
+}
+
+impl<'a> Accepted<'a> {
+    pub fn listed(set: &'a Schemas, rule: &'a Rule, allowed: &'a Allowed) -> Self {
+        Accepted { set, lists: vec![(rule, allowed)], types: Types::NONE }
+    }
+
+    pub fn of_types(set: &'a Schemas, types: Types) -> Self {
+        Accepted { set, lists: Vec::new(), types }
+    }
+
+    pub fn by_any(set: &'a Schemas, ids: &[Id], work: &mut usize) -> Self {
+        let mut accepted = Accepted { set, lists: Vec::new(), types: Types::NONE };
+        let (mut stack, mut seen) = (Vec::from_iter(ids.iter().rev()), HashSet::default());
+        while let Some(&id) = stack.pop() {
+            *work += 4;
+            if !seen.insert(set.rule(id).effective) {
+                continue;
+            }
+            let parts = || set.conjuncts(id).take(MAX_PARTS).map(|id| set.rule(id));
+            if let Some(list) = parts().find_map(|rule| Some((rule, rule.allowed.first()?))) {
+                accepted.lists.push(list);
+            } else if let Some(choice) =
+                parts().find_map(|rule| rule.logic.as_ref()?.choices.first())
+                && *work < MAX_WORK
+                && choice
+                    .branches
+                    .iter()
+                    .inspect(|_| *work += 1)
+                    .all(|&one| set.rule(one).possible != Types::ALL)
+            {
+                stack.extend(choice.branches.iter().rev());
+            } else {
+                accepted.types = accepted.types.with(set.rule(id).possible);
+            }
+        }
+        accepted
+    }
+
+    /// Less the types that the rule around these rules refuses.
+    pub fn within(self, types: Types) -> Self {
+        Accepted { types: Types(self.types.0 & types.0), ..self }
+    }
+
+    fn values(&self) -> impl Iterator<Item = Value<'a>> {
+        self.lists.iter().flat_map(|&(rule, allowed)| self.set.values(rule, allowed))
+    }
+
+    /// The values, unless more than that is accepted.
+    pub fn only_values(&self) -> Option<String> {
+        (self.types == Types::NONE && !self.lists.is_empty()).then(|| self.describe(Type::Missing))
+    }
+
+    /// All that is accepted, in words, for a value of `kind` that is not.
+    pub fn describe(&self, kind: Type) -> String {
+        let (mut shown, mut values) = (Vec::new(), self.values());
+        for value in values.by_ref().take(16 * SHOWN_VALUES) {
+            let json = clip(&value.to_json(4 * VALUE_CHARS), VALUE_CHARS);
+            if !shown.contains(&json) {
+                shown.push(json);
+            }
+            if shown.len() == SHOWN_VALUES {
+                break;
+            }
+        }
+        if values.next().is_some() {
+            let all: usize = self.lists.iter().map(|list| list.1.values.len()).sum();
+            shown.push(format!("one of {} other values", all - shown.len()));
+        }
+        // A value of an accepted type was refused for some other reason.
+        let own = Types(self.types.0 & Types::of(kind).0);
+        let with_integers = if own == Types::NUMBER { own.with(Types::INTEGER) } else { own };
+        shown.extend(type_names(Types(self.types.0 & !with_integers.0)));
+        shown.extend(type_names(own).map(|name| format!("{name} of another form")));
+        list(&shown, "or")
+    }
+
+    /// Whether a scalar, as written, is among the values.
+    pub fn lists(&self, written: &str) -> bool {
+        let text = string_content(written);
+        self.values().any(|value| {
+            value.as_str().map_or_else(|| value.to_json(64) == text, |one| one == text)
+        })
+    }
+
+    /// The note for a value that is not accepted.
+    pub fn refusal(&self, kind: Type, written: &str, work: &mut usize) -> Note {
+        let expected = self.describe(kind);
+        if expected.is_empty() {
+            return Note::new(Kind::Fault, "No value is allowed here.".into());
+        } else if self.lists.is_empty() {
+            return Note::wrong_type(&expected, self.types, kind, written);
+        }
+        let message = format!("This value is not allowed: expected {expected}.");
+        let fix = (!kind.is_container()).then(|| self.nearest(kind, written, work)).flatten();
+        Note {
+            fix: fix.map(|value| Fix::Value(value.to_json(usize::MAX).into())),
+            ..Note::new(Kind::Unlisted, message)
+        }
+    }
+
+    /// The value that a scalar is a misspelling of, or is but for its quotes.
+    fn nearest(&self, kind: Type, written: &str, work: &mut usize) -> Option<Value<'a>> {
+        let text = string_content(written);
+        let (sketch, edits) = (Sketch::of(&text), spelling::edits_for_fault(&text));
+        let is_string = kind == Type::String;
+        let mut strings = Vec::new();
+        // A suggestion is not worth a long search.
+        for (at, value) in self.values().take(spelling::MAX_CANDIDATES).enumerate() {
+            *work += usize::from(at % 4 == 0);
+            match value.as_str() {
+                Some(string) if !is_string && string == text => return Some(value),
+                Some(string) if is_string && sketch.is_near(Sketch::of(string), edits) => {
+                    strings.push((value, string))
+                }
+                None if is_string && !value.kind().is_container() && value.to_json(64) == text => {
+                    return Some(value);
+                }
+                _ => {}
+            }
+        }
+        spelling::nearest(&text, edits, strings.into_iter(), work).map(|found| found.0)
+    }
+}
+
+impl Note {
+    /// This note on a member's value, with what any of `branches` lists for that key on offer.
+    pub fn widened(&self, set: &Schemas, branches: &[Id], work: &mut usize) -> Option<Note> {
+        let (key, kind, written) = self.member.as_ref()?;
+        let mut ids = Vec::new();
+        for branch in branches {
+            let schemas = set.schema(*branch).filter(|_| *work < MAX_WORK)?.expanded();
+            *work += schemas.len();
+            let own =
+                schemas.iter().filter_map(|schema| schema.rule().objects.as_ref()?.property(key));
+            ids.extend(own.filter(|&id| !set.rule(set.rule(id).effective).allowed.is_empty()));
+        }
+        let accepted = Accepted::by_any(set, &ids, work);
+        *work += accepted.values().count();
+        let is_wider = accepted.lists.len() > 1 && !accepted.lists(written);
+        is_wider
+            .then(|| Note { member: self.member.clone(), ..accepted.refusal(*kind, written, work) })
+    }
+}

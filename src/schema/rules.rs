@@ -1,0 +1,307 @@
+//! Schemas in the form that the evaluator reads: an arena of rules that refer to one another by index.
+
+use std::sync::{Arc, OnceLock};
+
+use foldhash::{HashMap, HashSet};
+
+use super::format::Format;
+use super::number::{Decimal, Number, is_plain};
+use super::pattern::Pattern;
+use super::spelling::{self, Sketch};
+use crate::json::syntax::Type;
+
+/// A rule's place in the arena.
+pub type Id = u32;
+
+/// The rule for a schema that could not be had. It neither passes nor fails anything for sure.
+pub const UNKNOWN: Id = 0;
+
+/// A set of the types that `type` can name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Types(pub u8);
+
+impl Types {
+    pub const NONE: Types = Types(0);
+    pub const ALL: Types = Types(0x7F);
+    pub const NUMBER: Types = Types(1 << 3);
+    pub const INTEGER: Types = Types(1 << 4);
+    pub const NULL: Types = Types(1 << 6);
+    /// In the order of their bits.
+    pub const NAMES: [&str; 7] =
+        ["object", "array", "string", "number", "integer", "boolean", "null"];
+
+    pub fn named(name: &str) -> Option<Types> {
+        Types::NAMES.iter().position(|known| *known == name).map(|bit| Types(1 << bit))
+    }
+
+    #[inline(always)]
+    pub fn of(kind: Type) -> Types {
+        Types(match kind {
+            Type::Object => 1,
+            Type::Array => 1 << 1,
+            Type::String => 1 << 2,
+            Type::Number => Types::NUMBER.0,
+            Type::True | Type::False => 1 << 5,
+            Type::Null => Types::NULL.0,
+            Type::Invalid | Type::Missing => 0,
+        })
+    }
+
+    #[inline(always)]
+    pub fn meets(self, other: Types) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    pub fn with(self, other: Types) -> Types {
+        Types(self.0 | other.0)
+    }
+}
+
+/// One schema, as reached under one dynamic scope.
+pub struct Rule {
+    /// Its file, among those of the set, and its value there.
+    pub file: u32,
+    pub value: u32,
+    /// The rule that does all of this one's work: itself, unless it is a bare reference.
+    pub effective: Id,
+    /// [`Types::NONE`] for the schema `false`.
+    pub types: Types,
+    /// The types of value for which there is more to do than to check `types`.
+    pub inspects: Types,
+    /// The types of value that can pass, going by the rules that this one applies too.
+    pub possible: Types,
+    /// Whether it applies no other rule to the same value, and is not deprecated.
+    pub is_simple: bool,
+    /// Draft 4 does not take `1.0` for an integer.
+    pub has_plain_integers: bool,
+    pub is_deprecated: bool,
+    pub numbers: Option<Box<Numbers>>,
+    pub strings: Option<Box<Strings>>,
+    pub arrays: Option<Box<Arrays>>,
+    pub objects: Option<Box<Objects>>,
+    /// `enum` and `const`.
+    pub allowed: Vec<Allowed>,
+    /// The rules that apply as well: the targets of references, and `allOf`.
+    pub all: Vec<Id>,
+    pub logic: Option<Box<Logic>>,
+}
+
+impl Rule {
+    pub fn new(file: u32, value: u32, id: Id) -> Self {
+        Rule {
+            file,
+            value,
+            effective: id,
+            types: Types::ALL,
+            inspects: Types::NONE,
+            possible: Types::ALL,
+            is_simple: false,
+            has_plain_integers: false,
+            is_deprecated: false,
+            numbers: None,
+            strings: None,
+            arrays: None,
+            objects: None,
+            allowed: Vec::new(),
+            all: Vec::new(),
+            logic: None,
+        }
+    }
+
+    /// Whether `types` has a value of this kind, which if it is a number is `written` so.
+    #[inline(always)]
+    pub fn admits<'a>(&self, types: Types, kind: Type, written: impl Fn() -> &'a str) -> bool {
+        let is_integer = |written| {
+            is_plain(written) || (!self.has_plain_integers && Decimal::parse(written).is_integer())
+        };
+        types.meets(Types::of(kind))
+            || (kind == Type::Number && types.meets(Types::INTEGER) && is_integer(written()))
+    }
+
+    /// Whether every value passes.
+    pub fn is_trivial(&self) -> bool {
+        self.types == Types::ALL && self.inspects == Types::NONE
+    }
+
+    /// The rules that can describe the same value as this one.
+    pub fn companions(&self) -> impl Iterator<Item = Id> {
+        let logic = self.logic.iter().flat_map(|logic| {
+            let branches = logic.choices.iter().flat_map(|choice| &choice.branches);
+            let dependents = logic.dependents.iter().map(|(_, id)| id);
+            branches.chain(&logic.then).chain(&logic.otherwise).chain(dependents)
+        });
+        self.all.iter().chain(logic).copied()
+    }
+
+    /// Every rule that this one tries on the same value.
+    pub fn in_place_mut(&mut self) -> impl Iterator<Item = &mut Id> {
+        let logic = self.logic.iter_mut().flat_map(|logic| {
+            let Logic { choices, not, condition, then, otherwise, dependents, .. } = &mut **logic;
+            let branches = choices.iter_mut().flat_map(|choice| &mut choice.branches);
+            let dependents = dependents.iter_mut().map(|(_, id)| id);
+            branches.chain(not).chain(condition).chain(then).chain(otherwise).chain(dependents)
+        });
+        self.all.iter_mut().chain(logic)
+    }
+}
+
+/// The least and the most of something.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Count {
+    pub min: usize,
+    pub max: usize,
+}
+
+impl Default for Count {
+    fn default() -> Self {
+        Count { min: 0, max: usize::MAX }
+    }
+}
+
+impl Count {
+    #[inline(always)]
+    pub fn holds(self, count: usize) -> bool {
+        self.min <= count && count <= self.max
+    }
+}
+
+pub struct Bound {
+    pub limit: Number,
+    pub is_upper: bool,
+    pub is_exclusive: bool,
+}
+
+#[derive(Default)]
+pub struct Numbers {
+    pub bounds: Vec<Bound>,
+    pub divisor: Option<Number>,
+}
+
+#[derive(Default)]
+pub struct Strings {
+    pub length: Count,
+    pub pattern: Option<Arc<Pattern>>,
+    pub format: Option<&'static Format>,
+    /// Whether the format is checked even if no setting asks for that.
+    pub asserts_format: bool,
+}
+
+#[derive(Default)]
+pub struct Arrays {
+    pub count: Count,
+    pub prefix: Vec<Id>,
+    pub rest: Option<Id>,
+    pub contains: Option<Id>,
+    pub contained: Count,
+    /// Whether the items that `contains` takes count as evaluated.
+    pub contains_evaluates: bool,
+    pub is_unique: bool,
+}
+
+/// A key that some keyword of an object's schema names.
+pub struct Name {
+    pub text: Box<str>,
+    /// Its entry in `properties`.
+    pub rule: Option<Id>,
+}
+
+#[derive(Default)]
+pub struct Objects {
+    pub count: Count,
+    pub names: Vec<Name>,
+    pub by_name: OnceLock<HashMap<Box<str>, u32>>,
+    /// Places in `names`.
+    pub required: Vec<u32>,
+    /// Keys, each with those that it requires.
+    pub requires: Vec<(u32, Vec<u32>)>,
+    pub patterns: Vec<(Arc<Pattern>, Id)>,
+    pub additional: Option<Id>,
+    pub keys: Option<Id>,
+    /// What it takes to find the name that a key is a slip for.
+    pub sketches: OnceLock<Vec<Sketch>>,
+}
+
+impl Objects {
+    /// With more names than this, a key is looked up by its hash.
+    const FEW_NAMES: usize = 8;
+
+    /// A key's place in `names`.
+    #[inline]
+    pub fn find(&self, key: &str) -> Option<usize> {
+        if self.names.len() <= Objects::FEW_NAMES {
+            return self.names.iter().position(|name| *name.text == *key);
+        }
+        let index = || self.names.iter().map(|name| name.text.clone()).zip(0..).collect();
+        self.by_name.get_or_init(index).get(key).map(|&at| at as usize)
+    }
+
+    /// The name within `edits` of a key that is nearest to it. The steps taken are added to `work`.
+    #[inline]
+    pub fn nearest(&self, key: &str, edits: usize, work: &mut usize) -> Option<&str> {
+        let names = &self.names[..self.names.len().min(spelling::MAX_CANDIDATES)];
+        let sketches =
+            self.sketches.get_or_init(|| names.iter().map(|name| Sketch::of(&name.text)).collect());
+        let sketch = Sketch::of(key);
+        let near = sketches.iter().zip(names).filter(|one| sketch.is_near(*one.0, edits));
+        *work += names.len() / 16;
+        spelling::nearest(key, edits, near.map(|one| ((), &*one.1.text)), work).map(|found| found.1)
+    }
+
+    /// A key's entry in `properties`.
+    pub fn property(&self, key: &str) -> Option<Id> {
+        self.names[self.find(key)?].rule
+    }
+}
+
+/// The values of an `enum`, or the one of a `const`.
+pub struct Allowed {
+    /// Values in the rule's file.
+    pub values: Vec<u32>,
+    pub members: OnceLock<Members>,
+}
+
+/// Allowed values, ready to be looked up.
+pub struct Members {
+    pub types: Types,
+    /// The strings, if they are few.
+    pub strings: Option<Vec<Box<str>>>,
+    pub digests: HashSet<u64>,
+}
+
+/// An `anyOf` or a `oneOf`.
+pub struct Choice {
+    pub branches: Vec<Id>,
+    pub is_exclusive: bool,
+    pub tag: OnceLock<Option<Tag>>,
+}
+
+/// The key whose value tells most of a choice's branches apart.
+pub struct Tag {
+    pub key: Box<str>,
+    /// For each branch, the rule that allows only some values of that key.
+    pub rules: Vec<Option<Id>>,
+}
+
+#[derive(Default)]
+pub struct Logic {
+    pub choices: Vec<Choice>,
+    pub not: Option<Id>,
+    pub condition: Option<Id>,
+    pub then: Option<Id>,
+    pub otherwise: Option<Id>,
+    /// Keys, by their place in [`Objects::names`], each with the rule that its presence brings in.
+    pub dependents: Vec<(u32, Id)>,
+    pub unevaluated_items: Option<Id>,
+    pub unevaluated_keys: Option<Id>,
+}
+
+impl Logic {
+    /// The rule for a value's unevaluated items.
+    pub fn unevaluated(&self, kind: Type) -> Option<Id> {
+        match kind {
+            Type::Array => self.unevaluated_items,
+            Type::Object => self.unevaluated_keys,
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! A compiled schema as editing features read it.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use super::file::Value;
+use super::rules::{Id, Rule, Types, UNKNOWN};
+use super::{Effort, SchemaFile, Schemas};
+
+/// The steps that one look at a pattern may take.
+const PATTERN_STEPS: usize = 1 << 20;
+
+/// One schema object, or `true` or `false`. Its references are not merged into it: the schemas that
+/// they lead to are among its [`Schema::expanded`].
+#[derive(Clone, Copy)]
+pub struct Schema<'a> {
+    pub(super) set: &'a Schemas,
+    pub(super) id: Id,
+}
+
+impl PartialEq for Schema<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.set, other.set) && self.id == other.id
+    }
+}
+
+impl<'a> Schema<'a> {
+    pub(super) fn rule(self) -> &'a Rule {
+        self.set.rule(self.id)
+    }
+
+    fn other(self, id: Id) -> Option<Schema<'a>> {
+        self.set.schema(id)
+    }
+
+    /// The file that it is written in.
+    pub fn file(self) -> &'a Arc<SchemaFile> {
+        &self.set.files()[self.rule().file as usize]
+    }
+
+    /// It as written, which has its span and the span of its key.
+    pub fn json(self) -> Value<'a> {
+        self.file().value(self.rule().value)
+    }
+
+    /// A keyword's value.
+    pub fn get(self, keyword: &str) -> Option<Value<'a>> {
+        self.json().get(keyword)
+    }
+
+    /// A keyword's value, if that is a string.
+    pub fn text(self, keyword: &str) -> Option<&'a str> {
+        self.get(keyword)?.as_str()
+    }
+
+    /// The schema that it is a bare reference to, or else itself.
+    pub fn referred(self) -> Schema<'a> {
+        self.other(self.rule().effective).unwrap_or(self)
+    }
+
+    /// Whether it is `false`, or a bare reference to that.
+    pub fn allows_nothing(self) -> bool {
+        self.set.rule(self.rule().effective).types == Types::NONE
+    }
+
+    /// Whether it has `deprecated` or `deprecationMessage`.
+    pub fn is_deprecated(self) -> bool {
+        self.rule().is_deprecated
+    }
+
+    /// It, and then every schema that can describe the same value: through references, `allOf`, all
+    /// the branches of `anyOf` and `oneOf`, `then`, `else` and dependencies. Each comes once.
+    pub fn expanded(self) -> Vec<Schema<'a>> {
+        Schema::expand_all([self])
+    }
+
+    /// The same for several schemas of one value.
+    pub fn expand_all(schemas: impl IntoIterator<Item = Schema<'a>>) -> Vec<Schema<'a>> {
+        let (mut found, mut seen, mut stack) = (Vec::new(), HashSet::default(), Vec::new());
+        for schema in schemas {
+            stack.push(schema.id);
+            while let Some(id) = stack.pop() {
+                if id != UNKNOWN && seen.insert(id) {
+                    found.push(Schema { id, ..schema });
+                    let first = stack.len();
+                    stack.extend(schema.set.rule(id).companions());
+                    stack[first..].reverse();
+                }
+            }
+        }
+        found
+    }
+
+    /// Whether it is for a colour.
+    pub fn is_color(self) -> bool {
+        matches!(self.text("format"), Some("color" | "color-hex"))
+    }
+
+    /// The entries of its `properties`, in order.
+    pub fn properties(self) -> impl Iterator<Item = (&'a str, Schema<'a>)> {
+        let names = self.rule().objects.iter().flat_map(|objects| &objects.names);
+        names.filter_map(move |name| Some((&*name.text, self.other(name.rule?)?)))
+    }
+
+    /// Whether any of its keywords names this key.
+    pub(super) fn names_key(self, key: &str) -> bool {
+        self.rule().objects.as_ref().is_some_and(|objects| objects.find(key).is_some())
+    }
+
+    /// Its `propertyNames`.
+    pub fn property_names(self) -> Option<Schema<'a>> {
+        self.other(self.rule().objects.as_ref()?.keys?)
+    }
+
+    /// Its schemas for a key's value: from `properties` and `patternProperties`, or else
+    /// `additionalProperties`.
+    pub(crate) fn for_key(self, key: &str, effort: &Effort<'_>) -> Vec<Schema<'a>> {
+        let Some(objects) = &self.rule().objects else { return Vec::new() };
+        if !effort.pay(1 + key.len() / 8 + objects.patterns.len()) {
+            return Vec::new();
+        }
+        let mut steps = PATTERN_STEPS;
+        let mut pay =
+            |cost| steps.checked_sub(cost).map(|rest| steps = rest).is_some() && effort.pay(cost);
+        let matching =
+            objects.patterns.iter().filter(|one| one.0.is_match(key, &mut pay) == Ok(true));
+        let mut ids: Vec<Id> =
+            objects.property(key).into_iter().chain(matching.map(|one| one.1)).collect();
+        if ids.is_empty() {
+            ids.extend(objects.additional);
+        }
+        ids.into_iter().filter_map(|id| self.other(id)).collect()
+    }
+
+    /// Its schema for an array's item: from `prefixItems` or `items`.
+    pub fn for_index(self, index: usize) -> Option<Schema<'a>> {
+        let arrays = self.rule().arrays.as_ref()?;
+        self.other(arrays.prefix.get(index).copied().or(arrays.rest)?)
+    }
+}
+
+impl Schemas {
+    /// Whether any of the schemas, at any depth, is for a colour.
+    pub fn has_colors(&self) -> bool {
+        let all = || (0..self.rules.len() as Id).filter_map(|id| self.schema(id));
+        *self.has_colors.get_or_init(|| all().any(Schema::is_color))
+    }
+}
