@@ -10,8 +10,7 @@
 (defvar eglot-server-programs)
 
 (define-derived-mode plimsoll-gwdk-mode prog-mode "gwdk"
-  "Major mode for GOWDK's .gwdk files."
-  (setq-local comment-start "// "))
+  "Major mode for GOWDK's .gwdk files.")
 
 (add-to-list 'auto-mode-alist '("\\.gwdk\\'" . plimsoll-gwdk-mode))
 ;; The server tells these from JSON by their names.

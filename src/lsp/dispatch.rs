@@ -77,7 +77,8 @@ pub fn notification(method: &str) -> Option<Notification> {
     })
 }
 
-pub fn message(state: &mut State, Message { size, envelope, body }: Message) {
+pub fn message(state: &mut State, message: Message) {
+    let Message { size, envelope, body, skipped_text_bytes } = message;
     let method = envelope.method.as_deref().unwrap_or_default();
     log::debug!("received {} ({size} bytes)", clip(method, 64));
     match body {
@@ -101,7 +102,7 @@ pub fn message(state: &mut State, Message { size, envelope, body }: Message) {
             };
             match survive(|| Ok(handle())) {
                 Ok(Ok(())) => {}
-                Ok(Err(refusal)) => refusals::message(state, &envelope, refusal),
+                Ok(Err(refusal)) => refusals::message(state, &envelope, refusal, None),
                 Err(_) => refusals::panicked(state, &envelope),
             }
         }
@@ -109,7 +110,7 @@ pub fn message(state: &mut State, Message { size, envelope, body }: Message) {
             let result = result.ok_or_else(|| "the editor could not supply it".into());
             response(state, envelope.id.as_ref(), result);
         }
-        Err(refusal) => refusals::message(state, &envelope, refusal),
+        Err(refusal) => refusals::message(state, &envelope, refusal, skipped_text_bytes),
     }
 }
 

@@ -8,6 +8,7 @@ use super::lifecycle::Phase;
 use super::state::State;
 use super::{diagnostics, dispatch};
 use crate::lang::Event;
+use crate::limits::Limits;
 use crate::rpc::{Envelope, Refusal};
 use crate::store::sync::{DID_OPEN, DID_SAVE};
 use crate::store::{Cause, Loss, Store};
@@ -26,8 +27,13 @@ impl Refusals {
     }
 }
 
-/// Deals with a message that was dropped.
-pub fn message(state: &mut State, envelope: &Envelope, refusal: Refusal) {
+/// Deals with a message that was dropped, which held a document's text of `text_bytes` if that is known.
+pub fn message(
+    state: &mut State,
+    envelope: &Envelope,
+    refusal: Refusal,
+    text_bytes: Option<usize>,
+) {
     let method = envelope.method.as_deref();
     log::warn!("{}: a message {refusal}", refusal.code());
     // Broken JSON may have lost its id, so only a method that never has one marks a notification.
@@ -51,7 +57,22 @@ pub fn message(state: &mut State, envelope: &Envelope, refusal: Refusal) {
     if envelope.has_long_uri && method == Some(DID_OPEN) {
         state.outbox.warn(&Loss::explain_long_uri("it is not analysed"));
     }
-    lose(state, envelope, Some(refusal), &refusal.into());
+    let loss = text_bytes.and_then(|bytes| text_too_large(state, envelope, bytes));
+    lose(state, envelope, Some(refusal), &loss.unwrap_or_else(|| refusal.into()));
+}
+
+/// Blames the document limit for a skipped message, if its text is over that limit and the message limit
+/// only follows from it. The user chose the one and may never have heard of the other.
+fn text_too_large(state: &State, envelope: &Envelope, bytes: usize) -> Option<Loss> {
+    let Limits { max_document_bytes, max_message_bytes, .. } = *state.limits;
+    let derived = Limits::default().with_document_bytes(max_document_bytes).max_message_bytes;
+    let over =
+        state.store.budget().check_size(bytes).err().filter(|_| max_message_bytes == derived)?;
+    let mut loss = Loss::from(Cause::OverBudget(over));
+    if envelope.has_changes {
+        loss.why = format!("has new text that {}", loss.why);
+    }
+    Some(loss)
 }
 
 /// Deals with a notification whose handler panicked.

@@ -30,6 +30,42 @@ struct Partial {
     gate: Gate,
     /// What is kept, until the message is refused.
     kept: Result<Kept, Refusal>,
+    skipped_text: SkippedText,
+}
+
+/// Measuring the first document text in an oversized message, so that the user can be told its size.
+enum SkippedText {
+    /// It is looked for in this many more bytes. Looking is slower than skipping.
+    Sought(usize),
+    Reading(Box<Unescaper>),
+    Done(Option<usize>),
+}
+
+impl SkippedText {
+    /// Far more than the members that come before a text.
+    const SEARCH_BYTES: usize = 64 * 1024;
+
+    /// Takes from `input` up to the end of the text. What comes before the text goes through `gate`.
+    fn feed(&mut self, input: &mut &[u8], gate: &mut Gate) {
+        if let SkippedText::Sought(room) = self {
+            let mut window = &input[..input.len().min(*room)];
+            let before = window.len();
+            let is_found = gate.feed_until_text(&mut window);
+            *input = &input[before - window.len()..];
+            *room -= before;
+            if is_found {
+                *self = SkippedText::Reading(Box::new(Unescaper::new(0)));
+            } else if *room == 0 {
+                *self = SkippedText::Done(None);
+            }
+        }
+        if let SkippedText::Reading(text) = self
+            && text.feed(input)
+        {
+            let text = std::mem::replace(&mut **text, Unescaper::new(0));
+            *self = SkippedText::Done(text.finish().and_then(Result::err));
+        }
+    }
 }
 
 #[derive(Default)]
@@ -58,7 +94,11 @@ impl MessageDecoder {
                     let too_large = Refusal::TooLarge { size: Size(size), limit };
                     let kept = if oversized { Err(too_large) } else { Ok(Kept::default()) };
                     let gate = if oversized { Gate::unlimited() } else { Gate::new(&self.limits) };
-                    *partial = Some(Partial { size, gate, kept });
+                    let skipped_text = match oversized {
+                        true => SkippedText::Sought(SkippedText::SEARCH_BYTES),
+                        false => SkippedText::Done(None),
+                    };
+                    *partial = Some(Partial { size, gate, kept, skipped_text });
                 }
                 (Piece::Body(bytes), Some(partial)) => partial.push(bytes, &self.limits),
                 (_, partial) => return Ok(partial.take().map(Partial::finish)),
@@ -100,6 +140,7 @@ impl Partial {
                 Err(refusal) => self.kept = Err(refusal),
             }
         }
+        self.skipped_text.feed(&mut bytes, &mut self.gate);
         self.gate.feed(bytes);
     }
 
@@ -109,7 +150,9 @@ impl Partial {
             verdict?;
             Body::parse(&envelope, json, texts)
         });
-        Message { size: self.size, envelope, body }
+        let skipped_text_bytes =
+            if let SkippedText::Done(len) = self.skipped_text { len } else { None };
+        Message { size: self.size, envelope, body, skipped_text_bytes }
     }
 }
 
@@ -190,6 +233,7 @@ mod tests {
             "version":3}},"method":"m","id":"x"}"#;
         let message = decode(body, &Limits::default().with_message_bytes(10), 1);
         assert_eq!(message.body.unwrap_err().code(), "lsp_message_too_large");
+        assert_eq!(message.skipped_text_bytes, Some(7));
         let found = message.envelope;
         assert_eq!((found.id, found.method), (Some(Id::String("x".into())), Some("m".into())));
         assert_eq!((found.uri.unwrap().as_str(), found.version), ("a:b", Some(3)));

@@ -55,6 +55,8 @@ pub struct Message {
     pub envelope: Envelope,
     /// The rest of it, or why that was dropped.
     pub body: Result<Body, Refusal>,
+    /// If it was skipped for its size and starts with a document's text, the length of that text.
+    pub skipped_text_bytes: Option<usize>,
 }
 
 /// What kind of message it is. The method is in its [`Envelope`].

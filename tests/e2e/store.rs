@@ -198,3 +198,20 @@ fn repeated_and_misplaced_notifications_keep_the_accounts_exact() {
     check_held(&mut client, 0, 0);
     client.finish();
 }
+
+#[test]
+fn a_file_too_large_even_for_a_message_is_told_its_own_size_and_the_limit_that_was_set() {
+    let mut client = Client::start(&["--max-document-bytes", "1MiB"]);
+    let text = "\"é\"\n\t 1".repeat(1 << 19);
+    let words = ["is 4 MiB, over the 1 MiB limit for one document", "with --max-document-bytes."];
+    client.open("opened.json", &text);
+    check_told(&mut client, &[&["opened.json is"], &words[..]].concat());
+    let mut buffer = client.open("pasted.json", "[]");
+    client.edit(&mut buffer, 1..1, &text);
+    check_told(&mut client, &[&["pasted.json has new text"], &words[..]].concat());
+
+    // Here the text would fit, and only its escapes do not.
+    client.open("escapes.json", "\u{1}".repeat(1 << 20));
+    check_told(&mut client, &["limit for one message"]);
+    client.finish();
+}
