@@ -200,7 +200,7 @@ pub fn main(matches: &ArgMatches) -> ExitCode {
         }
     };
     let url = matches.try_get_one::<String>(URL).ok().flatten();
-    let ending = match url.map(|url| endpoint(url, matches)) {
+    let status = match url.map(|url| endpoint(url, matches)) {
         Some(Ok(endpoint)) => guard::bridge(endpoint, &options, &host),
         Some(Err(error)) => {
             log::error!("{error}");
@@ -208,7 +208,7 @@ pub fn main(matches: &ArgMatches) -> ExitCode {
         }
         None => {
             #[cfg(target_os = "linux")]
-            if let Some(status) = guard::delegate(&host) {
+            if let Some(status) = guard::reexec_if_has_children(&host) {
                 std::process::exit(status);
             }
             let mut words = matches.get_many::<OsString>(COMMAND).into_iter().flatten();
@@ -218,5 +218,5 @@ pub fn main(matches: &ArgMatches) -> ExitCode {
         }
     };
     // On Windows a status has more bits than an `ExitCode`.
-    std::process::exit(ending.status)
+    std::process::exit(status)
 }

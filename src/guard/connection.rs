@@ -4,15 +4,17 @@ use std::collections::VecDeque;
 use std::io;
 use std::process::{Command, ExitStatus};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
-use std::thread::JoinHandle;
+
 use std::time::Duration;
 
-use super::framer::{Framer, Wire};
-use super::link::{Event, Link};
+use super::error::{Error, Side};
+use super::frame::WireMessage;
+use super::framer::frame_of;
+use super::options::Options;
+use super::relay::{Event, Relay};
 use super::sink::Sink;
-use super::supervisor::{Fate, Session};
-use super::tree::Orphans;
-use super::{Error, Options, Side};
+use super::supervisor::{self, Backend};
+use super::tree::OrphanTracking;
 use crate::limits::{Charge, Meter, lock};
 use crate::rpc::Outgoing;
 
@@ -24,21 +26,18 @@ use crate::rpc::Outgoing;
 /// On Linux the server gets one more environment variable, `PLIMSOLL_TREE_...`, by which a descendant
 /// is known after it has left both its parent and its process group.
 pub struct Connection {
-    link: Arc<Link>,
-    inbox: Arc<Inbox>,
+    relay: Arc<Relay>,
+    received: Arc<ReceiveQueue>,
     process_id: u32,
-    /// Held while a message is sent, so that the server gets them in the order that they were judged.
+    /// Held while a message is sent, so that the server gets them in the order that they were filtered.
     sending: Mutex<()>,
-    life: Mutex<Life>,
-}
-
-struct Life {
-    threads: Option<(JoinHandle<Fate>, JoinHandle<()>)>,
-    status: Option<ExitStatus>,
+    /// The running server, or once it is closed its status.
+    backend: Mutex<(Option<Backend>, Option<ExitStatus>)>,
 }
 
 /// What became of a message that was sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Delivery {
     /// It was written to the server as it is.
     Passed,
@@ -53,11 +52,13 @@ impl Connection {
     /// When the command cannot be started. Nothing is then left running.
     pub fn spawn(command: Command, options: &Options) -> Result<Connection, Error> {
         let meter = Meter::new(options.limits.max_queue_bytes);
-        let inbox = Arc::new(Inbox { meter, queue: Mutex::default(), changed: Condvar::new() });
-        let Session { link, process_id, supervisor, reader } =
-            Session::spawn(command, options, inbox.clone(), Orphans::Marked, || {})?;
-        let life = Mutex::new(Life { threads: Some((supervisor, reader)), status: None });
-        Ok(Connection { link, inbox, process_id, sending: Mutex::new(()), life })
+        let received =
+            Arc::new(ReceiveQueue { meter, queue: Mutex::default(), changed: Condvar::new() });
+        let (backend, process_id) =
+            supervisor::spawn(command, options, received.clone(), OrphanTracking::Marked, || {})?;
+        let relay = backend.relay.clone();
+        let backend = Mutex::new((Some(backend), None));
+        Ok(Connection { relay, received, process_id, sending: Mutex::new(()), backend })
     }
 
     /// The id of the server's first process.
@@ -73,13 +74,14 @@ impl Connection {
     /// # Errors
     /// The terminal error, once there is one.
     pub fn send(&self, message: impl AsRef<[u8]>) -> Result<Delivery, Error> {
-        let (link, _turn) = (&self.link, lock(&self.sending));
+        let relay = &self.relay;
+        let _sending = lock(&self.sending);
         self.check()?;
-        let frame = Framer::whole(link.options(), Side::Client, message.as_ref());
-        let has_passed = link.carry(Side::Client, &frame)?;
-        link.flush(Side::Client);
-        if link.is_broken(Side::Server) {
-            return Err(link.wait_for_error().clone());
+        let frame = frame_of(relay.options(), Side::Client, message.as_ref());
+        let has_passed = relay.forward(Side::Client, &frame)?;
+        relay.flush(Side::Client);
+        if relay.is_broken(Side::Server) {
+            return Err(relay.wait_for_error().clone());
         }
         if has_passed { Ok(Delivery::Passed) } else { self.check().map(|()| Delivery::Withheld) }
     }
@@ -102,13 +104,14 @@ impl Connection {
     /// # Errors
     /// The terminal error, once every message from before it has been taken.
     pub fn receive_timeout(&self, time: Duration) -> Result<Option<Vec<u8>>, Error> {
-        let Inbox { queue, changed, .. } = &*self.inbox;
-        let is_empty = |queue: &mut Queue| queue.messages.is_empty() && queue.phase < Phase::Over;
+        let ReceiveQueue { queue, changed, .. } = &*self.received;
+        let is_empty =
+            |queue: &mut QueueState| queue.messages.is_empty() && queue.phase < Phase::Ended;
         let waited = changed.wait_timeout_while(lock(queue), time, is_empty);
         let (mut queue, _) = waited.unwrap_or_else(PoisonError::into_inner);
         let message = queue.messages.pop_front().map(|(message, _charge)| message);
         changed.notify_all();
-        if message.is_none() && queue.phase >= Phase::Over {
+        if message.is_none() && queue.phase >= Phase::Ended {
             self.check()?;
         }
         Ok(message)
@@ -119,7 +122,7 @@ impl Connection {
     /// # Errors
     /// The terminal error, once there is one.
     pub fn check(&self) -> Result<(), Error> {
-        self.link.error().cloned().map_or(Ok(()), Err)
+        self.relay.error().cloned().map_or(Ok(()), Err)
     }
 
     /// Closes the server's input, ends its tree if it does not end by itself, and waits for that.
@@ -127,15 +130,15 @@ impl Connection {
     /// Gives the status of the server's first process, if it could be collected. Messages that have
     /// not been received are dropped. Closing again is harmless, and gives the same.
     pub fn close(&self) -> Option<ExitStatus> {
-        let mut life = lock(&self.life);
-        if let Some((supervisor, reader)) = life.threads.take() {
-            self.link.end(Error::Closed);
-            self.inbox.advance(Phase::Closed);
-            self.link.report(Event::Close(Error::Closed, self.link.options().guard.grace));
-            life.status = supervisor.join().ok().and_then(|fate| fate.status);
-            let _ = reader.join();
+        let (backend, status) = &mut *lock(&self.backend);
+        if let Some(Backend { supervisor, reader, .. }) = backend.take() {
+            self.relay.end(Error::Closed);
+            self.received.advance(Phase::Closed);
+            self.relay.report(Event::Close(Error::Closed, self.relay.options().guard.grace));
+            *status = supervisor.join().ok().and_then(|exit| exit.status);
+            reader.map(|reader| reader.join());
         }
-        life.status
+        *status
     }
 }
 
@@ -152,14 +155,14 @@ impl std::fmt::Debug for Connection {
 }
 
 /// The messages that the program has yet to receive.
-struct Inbox {
+struct ReceiveQueue {
     meter: Meter,
-    queue: Mutex<Queue>,
+    queue: Mutex<QueueState>,
     changed: Condvar,
 }
 
 #[derive(Default)]
-struct Queue {
+struct QueueState {
     messages: VecDeque<(Vec<u8>, Charge)>,
     phase: Phase,
 }
@@ -170,16 +173,16 @@ enum Phase {
     Open,
     /// What is left in the pipe is taken without waiting for room, so that the reader can end.
     Draining,
-    Over,
+    Ended,
     Closed,
 }
 
-impl Inbox {
+impl ReceiveQueue {
     fn push(&self, message: &[u8]) {
-        let is_full = |queue: &mut Queue| queue.phase == Phase::Open && self.meter.is_over();
+        let is_full = |queue: &mut QueueState| queue.phase == Phase::Open && self.meter.is_over();
         let waited = self.changed.wait_while(lock(&self.queue), is_full);
         let mut queue = waited.unwrap_or_else(PoisonError::into_inner);
-        if queue.phase < Phase::Over {
+        if queue.phase < Phase::Ended {
             queue.messages.push_back((message.into(), self.meter.charge(message.len())));
             self.changed.notify_all();
         }
@@ -195,21 +198,21 @@ impl Inbox {
     }
 }
 
-impl Sink for Inbox {
-    fn put(&self, wire: &Wire) -> io::Result<()> {
+impl Sink for ReceiveQueue {
+    fn write(&self, wire: &WireMessage) -> io::Result<()> {
         self.push(wire.body());
         Ok(())
     }
 
-    fn post(&self, message: Outgoing) {
+    fn enqueue(&self, message: Outgoing) {
         self.push(&message.to_vec());
     }
 
-    fn hurry(&self) {
+    fn on_error(&self) {
         self.advance(Phase::Draining);
     }
 
-    fn conclude(&self, _: &mut dyn Iterator<Item = Wire>) {
-        self.advance(Phase::Over);
+    fn finish(&self, _: &mut dyn Iterator<Item = WireMessage>) {
+        self.advance(Phase::Ended);
     }
 }

@@ -1,7 +1,8 @@
-//! The document budgets, kept for a language server that has none.
+//! The limits on open documents, enforced for a language server that has none.
 //!
-//! The size after a ranged change depends on the text, so the guard holds a copy of what the server
-//! holds. A document that goes over is withheld: closed towards the server until it fits again.
+//! A document's size after a ranged change depends on its text, so the guard keeps a copy of each document
+//! that the server has open. One that goes over a limit is *withheld*: the server is told that it closed,
+//! and hears nothing of it until the editor sends whole text that fits.
 
 use std::collections::HashMap;
 use std::sync::Mutex;
@@ -11,11 +12,10 @@ use lsp_types::error_codes::REQUEST_FAILED;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::error::typed;
-use super::framer::Wire;
-use super::notes::Notes;
-use super::relay::{Instead, Verdict, notification, show_message};
-use super::{edits, shape};
+use super::frame::WireMessage;
+use super::interception::{Decision, Interception, notification, show_message};
+use super::logger::Logger;
+use super::{edits, inspect};
 use crate::limits::{Limits, lock};
 use crate::rpc::{Body, Envelope, Id, MessageDecoder, Outgoing, Refusal, ResponseError};
 use crate::store::sync::{self, DID_CHANGE, DID_CLOSE, DID_OPEN, DID_SAVE, Named, Opened};
@@ -26,17 +26,17 @@ const PUBLISH_DIAGNOSTICS: &str = "textDocument/publishDiagnostics";
 const LONG_URI: &str = "lsp_uri_too_long";
 
 pub struct Documents {
-    /// For decoding what has passed the guard's own limits already.
+    /// The limits for decoding a notification. Only those on sizes apply.
     limits: Limits,
-    state: Mutex<State>,
+    state: Mutex<DocumentState>,
 }
 
-struct State {
+struct DocumentState {
     /// The documents that the server has open, and the names of those that are withheld.
     store: Store,
     /// Why each of those is withheld.
-    losses: HashMap<Uri, Loss>,
-    /// The editor's last number for each document, held or withheld, since a save gives none.
+    withheld: HashMap<Uri, Loss>,
+    /// The editor's last version of each document, held or withheld, since a save gives none.
     versions: HashMap<Uri, i64>,
     encoding: Encoding,
     /// The request whose answer will name the encoding.
@@ -45,7 +45,7 @@ struct State {
     has_published: bool,
 }
 
-enum Sync {
+enum SyncEvent {
     Open(Opened),
     Change(Named, Vec<Change>),
     Save(Named, Option<Change>),
@@ -56,34 +56,36 @@ impl Documents {
     pub fn new(limits: &Limits) -> Self {
         let (max_message_depth, max_message_values) = (usize::MAX, usize::MAX);
         let limits = Limits { max_message_depth, max_message_values, ..limits.clone() };
-        Documents { state: Mutex::new(State::new(&limits)), limits }
+        Documents { state: Mutex::new(DocumentState::new(&limits)), limits }
     }
 
-    /// Judges a message of the client's.
-    pub fn admit(&self, envelope: &Envelope, wire: &Wire, notes: &Notes) -> Verdict {
+    /// Decides on a message of the client's.
+    pub fn on_client_message(
+        &self,
+        envelope: &Envelope,
+        wire: &WireMessage,
+        logger: &Logger,
+    ) -> Decision {
         let method = envelope.method.as_deref().unwrap_or_default();
         if envelope.has_long_uri {
             return Err(match envelope.request_id() {
-                Some(id) => answer(id, method, &failed(LONG_URI, explain_long_uri())),
-                None => {
-                    let back = Vec::from_iter(tell_of_long_uri(envelope, notes));
-                    Instead { back, ..Instead::default() }
-                }
+                Some(id) => answer(id, method, &request_failed(LONG_URI, explain_long_uri())),
+                None => Interception::reply(warn_of_long_uri(envelope, logger)),
             });
         }
         if !envelope.has_id && [DID_OPEN, DID_CHANGE, DID_SAVE, DID_CLOSE].contains(&method) {
             match self.decode(method, wire) {
                 Ok(sync) => {
                     let mut state = lock(&self.state);
-                    let verdict = state.apply(sync, notes);
-                    state.note_version(envelope);
-                    return verdict;
+                    let decision = state.apply(sync, logger);
+                    state.record_version(envelope);
+                    return decision;
                 }
                 // Text that cannot be counted cannot be let through.
                 Err(refusal) if method == DID_OPEN || method == DID_CHANGE => {
-                    let mut instead = Instead::default();
-                    self.lose(envelope, refusal, &mut instead, notes);
-                    return Err(instead);
+                    let mut interception = Interception::default();
+                    self.on_dropped(envelope, refusal, &mut interception, logger);
+                    return Err(interception);
                 }
                 Err(_) => {}
             }
@@ -96,75 +98,85 @@ impl Documents {
         match (envelope.uri.as_ref().and_then(|uri| state.error_for(uri)), envelope.request_id()) {
             (None, _) => Ok(()),
             (Some(error), Some(id)) => Err(answer(id, method, &error)),
-            (Some(_), None) => Err(Instead::default()),
+            (Some(_), None) => Err(Interception::default()),
         }
     }
 
-    fn decode(&self, method: &str, wire: &Wire) -> Result<Sync, Refusal> {
-        let message = MessageDecoder::new(&self.limits).feed(&mut wire.bytes()).ok().flatten();
+    fn decode(&self, method: &str, wire: &WireMessage) -> Result<SyncEvent, Refusal> {
+        let message = MessageDecoder::new(&self.limits).feed(&mut &wire.bytes[..]).ok().flatten();
         let Body::Notification(params) = message.ok_or(Refusal::NotRpc)?.body? else {
             return Err(Refusal::NotRpc);
         };
         match method {
-            DID_OPEN => sync::opened(params).map(Sync::Open),
-            DID_CHANGE => sync::changed(params).map(|(named, steps)| Sync::Change(named, steps)),
-            DID_SAVE => sync::saved(params).map(|(named, text)| Sync::Save(named, text)),
-            _ => sync::closed(&params).map(Sync::Close),
+            DID_OPEN => sync::opened(params).map(SyncEvent::Open),
+            DID_CHANGE => {
+                sync::changed(params).map(|(named, steps)| SyncEvent::Change(named, steps))
+            }
+            DID_SAVE => sync::saved(params).map(|(named, text)| SyncEvent::Save(named, text)),
+            _ => sync::closed(&params).map(SyncEvent::Close),
         }
     }
 
     /// Withholds the documents that a dropped message of the client's may have changed.
-    pub fn lose(&self, envelope: &Envelope, refusal: Refusal, out: &mut Instead, notes: &Notes) {
+    pub fn on_dropped(
+        &self,
+        envelope: &Envelope,
+        refusal: Refusal,
+        out: &mut Interception,
+        logger: &Logger,
+    ) {
         let mut state = lock(&self.state);
         for uri in state.store.lose_message(envelope, Some(refusal)) {
-            state.withhold(&uri, refusal.into(), out, notes);
+            state.withhold(&uri, refusal.into(), out, logger);
         }
-        state.note_version(envelope);
-        out.back.extend(tell_of_long_uri(envelope, notes));
+        state.record_version(envelope);
+        out.to_sender.extend(warn_of_long_uri(envelope, logger));
     }
 
-    /// Judges a message of the server's.
-    pub fn deliver(&self, envelope: &Envelope, body: &[u8]) -> Verdict {
+    /// Decides on a message of the server's.
+    pub fn on_server_message(&self, envelope: &Envelope, body: &[u8]) -> Decision {
         let mut state = lock(&self.state);
         if envelope.method.as_deref() == Some(PUBLISH_DIAGNOSTICS) {
             state.has_published = true;
             // They would be for the text on disk, or for an older version.
-            let named = (!state.losses.is_empty()).then(|| shape::params::<Named>(body)).flatten();
-            if named.is_some_and(|named| state.losses.contains_key(&named.uri)) {
-                return Err(Instead::default());
+            let named =
+                (!state.withheld.is_empty()).then(|| inspect::params::<Named>(body)).flatten();
+            if named.is_some_and(|named| state.withheld.contains_key(&named.uri)) {
+                return Err(Interception::default());
             }
         }
         let Some(id) = &envelope.id else { return Ok(()) };
-        if !envelope.is_call && state.initialize.take_if(|asked| asked == id).is_some() {
+        if !envelope.has_method && state.initialize.take_if(|asked| asked == id).is_some() {
             state.encoding = chosen_encoding(body).unwrap_or(Encoding::Utf16);
         }
-        if state.losses.is_empty() {
+        if state.withheld.is_empty() {
             return Ok(());
         }
         // The server knows a withheld document only from the disk, which may be behind the editor.
         let Some(error) = edits::find(envelope, body, |uri| state.error_for(uri)) else {
             return Ok(());
         };
-        Err(match envelope.is_call {
-            true => Instead::answer(Some(id), &error),
-            false => {
-                Instead { onward: vec![Outgoing::error(Some(id), &error)], ..Instead::default() }
-            }
-        })
+        let mut interception = Interception::error(id, &error);
+        if !envelope.has_method {
+            // The edit is a result, so it is the client that waits for an answer.
+            std::mem::swap(&mut interception.to_sender, &mut interception.to_receiver);
+        }
+        Err(interception)
     }
 
-    /// Lets go of every document's text.
+    /// Frees every document's text.
     pub fn clear(&self) {
-        *lock(&self.state) = State::new(&self.limits);
+        *lock(&self.state) = DocumentState::new(&self.limits);
     }
 }
 
-impl State {
+impl DocumentState {
     fn new(limits: &Limits) -> Self {
-        let (store, (losses, versions)) = (Store::new(limits), Default::default());
-        State {
+        let (withheld, versions) = Default::default();
+        let store = Store::new(limits);
+        DocumentState {
             store,
-            losses,
+            withheld,
             versions,
             encoding: Encoding::Utf16,
             initialize: None,
@@ -172,46 +184,46 @@ impl State {
         }
     }
 
-    fn note_version(&mut self, envelope: &Envelope) {
+    fn record_version(&mut self, envelope: &Envelope) {
         if let (Some(uri), Some(version)) = (&envelope.uri, envelope.version)
-            && (self.store.get(uri).is_some() || self.losses.contains_key(uri))
+            && (self.store.get(uri).is_some() || self.withheld.contains_key(uri))
         {
             self.versions.insert(uri.clone(), version);
         }
     }
 
-    fn apply(&mut self, sync: Sync, notes: &Notes) -> Verdict {
-        let is_save = matches!(sync, Sync::Save(..));
-        let was_withheld = |uri| self.losses.contains_key(uri);
+    fn apply(&mut self, sync: SyncEvent, logger: &Logger) -> Decision {
+        let is_save = matches!(sync, SyncEvent::Save(..));
+        let was_withheld = |uri| self.withheld.contains_key(uri);
         // The store is given no versions: the server applies what it is sent, in order or not.
         let (Named { uri, version }, must_open, update) = match sync {
-            Sync::Open(Opened { named, language_id, text }) => {
+            SyncEvent::Open(Opened { named, language_id, text }) => {
                 let update = self.store.open(&named.uri, &language_id, None, text);
                 (named, false, update)
             }
-            Sync::Change(named, steps) => {
+            SyncEvent::Change(named, steps) => {
                 let must_open = was_withheld(&named.uri);
                 match self.store.change(&named.uri, None, steps, self.encoding) {
                     Update::Ignored if !must_open => return Ok(()),
                     update => (named, must_open, update),
                 }
             }
-            Sync::Save(named, _) if !was_withheld(&named.uri) => return Ok(()),
-            Sync::Save(named, text) => {
+            SyncEvent::Save(named, _) if !was_withheld(&named.uri) => return Ok(()),
+            SyncEvent::Save(named, text) => {
                 let update =
                     self.store.change(&named.uri, None, Vec::from_iter(text), self.encoding);
                 (named, true, update)
             }
-            Sync::Close(uri) => {
+            SyncEvent::Close(uri) => {
                 self.store.close(&uri);
                 self.versions.remove(&uri);
-                return self.losses.remove(&uri).map_or(Ok(()), |_| Err(Instead::default()));
+                return self.withheld.remove(&uri).map_or(Ok(()), |_| Err(Interception::default()));
             }
         };
-        let mut instead = Instead::default();
+        let mut interception = Interception::default();
         match update {
             Update::Applied => {
-                self.losses.remove(&uri);
+                self.withheld.remove(&uri);
                 let Some(held) = self.store.get(&uri).filter(|_| must_open) else { return Ok(()) };
                 let item = json!({
                     "uri": uri,
@@ -220,44 +232,45 @@ impl State {
                     "text": held.doc.text.to_string(),
                 });
                 let params = HashMap::from([("textDocument", item)]);
-                instead.onward.extend(notification(DID_OPEN, params));
+                interception.to_receiver.extend(notification(DID_OPEN, params));
                 // Many servers run their slower checks only on a save.
-                instead.then_passes = is_save;
+                interception.then_passes = is_save;
             }
             Update::Refused { cause, is_news: true } => {
-                self.withhold(&uri, cause.into(), &mut instead, notes);
+                self.withhold(&uri, cause.into(), &mut interception, logger);
             }
             Update::Refused { .. } | Update::Ignored => {}
         }
-        Err(instead)
+        Err(interception)
     }
 
     /// Closes a document towards the server, and tells the user.
-    fn withhold(&mut self, uri: &Uri, loss: Loss, out: &mut Instead, notes: &Notes) {
+    fn withhold(&mut self, uri: &Uri, loss: Loss, out: &mut Interception, logger: &Logger) {
         if let Some(held) = self.store.get(uri).cloned() {
             let params = json!({ "textDocument": { "uri": held.doc.uri } });
-            out.onward.extend(notification(DID_CLOSE, params));
+            out.to_receiver.extend(notification(DID_CLOSE, params));
             self.store.close(uri);
             self.store.lose_open(uri, &held.doc.language_id);
         }
-        notes.warn(|| format!("{}: {uri} {}", loss.code, loss.why));
-        out.back.extend(show_message(MessageType::WARNING, &explain(uri, &loss)));
+        logger.warn(|| format!("{}: {uri} {}", loss.code, loss.why));
+        out.to_sender.extend(show_message(MessageType::WARNING, &explain(uri, &loss)));
         if self.has_published {
             let params = json!({ "uri": uri, "diagnostics": [] });
-            out.back.extend(notification(PUBLISH_DIAGNOSTICS, params));
+            out.to_sender.extend(notification(PUBLISH_DIAGNOSTICS, params));
         }
-        if self.losses.len() >= Store::MAX_REFUSED {
-            for (forgotten, _) in self.losses.extract_if(|uri, _| !self.store.is_out_of_step(uri)) {
+        if self.withheld.len() >= Store::MAX_REFUSED {
+            for (forgotten, _) in self.withheld.extract_if(|uri, _| !self.store.is_out_of_step(uri))
+            {
                 self.versions.remove(&forgotten);
             }
         }
-        self.losses.insert(uri.clone(), loss);
+        self.withheld.insert(uri.clone(), loss);
     }
 
     /// The answer to a request that concerns a document, if that is withheld.
     fn error_for(&self, uri: &Uri) -> Option<ResponseError> {
-        let loss = self.losses.get(uri)?;
-        Some(failed(loss.code, explain(uri, loss)))
+        let loss = self.withheld.get(uri)?;
+        Some(request_failed(loss.code, explain(uri, loss)))
     }
 }
 
@@ -265,25 +278,25 @@ impl State {
 ///
 /// What an editor asks for by itself after every edit is empty. With an error there, the editor would
 /// report it each time, and go on showing the old result.
-fn answer(id: &Id, method: &str, error: &ResponseError) -> Instead {
+fn answer(id: &Id, method: &str, error: &ResponseError) -> Interception {
     let empty = match method.strip_prefix("textDocument/").unwrap_or_default() {
         "diagnostic" => json!({ "kind": "full", "items": [] }),
         "codeLens" | "documentColor" | "documentLink" | "foldingRange" | "inlayHint" => json!([]),
         method if method.starts_with("semanticTokens/") => json!({ "data": [] }),
-        _ => return Instead::answer(Some(id), error),
+        _ => return Interception::error(id, error),
     };
-    Instead { back: Vec::from_iter(Outgoing::result(id, empty, usize::MAX)), ..Instead::default() }
+    Interception::reply(Outgoing::result(id, empty, usize::MAX))
 }
 
-fn failed(code: &str, message: String) -> ResponseError {
-    ResponseError { code: REQUEST_FAILED, ..typed(code, message, json!({})) }
+fn request_failed(code: &str, message: String) -> ResponseError {
+    ResponseError { code: REQUEST_FAILED, ..ResponseError::internal(code, message, json!({})) }
 }
 
 /// What the user is shown if a message opens a document whose URI is too long to hold.
-fn tell_of_long_uri(envelope: &Envelope, notes: &Notes) -> Option<Outgoing> {
+fn warn_of_long_uri(envelope: &Envelope, logger: &Logger) -> Option<Outgoing> {
     let is_opened = envelope.has_long_uri && envelope.method.as_deref() == Some(DID_OPEN);
     let text = is_opened.then(explain_long_uri)?;
-    notes.warn(|| format!("{LONG_URI}: {text}"));
+    logger.warn(|| format!("{LONG_URI}: {text}"));
     show_message(MessageType::WARNING, &text)
 }
 
@@ -305,7 +318,7 @@ fn client_name(initialize: &[u8]) -> Option<String> {
     struct Info {
         name: String,
     }
-    shape::params::<Params>(initialize).map(|params| params.client_info.name)
+    inspect::params::<Params>(initialize).map(|params| params.client_info.name)
 }
 
 fn chosen_encoding(initialized: &[u8]) -> Option<Encoding> {
@@ -321,7 +334,7 @@ fn chosen_encoding(initialized: &[u8]) -> Option<Encoding> {
     struct Capabilities {
         position_encoding: Option<String>,
     }
-    let Initialized { capabilities, offset_encoding } = shape::result(initialized)?;
+    let Initialized { capabilities, offset_encoding } = inspect::result(initialized)?;
     let name = capabilities.position_encoding.or(offset_encoding)?;
     sync::ENCODINGS.iter().find(|known| known.0 == name).map(|known| known.1)
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::shape;
+use super::inspect;
 use crate::rpc::Envelope;
 use crate::store::sync::Named;
 use crate::text::Uri;
@@ -25,14 +25,14 @@ struct DocumentChange {
     text_document: Option<Named>,
 }
 
-/// What `look` first finds among the documents whose text a message would edit.
+/// Calls `look` on each document whose text a message would edit, and gives its first result.
 pub fn find<T>(envelope: &Envelope, body: &[u8], look: impl Fn(&Uri) -> Option<T>) -> Option<T> {
-    // Both members' names end so, and most messages have neither.
+    // A quick way out for most messages: they have neither `changes` nor `documentChanges`.
     memchr::memmem::find(body, br#"hanges""#)?;
     let edits: Vec<Edit> = match envelope.method.as_deref() {
-        Some("workspace/applyEdit") => vec![shape::params(body)?],
+        Some("workspace/applyEdit") => vec![inspect::params(body)?],
         Some(_) => return None,
-        None => shape::result(body).or_else(|| Some(vec![shape::result(body)?]))?,
+        None => inspect::result(body).or_else(|| Some(vec![inspect::result(body)?]))?,
     };
     edits.iter().map(|edit| edit.edit.as_deref().unwrap_or(edit)).find_map(|edit| {
         let versioned = edit.document_changes.iter().flatten().flat_map(|it| &it.text_document);

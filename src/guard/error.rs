@@ -4,11 +4,10 @@ use std::fmt;
 use std::io::ErrorKind;
 use std::process::ExitStatus;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::Protocol;
 use crate::limits::Size;
-use crate::rpc::{FrameError, Refusal, ResponseError};
+use crate::rpc::{FrameError, Protocol, Refusal, ResponseError};
 
 /// One end of a connection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,11 +30,11 @@ impl fmt::Display for Side {
     }
 }
 
-/// What was wrong with a stream of messages. No variant holds input.
+/// What was wrong with a stream of messages. No variant holds any of the input.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs, reason = "each variant's message says what it is")]
 #[non_exhaustive]
-pub enum Fault {
+pub enum FramingError {
     #[error(transparent)]
     Frame(#[from] FrameError),
     #[error("it ended within a line")]
@@ -48,14 +47,14 @@ pub enum Fault {
     BlankLine,
 }
 
-impl Fault {
+impl FramingError {
     fn code(&self) -> &'static str {
         match self {
-            Fault::Frame(error) => error.code(),
-            Fault::UnfinishedLine => "mcp_unexpected_eof",
-            &Fault::TooLarge { limit } => Refusal::TooLarge { size: limit, limit }.code(),
-            Fault::Invalid(refusal) => refusal.code(),
-            Fault::BlankLine => "mcp_blank_line",
+            FramingError::Frame(error) => error.code(),
+            FramingError::UnfinishedLine => "mcp_unexpected_eof",
+            &FramingError::TooLarge { limit } => Refusal::TooLarge { size: limit, limit }.code(),
+            FramingError::Invalid(refusal) => refusal.code(),
+            FramingError::BlankLine => "mcp_blank_line",
         }
     }
 }
@@ -73,8 +72,8 @@ pub enum Error {
     OutputEnded,
     #[error("The server closed its input without exiting.")]
     BrokenPipe,
-    #[error("The {side}'s output cannot be read on: {fault}.")]
-    Framing { protocol: Protocol, side: Side, fault: Fault },
+    #[error("The {side}'s output cannot be read any further: {cause}.")]
+    Framing { protocol: Protocol, side: Side, cause: FramingError },
     #[error(
         "The server's processes held {} of memory, over the {limit} ceiling, so they were ended. \
          To raise the ceiling, start plimsoll with a larger --max-memory.",
@@ -98,14 +97,14 @@ impl From<std::io::Error> for Error {
 }
 
 impl Error {
-    /// The stable name of this kind of ending.
+    /// The stable name of this kind of error.
     pub fn code(&self) -> String {
         String::from(match self {
             Error::NotStarted { .. } => "guard_spawn_failed",
             Error::Exited(_) => "guard_child_exited",
             Error::OutputEnded => "guard_unexpected_eof",
             Error::BrokenPipe => "guard_broken_pipe",
-            Error::Framing { protocol, fault, .. } => return protocol.code(fault.code()),
+            Error::Framing { protocol, cause, .. } => return protocol.code(cause.code()),
             Error::Memory { .. } => "guard_memory_limit",
             Error::Signal(_) => "guard_signal",
             Error::ClientClosed => "guard_client_closed",
@@ -117,10 +116,11 @@ impl Error {
     /// Whether a stream ended within a message, as it does when its writer crashes.
     pub(super) fn is_truncation(&self) -> bool {
         use FrameError::{TruncatedBody, TruncatedHeaders};
-        let Error::Framing { fault, .. } = self else { return false };
+        let Error::Framing { cause, .. } = self else { return false };
         matches!(
-            fault,
-            Fault::UnfinishedLine | Fault::Frame(TruncatedHeaders | TruncatedBody { .. })
+            cause,
+            FramingError::UnfinishedLine
+                | FramingError::Frame(TruncatedHeaders | TruncatedBody { .. })
         )
     }
 
@@ -135,21 +135,17 @@ impl Error {
 
 impl From<&Error> for ResponseError {
     fn from(error: &Error) -> Self {
-        let numbers = match error {
+        let details = match error {
             Error::Exited(status) => json!({ "status": shell_status(*status) }),
-            Error::Framing { fault: Fault::TooLarge { limit }, .. } => json!({ "limit": limit.0 }),
+            Error::Framing { cause: FramingError::TooLarge { limit }, .. } => {
+                json!({ "limit": limit.0 })
+            }
             Error::Memory { resident, limit } => json!({ "size": resident.0, "limit": limit.0 }),
             Error::Signal(signal) => json!({ "signal": signal }),
             _ => json!({}),
         };
-        typed(&error.code(), error.to_string(), numbers)
+        ResponseError::internal(&error.code(), error.to_string(), details)
     }
-}
-
-/// An error that is not the request's own fault, with its stable `code` and the `numbers` involved.
-pub(super) fn typed(code: &str, message: String, mut numbers: Value) -> ResponseError {
-    numbers["code"] = code.into();
-    ResponseError { code: ResponseError::INTERNAL_ERROR, message, data: Some(numbers) }
 }
 
 /// A status as a shell gives it: the exit code, or 128 and the number of the fatal signal.

@@ -1,94 +1,50 @@
-//! Either protocol's messages, cut from a stream with their bytes as they came.
+//! Cutting one side's output into frames, in either protocol.
+//!
+//! A message over the limit is skipped in fixed memory. Under `--strict` nothing of the server's is
+//! skipped, and its limit is a lower one until its first response.
 
-use super::notes::STRAY_BYTES;
-use super::{Fault, Options, Protocol, Side};
+use super::error::{FramingError, Side};
+use super::frame::{Frame, WireMessage};
+use super::inspect;
+use super::logger::STRAY_BYTES;
+use super::options::Options;
 use crate::limits::Size;
-use crate::rpc::{Envelope, FrameDecoder, FrameError, Gate, Gathered, LineFramer, Piece, Refusal};
+use crate::rpc::{
+    BodyCollector, CollectedBody, FrameDecoder, FrameError, FrameEvent, Gate, LineFramer, Protocol,
+    Refusal,
+};
 
-/// A message as it is on the wire.
-#[derive(Debug, Default)]
-pub struct Wire {
-    bytes: Vec<u8>,
-    /// The lengths of what precedes the body, and of what follows it.
-    margins: (usize, usize),
-}
-
-impl Wire {
-    /// Frames a body.
-    pub fn new(protocol: Protocol, body: &[u8]) -> Wire {
-        match protocol {
-            Protocol::Lsp => {
-                let header = format!("Content-Length: {}\r\n\r\n", body.len());
-                Wire { bytes: [header.as_bytes(), body].concat(), margins: (header.len(), 0) }
-            }
-            Protocol::Mcp => {
-                let mut bytes = [body, b"\n"].concat();
-                flatten(&mut bytes[..body.len()]);
-                Wire { bytes, margins: (0, 1) }
-            }
-        }
-    }
-
-    pub fn bytes(&self) -> &[u8] {
-        &self.bytes
-    }
-
-    pub fn body(&self) -> &[u8] {
-        &self.bytes[self.margins.0..self.bytes.len() - self.margins.1]
-    }
-}
-
-/// Puts JSON on one line. A line break in it can only be white space.
-pub fn flatten(json: &mut [u8]) {
-    let first = memchr::memchr2(b'\n', b'\r', json).unwrap_or(json.len());
-    json[first..]
-        .iter_mut()
-        .filter(|byte| matches!(byte, b'\n' | b'\r'))
-        .for_each(|byte| *byte = b' ');
-}
-
-/// A message, or what is known of one that was skipped.
-#[derive(Debug)]
-pub struct Frame {
-    pub envelope: Envelope,
-    pub wire: Result<Wire, Refusal>,
-    /// The start of a line that was skipped, if it does not even begin as a message does.
-    pub stray: Option<Vec<u8>>,
-}
-
-impl From<Gathered> for Frame {
-    fn from(Gathered { size, envelope, text, .. }: Gathered) -> Self {
-        let wire = text.map(|mut bytes| {
-            bytes.push(b'\n');
-            Wire { margins: (0, bytes.len() - size as usize), bytes }
-        });
-        Frame { envelope, wire, stray: None }
-    }
-}
-
-/// Turns one side's bytes into [`Frame`]s.
 pub struct Framer {
-    cutter: Cutter,
-    limit: usize,
+    framing: Framing,
     discard_limit: u64,
-    /// With strict limits, the one that follows the first response.
+    /// Under `--strict`, the limit after the first response.
     strict_limit: Option<usize>,
     /// The start of the unfinished line.
     start: Vec<u8>,
 }
 
 #[allow(clippy::large_enum_variant, reason = "there is one for each stream")]
-enum Cutter {
+enum Framing {
     Lines(LineFramer),
-    Headers { frames: FrameDecoder, gate: Gate, wire: Wire, skipped: Option<u64> },
+    /// `size` is the declared length, once the headers have ended.
+    Headers {
+        frames: FrameDecoder,
+        body: BodyCollector,
+        size: Option<u64>,
+    },
 }
 
-/// The gate for a message from `side`. Only what an MCP client sends is held to a shape.
+/// The gate for a message from `side`. Only an MCP client's messages have limits on their shape.
 pub fn gate(options: &Options, side: Side) -> Gate {
     match (options.protocol, side) {
         (Protocol::Mcp, Side::Client) => Gate::for_mcp(&options.limits),
         _ => Gate::unlimited(),
     }
+}
+
+/// The frame of a body from `side` that is there whole.
+pub fn frame_of(options: &Options, side: Side, body: &[u8]) -> Frame {
+    Frame::new(options.protocol, options.limits.max_message_bytes, gate(options, side), body)
 }
 
 impl Framer {
@@ -101,58 +57,47 @@ impl Framer {
             limit
         });
         let (limit, gate) = (limits.max_message_bytes, gate(options, side));
-        let cutter = match options.protocol {
-            Protocol::Mcp => Cutter::Lines(LineFramer::new(limit, gate)),
+        let framing = match options.protocol {
+            Protocol::Mcp => Framing::Lines(LineFramer::new(limit, gate)),
             Protocol::Lsp => {
-                let frames = FrameDecoder::new(&limits);
-                Cutter::Headers { frames, gate, wire: Wire::default(), skipped: None }
+                let body = BodyCollector::new(limit, gate);
+                Framing::Headers { frames: FrameDecoder::new(&limits), body, size: None }
             }
         };
-        Framer {
-            cutter,
-            limit,
-            discard_limit: limits.max_discard_bytes,
-            strict_limit,
-            start: Vec::new(),
+        Framer { framing, discard_limit: limits.max_discard_bytes, strict_limit, start: Vec::new() }
+    }
+
+    fn collector(&mut self) -> &mut BodyCollector {
+        match &mut self.framing {
+            Framing::Lines(lines) => lines.collector(),
+            Framing::Headers { body, .. } => body,
         }
     }
 
-    /// The frame of a body that is there whole.
-    pub fn whole(options: &Options, side: Side, body: &[u8]) -> Frame {
-        let mut gate = gate(options, side);
-        let (size, limit) = (Size::of(body.len()), Size::of(options.limits.max_message_bytes));
-        gate.feed(body);
-        let (envelope, verdict) = gate.finish();
-        let verdict =
-            if size.0 > limit.0 { Err(Refusal::TooLarge { size, limit }) } else { verdict };
-        Frame { envelope, wire: verdict.map(|()| Wire::new(options.protocol, body)), stray: None }
-    }
-
     /// Takes the next frame from `input`, or all of `input` if that completes none.
-    pub fn feed(&mut self, input: &mut &[u8]) -> Result<Option<Frame>, Fault> {
-        let frame = self.cut(input).map_err(|error| match error {
-            FrameError::TooLargeToSkip { .. } if self.strict_limit.is_some() => {
-                Fault::TooLarge { limit: Size::of(self.limit) }
+    pub fn feed(&mut self, input: &mut &[u8]) -> Result<Option<Frame>, FramingError> {
+        let frame = self.next_frame(input).map_err(|error| match error {
+            FrameError::TooLargeToSkip { limit, .. } if self.strict_limit.is_some() => {
+                FramingError::TooLarge { limit: Size::of(limit) }
             }
             error => error.into(),
         })?;
-        if let (Some(limit), Some(Frame { envelope, .. })) = (self.strict_limit, &frame)
-            && envelope.has_outcome
-        {
-            self.limit = limit;
-            match &mut self.cutter {
-                Cutter::Lines(lines) => lines.set_limit(limit),
-                Cutter::Headers { frames, .. } => frames.set_limit(limit),
+        let is_response = frame.as_ref().is_some_and(|it| it.envelope.has_result_or_error);
+        if let Some(limit) = self.strict_limit.filter(|_| is_response) {
+            self.collector().limit = limit;
+            if let Framing::Headers { frames, .. } = &mut self.framing {
+                frames.set_limit(limit);
             }
         }
         Ok(frame)
     }
 
-    fn cut(&mut self, input: &mut &[u8]) -> Result<Option<Frame>, FrameError> {
-        let Framer { limit, discard_limit, .. } = *self;
-        match &mut self.cutter {
-            Cutter::Lines(lines) => {
-                let (before, line) = (*input, lines.feed(input));
+    fn next_frame(&mut self, input: &mut &[u8]) -> Result<Option<Frame>, FrameError> {
+        let (limit, discard_limit) = (self.collector().limit, self.discard_limit);
+        match &mut self.framing {
+            Framing::Lines(lines) => {
+                let before = *input;
+                let line = lines.feed(input);
                 let taken = before.len() - input.len();
                 self.start.extend_from_slice(&before[..taken.min(STRAY_BYTES - self.start.len())]);
                 let size = line.as_ref().map_or(lines.size(), |line| line.size);
@@ -161,82 +106,67 @@ impl Framer {
                 }
                 Ok(line.map(|line| self.end_line(line)))
             }
-            Cutter::Headers { frames, gate, wire, skipped } => loop {
+            Framing::Headers { frames, body, size } => loop {
                 let before = *input;
-                let piece = frames.feed(input)?;
-                if skipped.is_none() {
-                    wire.bytes.extend_from_slice(&before[..before.len() - input.len()]);
+                let event = frames.feed(input)?;
+                if size.is_none() {
+                    body.buffer.extend_from_slice(&before[..before.len() - input.len()]);
                 }
-                match piece {
+                match event {
                     None => return Ok(None),
-                    Some(Piece::Start { size, oversized }) => {
-                        (wire.margins.0, *skipped) = (wire.bytes.len(), oversized.then_some(size));
-                    }
-                    Some(Piece::Body(body)) => gate.feed(body),
-                    Some(Piece::End) => {
-                        let (envelope, _) = std::mem::replace(gate, Gate::unlimited()).finish();
-                        let (wire, limit) = (std::mem::take(wire), Size::of(limit));
-                        let too_large = |size| Err(Refusal::TooLarge { size: Size(size), limit });
-                        let wire = skipped.take().map_or(Ok(wire), too_large);
-                        return Ok(Some(Frame { envelope, wire, stray: None }));
+                    Some(FrameEvent::Start { size: declared, .. }) => *size = Some(declared),
+                    Some(FrameEvent::Body(bytes)) => body.push(bytes, size.unwrap_or(0)),
+                    Some(FrameEvent::End) => {
+                        let body =
+                            std::mem::replace(body, BodyCollector::new(limit, Gate::unlimited()));
+                        // Whether an LSP message is UTF-8 is for its receiver to judge.
+                        let body = body.finish_with(size.take().unwrap_or(0), Ok(()));
+                        return Ok(Some(Frame::collected(Protocol::Lsp, body)));
                     }
                 }
             },
         }
     }
 
-    fn end_line(&mut self, line: Gathered) -> Frame {
+    fn end_line(&mut self, line: CollectedBody) -> Frame {
         let is_stray = line.text.is_err() && !self.start.starts_with(b"{");
         let stray = is_stray.then(|| self.start.trim_ascii_end().into());
         self.start.clear();
-        Frame { stray, ..line.into() }
+        Frame { stray, ..Frame::collected(Protocol::Mcp, line) }
     }
 
-    /// Whether a message has begun and not ended. A prompt or a progress bar is not one.
+    /// Whether a message has begun and not ended. A prompt or a progress bar does not count as one.
     pub fn is_within_message(&self) -> bool {
-        match &self.cutter {
-            Cutter::Lines(lines) if self.strict_limit.is_some() => lines.size() > 0,
-            Cutter::Lines(_) => self.start.starts_with(b"{"),
-            Cutter::Headers { frames, .. } => frames.finish().is_err(),
+        match &self.framing {
+            Framing::Lines(lines) if self.strict_limit.is_some() => lines.size() > 0,
+            Framing::Lines(_) => self.start.starts_with(b"{"),
+            Framing::Headers { frames, .. } => frames.finish().is_err(),
         }
     }
 
-    /// At the end of the input, the last line if it lacks only its ending, or is no message at all.
-    pub fn finish(&mut self) -> Result<Option<Frame>, Fault> {
+    /// At the end of the input, gives the last line if it lacks only its ending, or is no message at all.
+    pub fn finish(&mut self) -> Result<Option<Frame>, FramingError> {
         let is_message = self.is_within_message();
-        match &mut self.cutter {
-            Cutter::Headers { frames, .. } => Ok(frames.finish().map(|()| None)?),
-            Cutter::Lines(lines) => match lines.finish() {
-                Some(_) if self.strict_limit.is_some() => Err(Fault::UnfinishedLine),
-                Some(line)
-                    if is_message
-                        && line.text.as_deref().map_or(true, |text| {
-                            Refusal::of_undecodable(text) == Refusal::NotJson
-                        }) =>
-                {
-                    Err(Fault::UnfinishedLine)
-                }
-                line => Ok(line.map(|line| self.end_line(line))),
-            },
+        let line = match &mut self.framing {
+            Framing::Headers { frames, .. } => return Ok(frames.finish().map(|()| None)?),
+            Framing::Lines(lines) => lines.finish(),
+        };
+        let Some(line) = line else { return Ok(None) };
+        let is_json = |text: &[u8]| inspect::decode(text).err() != Some(Refusal::NotJson);
+        if self.strict_limit.is_some() || (is_message && !line.text.as_deref().is_ok_and(is_json)) {
+            return Err(FramingError::UnfinishedLine);
         }
+        Ok(Some(self.end_line(line)))
     }
 
-    /// Takes back the buffer of the frame just cut, since new memory costs more than filling it does.
-    pub fn recycle(&mut self, Wire { mut bytes, .. }: Wire) {
-        match &mut self.cutter {
-            Cutter::Lines(lines) => lines.recycle(bytes),
-            Cutter::Headers { wire, .. } => {
-                bytes.clear();
-                wire.bytes = bytes;
-            }
-        }
+    /// Reuses the buffer of the last frame, since new memory costs more than filling it does.
+    pub fn recycle(&mut self, mut wire: WireMessage) {
+        wire.bytes.clear();
+        self.collector().buffer = wire.bytes;
     }
 
-    /// Gives up the memory that the unfinished frame does not use.
+    /// Frees the memory that the unfinished frame does not use.
     pub fn shrink(&mut self) {
-        match &mut self.cutter {
-            Cutter::Lines(lines) => lines.shrink(),
-            Cutter::Headers { wire, .. } => wire.bytes.shrink_to_fit(),
-        }
+        self.collector().buffer.shrink_to_fit();
     }
 }

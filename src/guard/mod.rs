@@ -1,10 +1,9 @@
-//! Limits around another LSP or MCP server. It is a bound on failure, and not a sandbox.
+//! Limits around another LSP or MCP server. It bounds the server's failures, and is not a sandbox.
 //!
-//! A [`Connection`] starts a server and exchanges messages with it. [`serve`] does the same for a
-//! client on this process's standard streams, and [`bridge()`] gives that client a server over HTTP.
-//! Either way, a sound message passes byte for byte, one
-//! that is over a limit costs only itself, and every way to fail ends in one [`Error`] and takes the
-//! server's whole process tree with it.
+//! A [`Connection`] starts a server and exchanges messages with it. A valid message passes byte for
+//! byte, and one that is over a limit costs only itself. Every way to fail ends in one [`Error`], and
+//! ends the server's whole process tree. `plimsoll guard` does the same for a client on standard input
+//! and output.
 //!
 //! ```
 //! # #[cfg(unix)] {
@@ -23,59 +22,41 @@
 //! # Ok::<(), plimsoll::guard::Error>(())
 //! ```
 
+// A message goes from a `pipe` through a `framer`, the `filter` and the `relay` to a `sink`. The
+// `supervisor` owns the server's process `tree`; for a server over HTTP the `bridge` takes its place.
+// The client is either `stdio` or a `connection`.
 mod bridge;
 mod connection;
-#[cfg(target_os = "linux")]
-mod delegate;
+mod deadline;
 mod documents;
 mod edits;
 mod error;
+mod filter;
+mod frame;
 mod framer;
-mod link;
-mod notes;
-mod patience;
+mod handshake;
+mod id_prefix;
+mod inspect;
+mod interception;
+mod logger;
+mod options;
 mod pending;
 mod pipe;
+#[cfg(target_os = "linux")]
+mod reexec;
 mod relay;
-mod shape;
 mod sink;
 mod stdio;
 mod supervisor;
 mod tree;
 
-pub use bridge::{Endpoint, EndpointError, bridge};
+pub(crate) use bridge::{Endpoint, EndpointError, bridge};
 pub use connection::{Connection, Delivery};
+pub use error::{Error, FramingError, Side};
+pub use options::Options;
 #[cfg(target_os = "linux")]
-pub use delegate::delegate;
-pub use error::{Error, Fault, Side};
-pub use stdio::{Ending, Host, serve};
+pub(crate) use reexec::reexec_if_has_children;
+pub(crate) use stdio::{Host, serve};
 
-use crate::limits::Limits;
 pub use crate::limits::guard::GuardLimits;
 pub use crate::rpc::Protocol;
-
-/// How a server is guarded.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Options {
-    /// What it speaks.
-    pub protocol: Protocol,
-    /// The limits on messages and documents.
-    pub limits: Limits,
-    /// The limits on its processes, and the rest.
-    pub guard: GuardLimits,
-    /// Whether any fault in the server's output is terminal.
-    pub is_strict: bool,
-}
-
-impl Options {
-    /// The defaults for a protocol.
-    pub fn new(protocol: Protocol) -> Self {
-        // An id costs little to remember, and a sound server may have many requests in progress.
-        let limits = Limits { max_pending_requests: 1 << 16, ..Limits::default() };
-        let limits = match protocol {
-            Protocol::Lsp => limits,
-            Protocol::Mcp => limits.with_message_bytes(32 << 20),
-        };
-        Options { protocol, limits, guard: GuardLimits::default(), is_strict: false }
-    }
-}

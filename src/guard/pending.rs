@@ -4,12 +4,11 @@ use std::collections::HashMap;
 
 use serde_json::json;
 
-use super::error::typed;
 use crate::limits::Limits;
 use crate::rpc::{Id, ResponseError};
 
 pub struct Pending {
-    /// Each id, with its place in the order of arrival.
+    /// Each id, with its sequence number.
     ids: HashMap<Id, u64>,
     arrivals: u64,
     bytes: usize,
@@ -29,10 +28,9 @@ impl Pending {
         Pending { ids: HashMap::new(), arrivals: 0, bytes: 0, max_ids, max_bytes, end: None }
     }
 
-    /// Records a request, or gives the answer that it gets instead.
+    /// Records a request, or gives the error that it gets instead.
     ///
-    /// A full table refuses and does not pause, since the cancellations that would make room come the
-    /// same way.
+    /// A full table refuses the request. Pausing would also hold up the cancellations that make room.
     pub fn add(&mut self, id: &Id) -> Result<(), ResponseError> {
         if let Some(end) = &self.end {
             return Err(end.clone());
@@ -48,7 +46,11 @@ impl Pending {
                 "The server has yet to answer {count} requests, so this one was not sent. \
                  To raise the limit, start plimsoll with {flag}."
             );
-            return Err(typed("guard_too_many_requests", message, json!({ "limit": limit })));
+            return Err(ResponseError::internal(
+                "guard_too_many_requests",
+                message,
+                json!({ "limit": limit }),
+            ));
         }
         (self.arrivals, self.bytes) = (self.arrivals + 1, self.bytes + bytes_of(id));
         self.ids.insert(id.canonical().into_owned(), self.arrivals);

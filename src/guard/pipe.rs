@@ -1,6 +1,7 @@
-//! One end of a pipe, whose waits another thread can stop.
+//! One end of a pipe, whose blocked reads and writes another thread can stop.
 //!
-//! On Windows a wait cannot be stopped. There it ends with the job, which holds every other end.
+//! Each wait polls a second pipe as well, which closes when the [`Stopper`] is dropped. On Windows a wait
+//! cannot be stopped. There it ends when the server's job object does, since that holds the other end.
 
 use std::fs::File;
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
@@ -22,7 +23,8 @@ pub struct Stopper {
     _held: PipeWriter,
 }
 
-/// Once stopped, it reads what had been written by then and ends, and a write that would wait fails.
+/// Once it is stopped, reading ends after the bytes that were already in the pipe, and a write that
+/// would block fails.
 #[cfg_attr(windows, allow(dead_code, reason = "nothing is stopped there"))]
 pub struct Pipe {
     file: File,
@@ -57,8 +59,8 @@ impl Pipe {
 
 #[cfg(unix)]
 impl Pipe {
-    /// Lets writes be stopped. Only for an end that no other process shares, as it would change theirs.
-    pub fn unblock(&self) -> io::Result<()> {
+    /// Lets writes be stopped. It sets a flag on the open file, so no other process may share this end.
+    pub fn set_nonblocking(&self) -> io::Result<()> {
         Ok(rustix::io::ioctl_fionbio(&self.file, true)?)
     }
 
@@ -69,7 +71,7 @@ impl Pipe {
         matches!(woken, Ok(None))
     }
 
-    /// Waits until the pipe is ready or stopped, and tells if it is the latter.
+    /// Gives `Some(true)` if the pipe is stopped, `Some(false)` if it is ready, and `None` on a timeout.
     fn wait(&self, ready: PollFlags, time: Option<Timespec>) -> io::Result<Option<bool>> {
         let mut both = [PollFd::new(&self.file, ready), PollFd::new(&self.stop, PollFlags::IN)];
         let woken = rustix::io::retry_on_intr(|| rustix::event::poll(&mut both, time.as_ref()))?;
@@ -95,7 +97,7 @@ impl Read for Pipe {
 
 #[cfg(windows)]
 impl Pipe {
-    pub fn unblock(&self) -> io::Result<()> {
+    pub fn set_nonblocking(&self) -> io::Result<()> {
         Ok(())
     }
 
@@ -135,7 +137,7 @@ impl Write for Pipe {
 ///
 /// It tells even while there is input still to be read.
 #[cfg(unix)]
-pub fn hang_ups() -> (bool, bool) {
+pub fn closed_ends() -> (bool, bool) {
     // Node gives its children sockets, and ends their input by shutting one half down.
     #[cfg(target_os = "linux")]
     let closed = PollFlags::HUP | PollFlags::ERR | PollFlags::RDHUP;
@@ -150,7 +152,7 @@ pub fn hang_ups() -> (bool, bool) {
 
 /// Here a closed end shows only when it is read or written.
 #[cfg(windows)]
-pub fn hang_ups() -> (bool, bool) {
+pub fn closed_ends() -> (bool, bool) {
     (false, false)
 }
 

@@ -1,239 +1,251 @@
-//! What becomes of each message: whether it passes, and who is told if it does not. It does no I/O.
+//! Moving messages between the client and the server, until one error ends both directions.
+//!
+//! Each direction has a thread in [`Relay::pump`], which reads, filters and writes. Neither waits for the
+//! other, so a side that stops reading holds up only the messages that go to it. What they cannot handle
+//! they report as an [`Event`] to the thread that owns the server, which chooses the terminal error.
 
-use std::sync::Mutex;
+use std::io::{self, Read};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Duration, Instant};
 
-use lsp_types::MessageType;
-use serde::Deserialize;
-use serde_json::json;
+use crossbeam_channel::{Receiver, Sender};
+use log::Level;
 
-use super::documents::Documents;
-use super::framer::{Frame, Framer, Wire, gate};
-use super::notes::Notes;
-use super::pending::Pending;
-use super::{Error, Fault, Options, Protocol, Side, shape};
+use super::error::{Error, FramingError, Side};
+use super::filter::Filter;
+use super::frame::{Frame, WireMessage};
+use super::framer::Framer;
+use super::interception::Interception;
+use super::logger::Logger;
+use super::options::Options;
+use super::pipe::{PIPE_BYTES, Pipe};
+use super::sink::Sink;
 use crate::limits::lock;
-use crate::rpc::{Envelope, Id, Outgoing, Refusal, ResponseError};
+use crate::rpc::{FrameError, Id, Outgoing, ResponseError};
 
-pub const CANCELLED: &str = "notifications/cancelled";
+/// How often the things that send no event are polled.
+pub const TICK: Duration = Duration::from_millis(100);
+/// How long a stream is silent before the memory that its messages needed is freed.
+const IDLE: Duration = Duration::from_millis(250);
 
-/// What is sent in the place of a message that does not pass.
-#[derive(Default)]
-pub struct Instead {
-    /// To its receiver.
-    pub onward: Vec<Outgoing>,
-    /// To its sender.
-    pub back: Vec<Outgoing>,
-    /// The parts of a line that ran together, each to be judged by itself.
-    pub parts: Vec<Frame>,
-    /// Whether the message itself still passes, after those in `onward`.
-    pub then_passes: bool,
+/// Why a connection must end.
+pub enum Event {
+    /// It ends at once.
+    Fail(Error),
+    /// The server's input is closed, and it ends if the server is still there after this long.
+    Close(Error, Duration),
+    /// The server's input cannot be written to.
+    InputBroke,
+    /// The server's output has been read to its end.
+    OutputEnded(Result<(), Error>),
 }
-
-impl Instead {
-    pub fn answer(id: Option<&Id>, error: &ResponseError) -> Self {
-        Instead { back: vec![Outgoing::error(id, error)], ..Instead::default() }
-    }
-}
-
-/// `Ok` if a message passes as it is.
-pub type Verdict = Result<(), Instead>;
 
 pub struct Relay {
-    pub options: Options,
-    pub notes: Notes,
-    pending: Mutex<Pending>,
-    documents: Option<Documents>,
+    pub filter: Filter,
+    client: Arc<dyn Sink>,
+    server: Arc<dyn Sink>,
+    events: Sender<Event>,
+    /// For each side, when its unfinished message began.
+    unfinished: [Mutex<Option<Instant>>; 2],
+    /// For each side, set once a write to it has failed.
+    broken: [OnceLock<()>; 2],
+    error: OnceLock<Error>,
+    /// Gets a message once there is an error, since a `OnceLock` cannot be waited for with a timeout.
+    error_signal: (Sender<()>, Receiver<()>),
 }
 
 impl Relay {
-    pub fn new(options: &Options, notes: Notes) -> Self {
-        let documents =
-            (options.protocol == Protocol::Lsp).then(|| Documents::new(&options.limits));
-        let pending = Mutex::new(Pending::new(&options.limits));
-        Relay { options: options.clone(), notes, pending, documents }
+    pub fn new(
+        options: &Options,
+        client: Arc<dyn Sink>,
+        server: Arc<dyn Sink>,
+    ) -> io::Result<(Arc<Relay>, Receiver<Event>)> {
+        // Each kind of event is reported a few times at most.
+        let (events, reported) = crossbeam_channel::unbounded();
+        let filter = Filter::new(options, Logger::spawn()?);
+        let (unfinished, broken, error) = Default::default();
+        let error_signal = crossbeam_channel::bounded(1);
+        let relay =
+            Relay { filter, client, server, events, unfinished, broken, error, error_signal };
+        Ok((Arc::new(relay), reported))
     }
 
-    /// Judges a message that `side` sent.
-    pub fn judge(
+    pub fn options(&self) -> &Options {
+        &self.filter.options
+    }
+
+    pub fn sink(&self, side: Side) -> &dyn Sink {
+        if side == Side::Client { &*self.client } else { &*self.server }
+    }
+
+    pub fn report(&self, event: Event) {
+        let _ = self.events.send(event);
+    }
+
+    /// Reports that the client has gone. The server then has its grace period to exit.
+    pub fn report_client_closed(&self) {
+        self.report(Event::Close(Error::ClientClosed, self.options().guard.grace));
+    }
+
+    fn framing_error(&self, side: Side, cause: FramingError) -> Error {
+        Error::Framing { protocol: self.options().protocol, side, cause }
+    }
+
+    /// Forwards one message from `side`, or whatever is sent in its place. Returns whether it passed.
+    pub fn forward(&self, side: Side, frame: &Frame) -> Result<bool, Error> {
+        let decision =
+            self.filter.decide(side, frame).map_err(|it| self.framing_error(side, it))?;
+        let write = |wire: &WireMessage| {
+            self.check_write(side.other(), self.sink(side.other()).write(wire))
+        };
+        let Err(Interception { to_receiver, to_sender, parts, then_passes }) = decision else {
+            frame.wire.iter().for_each(write);
+            return Ok(true);
+        };
+        let protocol = self.options().protocol;
+        to_receiver
+            .iter()
+            .for_each(|message| write(&WireMessage::new(protocol, &message.to_vec())));
+        frame.wire.iter().filter(|_| then_passes).for_each(write);
+        to_sender.into_iter().for_each(|message| self.sink(side).enqueue(message));
+        parts.iter().try_fold(then_passes, |_, part| self.forward(side, part))
+    }
+
+    /// Answers with `error` those of the client's requests that still wait.
+    pub fn fail(&self, ids: &[Id], is_batch: bool, error: &ResponseError) {
+        let waiting = ids.iter().filter(|id| self.filter.forget(id)).map(Some);
+        if is_batch {
+            Outgoing::errors(waiting, error).into_iter().for_each(|all| self.client.enqueue(all));
+        } else {
+            waiting.for_each(|id| self.client.enqueue(Outgoing::error(id, error)));
+        }
+    }
+
+    /// Sends on all that has been forwarded from `side`.
+    pub fn flush(&self, side: Side) {
+        self.check_write(side.other(), self.sink(side.other()).flush());
+    }
+
+    /// Reports the first failed write to `side`. Reading goes on, so that requests are still answered.
+    fn check_write(&self, side: Side, written: io::Result<()>) {
+        if written.is_err() && self.broken[side as usize].set(()).is_ok() {
+            match side {
+                Side::Client => self.report_client_closed(),
+                Side::Server => self.report(Event::InputBroke),
+            }
+        }
+    }
+
+    pub fn is_broken(&self, side: Side) -> bool {
+        self.broken[side as usize].get().is_some()
+    }
+
+    /// Forwards the messages of `side` until its output ends. `on_idle` is called after each burst.
+    pub fn pump(&self, side: Side, mut input: Pipe, on_idle: fn()) -> Result<(), Error> {
+        let (mut framer, mut buffer) = (Framer::new(self.options(), side), vec![0; PIPE_BYTES]);
+        let unfinished = &self.unfinished[side as usize];
+        loop {
+            if !framer.is_within_message() && input.is_quiet_for(IDLE) {
+                framer.shrink();
+                on_idle();
+            }
+            let len = match input.read(&mut buffer) {
+                Ok(0) => break,
+                Ok(len) => len,
+                Err(error) => match error.kind() {
+                    io::ErrorKind::Interrupted | io::ErrorKind::WouldBlock => continue,
+                    // This is how a socket ends if its other end left something unread.
+                    io::ErrorKind::ConnectionReset => break,
+                    _ => return Err(error.into()),
+                },
+            };
+            // Time spent writing to the other side does not count against this side's frame timeout.
+            let began = lock(unfinished).take();
+            let forwarded = self.forward_all(side, &mut framer, &buffer[..len]);
+            self.flush(side);
+            let began = began.filter(|_| forwarded == Ok(0));
+            forwarded?;
+            *lock(unfinished) =
+                framer.is_within_message().then(|| began.unwrap_or_else(Instant::now));
+        }
+        lock(unfinished).take();
+        match framer.finish() {
+            Ok(last) => {
+                last.iter().try_for_each(|last| self.forward(side, last).map(|_| self.flush(side)))
+            }
+            Err(_) if input.is_stopped() => Ok(()),
+            Err(cause) => Err(self.framing_error(side, cause)),
+        }
+    }
+
+    /// Forwards the messages that `bytes` complete, and counts them.
+    fn forward_all(
         &self,
         side: Side,
-        Frame { envelope, wire, stray }: &Frame,
-    ) -> Result<Verdict, Fault> {
-        let is_strict = self.options.is_strict && side == Side::Server;
-        let is_mcp = self.options.protocol == Protocol::Mcp;
-        let wire = match wire {
-            Ok(wire) => wire,
-            Err(refusal) if is_strict => return Err(Fault::Invalid(*refusal)),
-            Err(refusal) => {
-                stray
-                    .iter()
-                    .filter(|_| side == Side::Server)
-                    .for_each(|line| self.notes.stray(line));
-                return Ok(Err(self.refuse(side, envelope, *refusal)));
-            }
-        };
-        let body = wire.body();
-        if is_mcp && body.trim_ascii_start().is_empty() {
-            return if is_strict { Err(Fault::BlankLine) } else { Ok(Err(Instead::default())) };
+        framer: &mut Framer,
+        mut bytes: &[u8],
+    ) -> Result<usize, Error> {
+        let mut count = 0;
+        while let Some(frame) =
+            framer.feed(&mut bytes).map_err(|it| self.framing_error(side, it))?
+        {
+            self.forward(side, &frame)?;
+            frame.wire.into_iter().for_each(|wire| framer.recycle(wire));
+            count += 1;
         }
-        if is_strict {
-            shape::check_strictly(self.options.protocol, body).map_err(Fault::Invalid)?;
-        } else if is_mcp && let Err(refusal) = shape::check(body, envelope) {
-            return Ok(self.judge_misfit(side, envelope, body, refusal));
-        }
-        Ok(match side {
-            Side::Client if is_mcp && envelope.has_unusable_id() => {
-                Err(self.refuse(side, envelope, Refusal::NotRpc))
+        Ok(count)
+    }
+
+    /// Checks that neither side has been in the middle of one message for too long.
+    pub fn check_stalls(&self) -> Result<(), Error> {
+        let limit = self.options().limits.frame_timeout;
+        [Side::Client, Side::Server].into_iter().try_for_each(|side| {
+            match *lock(&self.unfinished[side as usize]) {
+                Some(began) if began.elapsed() > limit => {
+                    Err(self.framing_error(side, FrameError::Stalled { limit }.into()))
+                }
+                _ => Ok(()),
             }
-            Side::Client => self.admit(envelope, wire),
-            Side::Server => self.deliver(envelope, body),
         })
     }
 
-    /// Judges an MCP line that is not one message.
-    fn judge_misfit(&self, side: Side, envelope: &Envelope, body: &[u8], why: Refusal) -> Verdict {
-        if let Some(batch) = shape::batch(body) {
-            return self.judge_batch(side, &batch);
-        }
-        let parts = shape::after_mark(body).map(|rest| vec![rest]).or_else(|| {
-            (side == Side::Server).then(|| shape::after_junk(body)).flatten().map(Vec::from)
-        });
-        if let Some(parts) = parts {
-            let parts = parts.iter().map(|part| Framer::whole(&self.options, side, part)).collect();
-            return Err(Instead { parts, ..Instead::default() });
-        }
-        if side == Side::Server {
-            self.notes.stray(body);
-            if !envelope.has_jsonrpc {
-                return Err(Instead::default());
+    /// Makes `error` the terminal one, unless there is one already.
+    pub fn end(&self, error: Error) {
+        let (level, advice) = match error {
+            Error::ClientClosed if self.filter.has_pending() => {
+                (Level::Warn, " To wait longer for its answers, start plimsoll with --grace.")
             }
-        }
-        Err(self.refuse(side, envelope, why))
-    }
-
-    /// A batch passes whole or not at all.
-    fn judge_batch(&self, side: Side, batch: &[&[u8]]) -> Verdict {
-        let scan = |body: &&[u8]| {
-            let mut gate = gate(&self.options, side);
-            gate.feed(body);
-            gate.finish()
+            _ => (if error.is_orderly() { Level::Info } else { Level::Error }, ""),
         };
-        if side == Side::Server {
-            return batch.iter().try_for_each(|body| self.deliver(&scan(body).0, body));
-        }
-        let (mut ids, mut verdict) = (Vec::new(), Ok(()));
-        for (envelope, shape) in batch.iter().map(scan) {
-            verdict =
-                verdict.and(if envelope.has_unusable_id() { Err(Refusal::NotRpc) } else { shape });
-            ids.extend((envelope.is_call && envelope.has_id).then_some(envelope.id));
-        }
-        let verdict = verdict.map_err(|refusal| self.answer_to(refusal));
-        let mut pending = lock(&self.pending);
-        verdict.and_then(|()| ids.iter().flatten().try_for_each(|id| pending.add(id))).map_err(
-            |error| {
-                ids.iter().flatten().for_each(|id| _ = pending.remove(id));
-                let answer = Outgoing::errors(ids.iter().map(Option::as_ref), &error);
-                Instead { back: Vec::from_iter(answer), ..Instead::default() }
-            },
-        )
+        let text = format!("{}: {error}{advice}", error.code());
+        self.error.get_or_init(|| {
+            self.filter.logger.log(level, text);
+            error
+        });
+        let _ = self.error_signal.0.try_send(());
+        self.client.on_error();
     }
 
-    /// Judges a sound message of the client's.
-    fn admit(&self, envelope: &Envelope, wire: &Wire) -> Verdict {
-        if let Some(documents) = &self.documents {
-            documents.admit(envelope, wire, &self.notes)?;
-        } else if envelope.method.as_deref() == Some(CANCELLED) {
-            // In MCP, a cancelled request is never answered.
-            cancelled_id(wire.body()).map(|id| self.forget(&id));
-        }
-        let Some(id) = envelope.request_id() else { return Ok(()) };
-        lock(&self.pending).add(id).map_err(|error| Instead::answer(Some(id), &error))
+    pub fn error(&self) -> Option<&Error> {
+        self.error.get()
     }
 
-    /// Judges a sound message of the server's.
-    fn deliver(&self, envelope: &Envelope, body: &[u8]) -> Verdict {
-        if let Some(id) = envelope.answered_id() {
-            self.forget(id);
-        }
-        self.documents.as_ref().map_or(Ok(()), |documents| documents.deliver(envelope, body))
+    pub fn wait_for_error(&self) -> &Error {
+        self.error.wait()
     }
 
-    /// Tells whoever waits for a message that it was dropped.
-    fn refuse(&self, side: Side, envelope: &Envelope, refusal: Refusal) -> Instead {
-        let code = self.options.protocol.code(refusal.code());
-        self.notes.warn(|| format!("{code}: a message from the {side} {refusal}"));
-        let mut instead = Instead::default();
-        match (side, envelope.id.as_ref()) {
-            // A line of a log may have an id and a result too, and the reply is still to come.
-            (Side::Server, _)
-                if self.options.protocol == Protocol::Mcp && !envelope.has_jsonrpc => {}
-            (_, Some(id)) if envelope.is_response() => {
-                if side == Side::Client || self.forget(id) {
-                    instead.onward.push(Outgoing::error(Some(id), &self.lost_reply(side, refusal)));
-                }
-            }
-            _ if envelope.is_response() || envelope.is_notification() => {}
-            (Side::Server, _) if envelope.request_id().is_none() => {}
-            (_, id) => instead.back.push(Outgoing::error_in(
-                self.options.protocol,
-                id,
-                &self.answer_to(refusal),
-            )),
-        }
-        if let (Some(documents), Side::Client) = (&self.documents, side) {
-            documents.lose(envelope, refusal, &mut instead, &self.notes);
-        }
-        instead
+    /// Waits a while for the terminal error. Only one thread is woken by it.
+    pub fn wait_for_error_until(&self, time: Duration) -> Option<&Error> {
+        let _ = self.error_signal.1.recv_timeout(time);
+        self.error()
     }
 
-    fn answer_to(&self, refusal: Refusal) -> ResponseError {
-        ResponseError::refusing(refusal, self.options.protocol)
+    /// Waits for the terminal error, and answers every pending request with it.
+    ///
+    /// Call it once the server's last message has been forwarded.
+    pub fn finish(&self) {
+        let (last, protocol) = (self.filter.end(self.wait_for_error()), self.options().protocol);
+        self.client.finish(&mut last.map(|message| WireMessage::new(protocol, &message.to_vec())));
+        self.filter.logger.close();
     }
-
-    /// The error for a request whose reply, from `side`, was dropped.
-    fn lost_reply(&self, side: Side, refusal: Refusal) -> ResponseError {
-        let ResponseError { message, data, .. } = self.answer_to(refusal);
-        let message = message.replacen("The message", &format!("The {side}'s reply"), 1);
-        ResponseError { code: ResponseError::INTERNAL_ERROR, message, data }
-    }
-
-    /// Stops waiting for the answer to a request. Returns whether it was awaited.
-    pub fn forget(&self, id: &Id) -> bool {
-        lock(&self.pending).remove(id)
-    }
-
-    /// Whether any request of the client's awaits its answer.
-    pub fn is_awaiting(&self) -> bool {
-        !lock(&self.pending).is_empty()
-    }
-
-    /// The client's last messages: the answer to every pending request, and a word to the user.
-    pub fn end(&self, error: &Error) -> impl Iterator<Item = Outgoing> + use<> {
-        let is_shown = self.documents.is_some() && matches!(error, Error::Memory { .. });
-        let shown =
-            is_shown.then(|| show_message(MessageType::ERROR, &error.to_string())).flatten();
-        let error = ResponseError::from(error);
-        let ids = lock(&self.pending).end(error.clone());
-        self.documents.iter().for_each(Documents::clear);
-        shown.into_iter().chain(ids.into_iter().map(move |id| Outgoing::error(Some(&id), &error)))
-    }
-}
-
-/// The request that a [`CANCELLED`] notification names.
-pub fn cancelled_id(body: &[u8]) -> Option<Id> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Cancelled {
-        request_id: Id,
-    }
-    shape::params::<Cancelled>(body).map(|it| it.request_id.canonical().into_owned())
-}
-
-/// A notification of the guard's own. Its size follows that of something that passed a limit.
-pub fn notification(method: &str, params: impl serde::Serialize) -> Option<Outgoing> {
-    Outgoing::call(None, method, Some(params), usize::MAX).ok()
-}
-
-pub fn show_message(kind: MessageType, message: &str) -> Option<Outgoing> {
-    notification("window/showMessage", json!({ "type": kind, "message": message }))
 }

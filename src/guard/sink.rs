@@ -1,56 +1,57 @@
-//! Where one side's messages go.
+//! Where the messages for one side are written.
 
 use std::io::{self, BufWriter, Write};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use super::framer::Wire;
+use super::frame::WireMessage;
+use super::options::Options;
 use super::pipe::{PIPE_BYTES, Pipe};
-use super::{Options, Protocol};
+
 use crate::limits::{Charge, Meter, lock};
-use crate::rpc::{Outgoing, Writer};
+use crate::rpc::{Outgoing, Protocol, Writer};
 
 pub trait Sink: Send + Sync {
     /// Takes a message, and waits while its receiver is behind. It may be held until [`Sink::flush`].
-    fn put(&self, wire: &Wire) -> io::Result<()>;
+    fn write(&self, wire: &WireMessage) -> io::Result<()>;
 
     fn flush(&self) -> io::Result<()> {
         Ok(())
     }
 
-    /// Takes a message from the thread of the other direction, which must not wait for this one's.
-    fn post(&self, message: Outgoing);
+    /// Queues a message of the guard's own, and waits only if the queue is full.
+    fn enqueue(&self, message: Outgoing);
 
-    /// While a message waits for the receiver, a count that grows as that reads.
+    /// A count that grows as the receiver reads, or `None` if no message is waiting for it.
     fn progress(&self) -> Option<u64> {
         None
     }
 
-    /// Learns that the connection has ended, and that little more will come.
-    fn hurry(&self) {}
+    /// Called when the connection ends. The server's remaining output is still written afterwards.
+    fn on_error(&self) {}
 
     /// Takes the last messages.
-    fn conclude(&self, _last: &mut dyn Iterator<Item = Wire>) {}
+    fn finish(&self, _last: &mut dyn Iterator<Item = WireMessage>) {}
 }
 
 /// The input of a server that never started.
-pub struct Nowhere;
+pub struct NullSink;
 
-impl Sink for Nowhere {
-    fn put(&self, _: &Wire) -> io::Result<()> {
+impl Sink for NullSink {
+    fn write(&self, _: &WireMessage) -> io::Result<()> {
         Ok(())
     }
 
-    fn post(&self, _: Outgoing) {}
+    fn enqueue(&self, _: Outgoing) {}
 }
 
 /// A pipe that messages are written to.
 ///
 /// A relayed message is written by the thread that read it, since a hand-over would cost more than
 /// all else that the guard does to it. Only the guard's own answers wait in a queue.
-pub struct Stream {
+pub struct PipeSink {
     output: Arc<Output>,
-    writer: Mutex<Option<Writer<(Wire, Charge)>>>,
+    writer: Mutex<Option<Writer<(WireMessage, Charge)>>>,
     meter: Meter,
     protocol: Protocol,
 }
@@ -72,22 +73,22 @@ impl Output {
     }
 }
 
-impl Stream {
+impl PipeSink {
     pub fn spawn(pipe: Pipe, options: &Options) -> io::Result<Self> {
         let pipe = Mutex::new(Some(BufWriter::with_capacity(16 * 1024, pipe)));
         let output = Arc::new(Output { pipe, written: AtomicU64::new(0) });
         let shared = output.clone();
-        let writer = Writer::spawn(move |(wire, _): &(Wire, Charge), is_last| {
-            // A broken pipe shows where messages are relayed. Here the queue must go on emptying.
-            let _ = shared.write(wire.bytes(), is_last);
+        let writer = Writer::spawn(move |(wire, _): &(WireMessage, Charge), is_last| {
+            // The relay reports a broken pipe. This thread must go on emptying the queue.
+            let _ = shared.write(&wire.bytes, is_last);
             Ok(())
         })?;
         let meter = Meter::new(options.limits.max_queue_bytes);
-        Ok(Stream { output, writer: Mutex::new(Some(writer)), meter, protocol: options.protocol })
+        Ok(PipeSink { output, writer: Mutex::new(Some(writer)), meter, protocol: options.protocol })
     }
 
-    /// Takes no more posts, and gives the thread that is writing the last of them.
-    pub fn seal(&self) -> Option<Writer<(Wire, Charge)>> {
+    /// Takes no more queued messages, and gives the thread that is writing the last of them.
+    pub fn seal(&self) -> Option<Writer<(WireMessage, Charge)>> {
         let mut writer = lock(&self.writer).take()?;
         writer.close();
         Some(writer)
@@ -106,18 +107,18 @@ impl Stream {
     }
 }
 
-impl Sink for Stream {
-    fn put(&self, wire: &Wire) -> io::Result<()> {
-        self.output.write(wire.bytes(), false)
+impl Sink for PipeSink {
+    fn write(&self, wire: &WireMessage) -> io::Result<()> {
+        self.output.write(&wire.bytes, false)
     }
 
     fn flush(&self) -> io::Result<()> {
         self.output.write(&[], true)
     }
 
-    fn post(&self, message: Outgoing) {
+    fn enqueue(&self, message: Outgoing) {
         if let Some(writer) = &*lock(&self.writer) {
-            let wire = Wire::new(self.protocol, &message.to_vec());
+            let wire = WireMessage::new(self.protocol, &message.to_vec());
             writer.send((wire, self.meter.charge(message.size())));
         }
         self.meter.wait_for_room();
@@ -127,7 +128,7 @@ impl Sink for Stream {
         self.output.pipe.try_lock().is_err().then(|| self.output.written.load(Relaxed))
     }
 
-    fn conclude(&self, mut last: &mut dyn Iterator<Item = Wire>) {
-        let _ = (&mut last).try_for_each(|wire| self.put(&wire)).and_then(|()| self.flush());
+    fn finish(&self, mut last: &mut dyn Iterator<Item = WireMessage>) {
+        let _ = (&mut last).try_for_each(|wire| self.write(&wire)).and_then(|()| self.flush());
     }
 }

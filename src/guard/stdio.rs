@@ -7,15 +7,15 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use super::error::shell_status;
-use super::link::{Event, Link};
-use super::notes::Notes;
-use super::patience::{Patience, Progress};
+use super::deadline::{PausableDeadline, StallDetector};
+use super::error::{Error, Side, shell_status};
+use super::logger::Logger;
+use super::options::Options;
 use super::pipe::{self, Pipe, Stopper};
-use super::sink::{Nowhere, Sink, Stream};
-use super::supervisor::{Fate, Session, TICK};
-use super::tree::Orphans;
-use super::{Error, Options, Side};
+use super::relay::{Event, Relay, TICK};
+use super::sink::{NullSink, PipeSink, Sink};
+use super::supervisor::{self, Backend, ServerExit};
+use super::tree::OrphanTracking;
 
 /// The exit status after a failure of the guard's own.
 pub(super) const FAILED: i32 = 3;
@@ -31,163 +31,141 @@ pub struct Host {
     pub release_memory: fn(),
 }
 
-/// How [`serve`] ended.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Ending {
-    /// The terminal error, which has been logged.
-    pub error: Error,
-    /// What to exit with: the server's status, or another that is not zero after a failure.
-    pub status: i32,
-}
-
-impl Ending {
-    fn new(error: Error, Fate { status, was_own_doing }: Fate) -> Self {
-        let status = match (&error, status) {
-            (Error::NotStarted { kind: io::ErrorKind::NotFound, .. }, _) => 127,
-            (Error::NotStarted { .. }, _) => 126,
-            (Error::Signal(signal), _) => 128 + signal,
-            (Error::Exited(_) | Error::ClientClosed, status) => status.map_or(0, shell_status),
-            (_, Some(status)) if was_own_doing && !status.success() => shell_status(status),
-            _ => FAILED,
-        };
-        Ending { error, status }
-    }
-
-    /// The same, when the client has left messages unread.
-    fn unread(self) -> Self {
-        // The link's notes may be closed by now, and standard error may be unread too.
-        if let Ok(notes) = Notes::spawn() {
-            let text = "guard_unread_output: The client stopped reading, so the last messages are \
-                        lost or cut short. To wait longer, start plimsoll with --flush-timeout.";
-            notes.log(log::Level::Error, text.into());
-            notes.close();
-        }
-        Ending { status: if self.status == 0 { FAILED } else { self.status }, ..self }
-    }
-}
-
-/// Runs a server for the client on standard input and output, until either is gone.
+/// Runs a server for the client on standard input and output until either is gone, and gives the
+/// status to exit with.
 ///
 /// It takes the process over: on Linux the process adopts the server's orphans, so it must start no
 /// other children, and it should exit afterwards, as a thread may be left waiting for the client.
-pub fn serve(command: Command, options: &Options, host: &Host) -> Ending {
-    attend(options, host, |client| {
-        match Session::spawn(
-            command,
-            options,
-            client.clone(),
-            Orphans::Adopted,
-            host.release_memory,
-        ) {
-            Ok(session) => Ok((session.link, session.supervisor, Some(session.reader))),
-            Err(error) => stand_in(error, options, client),
+pub fn serve(command: Command, options: &Options, host: &Host) -> i32 {
+    serve_with(options, host, |client| {
+        let orphans = OrphanTracking::Adopted;
+        match supervisor::spawn(command, options, client.clone(), orphans, host.release_memory) {
+            Ok((backend, _)) => Ok(backend),
+            Err(error) => answer_with(error, options, client),
         }
     })
 }
 
-/// Answers in the place of a server that did not start, since few clients show its standard error.
-fn stand_in(error: Error, options: &Options, client: Arc<dyn Sink>) -> Result<Started, Error> {
-    let (link, events) = Link::new(options, client, Arc::new(Nowhere))?;
-    link.end(error);
-    link.conclude();
+/// Answers for a server that did not start, since few clients show its standard error.
+fn answer_with(error: Error, options: &Options, client: Arc<dyn Sink>) -> Result<Backend, Error> {
+    let (relay, events) = Relay::new(options, client, Arc::new(NullSink))?;
+    relay.end(error);
+    relay.finish();
     let wait = move || {
         let _ = events.recv_timeout(FIRST_REQUEST);
-        Fate::default()
+        ServerExit::default()
     };
-    Ok((link, thread::Builder::new().spawn(wait)?, None))
+    Ok(Backend { relay, supervisor: thread::Builder::new().spawn(wait)?, reader: None })
 }
 
-/// A link, the thread that ends with its server, and any other that has messages for the client.
-pub(super) type Started = (Arc<Link>, JoinHandle<Fate>, Option<JoinHandle<()>>);
-
-/// Serves the client from whatever `start` starts.
-pub(super) fn attend(
+/// As [`serve`], with whatever backend `start` starts.
+pub(super) fn serve_with(
     options: &Options,
     host: &Host,
-    start: impl FnOnce(Arc<dyn Sink>) -> Result<Started, Error>,
-) -> Ending {
-    let started = Client::open(options).map_err(Error::from);
-    match started.and_then(|client| Ok((start(client.output.clone())?, client))) {
-        Ok((started, client)) => client.attend(started, host),
-        Err(error) => {
-            log::error!("{}: {error}", error.code());
-            Ending::new(error, Fate::default())
-        }
-    }
+    start: impl FnOnce(Arc<dyn Sink>) -> Result<Backend, Error>,
+) -> i32 {
+    let run = || {
+        let parent = parent();
+        let input = pipe::standard(io::stdin())?;
+        let (output, _stopper) = pipe::standard(io::stdout())?;
+        let output = Arc::new(PipeSink::spawn(output, options)?);
+        Ok(run(start(output.clone())?, input, &output, parent, host))
+    };
+    run().unwrap_or_else(|error: Error| {
+        log::error!("{}: {error}", error.code());
+        exit_status(&error, ServerExit::default())
+    })
 }
 
-struct Client {
+fn run(
+    backend: Backend,
     input: (Pipe, Stopper),
-    output: Arc<Stream>,
-    _output_stopper: Stopper,
+    output: &PipeSink,
     parent: u32,
+    host: &Host,
+) -> i32 {
+    let Backend { relay, supervisor, reader } = backend;
+    let (input, input_stopper) = input;
+    let (shared, on_idle) = (relay.clone(), host.release_memory);
+    let pump = thread::Builder::new().name("client".into()).spawn(move || {
+        match shared.pump(Side::Client, input, on_idle) {
+            Ok(()) => shared.report_client_closed(),
+            Err(error) => shared.report(Event::Fail(error)),
+        }
+    });
+    let pump = pump.map_err(|error| relay.report(Event::Fail(error.into()))).ok();
+    (host.release_memory)();
+    watch_client(&relay, parent, host);
+    let exit = supervisor.join().unwrap_or_default();
+
+    // The requests that have been sent by now are still answered, unless the client stops reading.
+    drop(input_stopper);
+    let limits = &relay.options().guard;
+    let timeout = || match host.signal.load(Relaxed) {
+        0 => limits.flush_timeout,
+        _ => limits.grace.max(TICK),
+    };
+    let mut client = StallDetector::new(&relay, Side::Client);
+    let mut wait_for = |is_done: &dyn Fn() -> bool| {
+        while !is_done() && !client.is_stalled_for(timeout()) {
+            thread::sleep(Duration::from_millis(1));
+        }
+        is_done()
+    };
+    // Reading cannot be stopped on Windows, nor from a terminal on macOS.
+    let threads = [reader, pump.filter(|_| cfg!(unix) && !io::stdin().is_terminal())];
+    let is_forwarded = wait_for(&|| threads.iter().flatten().all(JoinHandle::is_finished));
+    let writer = output.seal();
+    let is_written = wait_for(&|| writer.iter().all(|writer| writer.has_ended()));
+    relay.filter.logger.close();
+    let status = exit_status(relay.wait_for_error(), exit);
+    if is_forwarded && is_written {
+        return status;
+    }
+    // The relay's logger is closed by now, and logging directly could block as the output did.
+    if let Ok(logger) = Logger::spawn() {
+        let text = "guard_unread_output: The client stopped reading, so the last messages are \
+                    lost or cut short. To wait longer, start plimsoll with --flush-timeout.";
+        logger.log(log::Level::Error, text.into());
+        logger.close();
+    }
+    if status == 0 { FAILED } else { status }
 }
 
-impl Client {
-    fn open(options: &Options) -> io::Result<Client> {
-        let (input, (output, _output_stopper)) =
-            (pipe::standard(io::stdin())?, pipe::standard(io::stdout())?);
-        let output = Arc::new(Stream::spawn(output, options)?);
-        Ok(Client { input, output, _output_stopper, parent: parent() })
-    }
-
-    fn attend(self, (link, supervisor, reader): Started, host: &Host) -> Ending {
-        let (shared, on_idle, (input, stopper)) = (link.clone(), host.release_memory, self.input);
-        let pump = thread::Builder::new().name("client".into()).spawn(move || {
-            match shared.pump(Side::Client, input, on_idle) {
-                Ok(()) => shared.report_client_closed(),
-                Err(error) => shared.report(Event::Fail(error)),
-            }
-        });
-        let pump = pump.map_err(|error| link.report(Event::Fail(error.into()))).ok();
-
-        (host.release_memory)();
-        let grace = link.options().guard.grace;
-        let (mut taken, mut patience) = (Progress::new(&*link.server), Patience::new(&link, grace));
-        let mut has_gone = false;
-        while link.wait_for_error_until(TICK).is_none() {
-            let (has_closed_input, has_closed_output) = pipe::hang_ups();
-            if let signal @ 1.. = host.signal.load(Relaxed) {
-                link.report(Event::Fail(Error::Signal(signal as i32)));
-            } else if has_gone {
-                // The server is in its grace period, which only a signal cuts short.
-            } else if has_closed_output || parent() != self.parent {
-                has_gone = true;
-                link.report_client_closed();
-            } else if !has_closed_input || !taken.has_stood_for(TICK / 2) {
-                patience = Patience::new(&link, grace);
-            } else if patience.is_spent() {
-                // The end of the input is behind messages that the server does not take.
-                has_gone = true;
-                link.report(Event::Close(Error::ClientClosed, Duration::ZERO));
-            }
+/// Until the connection ends, reports signals, and the ways for a client to go that reading misses.
+fn watch_client(relay: &Relay, first_parent: u32, host: &Host) {
+    let grace = relay.options().guard.grace;
+    let mut server = StallDetector::new(relay, Side::Server);
+    let mut deadline = PausableDeadline::new(relay, grace);
+    let mut has_gone = false;
+    while relay.wait_for_error_until(TICK).is_none() {
+        let (has_closed_input, has_closed_output) = pipe::closed_ends();
+        if let signal @ 1.. = host.signal.load(Relaxed) {
+            relay.report(Event::Fail(Error::Signal(signal as i32)));
+        } else if has_gone {
+            // The server is in its grace period, which only a signal cuts short.
+        } else if has_closed_output || parent() != first_parent {
+            has_gone = true;
+            relay.report_client_closed();
+        } else if !has_closed_input || !server.is_stalled_for(TICK / 2) {
+            deadline = PausableDeadline::new(relay, grace);
+        } else if deadline.has_expired() {
+            // The end of the input is behind messages that the server does not read.
+            has_gone = true;
+            relay.report(Event::Close(Error::ClientClosed, Duration::ZERO));
         }
-        let fate = supervisor.join().unwrap_or_default();
+    }
+}
 
-        // The requests that have been sent by now are still answered.
-        drop(stopper);
-        let (limits, mut read) = (&link.options().guard, Progress::new(&*self.output));
-        let mut wait_for = |is_done: &dyn Fn() -> bool| {
-            let patience = || {
-                if host.signal.load(Relaxed) == 0 {
-                    limits.flush_timeout
-                } else {
-                    limits.grace.max(TICK)
-                }
-            };
-            while !is_done() && !read.has_stood_for(patience()) {
-                thread::sleep(Duration::from_millis(1));
-            }
-            is_done()
-        };
-        // Reading cannot be stopped on Windows, nor from a terminal on macOS.
-        let threads = [reader, pump.filter(|_| cfg!(unix) && !io::stdin().is_terminal())];
-        let is_carried = wait_for(&|| threads.iter().flatten().all(JoinHandle::is_finished));
-        let writer = self.output.seal();
-        let is_written = wait_for(&|| writer.iter().all(|writer| writer.has_ended()));
-        link.relay.notes.close();
-        let ending = Ending::new(link.wait_for_error().clone(), fate);
-        if is_carried && is_written { ending } else { ending.unread() }
+/// The server's status, or after a failure of the guard's another that is not zero.
+fn exit_status(error: &Error, ServerExit { status, exited_by_itself }: ServerExit) -> i32 {
+    match (error, status) {
+        (Error::NotStarted { kind: io::ErrorKind::NotFound, .. }, _) => 127,
+        (Error::NotStarted { .. }, _) => 126,
+        (Error::Signal(signal), _) => 128 + signal,
+        (Error::Exited(_) | Error::ClientClosed, status) => status.map_or(0, shell_status),
+        (_, Some(status)) if exited_by_itself && !status.success() => shell_status(status),
+        _ => FAILED,
     }
 }
 

@@ -10,7 +10,7 @@ use super::lifecycle::Phase;
 use super::questions::Question;
 use super::state::State;
 use super::{Exit, ServeError, diagnostics, dispatch};
-use crate::rpc::{FrameError, Inbox, Input, Parcel, SHORT_BYTES};
+use crate::rpc::{FrameBatch, FrameError, Inbox, Input, SHORT_BYTES};
 
 /// How often the editor's process is looked for.
 const WATCH_INTERVAL: Duration = Duration::from_millis(500);
@@ -22,7 +22,7 @@ const RELEASE_DELAY: Duration = Duration::from_millis(20);
 const BATCH: usize = 64;
 
 enum Event {
-    Parcel(Parcel),
+    FrameBatch(FrameBatch),
     InputEnded,
     Run(Run),
     /// A language has news, for diagnostics or for deferred jobs.
@@ -68,8 +68,8 @@ pub fn run(state: State, inbox: Inbox) -> Result<Exit, ServeError> {
             this.last_event = now;
         }
         match event {
-            Event::Parcel(parcel) => {
-                let input = this.inbox.open(parcel);
+            Event::FrameBatch(batch) => {
+                let input = this.inbox.open(batch);
                 this.on_input(input);
             }
             Event::InputEnded => this.on_input(Input::Ended),
@@ -122,14 +122,14 @@ impl Loop {
 
     fn next_event(&self) -> Event {
         let (state, takes_input) = (&self.state, self.takes_input());
-        let (no_input, parcels) = (never(), self.inbox.parcels().filter(|_| takes_input));
+        let (no_input, batches) = (never(), self.inbox.batches().filter(|_| takes_input));
         let deadlines = [
             self.frame_deadline.filter(|_| takes_input),
             state.lifecycle.editor_process.map(|_| self.next_watch),
             state.jobs.next_deadline(),
             self.release_time(),
             self.give_up_time(),
-            (takes_input && parcels.is_none()).then_some(self.last_event),
+            (takes_input && batches.is_none()).then_some(self.last_event),
         ];
         let deadline = deadlines.into_iter().flatten().min();
         let patience =
@@ -143,8 +143,8 @@ impl Loop {
             }
             recv(state.languages.refresh_signal()) -> _ => Event::Refresh,
             recv(state.questions.asked()) -> asked => asked.map_or(Event::Wake, Event::Question),
-            recv(parcels.unwrap_or(&no_input)) -> parcel => {
-                parcel.map_or(Event::InputEnded, Event::Parcel)
+            recv(batches.unwrap_or(&no_input)) -> batch => {
+                batch.map_or(Event::InputEnded, Event::FrameBatch)
             }
             default(patience) => Event::Wake,
         }

@@ -15,7 +15,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::json;
 use tokio::sync::Semaphore;
 
-use super::link;
+use super::message;
 use super::tools::{self, Failed, Job, Reply, Spec, Tools};
 use crate::lang::Context;
 use crate::limits::mcp::McpLimits;
@@ -57,7 +57,7 @@ impl Drop for StopOnDrop {
 
 impl Handler {
     pub fn new(tools: Tools, limits: &Arc<Limits>, own: &McpLimits) -> Self {
-        let (specs, workers) = (tools::specs(), super::semaphore(WORKERS));
+        let (specs, workers) = (tools::specs(), semaphore(WORKERS));
         let (limits, timeout) = (limits.clone(), own.call_timeout);
         Handler(Arc::new(Shared { tools, specs, workers, limits, timeout }))
     }
@@ -66,9 +66,9 @@ impl Handler {
         let (shared, stop) = (self.0.clone(), StopOnDrop(Cancel::default()));
         let cx =
             Context { limits: shared.limits.clone(), cancel: stop.0.clone(), ..Context::default() };
-        // The thread holds its place until it has really stopped.
-        let place = shared.workers.clone().acquire_owned().await;
-        let work = tokio::task::spawn_blocking(move || (job(&shared.tools, cx, room), place).0);
+        // The thread holds its permit until it has really stopped.
+        let permit = shared.workers.clone().acquire_owned().await;
+        let work = tokio::task::spawn_blocking(move || (job(&shared.tools, cx, room), permit).0);
         let bug = |_| Err(Failed("This failed because of a bug in plimsoll.".into()));
         work.await.unwrap_or_else(bug)
     }
@@ -112,6 +112,10 @@ impl Revision {
     }
 }
 
+pub fn semaphore(permits: usize) -> Arc<Semaphore> {
+    Arc::new(Semaphore::new(permits.min(Semaphore::MAX_PERMITS)))
+}
+
 fn identity() -> Implementation {
     Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION"))
 }
@@ -126,7 +130,7 @@ impl ServerHandler for Handler {
             ))
     }
 
-    /// The SDK's own would remember the version that was asked for, and not the one agreed on.
+    /// The SDK's default would remember the version that was asked for, and not the one agreed on.
     async fn initialize(
         &self,
         mut request: InitializeRequestParams,
@@ -161,7 +165,7 @@ impl ServerHandler for Handler {
         // Over HTTP, a call whose arguments were refused arrives without them, and with the reason.
         let head = context.extensions.get::<http::request::Parts>();
         if let Some(&refusal) = head.and_then(|head| head.extensions.get::<Refusal>()) {
-            return Err(link::error_data(refusal));
+            return Err(message::error_data(refusal));
         }
         let Some(spec) = specs.iter().find(|spec| spec.name == request.name) else {
             let names = Vec::from_iter(specs.iter().map(|spec| spec.name)).join(", ");
@@ -211,7 +215,7 @@ impl ServerHandler for Handler {
             method => matches!(method, "tools/call" | "tools/list"),
         };
         Err(match is_known {
-            true => link::error_data(Refusal::WrongParams),
+            true => message::error_data(Refusal::WrongParams),
             false => ErrorData::new(ErrorCode::METHOD_NOT_FOUND, "There is no such method.", None),
         })
     }

@@ -1,22 +1,23 @@
 //! The Model Context Protocol server: the editor's analysis, as tools for coding agents.
 //!
-//! `tools` does the work and knows no protocol. `handler` hands it to the official SDK, which speaks
-//! both eras. `stdio` and `http` stand in front of that with the limits, and reach it by a `link`.
+//! `tools` does the work and knows no protocol. `handler` gives the tools to rmcp, the official SDK, which
+//! speaks the protocol versions with and without `initialize`. `stdio` and `http` apply the limits to each
+//! message before the SDK sees it, and pass it on through a `transport`.
 
 mod handler;
 mod http;
-mod link;
+mod message;
 mod stdio;
 mod tools;
+mod transport;
 
 use std::io::{self, Read, Write};
 use std::net::TcpListener;
 use std::sync::Arc;
 
-use tokio::sync::Semaphore;
-
 use self::handler::Handler;
-pub use self::http::{Access, random_token};
+pub use self::http::Access;
+pub(crate) use self::http::random_token;
 use self::tools::Tools;
 use crate::limits::mcp::McpLimits;
 use crate::limits::{Limits, STACK_BYTES};
@@ -42,15 +43,15 @@ use crate::workspace::schemas::Options;
 pub struct Server {
     handler: Handler,
     limits: Arc<Limits>,
-    own_limits: McpLimits,
+    mcp_limits: McpLimits,
 }
 
 impl Server {
     /// A server that reads nothing outside `root`, whatever `schemas` says.
-    pub fn new(root: Root, schemas: Options, limits: Limits, own_limits: McpLimits) -> Self {
+    pub fn new(root: Root, schemas: Options, limits: Limits, mcp_limits: McpLimits) -> Self {
         let limits = Arc::new(limits);
         let tools = Tools::new(root, schemas, &limits);
-        Server { handler: Handler::new(tools, &limits, &own_limits), limits, own_limits }
+        Server { handler: Handler::new(tools, &limits, &mcp_limits), limits, mcp_limits }
     }
 
     /// Serves one client, a message to a line, until the input ends or the output is closed.
@@ -62,7 +63,7 @@ impl Server {
         input: impl Read + Send + 'static,
         output: impl Write + Send + 'static,
     ) -> io::Result<()> {
-        run(stdio::serve(self, input, output))
+        run(stdio::serve(self.handler, &self.limits, &self.mcp_limits, input, output))
     }
 
     /// Serves Streamable HTTP at `/mcp`, for as long as the process lives.
@@ -70,7 +71,10 @@ impl Server {
     /// # Errors
     /// If the listener cannot be used.
     pub fn serve_http(self, listener: TcpListener, access: Access) -> io::Result<()> {
-        run(http::serve(self, listener, access))
+        run(http::serve(
+            http::Service::new(self.handler, self.limits, self.mcp_limits, access),
+            listener,
+        ))
     }
 }
 
@@ -82,8 +86,4 @@ fn run(serving: impl Future<Output = io::Result<()>>) -> io::Result<()> {
     let outcome = runtime.block_on(serving);
     runtime.shutdown_background();
     outcome
-}
-
-fn semaphore(places: usize) -> Arc<Semaphore> {
-    Arc::new(Semaphore::new(places.min(Semaphore::MAX_PERMITS)))
 }

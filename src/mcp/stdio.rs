@@ -1,4 +1,4 @@
-//! A message to a line: a thread that reads through the framer and the gate, and one that writes.
+//! MCP over standard input and output, one message to a line, with a thread each to read and to write.
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::sync::Arc;
@@ -9,10 +9,12 @@ use rmcp::model::{ClientJsonRpcMessage as Incoming, ServerJsonRpcMessage as Outg
 use tokio::runtime::Handle;
 use tokio::sync::{Semaphore, oneshot};
 
-use super::link::{self, Link};
-use super::{Server, semaphore};
-use crate::limits::{Charge, Meter};
-use crate::rpc::{Gate, Gathered, LineFramer, Protocol, Refusal};
+use super::handler::{Handler, semaphore};
+use super::message;
+use super::transport::{self, ClientHandle};
+use crate::limits::mcp::McpLimits;
+use crate::limits::{Charge, Limits, Meter};
+use crate::rpc::{CollectedBody, Gate, LineFramer, Protocol, Refusal};
 
 const READ_BYTES: usize = 64 * 1024;
 
@@ -40,18 +42,10 @@ fn write(lines: &Receiver<(Vec<u8>, Charge)>, mut output: impl Write) -> io::Res
 }
 
 struct Reader {
-    link: Link,
+    client: ClientHandle,
     outbox: Outbox,
     calls: Arc<Semaphore>,
     runtime: Handle,
-}
-
-/// PowerShell starts a pipe with a byte-order mark.
-fn without_marks(mut line: &[u8]) -> &[u8] {
-    while let Some(rest) = line.strip_prefix("\u{FEFF}".as_bytes()) {
-        line = rest;
-    }
-    line
 }
 
 impl Reader {
@@ -64,32 +58,31 @@ impl Reader {
                 Err(error) if error.kind() == ErrorKind::Interrupted => continue,
                 Err(error) => return Err(error),
             };
-            std::iter::from_fn(|| framer.feed(&mut bytes)).for_each(|line| self.take(line));
+            std::iter::from_fn(|| framer.feed(&mut bytes)).for_each(|line| self.on_line(line));
         }
-        framer.finish().into_iter().for_each(|line| self.take(line));
+        framer.finish().into_iter().for_each(|line| self.on_line(line));
         Ok(())
     }
 
-    fn take(&self, Gathered { size, envelope, text, .. }: Gathered) {
-        let text = text.map(|text| link::normalize(text, &envelope));
-        let text = text.as_deref().map(|it| without_marks(it.as_bytes()).trim_ascii());
-        if text.is_ok_and(<[u8]>::is_empty) {
+    fn on_line(&self, CollectedBody { size, envelope, text, .. }: CollectedBody) {
+        let text = text.map(|text| message::normalize(text, &envelope));
+        // PowerShell starts a pipe with a byte order mark.
+        let text = text.as_deref().map(|it| it.trim_start_matches('\u{FEFF}').trim_ascii());
+        if text.is_ok_and(str::is_empty) {
             return;
         }
-        let decoded = text.map_err(|&refusal| refusal).and_then(link::decode);
-        match decoded.and_then(|message| link::check_envelope(&envelope).map(|()| message)) {
+        let decoded = text.map_err(|&refusal| refusal).and_then(message::decode);
+        match decoded.and_then(|message| message::check_envelope(&envelope).map(|()| message)) {
             Ok(message) => self.runtime.block_on(self.deliver(message)),
             Err(refusal) => {
-                log::warn!(
-                    "{}: a line of {size} bytes is dropped",
-                    Protocol::Mcp.code(refusal.code())
-                );
+                let code = Protocol::Mcp.code(refusal.code());
+                log::warn!("{code}: a line of {size} bytes is dropped");
                 // Broken text may have lost its id, so only what is surely no request goes unanswered.
-                let is_unasked =
-                    envelope.is_response() || (envelope.is_notification() && !envelope.is_cut);
-                if refusal == Refusal::NotJson || !is_unasked {
-                    let id = link::request_id(&envelope);
-                    self.outbox.send(&Outgoing::error(link::error_data(refusal), id));
+                let needs_no_answer = envelope.is_response()
+                    || (envelope.is_notification() && !envelope.is_truncated);
+                if refusal == Refusal::NotJson || !needs_no_answer {
+                    let id = message::request_id(&envelope);
+                    self.outbox.send(&Outgoing::error(message::error_data(refusal), id));
                 }
             }
         }
@@ -98,16 +91,16 @@ impl Reader {
 
     async fn deliver(&self, message: Incoming) {
         // Only a request waits, so that a cancellation can still make room.
-        let place = match message {
+        let permit = match message {
             Incoming::Request(_) => self.calls.clone().acquire_owned().await.ok(),
             _ => None,
         };
         let outbox = self.outbox.clone();
-        let answerer = move |answer| {
+        let respond = move |answer| {
             outbox.send(&answer);
-            drop(place);
+            drop(permit);
         };
-        self.link.deliver(message, Box::new(answerer)).await;
+        self.client.deliver(message, Box::new(respond)).await;
     }
 }
 
@@ -122,24 +115,27 @@ fn detach(
 }
 
 pub async fn serve(
-    Server { handler, limits, own_limits }: Server,
+    handler: Handler,
+    limits: &Limits,
+    mcp_limits: &McpLimits,
     input: impl Read + Send + 'static,
     output: impl Write + Send + 'static,
 ) -> io::Result<()> {
-    let ((link, far), (lines, queued)) = (link::new(), crossbeam_channel::unbounded());
+    let (client, transport) = transport::channel();
+    let (lines, queued) = crossbeam_channel::unbounded();
     let reader = Reader {
-        link,
+        client,
         outbox: Outbox { lines, meter: Meter::new(limits.max_queue_bytes) },
-        calls: semaphore(own_limits.max_concurrent_calls.max(1)),
+        calls: semaphore(mcp_limits.max_concurrent_calls.max(1)),
         runtime: Handle::current(),
     };
-    let framer = LineFramer::new(limits.max_message_bytes, Gate::for_mcp(&limits));
+    let framer = LineFramer::new(limits.max_message_bytes, Gate::for_mcp(limits));
     let reading = detach("reader", move || reader.read(input, framer))?;
     let writing = detach("writer", move || write(&queued, output))?;
     // Once the input ends, the SDK gives the calls in progress five seconds.
     let serving = async {
-        // The SDK's own opening would let the first request choose the era of all the others.
-        let service = rmcp::service::serve_directly(handler, far, None);
+        // `rmcp::serve_server` would let the first request fix the protocol version of all the others.
+        let service = rmcp::service::serve_directly(handler, transport, None);
         service.waiting().await.map_err(io::Error::other)?;
         reading.await
     };

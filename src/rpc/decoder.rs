@@ -1,9 +1,15 @@
-//! From bytes to messages. A document's text is lifted out on the way, so its frame is never held.
+//! From LSP's byte stream to messages, without ever holding a large frame.
+//!
+//! When the gate reaches a string that is a document's text, that string is unescaped straight into a
+//! rope, and only its index is written to the buffered JSON. `Params::take_text` gives the text back.
 
 use std::io::Write;
 
+use super::error::{FrameError, Refusal};
+use super::frame::{FrameDecoder, FrameEvent};
+use super::gate::Gate;
+use super::message::{Body, Message};
 use super::unescape::Unescaper;
-use super::{Body, FrameDecoder, FrameError, Gate, Message, Piece, Refusal};
 use crate::limits::{Limits, Size};
 use crate::text::Fragment;
 
@@ -21,15 +27,15 @@ use crate::text::Fragment;
 pub struct MessageDecoder {
     limits: Limits,
     frames: FrameDecoder,
-    partial: Option<Partial>,
+    partial: Option<PartialMessage>,
 }
 
 /// A message whose body has begun to arrive.
-struct Partial {
+struct PartialMessage {
     size: u64,
     gate: Gate,
-    /// What is kept, until the message is refused.
-    kept: Result<Kept, Refusal>,
+    /// What is buffered, until the message is refused.
+    buffered: Result<Buffered, Refusal>,
     skipped_text: SkippedText,
 }
 
@@ -69,7 +75,7 @@ impl SkippedText {
 }
 
 #[derive(Default)]
-struct Kept {
+struct Buffered {
     /// The body, with each document text replaced by its index in `texts`, as a string.
     json: Vec<u8>,
     texts: Vec<Result<Fragment, usize>>,
@@ -87,21 +93,21 @@ impl MessageDecoder {
     /// # Errors
     /// When the frame's end cannot be known. A message that is only refused is not an error.
     pub fn feed(&mut self, input: &mut &[u8]) -> Result<Option<Message>, FrameError> {
-        while let Some(piece) = self.frames.feed(input)? {
-            match (piece, &mut self.partial) {
-                (Piece::Start { size, oversized }, partial) => {
+        while let Some(event) = self.frames.feed(input)? {
+            match (event, &mut self.partial) {
+                (FrameEvent::Start { size, oversized }, partial) => {
                     let limit = Size::of(self.limits.max_message_bytes);
                     let too_large = Refusal::TooLarge { size: Size(size), limit };
-                    let kept = if oversized { Err(too_large) } else { Ok(Kept::default()) };
+                    let buffered = if oversized { Err(too_large) } else { Ok(Buffered::default()) };
                     let gate = if oversized { Gate::unlimited() } else { Gate::new(&self.limits) };
                     let skipped_text = match oversized {
                         true => SkippedText::Sought(SkippedText::SEARCH_BYTES),
                         false => SkippedText::Done(None),
                     };
-                    *partial = Some(Partial { size, gate, kept, skipped_text });
+                    *partial = Some(PartialMessage { size, gate, buffered, skipped_text });
                 }
-                (Piece::Body(bytes), Some(partial)) => partial.push(bytes, &self.limits),
-                (_, partial) => return Ok(partial.take().map(Partial::finish)),
+                (FrameEvent::Body(bytes), Some(partial)) => partial.push(bytes, &self.limits),
+                (_, partial) => return Ok(partial.take().map(PartialMessage::finish)),
             }
         }
         Ok(None)
@@ -116,28 +122,28 @@ impl MessageDecoder {
     }
 }
 
-impl Partial {
+impl PartialMessage {
     fn push(&mut self, mut bytes: &[u8], limits: &Limits) {
-        while let (false, Ok(kept)) = (bytes.is_empty(), &mut self.kept) {
-            if kept.text.as_mut().is_some_and(|text| !text.feed(&mut bytes)) {
+        while let (false, Ok(buffered)) = (bytes.is_empty(), &mut self.buffered) {
+            if buffered.text.as_mut().is_some_and(|text| !text.feed(&mut bytes)) {
                 return;
             }
-            match kept.text.take().map(Unescaper::finish) {
+            match buffered.text.take().map(Unescaper::finish) {
                 Some(Some(text)) => {
-                    let _ = write!(kept.json, "{}", kept.texts.len());
-                    kept.texts.push(text);
+                    let _ = write!(buffered.json, "{}", buffered.texts.len());
+                    buffered.texts.push(text);
                 }
                 // A control character makes the JSON as invalid as the string was.
-                Some(None) => kept.json.push(0),
+                Some(None) => buffered.json.push(0),
                 None => {}
             }
             let before = bytes;
             if self.gate.feed_until_text(&mut bytes) {
-                kept.text = Some(Unescaper::new(limits.max_document_bytes));
+                buffered.text = Some(Unescaper::new(limits.max_document_bytes));
             }
-            match self.gate.verdict() {
-                Ok(()) => kept.json.extend_from_slice(&before[..before.len() - bytes.len()]),
-                Err(refusal) => self.kept = Err(refusal),
+            match self.gate.result() {
+                Ok(()) => buffered.json.extend_from_slice(&before[..before.len() - bytes.len()]),
+                Err(refusal) => self.buffered = Err(refusal),
             }
         }
         self.skipped_text.feed(&mut bytes, &mut self.gate);
@@ -145,9 +151,9 @@ impl Partial {
     }
 
     fn finish(self) -> Message {
-        let (envelope, verdict) = self.gate.finish();
-        let body = self.kept.and_then(|Kept { json, texts, .. }| {
-            verdict?;
+        let (envelope, result) = self.gate.finish();
+        let body = self.buffered.and_then(|Buffered { json, texts, .. }| {
+            result?;
             Body::parse(&envelope, json, texts)
         });
         let skipped_text_bytes =

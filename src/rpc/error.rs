@@ -1,12 +1,15 @@
-//! What can go wrong on the way in: fatal to the stream, or to one message.
+//! The errors of incoming messages: those that end the stream, and those that cost one message.
 
 use std::time::Duration;
 
 use crate::limits::Size;
 
-/// The next frame's start is unknown, so nothing more can be read. No variant holds input.
+/// A framing error. The next frame's start is unknown, so nothing more can be read.
+///
+/// No variant holds any of the input, so it is safe to log.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs, reason = "each variant's message says what it is")]
+#[non_exhaustive]
 pub enum FrameError {
     #[error("a header line is over the limit of {limit} bytes (--max-header-line-bytes)")]
     HeaderLineTooLong { limit: usize },
@@ -54,9 +57,12 @@ impl FrameError {
     }
 }
 
-/// Why one message is dropped. The stream goes on. No variant holds input.
+/// Why one message is dropped, while the stream goes on.
+///
+/// Its text completes a sentence that starts with "The message", and holds none of the input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs, reason = "each variant's message says what it is")]
+#[non_exhaustive]
 pub enum Refusal {
     #[error("is {}, over the {limit} limit for one message", size.beside(*limit))]
     TooLarge { size: Size, limit: Size },
@@ -102,12 +108,6 @@ impl Refusal {
         }
     }
 
-    /// Why text that could not be decoded as a message is refused.
-    pub(crate) fn of_undecodable(text: &[u8]) -> Refusal {
-        let is_json = serde_json::from_slice::<serde::de::IgnoredAny>(text).is_ok();
-        if is_json { Refusal::NotRpc } else { Refusal::NotJson }
-    }
-
     /// The flag that raises the limit, if a limit is the cause.
     pub fn flag(&self) -> Option<&'static str> {
         match self {
@@ -117,11 +117,7 @@ impl Refusal {
             Self::ArgumentsTooDeep { .. } => Some("--max-argument-depth"),
             Self::TooManyKeys { .. } => Some("--max-argument-keys"),
             Self::StringTooLong { .. } => Some("--max-argument-string-bytes"),
-            Self::NotJson
-            | Self::NotRpc
-            | Self::WrongParams
-            | Self::NotUtf8
-            | Self::ArgumentsNotObject => None,
+            _ => None,
         }
     }
 }

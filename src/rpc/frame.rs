@@ -1,11 +1,12 @@
 //! Cutting a byte stream into frames. Nothing is buffered, so no declared length allocates.
 
-use super::{FrameError, HeaderParser};
+use super::error::FrameError;
+use super::header::HeaderParser;
 use crate::limits::Limits;
 
 /// A step through a frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Piece<'a> {
+pub enum FrameEvent<'a> {
     /// The headers are complete.
     Start {
         /// The length of the body.
@@ -19,7 +20,7 @@ pub enum Piece<'a> {
     End,
 }
 
-/// Turns bytes into the [`Piece`]s of `Content-Length` frames.
+/// Turns bytes into the [`FrameEvent`]s of `Content-Length` frames.
 #[derive(Clone, Debug)]
 pub struct FrameDecoder {
     headers: HeaderParser,
@@ -45,11 +46,11 @@ impl FrameDecoder {
         self.limit = limit;
     }
 
-    /// Takes the next piece from `input`, or all of `input` if that makes no piece.
+    /// Takes the next event from `input`, or all of `input` if that makes no event.
     ///
     /// # Errors
     /// When the headers are unusable, or the frame is too large even to skip.
-    pub fn feed<'a>(&mut self, input: &mut &'a [u8]) -> Result<Option<Piece<'a>>, FrameError> {
+    pub fn feed<'a>(&mut self, input: &mut &'a [u8]) -> Result<Option<FrameEvent<'a>>, FrameError> {
         let Some((received, size)) = &mut self.body else {
             let Some(size) = self.headers.feed(input)? else { return Ok(None) };
             let Self { limit, discard_limit, .. } = *self;
@@ -58,16 +59,16 @@ impl FrameDecoder {
                 return Err(FrameError::TooLargeToSkip { size, limit, discard_limit });
             }
             self.body = Some((0, size));
-            return Ok(Some(Piece::Start { size, oversized }));
+            return Ok(Some(FrameEvent::Start { size, oversized }));
         };
         if received == size {
             self.body = None;
-            return Ok(Some(Piece::End));
+            return Ok(Some(FrameEvent::End));
         }
         let body;
         (body, *input) = input.split_at((*size - *received).min(input.len() as u64) as usize);
         *received += body.len() as u64;
-        Ok((!body.is_empty()).then_some(Piece::Body(body)))
+        Ok((!body.is_empty()).then_some(FrameEvent::Body(body)))
     }
 
     /// Checks that the input may end here.

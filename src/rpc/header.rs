@@ -1,6 +1,6 @@
 //! The header block of a frame, parsed a byte at a time with no buffer at all.
 
-use super::FrameError;
+use super::error::FrameError;
 use crate::limits::Limits;
 
 const CONTENT_LENGTH: &[u8] = b"content-length";
@@ -31,13 +31,13 @@ struct Block {
     lines: usize,
     line_bytes: usize,
     after_cr: bool,
-    field: Field,
+    state: LineState,
     length: Option<u64>,
 }
 
 /// Where in a line the parser is.
 #[derive(Clone, Copy, Debug, Default)]
-enum Field {
+enum LineState {
     /// In a name that has matched `Content-Length` so far.
     #[default]
     LengthName,
@@ -103,11 +103,11 @@ impl Block {
     }
 
     fn push(&mut self, byte: u8) -> Result<(), FrameError> {
-        use Field::{AfterLength, BeforeLength, Length, LengthName, OtherName, OtherValue};
+        use LineState::{AfterLength, BeforeLength, Length, LengthName, OtherName, OtherValue};
         let column = self.line_bytes;
         self.line_bytes += 1;
         let is_name = byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte);
-        self.field = match (self.field, byte) {
+        self.state = match (self.state, byte) {
             (LengthName, b':') if column == CONTENT_LENGTH.len() => BeforeLength,
             (LengthName | OtherName, b':') if column > 0 => OtherValue,
             (LengthName, _) if CONTENT_LENGTH.get(column) == Some(&byte.to_ascii_lowercase()) => {
@@ -132,11 +132,11 @@ impl Block {
     }
 
     fn end_line(&mut self) -> Result<(), FrameError> {
-        match std::mem::take(&mut self.field) {
-            Field::LengthName | Field::OtherName => return Err(self.malformed()),
-            Field::BeforeLength => return Err(FrameError::InvalidContentLength),
-            Field::OtherValue => {}
-            Field::Length(second) | Field::AfterLength(second) => {
+        match std::mem::take(&mut self.state) {
+            LineState::LengthName | LineState::OtherName => return Err(self.malformed()),
+            LineState::BeforeLength => return Err(FrameError::InvalidContentLength),
+            LineState::OtherValue => {}
+            LineState::Length(second) | LineState::AfterLength(second) => {
                 if let Some(first) = self.length.replace(second).filter(|&first| first != second) {
                     return Err(FrameError::ConflictingContentLength { first, second });
                 }

@@ -1,6 +1,7 @@
 //! Cutting a byte stream into lines, one message each. An oversized line is skipped in fixed memory.
 
-use super::{Gate, Gathered, Gatherer};
+use super::collector::{BodyCollector, CollectedBody};
+use super::gate::Gate;
 
 /// Turns bytes, split anywhere, into lines. Each keeps any CR in front of its LF.
 ///
@@ -16,7 +17,7 @@ use super::{Gate, Gathered, Gatherer};
 #[derive(Clone, Debug)]
 pub struct LineFramer {
     fresh_gate: Gate,
-    line: Gatherer,
+    line: BodyCollector,
     received: u64,
     /// The last byte is a CR, which may be the start of the line's ending.
     ends_in_cr: bool,
@@ -25,17 +26,17 @@ pub struct LineFramer {
 impl LineFramer {
     /// A framer at the start of a line. Each line passes a copy of `gate`.
     pub fn new(limit: usize, gate: Gate) -> Self {
-        let line = Gatherer::new(limit, gate.clone());
+        let line = BodyCollector::new(limit, gate.clone());
         LineFramer { fresh_gate: gate, line, received: 0, ends_in_cr: false }
     }
 
-    /// Changes the limit. Call it between lines.
-    pub fn set_limit(&mut self, limit: usize) {
-        self.line.limit = limit;
+    /// The collector of the unfinished line. Change its limit or its buffer only between lines.
+    pub(crate) fn collector(&mut self) -> &mut BodyCollector {
+        &mut self.line
     }
 
     /// Takes the next line from `input`, or all of `input` if that completes none.
-    pub fn feed(&mut self, input: &mut &[u8]) -> Option<Gathered> {
+    pub fn feed(&mut self, input: &mut &[u8]) -> Option<CollectedBody> {
         let end = memchr::memchr(b'\n', input);
         let bytes = &input[..end.unwrap_or(input.len())];
         *input = &input[end.map_or(input.len(), |end| end + 1)..];
@@ -45,25 +46,9 @@ impl LineFramer {
         end.map(|_| self.take())
     }
 
-    /// Whether the unfinished line is too long already.
-    pub fn is_over_limit(&self) -> bool {
-        self.size() > self.line.limit as u64
-    }
-
     /// At the end of the input, the line that has no ending, if there is one.
-    pub fn finish(&mut self) -> Option<Gathered> {
+    pub fn finish(&mut self) -> Option<CollectedBody> {
         (self.received > 0).then(|| self.take())
-    }
-
-    /// Gives the framer a used buffer for the next line. Call it between lines.
-    pub fn recycle(&mut self, mut buffer: Vec<u8>) {
-        buffer.clear();
-        self.line.kept = buffer;
-    }
-
-    /// Gives up the memory that the unfinished line does not use.
-    pub fn shrink(&mut self) {
-        self.line.kept.shrink_to_fit();
     }
 
     /// The length of the unfinished line so far.
@@ -71,7 +56,7 @@ impl LineFramer {
         self.received - u64::from(self.ends_in_cr)
     }
 
-    fn take(&mut self) -> Gathered {
+    fn take(&mut self) -> CollectedBody {
         let (size, next) = (self.size(), LineFramer::new(self.line.limit, self.fresh_gate.clone()));
         std::mem::replace(self, next).line.finish(size)
     }

@@ -4,7 +4,9 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::{Id, Protocol, ResponseError};
+use super::id::Id;
+use super::protocol::Protocol;
+use super::response_error::ResponseError;
 use crate::limits::Size;
 
 /// How much of a long string is escaped at a time.
@@ -21,7 +23,7 @@ pub struct Outgoing {
 }
 
 #[derive(Serialize)]
-struct Members<'a, P, R> {
+struct Fields<'a, P, R> {
     jsonrpc: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     id: Option<Option<&'a Id>>,
@@ -35,38 +37,42 @@ struct Members<'a, P, R> {
     error: Option<&'a ResponseError>,
 }
 
-impl<P, R> Default for Members<'_, P, R> {
+impl<P, R> Default for Fields<'_, P, R> {
     fn default() -> Self {
-        Members { jsonrpc: "2.0", id: None, method: None, params: None, result: None, error: None }
+        Fields { jsonrpc: "2.0", id: None, method: None, params: None, result: None, error: None }
     }
 }
 
-impl<'a> Members<'a, (), ()> {
+impl<'a> Fields<'a, (), ()> {
     /// An id that could not be read is `null` in LSP, and left out in MCP.
     fn failed(id: Option<&'a Id>, error: &'a ResponseError, protocol: Protocol) -> Self {
         let id = (id.is_some() || protocol == Protocol::Lsp).then_some(id);
-        Members { id, error: Some(error), ..Members::default() }
+        Fields { id, error: Some(error), ..Fields::default() }
     }
 }
 
 impl Outgoing {
     fn new(
         limit: usize,
-        fill: impl FnOnce(&mut Filling) -> io::Result<()>,
+        fill: impl FnOnce(&mut LimitedWriter) -> io::Result<()>,
     ) -> Result<Self, ResponseError> {
-        let mut filling =
-            Filling(Outgoing { json: Vec::with_capacity(256), texts: Vec::new(), len: 0, limit });
-        match fill(&mut filling) {
-            Ok(()) => Ok(filling.0),
+        let mut writer = LimitedWriter(Outgoing {
+            json: Vec::with_capacity(256),
+            texts: Vec::new(),
+            len: 0,
+            limit,
+        });
+        match fill(&mut writer) {
+            Ok(()) => Ok(writer.0),
             Err(_) => Err(ResponseError::reply_too_large(Size::of(limit))),
         }
     }
 
     /// A successful response. It fails as soon as it grows past `limit`.
     pub fn result(id: &Id, result: impl Serialize, limit: usize) -> Result<Self, ResponseError> {
-        let members =
-            Members::<(), _> { id: Some(Some(id)), result: Some(result), ..Members::default() };
-        Outgoing::new(limit, |out| out.value(&members))
+        let fields =
+            Fields::<(), _> { id: Some(Some(id)), result: Some(result), ..Fields::default() };
+        Outgoing::new(limit, |out| out.value(&fields))
     }
 
     /// The same, for a result that is a list of edits.
@@ -98,19 +104,19 @@ impl Outgoing {
         limit: usize,
     ) -> Result<Self, ResponseError> {
         let (id, method) = (id.map(Some), Some(method));
-        let members = Members::<_, ()> { id, method, params, ..Members::default() };
-        Outgoing::new(limit, |out| out.value(&members))
+        let fields = Fields::<_, ()> { id, method, params, ..Fields::default() };
+        Outgoing::new(limit, |out| out.value(&fields))
     }
 
     /// A failed response. It is short, and has no limit, so that a refusal can always be explained.
     pub fn error(id: Option<&Id>, error: &ResponseError) -> Self {
-        Outgoing::unlimited(&Members::failed(id, error, Protocol::Lsp))
+        Outgoing::unlimited(&Fields::failed(id, error, Protocol::Lsp))
     }
 
     /// The same, in either protocol's way.
     #[cfg(feature = "guard")]
     pub fn error_in(protocol: Protocol, id: Option<&Id>, error: &ResponseError) -> Self {
-        Outgoing::unlimited(&Members::failed(id, error, protocol))
+        Outgoing::unlimited(&Fields::failed(id, error, protocol))
     }
 
     /// The one answer to an MCP batch whose requests have all failed, unless it had none.
@@ -119,7 +125,7 @@ impl Outgoing {
         ids: impl Iterator<Item = Option<&'a Id>>,
         error: &'a ResponseError,
     ) -> Option<Self> {
-        let all = Vec::from_iter(ids.map(|id| Members::failed(id, error, Protocol::Mcp)));
+        let all = Vec::from_iter(ids.map(|id| Fields::failed(id, error, Protocol::Mcp)));
         (!all.is_empty()).then(|| Outgoing::unlimited(&all))
     }
 
@@ -155,9 +161,10 @@ impl Outgoing {
     }
 }
 
-struct Filling(Outgoing);
+/// Builds a message, and fails as soon as it grows past its limit.
+struct LimitedWriter(Outgoing);
 
-impl Filling {
+impl LimitedWriter {
     #[inline]
     fn grow(&mut self, bytes: usize) -> io::Result<()> {
         self.0.len += bytes;
@@ -183,7 +190,7 @@ impl Filling {
     }
 }
 
-impl Write for Filling {
+impl Write for LimitedWriter {
     #[inline]
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.write_all(bytes).map(|()| bytes.len())

@@ -10,8 +10,8 @@ pub enum Protocol {
 }
 
 impl Protocol {
-    /// A refusal's or a frame error's code, with this protocol's prefix.
-    pub fn code(self, code: &str) -> String {
+    /// Gives a stable error code this protocol's prefix, `lsp_` or `mcp_`.
+    pub(crate) fn code(self, code: &str) -> String {
         match self {
             Protocol::Lsp => code.replacen("mcp_", "lsp_", 1),
             Protocol::Mcp => code.replacen("lsp_", "mcp_", 1),

@@ -8,7 +8,10 @@ use std::time::Instant;
 
 use crossbeam_channel::{Receiver, SendError, Sender};
 
-use super::{FrameError, HeaderParser, Message, MessageDecoder};
+use super::decoder::MessageDecoder;
+use super::error::FrameError;
+use super::header::HeaderParser;
+use super::message::Message;
 use crate::limits::{Charge, Limits, Meter};
 
 /// Large enough that a big document takes few reads, and small enough to stay in the cache.
@@ -33,7 +36,7 @@ pub enum Input {
 }
 
 /// What passes from the thread to the [`Inbox`]. It counts against the queue's limit.
-pub struct Parcel(Content, Charge);
+pub struct FrameBatch(Content, Charge);
 
 enum Content {
     Input(Box<Input>),
@@ -42,7 +45,7 @@ enum Content {
 
 /// The receiving end.
 pub struct Inbox {
-    parcels: Receiver<Parcel>,
+    batches: Receiver<FrameBatch>,
     decoder: MessageDecoder,
     /// The run of short frames that is being decoded, and how many of its bytes have been.
     frames: Vec<u8>,
@@ -54,31 +57,32 @@ impl Inbox {
     /// Reads `input` on a new thread, until it ends or the inbox is dropped.
     pub fn spawn(input: impl Read + Send + 'static, limits: &Limits) -> io::Result<Inbox> {
         // The meter bounds it, in bytes and so in count.
-        let (sender, parcels) = crossbeam_channel::unbounded();
+        let (sender, batches) = crossbeam_channel::unbounded();
         let reader =
             Reader { limits: limits.clone(), meter: Meter::new(limits.max_queue_bytes), sender };
         std::thread::Builder::new().name("reader".into()).spawn(move || {
             reader.read(input).and_then(|last| reader.send(Content::Input(last.into()), 0)).is_ok()
         })?;
         let decoder = MessageDecoder::new(limits);
-        Ok(Inbox { parcels, decoder, frames: Vec::new(), taken: 0, charge: None })
+        Ok(Inbox { batches, decoder, frames: Vec::new(), taken: 0, charge: None })
     }
 
     pub fn is_empty(&self) -> bool {
-        self.frames.is_empty() && self.parcels.is_empty()
+        self.frames.is_empty() && self.batches.is_empty()
     }
 
     /// The next input, if there is one without waiting.
     pub fn ready(&mut self) -> Option<Input> {
         if self.frames.is_empty() {
-            return self.parcels.try_recv().ok().map(|parcel| self.open(parcel));
+            return self.batches.try_recv().ok().map(|batch| self.open(batch));
         }
         Some(self.decode())
     }
 
-    /// What to wait on, unless the last parcel has more. What comes goes to [`Inbox::open`].
-    pub fn parcels(&self) -> Option<&Receiver<Parcel>> {
-        self.frames.is_empty().then_some(&self.parcels)
+    /// The channel to wait on, or `None` while the last batch has messages left. Pass what it gives to
+    /// [`Inbox::open`].
+    pub fn batches(&self) -> Option<&Receiver<FrameBatch>> {
+        self.frames.is_empty().then_some(&self.batches)
     }
 
     /// Says that the last input has been dealt with.
@@ -86,8 +90,8 @@ impl Inbox {
         self.charge.take_if(|_| self.frames.is_empty());
     }
 
-    /// A parcel's first input.
-    pub fn open(&mut self, Parcel(content, charge): Parcel) -> Input {
+    /// A batch's first input.
+    pub fn open(&mut self, FrameBatch(content, charge): FrameBatch) -> Input {
         self.charge = Some(charge);
         match content {
             Content::Input(input) => *input,
@@ -115,12 +119,12 @@ impl Inbox {
 struct Reader {
     limits: Limits,
     meter: Meter,
-    sender: Sender<Parcel>,
+    sender: Sender<FrameBatch>,
 }
 
 impl Reader {
-    fn send(&self, content: Content, bytes: usize) -> Result<(), SendError<Parcel>> {
-        self.sender.send(Parcel(content, self.meter.charge(bytes)))
+    fn send(&self, content: Content, bytes: usize) -> Result<(), SendError<FrameBatch>> {
+        self.sender.send(FrameBatch(content, self.meter.charge(bytes)))
     }
 
     /// Takes the whole, short frames that `bytes` starts with.
@@ -136,7 +140,7 @@ impl Reader {
         }
     }
 
-    fn read(&self, mut input: impl Read) -> Result<Input, SendError<Parcel>> {
+    fn read(&self, mut input: impl Read) -> Result<Input, SendError<FrameBatch>> {
         let (mut decoder, mut buffer) = (MessageDecoder::new(&self.limits), vec![0; READ_BYTES]);
         let mut is_waiting = false;
         loop {

@@ -1,4 +1,7 @@
 //! Decoding a JSON string as it arrives, straight into document text.
+//!
+//! A fast path copies plain text and two-byte escapes a 64-byte window at a time. A byte-wise state machine
+//! handles `\u` escapes, the closing quote and the ends of the input, so the input may be split anywhere.
 
 use crate::text::scan::{is_string_stop, string_stops, unescaped};
 use crate::text::{Fragment, TextBuilder};

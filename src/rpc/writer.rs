@@ -14,7 +14,7 @@ pub struct Writer<T> {
 }
 
 impl<T: Send + 'static> Writer<T> {
-    /// Starts the thread. `write` is told if no entry waits behind one.
+    /// Starts the thread. `write`'s second argument is true if the queue is now empty, so that it can flush.
     pub fn spawn(
         mut write: impl FnMut(&T, bool) -> io::Result<()> + Send + 'static,
     ) -> io::Result<Self> {

@@ -44,7 +44,8 @@ fn messages_pass_and_a_refused_one_is_answered() {
 
 #[test]
 fn every_later_call_gets_the_one_terminal_error() {
-    let options = Options { is_strict: true, ..options(Protocol::Mcp) };
+    let mut options = options(Protocol::Mcp);
+    options.is_strict = true;
     let script = format!("echo '{}'; echo junk; {LINGER}", ping(1));
     let connection = Connection::spawn(shell(&script), &options).unwrap();
     let error = eventually("the error", || connection.check().err());

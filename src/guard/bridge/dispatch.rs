@@ -1,4 +1,8 @@
-//! When each message is sent, on which connection, and how all of them end.
+//! Deciding when each message is sent, and giving it a thread and a connection.
+//!
+//! Standard input is one ordered stream, while HTTP requests race. To keep the order that matters, the
+//! handshake goes before everything else, notifications and responses go one at a time, and a request
+//! starts only after the notifications before it are accepted. Requests then run side by side.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -8,19 +12,19 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::{Receiver, Sender, select_biased};
 use ureq::Agent;
 
-use super::call::{Call, Stage};
-use super::exchange::Exchange;
-use super::intake::{Arrival, Intake};
-use super::mirror::Message;
-use super::session::{HEAD_START, INITIALIZE, INITIALIZED};
-use super::{Bridge, Endpoint};
-use crate::guard::link::{Event, Link};
-use crate::guard::patience::Patience;
-use crate::guard::relay::{CANCELLED, cancelled_id};
+use super::client::{HEAD_START, HttpClient};
+use super::endpoint::Endpoint;
+use super::message::ClientMessage;
+use super::queue::{Incoming, SendQueue};
+use super::task::{Stage, Task};
+use crate::guard::deadline::PausableDeadline;
+use crate::guard::error::Error;
+use crate::guard::handshake::{INITIALIZE, INITIALIZED};
+use crate::guard::inspect::{self, CANCELLED};
+use crate::guard::options::Options;
+use crate::guard::relay::{Event, Relay, TICK};
 use crate::guard::sink::Sink;
-use crate::guard::stdio::Started;
-use crate::guard::supervisor::{Fate, TICK};
-use crate::guard::{Error, Options};
+use crate::guard::supervisor::{Backend, ServerExit};
 use crate::limits::Charge;
 use crate::rpc::Id;
 
@@ -28,39 +32,39 @@ use crate::rpc::Id;
 const MAX_IDLE: usize = 4;
 
 /// A message that waits its turn, and counts against its queue's limit until then.
-struct Job {
-    message: Message,
+struct QueuedMessage {
+    message: ClientMessage,
     charge: Charge,
     /// Its place in the order of arrival.
-    place: u64,
-    /// For a cancellation, the call that it ends.
-    cancels: Option<Arc<Call>>,
+    sequence: u64,
+    /// For a cancellation, the task that it ends.
+    cancels: Option<Arc<Task>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Role {
     /// It is part of the handshake, or must follow that, so no request starts before it is answered.
-    Opening,
-    /// It starts once every notice before it has been accepted.
+    Handshake,
+    /// It starts once every one-way message before it has been accepted.
     Request,
     /// A notification or a response. They go one at a time, in order, and wait for no request's answer.
-    Notice,
+    OneWay,
 }
 
 struct Running {
-    call: Arc<Call>,
+    task: Arc<Task>,
     role: Role,
     ids: Vec<Id>,
     is_stateless: bool,
-    place: u64,
+    sequence: u64,
     started_at: Instant,
     answered_at: Option<Instant>,
 }
 
 struct Dispatcher {
-    bridge: Arc<Bridge>,
-    requests: VecDeque<(Role, Job)>,
-    notices: VecDeque<Job>,
+    http: Arc<HttpClient>,
+    requests: VecDeque<(Role, QueuedMessage)>,
+    one_way: VecDeque<QueuedMessage>,
     running: Vec<Running>,
     idle: Vec<Agent>,
     wake: Sender<()>,
@@ -73,31 +77,31 @@ pub fn start(
     options: &Options,
     client: Arc<dyn Sink>,
     on_idle: fn(),
-) -> Result<Started, Error> {
-    let (intake, queued) = Intake::new(options.limits.max_queue_bytes);
-    let intake = Arc::new(intake);
-    let (link, events) = Link::new(options, client, intake.clone())?;
-    intake.link.get_or_init(|| Arc::downgrade(&link));
-    let ((session, tools), (wake, woken)) = (Default::default(), crossbeam_channel::bounded(1));
-    let bridge = Arc::new(Bridge { link: link.clone(), endpoint, session, tools });
-    let (requests, notices, running, idle, stateless_version) = Default::default();
+) -> Result<Backend, Error> {
+    let (queue, queued) = SendQueue::new(options.limits.max_queue_bytes);
+    let queue = Arc::new(queue);
+    let (relay, events) = Relay::new(options, client, queue.clone())?;
+    queue.relay.get_or_init(|| Arc::downgrade(&relay));
+    let (wake, woken) = crossbeam_channel::bounded(1);
+    let http = HttpClient::new(relay.clone(), endpoint);
+    let (requests, one_way, running, idle, stateless_version) = Default::default();
     let mut dispatcher =
-        Dispatcher { bridge, requests, notices, running, idle, wake, stateless_version };
+        Dispatcher { http, requests, one_way, running, idle, wake, stateless_version };
     let (stopping, stopped) = crossbeam_channel::bounded::<()>(0);
     let supervisor = thread::Builder::new().name("dispatcher".into()).spawn(move || {
         let error = dispatcher.run(&events, &queued, &woken, on_idle);
-        let bridge = dispatcher.stop();
-        bridge.link.end(error);
+        let http = dispatcher.stop();
+        http.remote.relay.end(error);
         drop((queued, stopping));
-        bridge.end_session();
-        Fate::default()
+        http.end_session();
+        ServerExit::default()
     })?;
-    let shared = link.clone();
-    let concluder = thread::Builder::new().name("concluder".into()).spawn(move || {
+    let shared = relay.clone();
+    let finisher = thread::Builder::new().name("finisher".into()).spawn(move || {
         let _ = stopped.recv();
-        shared.conclude();
+        shared.finish();
     })?;
-    Ok((link, supervisor, Some(concluder)))
+    Ok(Backend { relay, supervisor, reader: Some(finisher) })
 }
 
 impl Dispatcher {
@@ -105,25 +109,25 @@ impl Dispatcher {
     fn run(
         &mut self,
         events: &Receiver<Event>,
-        queued: &Receiver<Arrival>,
+        queued: &Receiver<Incoming>,
         woken: &Receiver<()>,
         on_idle: fn(),
     ) -> Error {
-        let (link, mut closing, mut is_busy, mut place) =
-            (self.bridge.link.clone(), None, false, 0);
+        let relay = self.http.remote.relay.clone();
+        let (mut closing, mut is_busy, mut sequence) = (None, false, 0);
         loop {
             select_biased! {
                 recv(events) -> event => match event {
                     Ok(Event::Fail(error)) => return error,
                     Ok(Event::Close(error, time)) => {
-                        closing.get_or_insert((Patience::new(&link, time), error));
+                        closing.get_or_insert((PausableDeadline::new(&relay, time), error));
                     }
                     _ => {}
                 },
                 recv(queued) -> arrival => {
                     if let Ok(Some((message, charge))) = arrival {
-                        place += 1;
-                        self.sort(Job { message, charge, place, cancels: None });
+                        sequence += 1;
+                        self.enqueue(QueuedMessage { message, charge, sequence, cancels: None });
                     }
                 },
                 recv(woken) -> _ => is_busy = true,
@@ -133,47 +137,49 @@ impl Dispatcher {
                     }
                 },
             }
-            self.sweep();
-            self.launch();
+            self.remove_finished();
+            self.start_ready();
             let is_done = self.running.is_empty();
             if let Some((_, error)) =
-                closing.take_if(|(patience, _)| is_done || patience.is_spent())
+                closing.take_if(|(deadline, _)| is_done || deadline.has_expired())
             {
                 return error;
             }
-            if let Err(error) = link.check_stalls() {
+            if let Err(error) = relay.check_stalls() {
                 return error;
             }
         }
     }
 
-    /// Puts a message in its lane.
-    fn sort(&mut self, mut job: Job) {
-        let message = &mut job.message;
-        let is_opening = self.is_opening()
-            || self.requests.back().is_some_and(|(role, _)| *role == Role::Opening);
+    /// Puts a message in the queue for its role.
+    fn enqueue(&mut self, mut queued: QueuedMessage) {
+        let message = &mut queued.message;
+        let is_in_handshake = self.is_in_handshake()
+            || self.requests.back().is_some_and(|(role, _)| *role == Role::Handshake);
         if message.is(INITIALIZE) {
             self.stateless_version = None;
         } else if message.version.is_some() {
             self.stateless_version.clone_from(&message.version);
-        } else if message.ids.is_empty() && !is_opening && !self.bridge.session.is_agreed() {
+        } else if message.ids.is_empty() && !is_in_handshake && !self.http.is_initialized() {
             message.version.clone_from(&self.stateless_version);
         }
         if message.is(CANCELLED) {
-            return self.cancel(job);
+            return self.cancel(queued);
         }
         let is_notification = message.method.is_some() && message.ids.is_empty();
-        if message.is(INITIALIZE) || message.is(INITIALIZED) || (is_notification && is_opening) {
-            self.requests.push_back((Role::Opening, job));
+        if message.is(INITIALIZE) || message.is(INITIALIZED) || (is_notification && is_in_handshake)
+        {
+            self.requests.push_back((Role::Handshake, queued));
         } else if message.ids.is_empty() {
-            self.notices.push_back(job);
+            self.one_way.push_back(queued);
         } else {
-            self.requests.push_back((Role::Request, job));
+            self.requests.push_back((Role::Request, queued));
         }
     }
 
-    fn cancel(&mut self, mut job: Job) {
-        let ids = Vec::from_iter(cancelled_id(&job.message.body));
+    fn cancel(&mut self, mut queued: QueuedMessage) {
+        let ids =
+            Vec::from_iter(inspect::cancelled_id(&queued.message.body).and_then(inspect::parse_id));
         let is_named = |others: &Vec<Id>| !ids.is_empty() && *others == ids;
         if let Some(at) =
             self.requests.iter().position(|(_, waiting)| is_named(&waiting.message.ids))
@@ -183,30 +189,32 @@ impl Dispatcher {
         }
         match self.running.iter().rfind(|running| is_named(&running.ids)) {
             // With no session to name the request in, closing its connection is how it is cancelled.
-            Some(running) if running.is_stateless => running.call.stop(),
-            None if job.message.version.is_some() => {}
+            Some(running) if running.is_stateless => running.task.stop(),
+            None if queued.message.version.is_some() => {}
             running => {
-                job.cancels = running.map(|running| running.call.clone());
-                self.notices.push_back(job);
+                queued.cancels = running.map(|running| running.task.clone());
+                self.one_way.push_back(queued);
             }
         }
     }
 
-    fn is_opening(&self) -> bool {
-        self.running.iter().any(|it| it.role == Role::Opening && it.call.stage() < Stage::Answered)
+    fn is_in_handshake(&self) -> bool {
+        self.running
+            .iter()
+            .any(|it| it.role == Role::Handshake && it.task.stage() < Stage::Answered)
     }
 
-    /// Lets go of the calls that have finished, and stops those whose stream stays open after the answer.
-    fn sweep(&mut self) {
-        self.running.retain_mut(|Running { call, answered_at, .. }| match call.stage() {
+    /// Lets go of the tasks that have finished, and stops those whose stream stays open after the answer.
+    fn remove_finished(&mut self) {
+        self.running.retain_mut(|Running { task, answered_at, .. }| match task.stage() {
             Stage::Finished => {
-                if !call.is_stopped() && self.idle.len() < MAX_IDLE {
-                    self.idle.push(call.agent.clone());
+                if !task.is_stopped() && self.idle.len() < MAX_IDLE {
+                    self.idle.push(task.agent.clone());
                 }
                 false
             }
             Stage::Answered if answered_at.get_or_insert_with(Instant::now).elapsed() > TICK => {
-                call.stop();
+                task.stop();
                 true
             }
             _ => true,
@@ -214,40 +222,43 @@ impl Dispatcher {
     }
 
     /// Starts every message whose turn it is.
-    fn launch(&mut self) {
-        let most = self.bridge.link.options().guard.max_http_requests.max(1);
-        let running = self.running.iter().find(|it| it.role == Role::Notice).map(|it| it.place);
-        let first_notice = running.or(self.notices.front().map(|job| job.place));
-        while !self.is_opening()
-            && self.running.iter().filter(|it| it.role != Role::Notice).count() < most
+    fn start_ready(&mut self) {
+        let most = self.http.remote.relay.options().guard.max_http_requests.max(1);
+        let running = self.running.iter().find(|it| it.role == Role::OneWay).map(|it| it.sequence);
+        let first_one_way = running.or(self.one_way.front().map(|queued| queued.sequence));
+        while !self.is_in_handshake()
+            && self.running.iter().filter(|it| it.role != Role::OneWay).count() < most
             && let Some((_, next)) = self.requests.front()
-            && first_notice.is_none_or(|place| next.place < place)
-            && let Some((role, job)) = self.requests.pop_front()
+            && first_one_way.is_none_or(|sequence| next.sequence < sequence)
+            && let Some((role, queued)) = self.requests.pop_front()
         {
-            self.spawn(role, job);
+            self.spawn(role, queued);
         }
         if running.is_none()
-            && let Some(job) = self.notices.pop_front()
+            && let Some(queued) = self.one_way.pop_front()
         {
-            self.spawn(Role::Notice, job);
+            self.spawn(Role::OneWay, queued);
         }
     }
 
-    fn spawn(&mut self, role: Role, Job { message, charge, place, cancels }: Job) {
+    fn spawn(
+        &mut self,
+        role: Role,
+        QueuedMessage { message, charge, sequence, cancels }: QueuedMessage,
+    ) {
         drop(charge);
         // What follows a request must not overtake it: its cancellation would be ignored.
         let ahead = self.running.iter().filter(|_| role != Role::Request);
-        let ahead = Vec::from_iter(ahead.map(|it| (it.call.clone(), it.started_at)));
-        let agent = self.idle.pop().unwrap_or_else(|| self.bridge.endpoint.agent());
-        let call = Arc::new(Call::new(agent, Some(self.wake.clone())));
-        let (ids, is_stateless, bridge) =
-            (message.ids.clone(), message.version.is_some(), self.bridge.clone());
+        let ahead = Vec::from_iter(ahead.map(|it| (it.task.clone(), it.started_at)));
+        let agent = self.idle.pop().unwrap_or_else(|| self.http.agent());
+        let task = Arc::new(Task::new(agent, Some(self.wake.clone())));
+        let http = self.http.clone();
         self.running.push(Running {
-            call: call.clone(),
+            task: task.clone(),
             role,
-            ids,
-            is_stateless,
-            place,
+            ids: message.ids.clone(),
+            is_stateless: message.version.is_some(),
+            sequence,
             started_at: Instant::now(),
             answered_at: None,
         });
@@ -255,25 +266,25 @@ impl Dispatcher {
             for (other, started_at) in ahead {
                 other.wait_for(Stage::Received, HEAD_START.saturating_sub(started_at.elapsed()));
             }
-            Exchange::new(&bridge, &call).relay(&message);
+            http.send(&message, &task);
             cancels.iter().for_each(|other| other.stop());
-            call.advance(Stage::Finished);
+            task.advance(Stage::Finished);
         });
         if let Err(error) = started {
-            self.bridge.link.report(Event::Fail(error.into()));
+            self.http.remote.relay.report(Event::Fail(error.into()));
         }
     }
 
-    /// Stops every call, and gives them a moment to end so that no request is answered twice.
-    fn stop(self) -> Arc<Bridge> {
-        self.running.iter().for_each(|running| running.call.stop());
+    /// Stops every task, and gives them a moment to end so that no request is answered twice.
+    fn stop(self) -> Arc<HttpClient> {
+        self.running.iter().for_each(|running| running.task.stop());
         let start = Instant::now();
         while start.elapsed() < TICK
-            && self.running.iter().any(|it| it.call.stage() < Stage::Finished)
+            && self.running.iter().any(|it| it.task.stage() < Stage::Finished)
         {
             thread::sleep(Duration::from_millis(1));
         }
-        self.bridge.stop_listening();
-        self.bridge
+        self.http.stop_listening();
+        self.http
     }
 }

@@ -9,7 +9,7 @@ use ureq::tls::{PemItem, RootCerts, parse_pem};
 use ureq::{Agent, AsSendBody, Body};
 use url::{Host, Url};
 
-use super::failure::Failure;
+use super::error::HttpError;
 use crate::http::{self, Route};
 
 const MAX_REDIRECTS: usize = 5;
@@ -41,7 +41,6 @@ pub struct Endpoint {
 
 /// Why an [`Endpoint`] cannot be made. No variant holds the address or a header's value.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[allow(missing_docs, reason = "each variant's message says what it is")]
 pub enum EndpointError {
     #[error("the address is not an http:// or https:// URL")]
     Url,
@@ -111,18 +110,19 @@ impl Endpoint {
         &self,
         agent: &Agent,
         (method, headers, body): (Method, HeaderMap, impl AsSendBody + Copy),
-        (to_connect, in_all): (Duration, Option<Duration>),
-    ) -> Result<Response<Body>, Failure> {
+        (connect_timeout, total_timeout): (Duration, Option<Duration>),
+    ) -> Result<Response<Body>, HttpError> {
         let mut url = self.url.clone();
         for _ in 0..=MAX_REDIRECTS {
             let mut request = Request::new(body);
             *request.method_mut() = method.clone();
-            *request.uri_mut() = uri(&url).ok_or(Failure::Redirect)?;
+            *request.uri_mut() = uri(&url).ok_or(HttpError::Redirect)?;
             *request.headers_mut() = headers.clone();
             request.headers_mut().extend(self.headers.clone());
-            let request = agent.configure_request(request).timeout_global(in_all);
-            let request =
-                request.timeout_resolve(Some(to_connect)).timeout_connect(Some(to_connect));
+            let request = agent.configure_request(request).timeout_global(total_timeout);
+            let request = request
+                .timeout_resolve(Some(connect_timeout))
+                .timeout_connect(Some(connect_timeout));
             let response = agent.run(request.build())?;
             if !response.status().is_redirection() {
                 return Ok(response);
@@ -131,9 +131,9 @@ impl Endpoint {
             let keeps_method = matches!(response.status().as_u16(), 307 | 308);
             url = next
                 .filter(|next| keeps_method && next.origin() == url.origin())
-                .ok_or(Failure::Redirect)?;
+                .ok_or(HttpError::Redirect)?;
         }
-        Err(Failure::Redirect)
+        Err(HttpError::Redirect)
     }
 }
 

@@ -5,16 +5,15 @@ use std::time::Duration;
 /// The most that is kept of a field's name, or of any value but the data.
 const FIELD_BYTES: usize = 1024;
 
-/// A step through a stream.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Step<'a> {
-    /// More of an event's data. A space stands between its lines, which JSON takes alike.
+pub enum SseEvent<'a> {
+    /// More of an event's data. A space stands between its lines, since JSON treats that like a line break.
     Data(&'a [u8]),
     /// The event is complete.
     End { is_message: bool },
 }
 
-/// What a stream has said about taking it up again.
+/// What a stream has said about resuming it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Resumption {
     pub last_id: Option<Vec<u8>>,
@@ -28,7 +27,7 @@ pub struct EventParser {
     pub other_bytes: usize,
     /// The unfinished line, or the start of it.
     line: Vec<u8>,
-    place: Place,
+    part: LinePart,
     is_after_cr: bool,
     has_data: bool,
     has_other_type: bool,
@@ -36,7 +35,7 @@ pub struct EventParser {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Place {
+enum LinePart {
     #[default]
     Field,
     /// Just after `data:`, where one space is not part of the value.
@@ -49,52 +48,52 @@ impl EventParser {
         EventParser { resumption, ..EventParser::default() }
     }
 
-    /// Takes the next step from `input`, or all of `input` if that makes none.
-    pub fn feed<'a>(&mut self, input: &mut &'a [u8]) -> Option<Step<'a>> {
+    /// Takes the next event from `input`, or all of `input` if that makes none.
+    pub fn feed<'a>(&mut self, input: &mut &'a [u8]) -> Option<SseEvent<'a>> {
         while let Some(&byte) = input.first() {
             let is_line_end = byte == b'\r' || byte == b'\n';
             let is_after_cr = std::mem::replace(&mut self.is_after_cr, byte == b'\r');
-            if self.place != Place::Field && !is_line_end {
-                let is_padding = std::mem::replace(&mut self.place, Place::Data)
-                    == Place::BeforeData
+            if self.part != LinePart::Field && !is_line_end {
+                let is_padding = std::mem::replace(&mut self.part, LinePart::Data)
+                    == LinePart::BeforeData
                     && byte == b' ';
                 let end = memchr::memchr2(b'\r', b'\n', input).unwrap_or(input.len());
                 let data;
                 (data, *input) = input.split_at(end);
-                return Some(Step::Data(&data[usize::from(is_padding)..]));
+                return Some(SseEvent::Data(&data[usize::from(is_padding)..]));
             }
             *input = &input[1..];
             self.other_bytes += 1;
-            let step = match byte {
+            let event = match byte {
                 b'\n' if is_after_cr => None,
                 _ if is_line_end => self.end_line(),
                 _ => self.push(byte),
             };
-            if step.is_some() {
-                return step;
+            if event.is_some() {
+                return event;
             }
         }
         None
     }
 
-    fn push(&mut self, byte: u8) -> Option<Step<'static>> {
+    fn push(&mut self, byte: u8) -> Option<SseEvent<'static>> {
         if self.line.len() <= FIELD_BYTES {
             self.line.push(byte);
         }
         match &self.line[..] {
             b"\xEF\xBB\xBF" => self.line.clear(),
             b"data:" => {
-                self.place = Place::BeforeData;
-                return std::mem::replace(&mut self.has_data, true).then_some(Step::Data(b" "));
+                self.part = LinePart::BeforeData;
+                return std::mem::replace(&mut self.has_data, true).then_some(SseEvent::Data(b" "));
             }
             _ => {}
         }
         None
     }
 
-    fn end_line(&mut self) -> Option<Step<'static>> {
+    fn end_line(&mut self) -> Option<SseEvent<'static>> {
         let line = std::mem::take(&mut self.line);
-        self.place = Place::Field;
+        self.part = LinePart::Field;
         if line.is_empty() {
             let is_message =
                 std::mem::take(&mut self.has_data) & !std::mem::take(&mut self.has_other_type);
@@ -102,7 +101,7 @@ impl EventParser {
                 self.resumption.last_id = Some(id).filter(|id| !id.is_empty());
             }
             self.other_bytes = 0;
-            return Some(Step::End { is_message });
+            return Some(SseEvent::End { is_message });
         }
         let (name, value) = line.split_at(memchr::memchr(b':', &line).unwrap_or(line.len()));
         let value = value.strip_prefix(b": ").or(value.strip_prefix(b":")).unwrap_or_default();
@@ -134,10 +133,10 @@ mod tests {
             let (mut parser, mut data, mut messages) =
                 (EventParser::default(), Vec::new(), Vec::new());
             for mut chunk in stream.as_bytes().chunks(size) {
-                while let Some(step) = parser.feed(&mut chunk) {
-                    match step {
-                        Step::Data(more) => data.extend_from_slice(more),
-                        Step::End { is_message } => {
+                while let Some(event) = parser.feed(&mut chunk) {
+                    match event {
+                        SseEvent::Data(more) => data.extend_from_slice(more),
+                        SseEvent::End { is_message } => {
                             let text = String::from_utf8(std::mem::take(&mut data)).unwrap();
                             messages.extend(is_message.then_some(text));
                         }

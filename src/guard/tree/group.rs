@@ -1,6 +1,6 @@
 //! A server's first process on Unix, as the leader of a new process group.
 //!
-//! It is collected only when the whole tree has ended. Until then its id, which is the group's too,
+//! It is reaped only when the whole tree has ended. Until then its id, which is the group's too,
 //! cannot be given to any other process, so a signal to the group reaches nothing else.
 
 use std::io;
@@ -10,42 +10,36 @@ use std::process::{Command, ExitStatus};
 use process_wrap::std::{ChildWrapper, CommandWrap, ProcessGroup};
 use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions};
 
-/// Asks whether a child has exited, without waiting for it or collecting it.
+use super::process::StopKind;
+
+/// Asks whether a child has exited, without waiting for it or reaping it.
 pub const PEEK: WaitIdOptions =
     WaitIdOptions::EXITED.union(WaitIdOptions::NOHANG).union(WaitIdOptions::NOWAIT);
 
-#[derive(Clone, Copy)]
-pub enum Force {
-    Ask,
-    Kill,
-}
-
-impl Force {
-    pub fn signals(self) -> &'static [Signal] {
-        match self {
-            // A process that is stopped would not see the request.
-            Force::Ask => &[Signal::TERM, Signal::CONT],
-            Force::Kill => &[Signal::KILL],
-        }
+pub fn signals(kind: StopKind) -> &'static [Signal] {
+    match kind {
+        // A process that is suspended would not see SIGTERM.
+        StopKind::Terminate => &[Signal::TERM, Signal::CONT],
+        StopKind::Kill => &[Signal::KILL],
     }
 }
 
-pub struct Root(Box<dyn ChildWrapper>);
+pub struct RootProcess(Box<dyn ChildWrapper>);
 
-impl Root {
-    pub fn spawn(command: Command) -> io::Result<Root> {
+impl RootProcess {
+    pub fn spawn(command: Command) -> io::Result<RootProcess> {
         let mut command = CommandWrap::from(command);
         command.wrap(ProcessGroup::leader());
         #[cfg(target_os = "linux")]
         command.wrap(process_wrap::std::PropagateThreadDeath::default());
-        command.spawn().map(Root)
+        command.spawn().map(RootProcess)
     }
 
     pub fn id(&self) -> u32 {
         self.0.id()
     }
 
-    /// Its status if it has exited, or an error if something else has collected it.
+    /// Its status if it has exited, or an error if something else has reaped it.
     fn peek(&self) -> io::Result<Option<ExitStatus>> {
         let id = pid(self.id()).ok_or(io::ErrorKind::InvalidInput)?;
         Ok(process::waitid(WaitId::Pid(id), PEEK)?.map(|status| {
@@ -63,18 +57,18 @@ impl Root {
         self.status().is_none()
     }
 
-    pub fn signal(&mut self, force: Force) {
-        for signal in force.signals().iter().filter(|_| self.peek().is_ok()) {
+    pub fn signal(&mut self, kind: StopKind) {
+        for signal in signals(kind).iter().filter(|_| self.peek().is_ok()) {
             let _ = self.0.signal(signal.as_raw());
         }
     }
 
-    pub fn collect(mut self) -> Option<ExitStatus> {
+    pub fn reap(mut self) -> Option<ExitStatus> {
         self.0.inner_mut().try_wait().ok().flatten()
     }
 }
 
-fn pid(id: u32) -> Option<Pid> {
+pub fn pid(id: u32) -> Option<Pid> {
     Pid::from_raw(id.try_into().ok()?)
 }
 

@@ -5,18 +5,14 @@ use std::process::{Command, ExitStatus};
 
 use process_wrap::std::{ChildWrapper, CommandWrap, JobObject, KillOnDrop};
 
-#[derive(Clone, Copy)]
-pub enum Force {
-    Ask,
-    Kill,
-}
+use super::process::StopKind;
 
-pub struct Root(Box<dyn ChildWrapper>);
+pub struct RootProcess(Box<dyn ChildWrapper>);
 
-impl Root {
-    pub fn spawn(command: Command) -> io::Result<Root> {
+impl RootProcess {
+    pub fn spawn(command: Command) -> io::Result<RootProcess> {
         // With this the system ends the job when its last handle closes, however the guard ends.
-        CommandWrap::from(command).wrap(KillOnDrop).wrap(JobObject).spawn().map(Root)
+        CommandWrap::from(command).wrap(KillOnDrop).wrap(JobObject).spawn().map(RootProcess)
     }
 
     pub fn id(&self) -> u32 {
@@ -33,13 +29,13 @@ impl Root {
     }
 
     /// There is no polite signal here: the end of its input is all the notice that a server gets.
-    pub fn signal(&mut self, force: Force) {
-        if let Force::Kill = force {
+    pub fn signal(&mut self, kind: StopKind) {
+        if kind == StopKind::Kill {
             let _ = self.0.start_kill();
         }
     }
 
-    pub fn collect(mut self) -> Option<ExitStatus> {
+    pub fn reap(mut self) -> Option<ExitStatus> {
         self.status()
     }
 }

@@ -1,53 +1,47 @@
-//! A server's whole process tree: starting it, weighing it and ending it.
+//! A server's whole process tree: starting it, measuring its memory and ending it.
 
-mod census;
-#[cfg_attr(target_os = "linux", path = "procfs.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "sysinfo.rs")]
-mod listing;
+mod process;
 #[cfg_attr(unix, path = "group.rs")]
 #[cfg_attr(windows, path = "job.rs")]
 mod root;
+#[cfg_attr(target_os = "linux", path = "procfs.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "sysinfo.rs")]
+mod table;
+mod tracker;
 
 use std::io::{self, PipeReader, PipeWriter};
 use std::process::{Command, ExitStatus};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use self::census::Census;
-use self::listing::Listing;
+pub use self::process::OrphanTracking;
+use self::process::{Process, StopKind};
+use self::root::RootProcess;
+use self::table::ProcessTable;
 #[cfg(target_os = "linux")]
-pub use self::listing::has_children;
-use self::root::Root;
-use super::GuardLimits;
+pub use self::table::has_children;
+use self::tracker::ProcessTracker;
+use crate::limits::guard::GuardLimits;
 
 /// How long processes that were killed may take to go. One that is stuck in the kernel is left.
-const KILL_PATIENCE: Duration = Duration::from_secs(5);
-
-/// How a descendant is known on Linux, once it has left both its parent and its process group.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Orphans {
-    /// This process becomes its parent. That is sure, but changes the whole process.
-    Adopted,
-    /// It has inherited a variable in its environment.
-    Marked,
-}
+const KILL_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub struct Tree {
-    root: Root,
-    census: Census,
+    root: RootProcess,
+    tracker: ProcessTracker,
 }
 
 impl Tree {
     /// Starts a command, and gives its input and its output.
     pub fn spawn(
         mut command: Command,
-        orphans: Orphans,
+        orphans: OrphanTracking,
     ) -> io::Result<(Tree, (PipeWriter, PipeReader))> {
         let ((its_input, input), (output, its_output)) = (io::pipe()?, io::pipe()?);
         command.stdin(its_input).stdout(its_output);
-        let listing = Listing::new(&mut command, orphans);
-        let root = Root::spawn(command)?;
-        Ok((Tree { census: Census::new(root.id(), listing), root }, (input, output)))
+        let table = ProcessTable::new(&mut command, orphans);
+        let root = RootProcess::spawn(command)?;
+        Ok((Tree { tracker: ProcessTracker::new(root.id(), table), root }, (input, output)))
     }
 
     pub fn id(&self) -> u32 {
@@ -59,70 +53,70 @@ impl Tree {
         self.root.status()
     }
 
-    /// Collects adopted processes that have exited, so that they do not pile up.
-    pub fn collect_orphans(&mut self) {
-        if self.census.listing.has_exited_child() {
-            self.census.forget_strangers();
-            self.census.members();
+    /// Reaps adopted processes that have exited, so that they do not pile up.
+    pub fn reap_orphans(&mut self) {
+        if self.tracker.table.has_exited_child() {
+            self.tracker.forget_unrelated();
+            self.tracker.members();
         }
     }
 
     /// The tree's resident memory, if that is over a `ceiling` that is not zero.
     pub fn resident_over(&mut self, ceiling: u64) -> Option<u64> {
-        let mut weigh = || {
-            let members = self.census.members();
+        let mut measure = || {
+            let members = self.tracker.members();
             let resident: u64 = members.iter().map(|member| member.resident).sum();
             if resident > ceiling && members.len() > 1 {
                 // Forked processes share pages, which the quick figure counts once for each.
-                return members.iter().map(listing::share_of_resident).sum();
+                return members.iter().map(table::proportional_resident).sum();
             }
             resident
         };
-        // A process that is starting another lends it all its memory for a moment.
-        (ceiling > 0 && weigh() > ceiling).then(|| sleep(Duration::from_millis(10)))?;
-        Some(weigh()).filter(|&resident| resident > ceiling)
+        // Measure twice, since a process's memory counts double for a moment while it starts another.
+        (ceiling > 0 && measure() > ceiling).then(|| sleep(Duration::from_millis(10)))?;
+        Some(measure()).filter(|&resident| resident > ceiling)
     }
 
-    /// Ends every process: politely, and by force after the grace period.
+    /// Ends every process: with SIGTERM, and with SIGKILL after the grace period.
     pub fn end(mut self, limits: &GuardLimits) -> Option<ExitStatus> {
-        // The ones that have left the group are found first, while their parents can still vouch for them.
-        self.signal(root::Force::Ask);
+        // This scans first, since a process that left the group is found only while its parent lives.
+        self.signal(StopKind::Terminate);
         // A tree that goes on growing does not get the rest of its time.
         let runaway = limits.max_memory.saturating_mul(2);
         self.wait(limits.grace, |tree| tree.resident_over(runaway).is_none());
-        self.signal(root::Force::Kill);
-        self.wait(KILL_PATIENCE, |tree| {
-            tree.signal(root::Force::Kill);
+        self.signal(StopKind::Kill);
+        self.wait(KILL_TIMEOUT, |tree| {
+            tree.signal(StopKind::Kill);
             true
         });
-        self.root.collect()
+        self.root.reap()
     }
 
-    fn signal(&mut self, force: root::Force) {
-        self.census.forget_strangers();
-        let members = self.census.members();
-        self.root.signal(force);
+    fn signal(&mut self, kind: StopKind) {
+        self.tracker.forget_unrelated();
+        let members = self.tracker.members();
+        self.root.signal(kind);
         #[cfg(target_os = "linux")]
         for member in members.iter().filter(|member| member.group != Some(self.root.id())) {
-            force.signals().iter().for_each(|&signal| listing::signal(member, signal));
+            root::signals(kind).iter().for_each(|&signal| table::signal(member, signal));
         }
         drop(members);
     }
 
-    /// Waits for the tree to be gone, at most for `time` and while `goes_on` says so.
-    fn wait(&mut self, time: Duration, mut goes_on: impl FnMut(&mut Tree) -> bool) {
+    /// Waits for the tree to be gone, at most for `time` and while `should_wait` says so.
+    fn wait(&mut self, time: Duration, mut should_wait: impl FnMut(&mut Tree) -> bool) {
         let (start, mut pause) = (Instant::now(), Duration::from_millis(1));
-        while self.is_alive() && start.elapsed() < time && goes_on(self) {
+        while self.is_alive() && start.elapsed() < time && should_wait(self) {
             sleep(pause.min(time.saturating_sub(start.elapsed())));
             pause = (pause * 2).min(Duration::from_millis(20));
         }
     }
 
     fn is_alive(&mut self) -> bool {
-        self.census.forget_strangers();
-        let (group, members) = (Some(self.root.id()), self.census.members());
+        self.tracker.forget_unrelated();
+        let (group, members) = (Some(self.root.id()), self.tracker.members());
         // Elsewhere, one that has left the group cannot be signalled safely, so it is not waited for.
-        let is_ours = |member: &census::Process| cfg!(target_os = "linux") || member.group == group;
+        let is_ours = |member: &Process| cfg!(target_os = "linux") || member.group == group;
         self.root.is_alive() || members.iter().any(is_ours)
     }
 }

@@ -6,23 +6,22 @@ use std::io::Read;
 use std::process::Command;
 
 use rustix::io::Errno;
-use rustix::process::{self, Pid, PidfdFlags, Signal, WaitId, WaitOptions};
+use rustix::process::{self, PidfdFlags, Signal, WaitId, WaitOptions};
 
-use super::Orphans;
-use super::census::Process;
-use super::root::PEEK;
+use super::process::{OrphanTracking, Process};
+use super::root::{PEEK, pid};
 
-pub struct Listing {
+pub struct ProcessTable {
     /// The start of the variable that the tree inherits, unless this process adopts its orphans.
     mark: Option<String>,
     /// This process and its ancestors. An orphan of the tree becomes the child of one of them.
     ancestors: Vec<u32>,
 }
 
-impl Listing {
-    pub fn new(command: &mut Command, orphans: Orphans) -> Self {
+impl ProcessTable {
+    pub fn new(command: &mut Command, orphans: OrphanTracking) -> Self {
         // The orphans of any other child would pass for the server's.
-        let adopts = orphans == Orphans::Adopted
+        let adopts = orphans == OrphanTracking::Adopted
             && !has_children()
             && process::set_child_subreaper(Some(process::getpid())).is_ok();
         let mark = (!adopts).then(|| {
@@ -35,7 +34,7 @@ impl Listing {
         let own = fs::read_link("/proc/self").ok().and_then(|id| id.to_str()?.parse().ok());
         let own = own.filter(|&id| id == std::process::id());
         let ancestors = std::iter::successors(own, |&id| read(id).map(|process| process.parent));
-        Listing { mark, ancestors: ancestors.take(1024).collect() }
+        ProcessTable { mark, ancestors: ancestors.take(1024).collect() }
     }
 
     pub fn list(&mut self, is_wanted: impl Fn(u32) -> bool) -> Vec<Process> {
@@ -45,7 +44,7 @@ impl Listing {
         ids.filter(|&id| is_wanted(id)).filter_map(read).collect()
     }
 
-    /// Whether a process that is younger than the tree, and has no parent in it, is of it all the same.
+    /// Whether a process that is younger than the server, and has no parent in the tree, came from it.
     pub fn is_our_orphan(&self, process: &Process) -> bool {
         let Some(mark) = &self.mark else { return process.parent == std::process::id() };
         let is_marked = |variables: Vec<u8>| {
@@ -59,9 +58,9 @@ impl Listing {
         self.mark.is_none() && process::waitid(WaitId::All, PEEK).is_ok_and(|child| child.is_some())
     }
 
-    /// Lets the system forget a process that has exited, if that falls to us.
-    pub fn collect(&self, exited: &Process) {
-        if let Some(id) = pid(exited).filter(|_| exited.parent == std::process::id()) {
+    /// Reaps a process that has exited, if it is our child.
+    pub fn reap(&self, exited: &Process) {
+        if let Some(id) = pid(exited.id).filter(|_| exited.parent == std::process::id()) {
             let _ = process::waitpid(Some(id), WaitOptions::NOHANG);
         }
     }
@@ -71,14 +70,10 @@ pub fn has_children() -> bool {
     !process::waitid(WaitId::All, PEEK).is_err_and(|error| error == Errno::CHILD)
 }
 
-fn pid(process: &Process) -> Option<Pid> {
-    Pid::from_raw(process.id.try_into().ok()?)
-}
-
 fn read(id: u32) -> Option<Process> {
     let mut stat = [0; 1024];
     let len = File::open(format!("/proc/{id}/stat")).ok()?.read(&mut stat).ok()?;
-    // The name before the fields is the process's to choose, brackets and all.
+    // The process's name comes before the fields, and may itself hold a `)`.
     let fields = &stat[memchr::memrchr(b')', &stat[..len])? + 1..len];
     let fields = Vec::from_iter(str::from_utf8(fields).ok()?.split_ascii_whitespace());
     // proc_pid_stat(5) numbers the fields from 1, and the state is the third.
@@ -95,7 +90,7 @@ fn read(id: u32) -> Option<Process> {
 }
 
 /// A process's resident memory, with each page divided among the processes that share it.
-pub fn share_of_resident(process: &Process) -> u64 {
+pub fn proportional_resident(process: &Process) -> u64 {
     let rollup =
         fs::read_to_string(format!("/proc/{}/smaps_rollup", process.id)).unwrap_or_default();
     let share =
@@ -105,7 +100,7 @@ pub fn share_of_resident(process: &Process) -> u64 {
 
 /// Signals a process, and never another that has been given its id since it was listed.
 pub fn signal(listed: &Process, signal: Signal) {
-    let Some(id) = pid(listed) else { return };
+    let Some(id) = pid(listed.id) else { return };
     let handle = process::pidfd_open(id, PidfdFlags::empty());
     if read(listed.id).is_some_and(|now| now.started == listed.started) {
         let _ = match handle {

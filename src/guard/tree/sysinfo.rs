@@ -4,14 +4,13 @@ use std::process::Command;
 
 use sysinfo::{ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
 
-use super::Orphans;
-use super::census::Process;
+use super::process::{OrphanTracking, Process};
 
-pub struct Listing(System);
+pub struct ProcessTable(System);
 
-impl Listing {
-    pub fn new(_: &mut Command, _: Orphans) -> Self {
-        Listing(System::new())
+impl ProcessTable {
+    pub fn new(_: &mut Command, _: OrphanTracking) -> Self {
+        ProcessTable(System::new())
     }
 
     pub fn list(&mut self, is_wanted: impl Fn(u32) -> bool) -> Vec<Process> {
@@ -38,9 +37,9 @@ impl Listing {
         false
     }
 
-    pub fn collect(&self, _: &Process) {}
+    pub fn reap(&self, _: &Process) {}
 }
 
-pub fn share_of_resident(process: &Process) -> u64 {
+pub fn proportional_resident(process: &Process) -> u64 {
     process.resident
 }

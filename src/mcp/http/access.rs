@@ -1,4 +1,4 @@
-//! Who may speak to the server: by which names, from which pages, and with which token.
+//! Access control: the allowed `Host` and `Origin` names, and the bearer token.
 
 use std::io;
 use std::net::IpAddr;
@@ -35,25 +35,30 @@ fn only(headers: &HeaderMap, name: HeaderName) -> Option<&HeaderValue> {
 }
 
 impl Access {
-    /// A page from elsewhere can make a browser send requests here, but only under its own name.
-    fn knows(&self, authority: &Authority, own: IpAddr) -> bool {
+    /// Stops DNS rebinding: a foreign page can make a browser connect here, but only under its own name.
+    fn allows(&self, authority: &Authority, local_address: IpAddr) -> bool {
         let host = authority.host();
-        let is_own = |address: IpAddr| address.is_loopback() || address == own.to_canonical();
+        let is_local =
+            |address: IpAddr| address.is_loopback() || address == local_address.to_canonical();
         let mut names = self.hosts.iter().map(String::as_str).chain(["localhost"]);
         !authority.as_str().contains('@')
-            && (host.trim_matches(['[', ']']).parse().is_ok_and(is_own)
+            && (host.trim_matches(['[', ']']).parse().is_ok_and(is_local)
                 || names.any(|name| name.eq_ignore_ascii_case(host)))
     }
 
-    pub(super) fn check(&self, headers: &HeaderMap, own: IpAddr) -> Result<(), Rejection> {
+    pub(super) fn check(
+        &self,
+        headers: &HeaderMap,
+        local_address: IpAddr,
+    ) -> Result<(), Rejection> {
         let host = only(headers, HOST).and_then(|it| Authority::try_from(it.as_bytes()).ok());
-        if !host.is_some_and(|host| self.knows(&host, own)) {
+        if !host.is_some_and(|host| self.allows(&host, local_address)) {
             return Err(Rejection::Host);
         }
         let origin = only(headers, ORIGIN).and_then(|it| Uri::try_from(it.as_bytes()).ok());
         let is_known = |origin: Uri| {
             matches!(origin.scheme_str(), Some("http" | "https"))
-                && origin.authority().is_some_and(|it| self.knows(it, own))
+                && origin.authority().is_some_and(|it| self.allows(it, local_address))
         };
         if headers.contains_key(ORIGIN) && !origin.is_some_and(is_known) {
             return Err(Rejection::Origin);

@@ -1,10 +1,10 @@
 //! Streamable HTTP: accepting connections up to their cap, and serving each within its deadlines.
 
 mod access;
-mod deadline;
-mod front;
 mod rejection;
+mod service;
 mod sessions;
+mod write_timeout;
 
 use std::convert::Infallible;
 use std::io;
@@ -17,19 +17,18 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::net::{TcpListener, TcpStream};
 
 pub use self::access::{Access, random_token};
-use self::deadline::Timed;
-use self::front::Front;
 use self::rejection::Rejection;
-use super::{Server, semaphore};
+pub use self::service::Service;
+use self::write_timeout::WriteTimeout;
+use super::handler::semaphore;
 use crate::limits::Limits;
 
-/// How many connections over the cap are told so at once, and how long that may take. Any more are
-/// just closed.
-const TURNED_AWAY: usize = 64;
-const TURNING_AWAY: Duration = Duration::from_secs(2);
+/// How many connections over the cap may be getting their 503 at once. Any more are just closed.
+const MAX_REJECTING: usize = 64;
+const REJECT_TIMEOUT: Duration = Duration::from_secs(2);
 /// The wait after the system refuses a connection, as it does when it is out of descriptors.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
-/// A session that is past its time is refused at once. This only frees its memory.
+/// How often expired sessions are freed. They are refused as soon as they expire.
 const REAP_PAUSE: Duration = Duration::from_secs(5);
 
 /// hyper's own limits have a margin, so that a request just over ours is told which one it crossed.
@@ -49,43 +48,37 @@ fn protocol(limits: &Limits) -> http1::Builder {
     builder
 }
 
-async fn converse(front: Arc<Front>, socket: TcpStream) -> io::Result<()> {
+async fn serve_connection(service: Arc<Service>, socket: TcpStream) -> io::Result<()> {
     socket.set_nodelay(true)?;
-    let (own, front) = (socket.local_addr()?.ip(), &*front);
-    let answer = |request| async move { Ok::<_, Infallible>(front.answer(request, own).await) };
-    let socket = TokioIo::new(Timed::new(socket, front.limits.frame_timeout));
-    protocol(&front.limits)
+    let (own, service) = (socket.local_addr()?.ip(), &*service);
+    let answer = |request| async move { Ok::<_, Infallible>(service.answer(request, own).await) };
+    let socket = TokioIo::new(WriteTimeout::new(socket, service.limits.frame_timeout));
+    protocol(&service.limits)
         .serve_connection(socket, service_fn(answer))
         .await
         .map_err(io::Error::other)
 }
 
-async fn turn_away(front: Arc<Front>, socket: TcpStream) {
-    let (limits, cap) = (&*front.limits, front.own_limits.max_connections);
+async fn reject_connection(service: Arc<Service>, socket: TcpStream) {
+    let (limits, cap) = (&*service.limits, service.mcp_limits.max_connections);
     let answer = |request: http::Request<_>| async move {
         // Closing a socket with unread bytes could destroy the answer on its way.
-        let _ =
-            front::read(request.into_body(), limits.max_message_bytes as u64, |_, _| {}, limits)
-                .await;
+        service::discard(request.into_body(), limits).await;
         Ok::<_, Infallible>(Rejection::Connections(cap).response(None))
     };
-    let telling = protocol(limits)
+    let rejection = protocol(limits)
         .keep_alive(false)
         .serve_connection(TokioIo::new(socket), service_fn(answer));
-    let _ = tokio::time::timeout(TURNING_AWAY, telling).await;
+    let _ = tokio::time::timeout(REJECT_TIMEOUT, rejection).await;
 }
 
-pub async fn serve(
-    server: Server,
-    listener: std::net::TcpListener,
-    access: Access,
-) -> io::Result<()> {
+pub async fn serve(service: Service, listener: std::net::TcpListener) -> io::Result<()> {
     listener.set_nonblocking(true)?;
-    let (listener, front) =
-        (TcpListener::from_std(listener)?, Arc::new(Front::new(server, access)));
-    let (served, turned_away) =
-        (semaphore(front.own_limits.max_connections), semaphore(TURNED_AWAY));
-    let sessions = front.sessions.clone();
+    let listener = TcpListener::from_std(listener)?;
+    let service = Arc::new(service);
+    let served = semaphore(service.mcp_limits.max_connections);
+    let rejecting = semaphore(MAX_REJECTING);
+    let sessions = service.sessions.clone();
     tokio::spawn(async move {
         loop {
             tokio::time::sleep(REAP_PAUSE).await;
@@ -101,11 +94,11 @@ pub async fn serve(
                 continue;
             }
         };
-        let front = front.clone();
-        if let Ok(place) = served.clone().try_acquire_owned() {
-            tokio::spawn(async move { drop((converse(front, socket).await, place)) });
-        } else if let Ok(place) = turned_away.clone().try_acquire_owned() {
-            tokio::spawn(async move { drop((turn_away(front, socket).await, place)) });
+        let service = service.clone();
+        if let Ok(permit) = served.clone().try_acquire_owned() {
+            tokio::spawn(async move { drop((serve_connection(service, socket).await, permit)) });
+        } else if let Ok(permit) = rejecting.clone().try_acquire_owned() {
+            tokio::spawn(async move { drop((reject_connection(service, socket).await, permit)) });
         }
     }
 }

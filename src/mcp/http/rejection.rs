@@ -1,4 +1,4 @@
-//! Why a request is turned away before the SDK sees it, and the response that says so.
+//! Why a request is rejected before the SDK sees it, and the response that says so.
 
 use std::convert::Infallible;
 use std::time::Duration;
@@ -10,12 +10,12 @@ use http_body_util::combinators::BoxBody;
 use http_body_util::{BodyExt, Full};
 use rmcp::model::{RequestId, ServerJsonRpcMessage};
 
-use crate::mcp::link;
+use crate::mcp::message;
 use crate::rpc::{FrameError, Refusal};
 
 pub type Response = http::Response<BoxBody<Bytes, Infallible>>;
 
-/// No variant holds input.
+/// No variant holds any of the request, so it is safe to log.
 #[derive(Debug, thiserror::Error)]
 pub enum Rejection {
     #[error("The Host header does not name this server. To allow a name, use --allow-host.")]
@@ -29,13 +29,13 @@ pub enum Rejection {
     #[error("The server takes POST, and DELETE to end a session. It opens no stream of its own.")]
     Method,
     #[error("The request is refused: {0}.")]
-    Headers(FrameError),
+    Headers(#[from] FrameError),
     #[error("The body was not complete within {0:?} (--frame-timeout).")]
     Stalled(Duration),
     #[error("The body ended early, or its chunks are malformed.")]
     Truncated,
     #[error("The message {0}.")]
-    Message(Refusal),
+    Message(#[from] Refusal),
     #[error("The limit of {0} open connections is reached (--max-connections). Try again soon.")]
     Connections(usize),
     #[error("The limit of {0} sessions is reached (--max-sessions). Try again soon.")]
@@ -69,8 +69,8 @@ impl Rejection {
     pub fn response(self, id: Option<RequestId>) -> Response {
         let (status, code) = self.status_and_code();
         let error = match self {
-            Self::Message(refusal) => link::error_data(refusal),
-            _ => link::typed_error(code, self.to_string()),
+            Self::Message(refusal) => message::error_data(refusal),
+            _ => message::typed_error(code, self.to_string()),
         };
         log::info!("a request is refused: {self}");
         let body = serde_json::to_vec(&ServerJsonRpcMessage::error(error, id)).unwrap_or_default();

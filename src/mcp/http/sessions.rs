@@ -1,4 +1,7 @@
-//! The sessions of the `initialize` era. The SDK's own have no cap, and can end during a request.
+//! The sessions of the protocol versions that start with `initialize`.
+//!
+//! The SDK's session manager has no cap, and can end a session during a request. Here a session with a
+//! request in progress never ends. An idle one ends after its timeout, or when a new one needs its room.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -14,7 +17,7 @@ use tokio::sync::oneshot;
 use super::access::random_token;
 use crate::limits::lock;
 use crate::limits::mcp::McpLimits;
-use crate::mcp::link::{self, Far, Link};
+use crate::mcp::transport::{self, ClientHandle, SdkTransport};
 
 #[derive(Debug, thiserror::Error)]
 pub enum SessionError {
@@ -32,16 +35,16 @@ pub enum SessionError {
 type LastUse = Arc<Mutex<Instant>>;
 
 /// Keeps a session from being idle.
-pub struct Busy(LastUse);
+pub struct InUse(LastUse);
 
-impl Drop for Busy {
+impl Drop for InUse {
     fn drop(&mut self) {
         *lock(&self.0) = Instant::now();
     }
 }
 
 struct Session {
-    link: Link,
+    client: ClientHandle,
     last_use: LastUse,
 }
 
@@ -80,26 +83,26 @@ impl Sessions {
     }
 
     /// Starts to use a session, unless it has ended.
-    pub fn hold(&self, id: &str) -> Option<(Link, Busy)> {
+    pub fn hold(&self, id: &str) -> Option<(ClientHandle, InUse)> {
         let all = lock(&self.all);
         let session = all.get(id).filter(|session| self.is_live(session))?;
-        Some((session.link.clone(), Busy(session.last_use.clone())))
+        Some((session.client.clone(), InUse(session.last_use.clone())))
     }
 
-    /// The answer comes by the receiver, which is closed if there is to be none.
+    /// Passes a message to a session. The receiver gets the answer, or is closed if there is none.
     async fn deliver(
         &self,
         id: &str,
         message: Incoming,
     ) -> Result<oneshot::Receiver<Outgoing>, SessionError> {
-        let ((link, busy), (sender, answer)) =
-            (self.hold(id).ok_or(SessionError::Gone)?, oneshot::channel());
-        // In this era a lost connection is no cancellation, so the request holds the session itself.
-        let answerer = move |message| {
+        let (client, in_use) = self.hold(id).ok_or(SessionError::Gone)?;
+        let (sender, answer) = oneshot::channel();
+        // In these versions a lost connection does not cancel a request, so it keeps the session in use.
+        let respond = move |message| {
             drop(sender.send(message));
-            drop(busy);
+            drop(in_use);
         };
-        link.deliver(message, Box::new(answerer)).await;
+        client.deliver(message, Box::new(respond)).await;
         Ok(answer)
     }
 }
@@ -108,9 +111,9 @@ type NoEvents = stream::Empty<ServerSseMessage>;
 
 impl SessionManager for Sessions {
     type Error = SessionError;
-    type Transport = Far;
+    type Transport = SdkTransport;
 
-    async fn create_session(&self) -> Result<(SessionId, Far), SessionError> {
+    async fn create_session(&self) -> Result<(SessionId, SdkTransport), SessionError> {
         let id = SessionId::from(random_token().map_err(|_| SessionError::NoRandomness)?);
         let mut all = lock(&self.all);
         if all.len() >= self.max_sessions {
@@ -118,9 +121,9 @@ impl SessionManager for Sessions {
             let (_, longest_idle) = idle.min().ok_or(SessionError::Full)?;
             all.remove(&longest_idle);
         }
-        let (link, far) = link::new();
-        all.insert(id.clone(), Session { link, last_use: Arc::new(Instant::now().into()) });
-        Ok((id, far))
+        let (client, transport) = transport::channel();
+        all.insert(id.clone(), Session { client, last_use: Arc::new(Instant::now().into()) });
+        Ok((id, transport))
     }
 
     async fn initialize_session(
@@ -140,7 +143,7 @@ impl SessionManager for Sessions {
     }
 
     async fn close_session(&self, id: &SessionId) -> Result<(), SessionError> {
-        lock(&self.all).remove(id).inspect(|session| session.link.abandon());
+        lock(&self.all).remove(id).inspect(|session| session.client.abandon());
         Ok(())
     }
 

@@ -1,18 +1,19 @@
 //! The limits on an MCP tool's name and arguments, checked as the gate passes over them.
 
-use super::place::Place;
+use super::field::Field;
 use crate::limits::Limits;
-use crate::rpc::Refusal;
+use crate::rpc::error::Refusal;
 
-/// The method may come last, so any `params.arguments` is measured, and only a tool's is refused.
+/// Measures `params.arguments`. The method may come after it, so every message is measured, and the
+/// result counts only if the method turns out to be `tools/call`.
 #[derive(Clone, Debug)]
 pub struct Arguments {
     max_depth: usize,
     max_keys: usize,
     max_string_bytes: usize,
     is_tool_call: bool,
-    verdict: Result<(), Refusal>,
-    /// The containers that are open within the arguments, which are one themselves.
+    result: Result<(), Refusal>,
+    /// The containers that are open within the arguments, counting their own object.
     depth: usize,
     keys: usize,
     /// The decoded length so far, while in a string that is limited.
@@ -28,7 +29,7 @@ impl Arguments {
             max_keys: limits.max_argument_keys,
             max_string_bytes: limits.max_argument_string_bytes,
             is_tool_call: false,
-            verdict: Ok(()),
+            result: Ok(()),
             depth: 0,
             keys: 0,
             length: None,
@@ -36,14 +37,14 @@ impl Arguments {
         }
     }
 
-    /// Of repeated methods any counts, since readers differ on which does.
+    /// If `method` is repeated, any `tools/call` counts, since parsers differ on which one they take.
     pub fn method(&mut self, method: &str) {
         self.is_tool_call |= method == "tools/call";
     }
 
-    pub fn begin_token(&mut self, place: Option<Place>) {
-        self.require(place != Some(Place::Arguments), Refusal::ArgumentsNotObject);
-        self.length = (self.depth > 0 || place == Some(Place::Name)).then_some(0);
+    pub fn begin_token(&mut self, field: Option<Field>) {
+        self.require(field != Some(Field::Arguments), Refusal::ArgumentsNotObject);
+        self.length = (self.depth > 0 || field == Some(Field::Name)).then_some(0);
         self.unit = (0, 0);
     }
 
@@ -55,20 +56,20 @@ impl Arguments {
             self.unit = (self.unit.0 - 1, self.unit.1 << 4 | digit);
             if let (0, unit) = self.unit {
                 // Each half of a surrogate pair stands for two bytes.
-                self.lengthen(char::from_u32(unit).map_or(2, char::len_utf8));
+                self.add_length(char::from_u32(unit).map_or(2, char::len_utf8));
             }
         }
-        self.lengthen(bytes.len());
+        self.add_length(bytes.len());
     }
 
     /// The byte after a backslash.
     pub fn escape(&mut self, letter: u8) {
-        if letter == b'u' { self.unit = (4, 0) } else { self.lengthen(1) }
+        if letter == b'u' { self.unit = (4, 0) } else { self.add_length(1) }
     }
 
-    pub fn punctuation(&mut self, byte: u8, place: Option<Place>) {
+    pub fn punctuation(&mut self, byte: u8, field: Option<Field>) {
         match byte {
-            b'{' | b'[' if self.depth > 0 || place == Some(Place::Arguments) => {
+            b'{' | b'[' if self.depth > 0 || field == Some(Field::Arguments) => {
                 self.require(self.depth > 0 || byte == b'{', Refusal::ArgumentsNotObject);
                 self.depth += 1;
                 let limit = self.max_depth;
@@ -84,11 +85,11 @@ impl Arguments {
         }
     }
 
-    pub fn verdict(self) -> Result<(), Refusal> {
-        if self.is_tool_call { self.verdict } else { Ok(()) }
+    pub fn result(self) -> Result<(), Refusal> {
+        if self.is_tool_call { self.result } else { Ok(()) }
     }
 
-    fn lengthen(&mut self, bytes: usize) {
+    fn add_length(&mut self, bytes: usize) {
         let limit = self.max_string_bytes;
         self.length = self.length.map(|length| length.saturating_add(bytes));
         self.require(self.length <= Some(limit), Refusal::StringTooLong { limit });
@@ -96,7 +97,7 @@ impl Arguments {
 
     fn require(&mut self, holds: bool, refusal: Refusal) {
         if !holds {
-            self.verdict = self.verdict.and(Err(refusal));
+            self.result = self.result.and(Err(refusal));
         }
     }
 }

@@ -1,20 +1,26 @@
-//! One pass over a message in fixed memory: is its shape within limits, and what is it about?
+//! The gate: one pass over a message in fixed memory, before anything is decoded or allocated for it.
+//!
+//! It checks the limits on depth and on the number of values, and fills an [`Envelope`] with the message's
+//! id, method and document. It is a tokenizer that tracks only the outermost four containers, and copies
+//! a token only where the envelope needs it.
 //!
 //! The gate does not check syntax, so that it can still name the id and the document of a message
 //! that is broken or too large to keep. It reads to the end, since clients order keys as they like.
 
 mod arguments;
 mod envelope;
-mod place;
+mod field;
 mod skim;
 
 use std::borrow::Cow;
 
 use self::arguments::Arguments;
 pub use self::envelope::Envelope;
-use self::place::{NAME_BYTES, Place, TRACKED_DEPTH};
+use self::field::{Field, NAME_BYTES, TRACKED_DEPTH};
 use self::skim::{STRIDE, Skim};
-use super::{Id, Refusal};
+use super::error::Refusal;
+use super::id::Id;
+use super::raw::to_valid_unicode;
 use crate::limits::Limits;
 use crate::text::Uri;
 use crate::text::scan::{is_string_stop, next_string_stop};
@@ -38,8 +44,8 @@ enum Token {
 /// let mut gate = Gate::new(&Limits { max_message_depth: 2, ..Limits::default() });
 /// gate.feed(br#"{"params":[[]],"i"#);
 /// gate.feed(br#"d":7}"#);
-/// let (envelope, verdict) = gate.finish();
-/// assert_eq!((envelope.id, verdict), (Some(Id::from(7)), Err(Refusal::TooDeep { limit: 2 })));
+/// let (envelope, result) = gate.finish();
+/// assert_eq!((envelope.id, result), (Some(Id::from(7)), Err(Refusal::TooDeep { limit: 2 })));
 /// ```
 #[derive(Clone, Debug)]
 pub struct Gate {
@@ -49,15 +55,15 @@ pub struct Gate {
     depth: usize,
     /// The values so far. A key counts until its colon shows that it is one.
     values: usize,
-    verdict: Result<(), Refusal>,
+    result: Result<(), Refusal>,
     /// The outermost open containers, and whether each is an object.
-    containers: [(Place, bool); TRACKED_DEPTH],
-    /// Where the next value stands, or `None` if a key comes next.
-    place: Option<Place>,
+    containers: [(Field, bool); TRACKED_DEPTH],
+    /// Which field the next value is, or `None` if a key comes next.
+    field: Option<Field>,
     token: Token,
-    /// The token as written. One byte past `room` shows that it was too long to keep.
-    kept: Vec<u8>,
-    room: usize,
+    /// The token as written. One byte past `max_bytes` shows that it was too long to keep.
+    token_text: Vec<u8>,
+    max_bytes: usize,
     envelope: Envelope,
     arguments: Option<Arguments>,
 }
@@ -86,12 +92,12 @@ impl Gate {
             max_values: usize::MAX,
             depth: 0,
             values: 0,
-            verdict: Ok(()),
-            containers: [(Place::Other, false); TRACKED_DEPTH],
-            place: Some(Place::Root),
+            result: Ok(()),
+            containers: [(Field::Other, false); TRACKED_DEPTH],
+            field: Some(Field::Root),
             token: Token::None,
-            kept: Vec::new(),
-            room: 0,
+            token_text: Vec::new(),
+            max_bytes: 0,
             envelope: Envelope::default(),
             arguments: None,
         }
@@ -112,26 +118,32 @@ impl Gate {
         }
     }
 
-    /// Stops counting, for a message that is refused already.
-    pub fn lift_limits(&mut self) {
+    /// The envelope of a message that is there whole, and whether its shape is within limits.
+    pub fn scan(mut self, body: &[u8]) -> (Envelope, Result<(), Refusal>) {
+        self.feed(body);
+        self.finish()
+    }
+
+    /// Stops checking the limits, for a message that is refused already.
+    pub fn disable_limits(&mut self) {
         (self.max_depth, self.max_values) = (usize::MAX, usize::MAX);
         (self.is_limited, self.arguments) = (false, None);
     }
 
-    /// Passes over input that cannot add to the envelope.
+    /// Skips input that cannot add to the envelope. It stays within the current string or container.
     fn skim(&mut self, input: &mut &[u8]) {
         let open = &self.containers[..self.depth.min(TRACKED_DEPTH)];
-        let floor = open.iter().take_while(|(place, _)| place.has_places()).count();
+        let floor = open.iter().take_while(|(field, _)| field.has_fields()).count();
         let is_escaped = self.token == Token::Escape;
         let is_in_string = is_escaped || self.token == Token::String;
         let mut skim = Skim { levels: self.depth - floor, is_in_string, is_escaped };
-        let is_kept = self.room > 0 && self.kept.len() <= self.room;
-        if (skim.levels == 0 && is_kept) || !skim.pass(input) {
+        let is_needed = self.max_bytes > 0 && self.token_text.len() <= self.max_bytes;
+        if (skim.levels == 0 && is_needed) || !skim.pass(input) {
             return;
         }
         if skim.levels > 0 {
-            self.containers[floor..].fill((Place::Other, false));
-            (self.depth, self.place, self.room) = (floor + skim.levels, Some(Place::Other), 0);
+            self.containers[floor..].fill((Field::Other, false));
+            (self.depth, self.field, self.max_bytes) = (floor + skim.levels, Some(Field::Other), 0);
         }
         self.token = match (skim.is_escaped, skim.is_in_string) {
             (true, _) => Token::Escape,
@@ -149,13 +161,13 @@ impl Gate {
                 let content;
                 (content, *input) = input.split_at(next_string_stop(input, 0));
                 self.keep(content);
-                self.watch(|arguments| arguments.content(content));
+                self.with_arguments(|arguments| arguments.content(content));
             }
             let Some(&byte) = input.split_off_first() else { return false };
             match (self.token, byte) {
                 (Token::Escape, _) => {
                     self.token = Token::String;
-                    self.watch(|arguments| arguments.escape(byte));
+                    self.with_arguments(|arguments| arguments.escape(byte));
                 }
                 (Token::String, b'\\') => self.token = Token::Escape,
                 (Token::String, b'"') => {
@@ -166,7 +178,7 @@ impl Gate {
                 (Token::String, _) => {}
                 (_, b'"') => {
                     self.begin_token(Token::String);
-                    if self.place == Some(Place::Text) {
+                    if self.field == Some(Field::Text) {
                         return true;
                     }
                 }
@@ -176,7 +188,7 @@ impl Gate {
                     continue;
                 }
                 // A byte order mark is not the message's value.
-                (Token::None, 0xEF | 0xBB | 0xBF) if self.place == Some(Place::Root) => continue,
+                (Token::None, 0xEF | 0xBB | 0xBF) if self.field == Some(Field::Root) => continue,
                 (Token::None, _) => self.begin_token(Token::Word),
                 (Token::Word, _) => {}
             }
@@ -185,34 +197,34 @@ impl Gate {
     }
 
     /// Whether the shape has been within limits so far.
-    pub fn verdict(&self) -> Result<(), Refusal> {
-        self.verdict
+    pub fn result(&self) -> Result<(), Refusal> {
+        self.result
     }
 
     /// What was found, and whether the shape is within limits.
     pub fn finish(mut self) -> (Envelope, Result<(), Refusal>) {
         self.check_values();
-        self.envelope.is_cut = self.depth > 0;
-        let of_arguments = self.arguments.map_or(Ok(()), Arguments::verdict);
-        (self.envelope, of_arguments.and(self.verdict))
+        self.envelope.is_truncated = self.depth > 0;
+        let arguments = self.arguments.map_or(Ok(()), Arguments::result);
+        (self.envelope, arguments.and(self.result))
     }
 
     #[inline(always)]
-    fn watch(&mut self, tell: impl FnOnce(&mut Arguments)) {
+    fn with_arguments(&mut self, update: impl FnOnce(&mut Arguments)) {
         if let Some(arguments) = &mut self.arguments {
-            tell(arguments);
+            update(arguments);
         }
     }
 
     #[inline(always)]
     fn keep(&mut self, bytes: &[u8]) {
-        if self.room > 0 {
-            let fits = bytes.len().min(self.room + 1 - self.kept.len());
-            self.kept.extend_from_slice(&bytes[..fits]);
+        if self.max_bytes > 0 {
+            let fits = bytes.len().min(self.max_bytes + 1 - self.token_text.len());
+            self.token_text.extend_from_slice(&bytes[..fits]);
         }
     }
 
-    fn container(&self) -> Option<(Place, bool)> {
+    fn container(&self) -> Option<(Field, bool)> {
         self.containers.get(self.depth.checked_sub(1)?).copied()
     }
 
@@ -220,47 +232,48 @@ impl Gate {
         self.end_token();
         self.values = self.values.saturating_add(1);
         self.token = token;
-        self.room = self.place.map_or(NAME_BYTES, Place::room);
-        self.kept.clear();
-        self.kept.reserve(self.room.min(NAME_BYTES));
-        let place = self.place;
-        self.watch(|arguments| arguments.begin_token(place));
+        self.max_bytes = self.field.map_or(NAME_BYTES, Field::max_bytes);
+        self.token_text.clear();
+        self.token_text.reserve(self.max_bytes.min(NAME_BYTES));
+        let field = self.field;
+        self.with_arguments(|arguments| arguments.begin_token(field));
     }
 
     #[inline(always)]
     fn end_token(&mut self) {
         if std::mem::replace(&mut self.token, Token::None) != Token::None
-            && self.place != Some(Place::Other)
+            && self.field != Some(Field::Other)
         {
-            self.note_token();
+            self.record_token();
         }
     }
 
     /// Adds the token that has just ended to the envelope, if it belongs there.
-    fn note_token(&mut self) {
-        let written = if self.kept.len() <= self.room { &self.kept[..] } else { &[] };
+    fn record_token(&mut self) {
+        let written =
+            if self.token_text.len() <= self.max_bytes { &self.token_text[..] } else { &[] };
         let string = || decoded(written);
-        match self.place.replace(Place::Other) {
+        match self.field.replace(Field::Other) {
             None => {
-                let container = self.container().map_or(Place::Other, |(place, _)| place);
-                let place = match written {
+                let container = self.container().map_or(Field::Other, |(field, _)| field);
+                let field = match written {
                     [b'"', key @ .., b'"'] if key.iter().all(|&byte| byte != b'\\') => {
                         container.member(key)
                     }
                     _ => container.member(string().unwrap_or_default().as_bytes()),
                 };
-                self.envelope.has_jsonrpc |= place == Place::JsonRpc;
-                self.envelope.has_id |= place == Place::Id;
-                self.envelope.has_outcome |= place == Place::Outcome;
-                self.envelope.has_changes |= place == Place::Changes;
-                self.place = Some(place);
+                self.envelope.has_jsonrpc |= field == Field::JsonRpc;
+                self.envelope.has_id |= field == Field::Id;
+                self.envelope.has_result_or_error |= field == Field::Outcome;
+                self.envelope.has_changes |= field == Field::Changes;
+                self.field = Some(field);
             }
-            Some(Place::Id) => {
+            Some(Field::Id) => {
                 let number = || serde_json::from_slice(written).ok().map(Id::Number);
                 self.envelope.id = number().or_else(|| string().map(|id| Id::String(id.into())));
             }
-            Some(Place::Method) => {
-                self.envelope.is_call = self.kept.starts_with(b"\"");
+            Some(Field::Method) => {
+                self.envelope.has_method = self.token_text.starts_with(b"\"");
                 self.envelope.method = string().map(Cow::into_owned);
                 if let (Some(arguments), Some(method)) =
                     (&mut self.arguments, &self.envelope.method)
@@ -268,29 +281,28 @@ impl Gate {
                     arguments.method(method);
                 }
             }
-            Some(Place::Uri) => {
-                self.envelope.has_long_uri = self.kept.len() > self.room;
+            Some(Field::Uri) => {
+                self.envelope.has_long_uri = self.token_text.len() > self.max_bytes;
                 self.envelope.uri = string().as_deref().map(Uri::new);
             }
-            Some(Place::LanguageId) => self.envelope.language_id = string().map(Cow::into_owned),
-            Some(Place::Version) => self.envelope.version = serde_json::from_slice(written).ok(),
+            Some(Field::LanguageId) => self.envelope.language_id = string().map(Cow::into_owned),
+            Some(Field::Version) => self.envelope.version = serde_json::from_slice(written).ok(),
             Some(_) => {}
         }
     }
 
     fn punctuation(&mut self, byte: u8) {
-        let place = self.place;
-        self.watch(|arguments| arguments.punctuation(byte, place));
+        let field = self.field;
+        self.with_arguments(|arguments| arguments.punctuation(byte, field));
         match byte {
             b'{' | b'[' => {
                 if let Some(container) = self.containers.get_mut(self.depth) {
-                    *container = (self.place.unwrap_or(Place::Other), byte == b'{');
+                    *container = (self.field.unwrap_or(Field::Other), byte == b'{');
                 }
                 self.depth = self.depth.saturating_add(1);
                 self.values = self.values.saturating_add(1);
                 if self.depth > self.max_depth {
-                    self.verdict =
-                        self.verdict.and(Err(Refusal::TooDeep { limit: self.max_depth }));
+                    self.result = self.result.and(Err(Refusal::TooDeep { limit: self.max_depth }));
                 }
                 self.begin_item();
             }
@@ -298,7 +310,7 @@ impl Gate {
             b':' => self.values = self.values.saturating_sub(1),
             b'}' | b']' => {
                 self.depth = self.depth.saturating_sub(1);
-                self.place = Some(Place::Other);
+                self.field = Some(Field::Other);
             }
             _ => {}
         }
@@ -306,26 +318,26 @@ impl Gate {
 
     fn begin_item(&mut self) {
         self.check_values();
-        self.place = match self.container() {
-            Some((place, true)) if place.has_places() => None,
-            Some((Place::Changes, false)) => Some(Place::Change),
-            _ => Some(Place::Other),
+        self.field = match self.container() {
+            Some((field, true)) if field.has_fields() => None,
+            Some((Field::Changes, false)) => Some(Field::Change),
+            _ => Some(Field::Other),
         };
     }
 
     fn check_values(&mut self) {
         if self.values > self.max_values {
-            self.verdict = self.verdict.and(Err(Refusal::TooWide { limit: self.max_values }));
+            self.result = self.result.and(Err(Refusal::TooWide { limit: self.max_values }));
         }
     }
 }
 
-/// What a string token says.
+/// The value of a string token.
 fn decoded(written: &[u8]) -> Option<Cow<'_, str>> {
     if let [b'"', inner @ .., b'"'] = written
         && !inner.iter().copied().any(is_string_stop)
     {
         return Some(String::from_utf8_lossy(inner));
     }
-    serde_json::from_str(&crate::rpc::message::scrub(written.into())).ok().map(Cow::Owned)
+    serde_json::from_str(&to_valid_unicode(written.into())).ok().map(Cow::Owned)
 }

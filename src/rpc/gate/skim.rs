@@ -1,4 +1,8 @@
-//! Passing over the inside of a string or a container, 64 bytes at a time.
+//! Skipping the inside of a string or a container, 64 bytes at a time.
+//!
+//! Each stride becomes bit masks of its quotes, backslashes and brackets. A running XOR over the unescaped
+//! quotes marks the bytes that are inside strings, and the brackets outside them change the depth. The
+//! stride in which the value ends is left to the gate's byte-wise scan.
 
 use wide::u8x16;
 

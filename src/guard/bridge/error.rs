@@ -5,14 +5,12 @@ use std::io::ErrorKind;
 use serde_json::json;
 use ureq::http::StatusCode;
 
-use crate::guard::Protocol;
-use crate::guard::error::typed;
 use crate::http;
 use crate::limits::Size;
-use crate::rpc::{Refusal, ResponseError};
+use crate::rpc::{Protocol, Refusal, ResponseError};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Failure {
+pub enum HttpError {
     #[error("The server answered {0}.{hint}", hint = hint(*.0))]
     Status(StatusCode),
     #[error(
@@ -28,8 +26,6 @@ pub enum Failure {
     NoAnswer,
     #[error("The server has ended the session. The next request starts a new one.")]
     SessionEnded,
-    #[error("The server refused the request's headers.")]
-    HeaderMismatch,
     #[error("The server has ended the session and refused a new one. The next request asks again.")]
     NotRenewed,
     #[error(
@@ -58,13 +54,13 @@ fn hint(status: StatusCode) -> &'static str {
     }
 }
 
-impl From<std::io::Error> for Failure {
+impl From<std::io::Error> for HttpError {
     fn from(error: std::io::Error) -> Self {
-        Failure::Connection(ureq::Error::from(error).into())
+        HttpError::Connection(ureq::Error::from(error).into())
     }
 }
 
-impl From<ureq::Error> for Failure {
+impl From<ureq::Error> for HttpError {
     fn from(error: ureq::Error) -> Self {
         use ErrorKind::{ConnectionRefused, HostUnreachable, NetworkUnreachable};
         use ureq::Error::{ConnectProxyFailed, ConnectionFailed, HostNotFound, Io, Timeout};
@@ -79,44 +75,44 @@ impl From<ureq::Error> for Failure {
             other => matches!(other, HostNotFound | ConnectionFailed | ConnectProxyFailed(_)),
         };
         if is_unsent {
-            Failure::Unreachable(error.into())
+            HttpError::Unreachable(error.into())
         } else {
-            Failure::Connection(error.into())
+            HttpError::Connection(error.into())
         }
     }
 }
 
-impl Failure {
+impl HttpError {
     pub fn code(&self) -> String {
         Protocol::Mcp.code(match *self {
-            Failure::Status(_) | Failure::HeaderMismatch => "guard_http_status",
-            Failure::Redirect => "guard_http_redirect",
-            Failure::Unreachable(_) => "guard_http_unreachable",
-            Failure::Connection(_) => "guard_http_failed",
-            Failure::NoAnswer => "guard_http_no_answer",
-            Failure::SessionEnded
-            | Failure::NotRenewed
-            | Failure::OtherVersion
-            | Failure::LateAnswer => "guard_session_ended",
-            Failure::TooLarge(limit) => Refusal::TooLarge { size: limit, limit }.code(),
-            Failure::Invalid(refusal) => refusal.code(),
+            HttpError::Status(_) => "guard_http_status",
+            HttpError::Redirect => "guard_http_redirect",
+            HttpError::Unreachable(_) => "guard_http_unreachable",
+            HttpError::Connection(_) => "guard_http_failed",
+            HttpError::NoAnswer => "guard_http_no_answer",
+            HttpError::SessionEnded
+            | HttpError::NotRenewed
+            | HttpError::OtherVersion
+            | HttpError::LateAnswer => "guard_session_ended",
+            HttpError::TooLarge(limit) => Refusal::TooLarge { size: limit, limit }.code(),
+            HttpError::Invalid(refusal) => refusal.code(),
         })
     }
 
     /// Whether the same request may well work later.
     pub fn is_transient(&self) -> bool {
         match self {
-            Failure::Status(status) => {
+            HttpError::Status(status) => {
                 status.is_server_error() || matches!(status.as_u16(), 408 | 409 | 429)
             }
-            _ => matches!(self, Failure::Unreachable(_) | Failure::Connection(_)),
+            _ => matches!(self, HttpError::Unreachable(_) | HttpError::Connection(_)),
         }
     }
 
     /// What may be logged of it. The reason why a connection failed can quote the server.
-    pub fn note(&self) -> String {
+    pub fn log_text(&self) -> String {
         match self {
-            Failure::Unreachable(_) | Failure::Connection(_) => {
+            HttpError::Unreachable(_) | HttpError::Connection(_) => {
                 format!("{}: The connection failed.", self.code())
             }
             _ => format!("{}: {self}", self.code()),
@@ -124,13 +120,13 @@ impl Failure {
     }
 }
 
-impl From<&Failure> for ResponseError {
-    fn from(failure: &Failure) -> Self {
-        let numbers = match failure {
-            Failure::Status(status) => json!({ "status": status.as_u16() }),
-            Failure::TooLarge(limit) => json!({ "limit": limit.0 }),
+impl From<&HttpError> for ResponseError {
+    fn from(error: &HttpError) -> Self {
+        let details = match error {
+            HttpError::Status(status) => json!({ "status": status.as_u16() }),
+            HttpError::TooLarge(limit) => json!({ "limit": limit.0 }),
             _ => json!({}),
         };
-        typed(&failure.code(), failure.to_string(), numbers)
+        ResponseError::internal(&error.code(), error.to_string(), details)
     }
 }

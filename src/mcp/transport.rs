@@ -1,103 +1,49 @@
-//! One client's line to the SDK, which knows the requests in progress and where each answer goes.
+//! One client's channel to the SDK.
+//!
+//! It records each request in progress with a callback for its answer. That callback is called exactly once,
+//! with the SDK's answer or with an error when the channel ends, unless the client cancels the request.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::convert::Infallible;
 use std::sync::{Arc, Mutex};
 
+use rmcp::RoleServer;
 use rmcp::model::{
     CancelledNotification, CancelledNotificationParam, ClientJsonRpcMessage as Incoming,
-    ClientNotification, ClientRequest, ErrorCode, GetMeta, JsonRpcMessage, RequestId,
+    ClientNotification, ClientRequest, GetMeta, JsonRpcMessage, RequestId,
     ServerJsonRpcMessage as Outgoing,
 };
 use rmcp::transport::Transport;
-use rmcp::{ErrorData, RoleServer};
-use serde_json::{Map, Value, json};
 use tokio::sync::mpsc;
 
+use super::message::{shorten, typed_error};
 use crate::limits::lock;
-use crate::rpc::{Envelope, Id, Protocol, Refusal, ResponseError, scrub};
-use crate::text::clip;
-
-/// The most that an error of the SDK's says. Some name a method, a version or a header's value.
-pub const QUOTED_CHARS: usize = 200;
 
 /// Takes a request's answer. It is dropped unused if the request is cancelled.
-pub type Answerer = Box<dyn FnOnce(Outgoing) + Send>;
+pub type Responder = Box<dyn FnOnce(Outgoing) + Send>;
 
-type Pending = Arc<Mutex<HashMap<RequestId, Answerer>>>;
+type Pending = Arc<Mutex<HashMap<RequestId, Responder>>>;
 
 /// The client's end. Once its clones are all dropped, the SDK sees the input end.
 #[derive(Clone)]
-pub struct Link {
+pub struct ClientHandle {
     inbox: mpsc::Sender<Incoming>,
     pending: Pending,
 }
 
 /// The SDK's end. Requests that are unanswered when it is dropped get an error.
-pub struct Far {
+pub struct SdkTransport {
     inbox: mpsc::Receiver<Incoming>,
     pending: Pending,
 }
 
-pub fn new() -> (Link, Far) {
+pub fn channel() -> (ClientHandle, SdkTransport) {
     let ((sender, receiver), pending) = (mpsc::channel(1), Pending::default());
-    (Link { inbox: sender, pending: pending.clone() }, Far { inbox: receiver, pending })
-}
-
-/// An error of our own, with its stable code.
-pub fn typed_error(code: &str, message: impl Into<String>) -> ErrorData {
-    ErrorData::invalid_request(message.into(), Some(json!({ "code": code })))
-}
-
-pub fn error_data(refusal: Refusal) -> ErrorData {
-    let ResponseError { code, message, data } = ResponseError::refusing(refusal, Protocol::Mcp);
-    ErrorData::new(ErrorCode(code as i32), message, data)
-}
-
-/// A message's id, if it is one that MCP allows.
-pub fn request_id(envelope: &Envelope) -> Option<RequestId> {
-    match &*envelope.id.as_ref()?.canonical() {
-        Id::Number(number) => number.as_i64().map(RequestId::Number),
-        Id::String(text) => Some(RequestId::String(text.as_str().into())),
-    }
-}
-
-/// Refuses a request that the SDK would take for a notification or a response, and so never answer.
-pub fn check_envelope(envelope: &Envelope) -> Result<(), Refusal> {
-    let is_sound = match envelope.has_outcome {
-        true => !envelope.is_call,
-        false => !envelope.has_id || request_id(envelope).is_some(),
-    };
-    if is_sound { Ok(()) } else { Err(Refusal::NotRpc) }
-}
-
-/// Rewrites what JSON allows and the SDK's decoder does not: lone surrogates, and an id such as `2.0`.
-pub fn normalize(text: Vec<u8>, envelope: &Envelope) -> String {
-    let text = scrub(text);
-    let Some(Cow::Owned(id)) = envelope.id.as_ref().map(Id::canonical) else { return text };
-    let Ok(mut message) = serde_json::from_str::<Map<String, Value>>(&text) else { return text };
-    message.insert("id".into(), json!(id));
-    Value::Object(message).to_string()
-}
-
-pub fn decode(text: &[u8]) -> Result<Incoming, Refusal> {
-    // The decoder's own errors quote the input.
-    serde_json::from_slice(text).map_err(|error| match Refusal::of_undecodable(text) {
-        // It is JSON, with a number or a depth that the decoder cannot hold.
-        Refusal::NotRpc if !error.is_data() => Refusal::WrongParams,
-        refusal => refusal,
-    })
-}
-
-/// Cuts short what an error of the SDK's repeats of its request.
-pub fn shorten(error: &mut ErrorData) {
-    error.message = clip(&error.message, QUOTED_CHARS).into();
-    if let Some(Value::String(version)) = error.data.as_mut().and_then(|it| it.get_mut("requested"))
-    {
-        *version = clip(version, QUOTED_CHARS);
-    }
+    (
+        ClientHandle { inbox: sender, pending: pending.clone() },
+        SdkTransport { inbox: receiver, pending },
+    )
 }
 
 fn ended(id: RequestId) -> Outgoing {
@@ -105,11 +51,11 @@ fn ended(id: RequestId) -> Outgoing {
     Outgoing::error(typed_error("mcp_ended", message), Some(id))
 }
 
-impl Link {
-    /// Passes a message on. A request's `answerer` is called once, unless it is cancelled.
-    pub async fn deliver(&self, mut message: Incoming, answerer: Answerer) {
-        // The place is taken first, so that giving up on this future leaves nothing half done.
-        let place = self.inbox.reserve().await;
+impl ClientHandle {
+    /// Passes a message on. A request's `respond` is called once, unless it is cancelled.
+    pub async fn deliver(&self, mut message: Incoming, respond: Responder) {
+        // Reserve first, so that dropping this future cannot leave a request recorded but unsent.
+        let permit = self.inbox.reserve().await;
         match &mut message {
             JsonRpcMessage::Request(request) => {
                 let id = request.id.clone();
@@ -121,12 +67,12 @@ impl Link {
                     (params.capabilities, params.client_info, params.meta) = Default::default();
                 }
                 match lock(&self.pending).entry(id.clone()) {
-                    _ if place.is_err() || self.inbox.is_closed() => return answerer(ended(id)),
-                    Entry::Vacant(entry) => _ = entry.insert(answerer),
+                    _ if permit.is_err() || self.inbox.is_closed() => return respond(ended(id)),
+                    Entry::Vacant(entry) => _ = entry.insert(respond),
                     Entry::Occupied(_) => {
                         let message = "A request with this id is still in progress.";
                         let error = typed_error("mcp_duplicate_id", message);
-                        return answerer(Outgoing::error(error, Some(id)));
+                        return respond(Outgoing::error(error, Some(id)));
                     }
                 }
             }
@@ -142,8 +88,8 @@ impl Link {
             // The server asks nothing, so nothing can be answered.
             JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_) => return,
         }
-        if let Ok(place) = place {
-            place.send(message);
+        if let Ok(permit) = permit {
+            permit.send(message);
         }
     }
 
@@ -165,14 +111,14 @@ impl Link {
 /// Answers the requests in progress with an error, and returns their ids.
 fn abandon(pending: &Pending) -> Vec<RequestId> {
     let all = std::mem::take(&mut *lock(pending));
-    let end = |(id, answerer): (RequestId, Answerer)| {
-        answerer(ended(id.clone()));
+    let end = |(id, respond): (RequestId, Responder)| {
+        respond(ended(id.clone()));
         id
     };
     all.into_iter().map(end).collect()
 }
 
-impl Transport<RoleServer> for Far {
+impl Transport<RoleServer> for SdkTransport {
     type Error = Infallible;
 
     fn send(
@@ -187,8 +133,8 @@ impl Transport<RoleServer> for Far {
             }
             JsonRpcMessage::Request(_) | JsonRpcMessage::Notification(_) => None,
         };
-        if let Some(answerer) = id.and_then(|id| lock(&self.pending).remove(id)) {
-            answerer(message);
+        if let Some(respond) = id.and_then(|id| lock(&self.pending).remove(id)) {
+            respond(message);
         }
         std::future::ready(Ok(()))
     }
@@ -202,7 +148,7 @@ impl Transport<RoleServer> for Far {
     }
 }
 
-impl Drop for Far {
+impl Drop for SdkTransport {
     fn drop(&mut self) {
         self.inbox.close();
         abandon(&self.pending);

@@ -1,6 +1,6 @@
-//! A message of the client's, and the headers that mirror parts of it.
+//! A message of the client's, and the HTTP headers that mirror parts of it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -8,17 +8,16 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use ureq::http::{HeaderMap, HeaderName, HeaderValue};
 
-use super::tools::Tools;
-use crate::guard::shape;
+use super::tool_headers::ToolHeaders;
+use crate::guard::handshake::{INITIALIZE, RawObject};
+use crate::guard::inspect;
 use crate::rpc::{Envelope, Id};
 
 pub const VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
+pub const TOOLS_LIST: &str = "tools/list";
 pub const TOOLS_CALL: &str = "tools/call";
 
-/// An object's members, each as it was written.
-pub type Members = BTreeMap<String, Box<RawValue>>;
-
-pub struct Message {
+pub struct ClientMessage {
     pub body: Vec<u8>,
     pub method: Option<String>,
     /// The id that awaits an answer, or those of a batch.
@@ -38,41 +37,43 @@ struct Params<'a> {
     arguments: Option<&'a RawValue>,
 }
 
-impl Message {
+impl ClientMessage {
     pub fn new(body: Vec<u8>) -> Self {
-        let envelopes = shape::envelopes(&body);
-        let ids = envelopes
-            .iter()
-            .filter_map(Envelope::request_id)
-            .map(|id| id.canonical().into_owned())
-            .collect();
+        let envelopes = inspect::envelopes(&body);
+        let ids = envelopes.iter().filter_map(Envelope::request_id);
+        let ids = ids.map(|id| id.canonical().into_owned()).collect();
         let method = <[_; 1]>::try_from(envelopes).ok().and_then(|[envelope]| envelope.method);
-        let meta = shape::params::<Params<'_>>(&body).and_then(|params| params.meta);
+        let meta = inspect::params::<Params<'_>>(&body).and_then(|params| params.meta);
         let version = meta.and_then(|meta| member(meta, "io.modelcontextprotocol/protocolVersion"));
-        Message { version: version.and_then(text), method, ids, body }
+        ClientMessage { version: version.and_then(text), method, ids, body }
     }
 
     /// A message of the bridge's own.
     pub fn own(id: Option<&str>, method: &str, params: Option<impl serde::Serialize>) -> Self {
         let id = id.map(|id| Id::String(id.into()));
         let call = crate::rpc::Outgoing::call(id.as_ref(), method, params, usize::MAX);
-        Message::new(call.map(|call| call.to_vec()).unwrap_or_default())
+        ClientMessage::new(call.map(|call| call.to_vec()).unwrap_or_default())
     }
 
     pub fn is(&self, method: &str) -> bool {
         self.method.as_deref() == Some(method)
     }
 
+    /// Whether it is a request in the protocol's versions that have sessions, and does not start one.
+    pub fn needs_session(&self) -> bool {
+        self.version.is_none() && !self.ids.is_empty() && !self.is(INITIALIZE)
+    }
+
     pub fn is_batch(&self) -> bool {
         self.body.trim_ascii_start().starts_with(b"[")
     }
 
-    pub fn meta(&self) -> Option<Members> {
-        serde_json::from_str(shape::params::<Params<'_>>(&self.body)?.meta?.get()).ok()
+    pub fn meta(&self) -> Option<RawObject> {
+        serde_json::from_str(inspect::params::<Params<'_>>(&self.body)?.meta?.get()).ok()
     }
 
-    pub fn headers(&self, tools: &Tools) -> HeaderMap {
-        let params: Params<'_> = shape::params(&self.body).unwrap_or_default();
+    pub fn headers(&self, tools: &ToolHeaders) -> HeaderMap {
+        let params: Params<'_> = inspect::params(&self.body).unwrap_or_default();
         let name = match self.method.as_deref().unwrap_or_default() {
             TOOLS_CALL | "prompts/get" => params.name,
             "resources/read" => params.uri,
@@ -113,7 +114,7 @@ fn text(value: &RawValue) -> Option<String> {
     }
 }
 
-/// Text that a header cannot hold as it is goes in Base64, between marks.
+/// A header value. Text that a header cannot hold is written as `=?base64?...?=`.
 fn encode(text: &str) -> Option<HeaderValue> {
     let is_plain = text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
         && text.trim_ascii() == text

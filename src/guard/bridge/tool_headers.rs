@@ -8,9 +8,10 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use ureq::http::HeaderName;
 
-use crate::guard::notes::Notes;
-use crate::guard::shape;
+use crate::guard::inspect;
+use crate::guard::logger::Logger;
 use crate::limits::lock;
+use crate::rpc::raw::span_of;
 use crate::text::clip;
 
 const ANNOTATION: &str = "x-mcp-header";
@@ -24,7 +25,7 @@ const MAX_BYTES: usize = 4 << 20;
 pub type Mirrored = Vec<(HeaderName, Vec<String>)>;
 
 #[derive(Default)]
-pub struct Tools(Mutex<Table>);
+pub struct ToolHeaders(Mutex<Table>);
 
 #[derive(Default)]
 struct Table {
@@ -40,33 +41,33 @@ struct Tool<'a> {
     input_schema: Option<&'a RawValue>,
 }
 
-impl Tools {
+impl ToolHeaders {
     pub fn mirrored(&self, tool: &str) -> Mirrored {
         lock(&self.0).tools.get(tool).cloned().unwrap_or_default()
     }
 
     /// Learns from an answer to `tools/list`. If some tools must be left out, gives it without them.
-    pub fn learn(&self, answer: &[u8], notes: &Notes) -> Option<Vec<u8>> {
+    pub fn learn(&self, answer: &[u8], logger: &Logger) -> Option<Vec<u8>> {
         #[derive(Deserialize)]
         struct List<'a> {
             #[serde(borrow)]
             tools: &'a RawValue,
         }
-        let list = shape::result::<List<'_>>(answer)?.tools.get();
-        let mut tools =
-            shape::items(list.as_bytes(), |item| serde_json::from_slice::<Tool<'_>>(item).is_ok())?;
+        let list = inspect::result::<List<'_>>(answer)?.tools;
+        let mut tools = inspect::items(list.get().as_bytes(), |item| {
+            serde_json::from_slice::<Tool<'_>>(item).is_ok()
+        })?;
         let (count, mut table) = (tools.len(), lock(&self.0));
         tools.retain(|tool| {
             let Ok(Tool { name, input_schema }) = serde_json::from_slice(tool) else { return true };
             let learned = table.learn(&name, input_schema.map_or("", RawValue::get));
-            learned
-                .map_err(|why| {
-                    notes.warn(|| format!("the tool {} is left out: {why}", clip(&name, 100)))
-                })
-                .is_ok()
+            let warn = |why: &&str| {
+                logger.warn(|| format!("the tool {} is left out: {why}", clip(&name, 100)))
+            };
+            learned.inspect_err(warn).is_ok()
         });
-        let start = list.as_ptr().addr() - answer.as_ptr().addr();
-        let (before, after) = (&answer[..start], &answer[start + list.len()..]);
+        let span = span_of(list, answer);
+        let (before, after) = (&answer[..span.start], &answer[span.end..]);
         (tools.len() < count).then(|| [before, b"[", &tools.join(&b","[..]), b"]", after].concat())
     }
 }

@@ -1,4 +1,8 @@
-//! What a request passes before the SDK sees it: the limits on headers, access, the gate and the caps.
+//! Answering one HTTP request.
+//!
+//! In order, it checks the size of the headers, the host, origin and token, the path and method, the body's
+//! size and shape, and the caps on sessions and calls. Only then does the SDK get the request, and check
+//! the protocol's version, session and headers.
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -15,31 +19,31 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use tokio::sync::Semaphore;
 
-use super::Access;
+use super::access::Access;
 use super::rejection::{Rejection, Response};
 use super::sessions::Sessions;
 use crate::limits::Limits;
 use crate::limits::mcp::McpLimits;
-use crate::mcp::handler::Handler;
-use crate::mcp::{Server, link, semaphore};
-use crate::rpc::{Envelope, FrameError, Gate, Gathered, Gatherer, Refusal, scrub};
+use crate::mcp::handler::{Handler, semaphore};
+use crate::mcp::message;
+use crate::rpc::{BodyCollector, CollectedBody, Envelope, FrameError, Gate, Refusal, raw};
 use crate::text::clip;
 
 const PATH: &str = "/mcp";
 
-pub struct Front {
+pub struct Service {
     sdk: StreamableHttpService<Handler, Sessions>,
     pub sessions: Arc<Sessions>,
     calls: Arc<Semaphore>,
     access: Access,
     pub limits: Arc<Limits>,
-    pub own_limits: McpLimits,
+    pub mcp_limits: McpLimits,
 }
 
 /// Reads a body to its end, so that the connection can go on, unless it is longer than `most`.
 ///
 /// Returns its size, which is the declared one if it was not read.
-pub async fn read(
+async fn read(
     mut body: Incoming,
     most: u64,
     mut take: impl FnMut(&[u8], u64),
@@ -60,16 +64,21 @@ pub async fn read(
     tokio::time::timeout(limit, reading).await.unwrap_or(Err(Rejection::Stalled(limit)))
 }
 
-/// A refusal of the SDK's, which is an error or plain text, with what it quotes cut short.
+/// Reads and drops the body of a rejected request, up to the message limit.
+pub async fn discard(body: Incoming, limits: &Limits) {
+    let _ = read(body, limits.max_message_bytes as u64, |_, _| {}, limits).await;
+}
+
+/// Truncates an error response from the SDK, since it may quote the request.
 async fn shortened(response: Response) -> Response {
     let (head, body) = response.into_parts();
     let Ok(body) = body.collect().await.map(|all| all.to_bytes());
     let body = match serde_json::from_slice::<JsonRpcError>(&body) {
         Ok(mut failed) => {
-            link::shorten(&mut failed.error);
+            message::shorten(&mut failed.error);
             serde_json::to_string(&failed).unwrap_or_default()
         }
-        Err(_) => clip(&String::from_utf8_lossy(&body), link::QUOTED_CHARS),
+        Err(_) => clip(&String::from_utf8_lossy(&body), message::QUOTED_CHARS),
     };
     Response::from_parts(head, Full::from(body).boxed())
 }
@@ -87,49 +96,55 @@ fn without_arguments(text: &str, envelope: &Envelope) -> Option<String> {
         #[serde(skip_serializing_if = "Option::is_none")]
         _meta: Option<Map<String, Value>>,
     }
-    let id = link::request_id(envelope)?;
+    let id = message::request_id(envelope)?;
     let method = envelope.method.as_deref().filter(|&method| method == "tools/call")?;
     let Call { params } = serde_json::from_str(text).ok()?;
     Some(json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params }).to_string())
 }
 
-impl Front {
-    pub fn new(Server { handler, limits, own_limits }: Server, access: Access) -> Self {
+impl Service {
+    pub fn new(
+        handler: Handler,
+        limits: Arc<Limits>,
+        mcp_limits: McpLimits,
+        access: Access,
+    ) -> Self {
         let mut config = StreamableHttpServerConfig::default()
-            // `access` has seen to these, for each connection's own address and before the token.
+            // `Access` checks the host, since it knows the address that each client connected to.
             .disable_allowed_hosts()
             .with_json_response(true)
             .with_sse_retry(None);
         config.max_request_body_bytes = limits.max_message_bytes;
-        let sessions = Arc::new(Sessions::new(&own_limits));
+        let sessions = Arc::new(Sessions::new(&mcp_limits));
         let sdk = StreamableHttpService::new(move || Ok(handler.clone()), sessions.clone(), config);
-        let calls = semaphore(own_limits.max_concurrent_calls);
-        Front { sdk, sessions, calls, access, limits, own_limits }
+        let calls = semaphore(mcp_limits.max_concurrent_calls);
+        Service { sdk, sessions, calls, access, limits, mcp_limits }
     }
 
-    /// `own` is the address that the client connected to.
-    pub async fn answer(&self, request: Request<Incoming>, own: IpAddr) -> Response {
+    /// `local_address` is the address that the client connected to.
+    pub async fn answer(&self, request: Request<Incoming>, local_address: IpAddr) -> Response {
         let (head, body) = request.into_parts();
-        if let Err(rejection) = self.check_head(&head, own) {
-            // A stranger's body is read only so far as an honest client's would go.
-            let _ = read(body, self.limits.max_message_bytes as u64, |_, _| {}, &self.limits).await;
+        if let Err(rejection) = self.check_head(&head, local_address) {
+            discard(body, &self.limits).await;
             return rejection.response(None);
         }
         let session = head.headers.get(HEADER_SESSION_ID).and_then(|id| id.to_str().ok());
-        let busy = session.and_then(|id| self.sessions.hold(id)).map(|(_, busy)| busy);
-        let (size, Gathered { envelope, text, refused_text, .. }) = self.gather(body).await;
+        let in_use = session.and_then(|id| self.sessions.hold(id)).map(|(_, in_use)| in_use);
+        let (size, CollectedBody { envelope, text, refused_text, .. }) = self.collect(body).await;
         let response = match size.and(text.map_err(Rejection::Message)) {
             Ok(text) => self.forward(head, text, &envelope).await,
             Err(Rejection::Message(refusal)) => {
-                self.refuse(head, &scrub(refused_text), &envelope, refusal).await
+                self.refuse(head, &raw::to_valid_unicode(refused_text), &envelope, refusal).await
             }
             Err(rejection) => Err(rejection),
         };
         match response {
             Ok(response) if response.status().is_client_error() => shortened(response).await,
             // The session is in use until the last of the answer has gone.
-            Ok(response) => response.map(|it| it.map_frame(move |frame| (frame, &busy).0).boxed()),
-            Err(rejection) => rejection.response(link::request_id(&envelope)),
+            Ok(response) => {
+                response.map(|it| it.map_frame(move |frame| (frame, &in_use).0).boxed())
+            }
+            Err(rejection) => rejection.response(message::request_id(&envelope)),
         }
     }
 
@@ -140,8 +155,8 @@ impl Front {
         text: Vec<u8>,
         envelope: &Envelope,
     ) -> Result<Response, Rejection> {
-        link::check_envelope(envelope).map_err(Rejection::Message)?;
-        let (text, plain_head) = (Bytes::from(link::normalize(text, envelope)), head.clone());
+        message::check_envelope(envelope)?;
+        let (text, plain_head) = (Bytes::from(message::normalize(text, envelope)), head.clone());
         self.admit(&mut head, envelope)?;
         let mut response =
             self.sdk.handle(Request::from_parts(head, Full::new(text.clone()))).await;
@@ -151,7 +166,7 @@ impl Front {
                 *response.status_mut() = StatusCode::OK;
             }
         } else if response.status() == StatusCode::BAD_REQUEST
-            && let Err(refusal) = link::decode(&text)
+            && let Err(refusal) = message::decode(&String::from_utf8_lossy(&text))
         {
             // The SDK's own error for a body that it cannot decode has no id, and quotes the input.
             let text = String::from_utf8_lossy(&text);
@@ -172,60 +187,55 @@ impl Front {
         envelope: &Envelope,
         refusal: Refusal,
     ) -> Result<Response, Rejection> {
-        let is_about_arguments = link::error_data(refusal).code == ErrorCode::INVALID_PARAMS;
+        let is_about_arguments = message::error_data(refusal).code == ErrorCode::INVALID_PARAMS;
         let call = is_about_arguments.then(|| without_arguments(text, envelope)).flatten();
-        let call = call.ok_or(Rejection::Message(refusal))?;
+        let call = call.ok_or(refusal)?;
         head.extensions.insert(refusal);
         Ok(self.sdk.handle(Request::from_parts(head, Full::new(Bytes::from(call)))).await)
     }
 
-    fn check_head(&self, head: &Parts, own: IpAddr) -> Result<(), Rejection> {
+    fn check_head(&self, head: &Parts, local_address: IpAddr) -> Result<(), Rejection> {
         let Limits { max_header_line_bytes, max_header_bytes, max_header_count, .. } = *self.limits;
         let lines = || {
             head.headers.iter().map(|(name, value)| name.as_str().len() + ": ".len() + value.len())
         };
-        let excess = if head.headers.len() > max_header_count {
-            Some(FrameError::TooManyHeaders { limit: max_header_count })
+        if head.headers.len() > max_header_count {
+            return Err(FrameError::TooManyHeaders { limit: max_header_count }.into());
         } else if lines().any(|line| line > max_header_line_bytes) {
-            Some(FrameError::HeaderLineTooLong { limit: max_header_line_bytes })
-        } else {
-            let bytes: usize = lines().map(|line| line + "\r\n".len()).sum();
-            (bytes > max_header_bytes)
-                .then_some(FrameError::HeadersTooLarge { limit: max_header_bytes })
-        };
-        excess.map_or(Ok(()), |excess| Err(Rejection::Headers(excess)))?;
-        self.access.check(&head.headers, own)?;
+            return Err(FrameError::HeaderLineTooLong { limit: max_header_line_bytes }.into());
+        } else if lines().map(|line| line + "\r\n".len()).sum::<usize>() > max_header_bytes {
+            return Err(FrameError::HeadersTooLarge { limit: max_header_bytes }.into());
+        }
+        self.access.check(&head.headers, local_address)?;
         if head.uri.path().trim_end_matches('/') != PATH {
             return Err(Rejection::Path);
         }
-        if matches!(head.method, Method::POST | Method::DELETE) {
-            Ok(())
-        } else {
-            Err(Rejection::Method)
-        }
+        let is_served = matches!(head.method, Method::POST | Method::DELETE);
+        if is_served { Ok(()) } else { Err(Rejection::Method) }
     }
 
     /// Reads a body through the gate. One that is too large is not kept, but its id is found.
-    async fn gather(&self, body: Incoming) -> (Result<u64, Rejection>, Gathered) {
+    async fn collect(&self, body: Incoming) -> (Result<u64, Rejection>, CollectedBody) {
         let (limits, limit) = (&*self.limits, self.limits.max_message_bytes);
-        let mut gatherer = Gatherer::new(limit, Gate::for_mcp(limits));
-        let take = |bytes: &[u8], size| gatherer.push(bytes, size);
+        let mut collector = BodyCollector::new(limit, Gate::for_mcp(limits));
+        let take = |bytes: &[u8], size| collector.push(bytes, size);
         let size = read(body, limits.max_discard_bytes.max(limit as u64), take, limits).await;
-        let gathered = gatherer.finish(*size.as_ref().unwrap_or(&0));
-        (size, gathered)
+        let collected = collector.finish(*size.as_ref().unwrap_or(&0));
+        (size, collected)
     }
 
+    /// Applies the caps on sessions and on calls in progress.
     fn admit(&self, head: &mut Parts, envelope: &Envelope) -> Result<(), Rejection> {
-        let McpLimits { max_sessions, max_concurrent_calls, .. } = self.own_limits;
+        let McpLimits { max_sessions, max_concurrent_calls, .. } = self.mcp_limits;
         match envelope.method.as_deref() {
             Some("initialize") if !self.sessions.has_room() => {
                 Err(Rejection::Sessions(max_sessions))
             }
             Some("tools/call") => {
-                let place = self.calls.clone().try_acquire_owned();
-                let place = place.map_err(|_| Rejection::Calls(max_concurrent_calls))?;
+                let permit = self.calls.clone().try_acquire_owned();
+                let permit = permit.map_err(|_| Rejection::Calls(max_concurrent_calls))?;
                 // The SDK gives the head to the call, which drops it when it ends.
-                head.extensions.insert(Arc::new(place));
+                head.extensions.insert(Arc::new(permit));
                 Ok(())
             }
             _ => Ok(()),

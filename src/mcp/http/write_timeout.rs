@@ -1,4 +1,4 @@
-//! A socket whose reader must take each response in time, however slowly it trickles.
+//! A socket whose client must read each whole response within a time limit, however slowly it reads.
 
 use std::io::{self, ErrorKind};
 use std::pin::Pin;
@@ -9,20 +9,20 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
 use tokio::time::Sleep;
 
-pub struct Timed {
+pub struct WriteTimeout {
     socket: TcpStream,
     limit: Duration,
     /// It starts when a write first has to wait, and ends when all that was due has gone.
     deadline: Option<Pin<Box<Sleep>>>,
 }
 
-impl Timed {
+impl WriteTimeout {
     pub fn new(socket: TcpStream, limit: Duration) -> Self {
-        Timed { socket, limit, deadline: None }
+        WriteTimeout { socket, limit, deadline: None }
     }
 }
 
-impl AsyncRead for Timed {
+impl AsyncRead for WriteTimeout {
     fn poll_read(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -32,7 +32,7 @@ impl AsyncRead for Timed {
     }
 }
 
-impl AsyncWrite for Timed {
+impl AsyncWrite for WriteTimeout {
     fn poll_write(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,

@@ -1,4 +1,4 @@
-//! One thread's use of one connection, which other threads can follow and stop.
+//! The state of one thread that talks to the server, which other threads can wait on or stop.
 
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
@@ -17,19 +17,19 @@ pub enum Stage {
     Finished,
 }
 
-pub struct Call {
-    /// No other call uses it meanwhile, as only a whole agent can be interrupted.
+pub struct Task {
+    /// Its connection. No other task shares it, since only a whole agent can be interrupted.
     pub agent: Agent,
-    /// The stage, and whether the call was stopped.
+    /// The stage, and whether the task was stopped.
     state: Mutex<(Stage, bool)>,
     changed: Condvar,
     wake: Option<Sender<()>>,
 }
 
-impl Call {
-    /// `wake` is told once the call is answered, and again when it has finished.
+impl Task {
+    /// `wake` is told once the task is answered, and again when it has finished.
     pub fn new(agent: Agent, wake: Option<Sender<()>>) -> Self {
-        Call { agent, state: Mutex::new((Stage::Sending, false)), changed: Condvar::new(), wake }
+        Task { agent, state: Mutex::new((Stage::Sending, false)), changed: Condvar::new(), wake }
     }
 
     pub fn stage(&self) -> Stage {
@@ -48,7 +48,7 @@ impl Call {
     /// Closes its connection. Nothing more of it reaches the client.
     pub fn stop(&self) {
         match &mut *lock(&self.state) {
-            // Its agent may be another call's by now, and one that is shut down stays so.
+            // Its agent may be another task's by now, and one that is shut down stays so.
             (Stage::Finished, _) => return,
             (_, is_stopped) => *is_stopped = true,
         }
@@ -60,7 +60,7 @@ impl Call {
         lock(&self.state).1
     }
 
-    /// Waits at most `time` for the call to reach a stage. Returns `false` if it is stopped.
+    /// Waits at most `time` for the task to reach a stage. Returns `false` if it is stopped.
     pub fn wait_for(&self, stage: Stage, time: Duration) -> bool {
         let is_before = |state: &mut (Stage, bool)| state.0 < stage && !state.1;
         let waited = self.changed.wait_timeout_while(lock(&self.state), time, is_before);

@@ -3,7 +3,8 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Protocol, Refusal};
+use super::error::Refusal;
+use super::protocol::Protocol;
 use crate::limits::Size;
 
 /// The `error` member of a response. It never quotes the request.
@@ -31,6 +32,12 @@ impl ResponseError {
         ResponseError { code, message: message.into(), data: None }
     }
 
+    /// An error that is not the request's fault. Its data is the object `details`, and the stable `code`.
+    pub fn internal(code: &str, message: String, mut details: Value) -> Self {
+        details["code"] = code.into();
+        ResponseError { code: Self::INTERNAL_ERROR, message, data: Some(details) }
+    }
+
     /// The request failed whole, because its reply would be over `limit`.
     pub fn reply_too_large(limit: Size) -> Self {
         ResponseError {
@@ -50,33 +57,26 @@ impl ResponseError {
 
     /// The answer to a message that was refused. In MCP, one too large to read is a parse error.
     pub fn refusing(refusal: Refusal, protocol: Protocol) -> Self {
-        let code = protocol.code(refusal.code());
-        let (number, data) = match refusal {
-            Refusal::TooLarge { size, limit } => {
-                let is_mcp = protocol == Protocol::Mcp;
-                (
-                    if is_mcp { Self::PARSE_ERROR } else { Self::INVALID_REQUEST },
-                    json!({ "code": code, "size": size.0, "limit": limit.0 }),
-                )
-            }
-            Refusal::TooDeep { limit } | Refusal::TooWide { limit } => {
-                (Self::INVALID_REQUEST, json!({ "code": code, "limit": limit }))
-            }
-            Refusal::ArgumentsTooDeep { limit }
-            | Refusal::TooManyKeys { limit }
-            | Refusal::StringTooLong { limit } => {
-                (Self::INVALID_PARAMS, json!({ "code": code, "limit": limit }))
-            }
-            Refusal::NotJson | Refusal::NotUtf8 => (Self::PARSE_ERROR, json!({ "code": code })),
-            Refusal::NotRpc => (Self::INVALID_REQUEST, json!({ "code": code })),
-            Refusal::WrongParams | Refusal::ArgumentsNotObject => {
-                (Self::INVALID_PARAMS, json!({ "code": code }))
-            }
+        use Refusal::*;
+        let code = match refusal {
+            TooLarge { .. } if protocol == Protocol::Mcp => Self::PARSE_ERROR,
+            NotJson | NotUtf8 => Self::PARSE_ERROR,
+            TooLarge { .. } | TooDeep { .. } | TooWide { .. } | NotRpc => Self::INVALID_REQUEST,
+            _ => Self::INVALID_PARAMS,
+        };
+        let details = match refusal {
+            TooLarge { size, limit } => json!({ "size": size.0, "limit": limit.0 }),
+            TooDeep { limit }
+            | TooWide { limit }
+            | ArgumentsTooDeep { limit }
+            | TooManyKeys { limit }
+            | StringTooLong { limit } => json!({ "limit": limit }),
+            _ => json!({}),
         };
         let remedy =
             refusal.flag().map(|f| format!(" To raise the limit, start plimsoll with {f}."));
         let message = format!("The message {refusal}.{}", remedy.unwrap_or_default());
-        ResponseError { code: number, message, data: Some(data) }
+        ResponseError { code, ..Self::internal(&protocol.code(refusal.code()), message, details) }
     }
 }
 

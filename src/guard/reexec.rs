@@ -1,23 +1,23 @@
-//! Handing the guard's work to a new process, when this one has inherited children.
+//! Running the guard in a new process, when this one has inherited children.
 //!
-//! A shell that ends in `exec` can leave it some. An orphan does not tell whose it was, so only a
-//! process with no other children can adopt the server's and be sure to signal nobody else's.
+//! The guard adopts the server's orphans so that it can end them. But a shell that ends in `exec` can leave
+//! it other children, and an adopted process does not show whose descendant it was. A new process has no
+//! other children, so it can be sure to signal only the server's.
 
 use std::process::Command;
 use std::sync::atomic::Ordering::Relaxed;
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use super::Host;
 use super::error::shell_status;
-use super::stdio::{FAILED, parent};
-use super::supervisor::TICK;
+use super::relay::TICK;
+use super::stdio::{FAILED, Host, parent};
 use super::tree::has_children;
 
 /// If this process has children, runs its own command line again and gives the status to exit with.
 ///
-/// Call it before [`serve`](super::serve), and go on to that if it gives `None`.
-pub fn delegate(host: &Host) -> Option<i32> {
+/// With `None`, this process can run the server itself.
+pub fn reexec_if_has_children(host: &Host) -> Option<i32> {
     let (program, client) = (std::env::current_exe().ok().filter(|_| has_children())?, parent());
     let mut guard = Command::new(program).args(std::env::args_os().skip(1)).spawn().ok()?;
     // If the client dies, this process exits, which the new one takes for the same.

@@ -1,4 +1,4 @@
-//! Telling a JSON-RPC message from other output.
+//! Looking into a message without decoding all of it, and telling a message from other output.
 
 use std::fmt;
 
@@ -6,78 +6,55 @@ use serde::de::{SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-use crate::rpc::{Envelope, Gate, Protocol, Refusal, Version};
+use crate::rpc::raw::{self, RawMessage};
+use crate::rpc::{Envelope, Gate, Id, Protocol, Refusal};
 
-/// Stray output is short. A longer line is judged by its outline, as parsing it would halve the speed.
+/// A longer line is checked only by its envelope and braces. Stray output is seldom so long, and
+/// parsing every large reply would halve the speed.
 const PARSED_BYTES: usize = 256 * 1024;
 
-/// The braces in a line at which a message is looked for. Each try may read the whole line.
+/// How many `{` in a line are tried as the start of a message. Each try may read the whole line.
 const MAX_STARTS: usize = 8;
 
-/// A member that is there, even as `null`.
-type Member<'a> = Option<&'a RawValue>;
-
-fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Member<'de>, D::Error> {
-    Deserialize::deserialize(deserializer).map(Some)
-}
-
-#[derive(Deserialize)]
-struct Members<'a> {
-    #[allow(dead_code, reason = "decoding it is the check")]
-    jsonrpc: Version,
-    #[serde(borrow, default, deserialize_with = "present")]
-    id: Member<'a>,
-    #[serde(borrow, default, deserialize_with = "present")]
-    method: Member<'a>,
-    #[serde(borrow, default, deserialize_with = "present")]
-    params: Member<'a>,
-    #[serde(borrow, default, deserialize_with = "present")]
-    result: Member<'a>,
-    #[serde(borrow, default, deserialize_with = "present")]
-    error: Member<'a>,
-}
-
-fn members(body: &[u8]) -> Result<Members<'_>, Refusal> {
+pub fn decode(body: &[u8]) -> Result<RawMessage<'_>, Refusal> {
     let text = simdutf8::basic::from_utf8(body).map_err(|_| Refusal::NotUtf8)?;
-    // A derived struct would take an array for its fields in order.
-    let object = Some(text).filter(|text| text.trim_ascii_start().starts_with('{'));
-    let members = object.and_then(|text| serde_json::from_str(text).ok());
-    members.ok_or_else(|| Refusal::of_undecodable(body))
+    raw::decode(text)
 }
 
 /// Checks that a line is meant as a message. The details are for its receiver to judge.
 pub fn check(body: &[u8], envelope: &Envelope) -> Result<(), Refusal> {
-    let is_named = envelope.has_jsonrpc && (envelope.is_call || envelope.has_outcome);
-    let is_object = !envelope.is_cut && matches!(body.trim_ascii(), [b'{', .., b'}']);
+    let is_named = envelope.has_jsonrpc && (envelope.has_method || envelope.has_result_or_error);
+    let is_object = !envelope.is_truncated && matches!(body.trim_ascii(), [b'{', .., b'}']);
     if body.len() > PARSED_BYTES && is_named && is_object {
         return Ok(());
     }
-    members(body).map(drop)
+    decode(body).map(drop)
 }
 
 /// What follows the byte order mark, if a line starts with one.
-pub fn after_mark(line: &[u8]) -> Option<&[u8]> {
+pub fn strip_bom(line: &[u8]) -> Option<&[u8]> {
     let mark = "\u{FEFF}".as_bytes();
     line.strip_prefix(mark).filter(|rest| !rest.starts_with(mark))
 }
 
 /// Splits a line into output that lacked its line ending, and the message that was written after it.
 ///
-/// A log sets off a message that it quotes, and that may be anyone's, so it is not taken for an answer.
-pub fn after_junk(line: &[u8]) -> Option<[&[u8]; 2]> {
+/// A message after a space, `:` or `=` is more likely quoted by a log line, so it is not split off.
+pub fn split_after_stray_output(line: &[u8]) -> Option<[&[u8]; 2]> {
     let starts = memchr::memchr_iter(b'{', line).take(MAX_STARTS).filter(|&at| at > 0);
-    let (junk, message) =
-        starts.map(|at| line.split_at(at)).find(|(_, rest)| members(rest).is_ok())?;
-    let is_set_off = matches!(junk, [.., b' ' | b'\t' | b':' | b'=']);
-    let trails_off = ["...", "…"].iter().any(|dots| junk.trim_ascii().ends_with(dots.as_bytes()));
-    (!is_set_off || trails_off).then_some([junk, message])
+    let (stray, message) =
+        starts.map(|at| line.split_at(at)).find(|(_, rest)| decode(rest).is_ok())?;
+    let is_quoted = matches!(stray, [.., b' ' | b'\t' | b':' | b'=']);
+    let ends_in_dots =
+        ["...", "…"].iter().any(|dots| stray.trim_ascii().ends_with(dots.as_bytes()));
+    (!is_quoted || ends_in_dots).then_some([stray, message])
 }
 
 /// Checks that a message is all that JSON-RPC 2.0 and `protocol` ask of a request, a notification or
 /// a response.
-pub fn check_strictly(protocol: Protocol, body: &[u8]) -> Result<(), Refusal> {
+pub fn validate(protocol: Protocol, body: &[u8]) -> Result<(), Refusal> {
     #[derive(Deserialize)]
-    struct Failure<'a> {
+    struct ErrorObject<'a> {
         #[serde(borrow)]
         code: &'a RawValue,
         message: &'a RawValue,
@@ -86,12 +63,11 @@ pub fn check_strictly(protocol: Protocol, body: &[u8]) -> Result<(), Refusal> {
     let starts = |raw: &RawValue, with: &str| raw.get().starts_with(|c| with.contains(c));
     let is_integer = |raw: &RawValue| raw.get().parse::<f64>().is_ok_and(|it| it.fract() == 0.0);
     let is_id = |id| starts(id, "\"") || is_integer(id);
-    let is_failure = |error: &RawValue| {
-        let failure = serde_json::from_str::<Failure<'_>>(error.get());
-        starts(error, "{")
-            && failure.is_ok_and(|it| is_integer(it.code) && starts(it.message, "\""))
+    let is_error = |error: &RawValue| {
+        let object = serde_json::from_str::<ErrorObject<'_>>(error.get());
+        starts(error, "{") && object.is_ok_and(|it| is_integer(it.code) && starts(it.message, "\""))
     };
-    let Members { id, method, params, result, error, .. } = members(body)?;
+    let RawMessage { id, method, params, result, error, .. } = decode(body)?;
     let is_valid = match (method, result, error) {
         (Some(method), None, None) => {
             let is_params = |params| starts(params, if is_mcp { "{" } else { "{[" });
@@ -100,7 +76,7 @@ pub fn check_strictly(protocol: Protocol, body: &[u8]) -> Result<(), Refusal> {
         (None, Some(result), None) => id.is_some_and(is_id) && (!is_mcp || starts(result, "{")),
         // Only MCP lets an error leave out an id that could not be read.
         (None, None, Some(error)) => {
-            is_failure(error) && id.map_or(is_mcp, |id| is_id(id) || id.get() == "null")
+            is_error(error) && id.map_or(is_mcp, |id| is_id(id) || id.get() == "null")
         }
         _ => false,
     };
@@ -125,8 +101,8 @@ pub fn result<'a, T: Deserialize<'a>>(body: &'a [u8]) -> Option<T> {
     serde_json::from_slice::<Response<T>>(body).ok().map(|response| response.result)
 }
 
-/// The items of a list, if all pass a test. The first that fails ends it, so junk takes no memory.
-pub fn items(list: &[u8], is_sound: fn(&[u8]) -> bool) -> Option<Vec<&[u8]>> {
+/// The items of a list, if all pass a test. The first that fails ends it, so garbage takes no memory.
+pub fn items(list: &[u8], is_valid: fn(&[u8]) -> bool) -> Option<Vec<&[u8]>> {
     struct Items(fn(&[u8]) -> bool);
     impl<'de> Visitor<'de> for Items {
         type Value = Vec<&'de [u8]>;
@@ -139,29 +115,48 @@ pub fn items(list: &[u8], is_sound: fn(&[u8]) -> bool) -> Option<Vec<&[u8]>> {
             let mut items = Vec::new();
             while let Some(item) = list.next_element::<&RawValue>()? {
                 let item = Some(item.get().as_bytes()).filter(|item| self.0(item));
-                items.push(item.ok_or_else(|| serde::de::Error::custom("an unsound item"))?);
+                items.push(item.ok_or_else(|| serde::de::Error::custom("an invalid item"))?);
             }
             Ok(items)
         }
     }
     let mut json = serde_json::Deserializer::from_slice(list);
-    json.deserialize_seq(Items(is_sound)).ok().filter(|_| json.end().is_ok())
+    json.deserialize_seq(Items(is_valid)).ok().filter(|_| json.end().is_ok())
 }
 
 /// The messages of a batch, which MCP allowed in 2025-03-26, if that is what the line is.
 pub fn batch(body: &[u8]) -> Option<Vec<&[u8]>> {
     let list = Some(body).filter(|body| body.trim_ascii_start().starts_with(b"["))?;
-    items(list, |item| members(item).is_ok()).filter(|items| !items.is_empty())
+    items(list, |item| decode(item).is_ok()).filter(|items| !items.is_empty())
 }
 
 /// The envelope of a message, or of each one in a batch.
 pub fn envelopes(body: &[u8]) -> Vec<Envelope> {
-    let envelope = |body: &[u8]| {
-        let mut gate = Gate::unlimited();
-        gate.feed(body);
-        gate.finish().0
-    };
-    batch(body).unwrap_or_else(|| vec![body]).into_iter().map(envelope).collect()
+    messages(body).into_iter().map(|body| Gate::unlimited().scan(body).0).collect()
+}
+
+/// The messages of a batch, or else the one message.
+pub fn messages(body: &[u8]) -> Vec<&[u8]> {
+    batch(body).unwrap_or_else(|| vec![body])
+}
+
+/// MCP's notification that a request is cancelled.
+pub const CANCELLED: &str = "notifications/cancelled";
+
+/// The id that a cancellation names, as it is written.
+pub fn cancelled_id(body: &[u8]) -> Option<&RawValue> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Cancelled<'a> {
+        #[serde(borrow)]
+        request_id: &'a RawValue,
+    }
+    params::<Cancelled<'_>>(body).map(|it| it.request_id)
+}
+
+/// An id in the form in which ids are compared.
+pub fn parse_id(id: &RawValue) -> Option<Id> {
+    serde_json::from_str::<Id>(id.get()).ok().map(|id| id.canonical().into_owned())
 }
 
 #[cfg(test)]
@@ -169,7 +164,7 @@ mod tests {
     use super::*;
 
     fn check_in(protocol: Protocol, members: &str) -> Result<(), Refusal> {
-        check_strictly(protocol, format!(r#"{{"jsonrpc":"2.0",{members}}}"#).as_bytes())
+        validate(protocol, format!(r#"{{"jsonrpc":"2.0",{members}}}"#).as_bytes())
     }
 
     #[test]

@@ -1,0 +1,211 @@
+//! Deciding whether each message passes, and who is told if it does not. It does no I/O.
+//!
+//! The invariant is that every request of the client's gets exactly one answer, unless it is cancelled. A
+//! request is recorded as pending when it passes, and whoever removes it from there must answer it: the
+//! server's reply, an error because that reply was dropped, or the error that ends the connection.
+
+use std::sync::Mutex;
+
+use lsp_types::MessageType;
+
+use super::documents::Documents;
+use super::error::{Error, FramingError, Side};
+use super::frame::{Frame, WireMessage};
+use super::framer::{frame_of, gate};
+use super::inspect::{self, CANCELLED};
+use super::interception::{Decision, Interception, show_message};
+use super::logger::Logger;
+use super::options::Options;
+use super::pending::Pending;
+use crate::limits::lock;
+use crate::rpc::{Envelope, Id, Outgoing, Protocol, Refusal, ResponseError};
+
+pub struct Filter {
+    pub options: Options,
+    pub logger: Logger,
+    pending: Mutex<Pending>,
+    documents: Option<Documents>,
+}
+
+impl Filter {
+    pub fn new(options: &Options, logger: Logger) -> Self {
+        let documents =
+            (options.protocol == Protocol::Lsp).then(|| Documents::new(&options.limits));
+        let pending = Mutex::new(Pending::new(&options.limits));
+        Filter { options: options.clone(), logger, pending, documents }
+    }
+
+    /// Decides on a message that `side` sent.
+    pub fn decide(&self, side: Side, frame: &Frame) -> Result<Decision, FramingError> {
+        let Frame { envelope, wire, stray } = frame;
+        let is_strict = self.options.is_strict && side == Side::Server;
+        let is_mcp = self.options.protocol == Protocol::Mcp;
+        let wire = match wire {
+            Ok(wire) => wire,
+            Err(refusal) if is_strict => return Err(FramingError::Invalid(*refusal)),
+            Err(refusal) => {
+                if let (Some(line), Side::Server) = (stray, side) {
+                    self.logger.stray(line);
+                }
+                return Ok(Err(self.refuse(side, envelope, *refusal)));
+            }
+        };
+        let body = wire.body();
+        if is_mcp && body.trim_ascii_start().is_empty() {
+            return if is_strict {
+                Err(FramingError::BlankLine)
+            } else {
+                Ok(Err(Interception::default()))
+            };
+        }
+        if is_strict {
+            inspect::validate(self.options.protocol, body).map_err(FramingError::Invalid)?;
+        } else if is_mcp && let Err(refusal) = inspect::check(body, envelope) {
+            return Ok(self.decide_non_message(side, envelope, body, refusal));
+        }
+        Ok(match side {
+            Side::Client if is_mcp && envelope.has_unusable_id() => {
+                Err(self.refuse(side, envelope, Refusal::NotRpc))
+            }
+            Side::Client => self.on_client_message(envelope, wire),
+            Side::Server => self.on_server_message(envelope, body),
+        })
+    }
+
+    /// Decides on an MCP line that is not one message.
+    fn decide_non_message(
+        &self,
+        side: Side,
+        envelope: &Envelope,
+        body: &[u8],
+        why: Refusal,
+    ) -> Decision {
+        if let Some(batch) = inspect::batch(body) {
+            return self.decide_batch(side, &batch);
+        }
+        let parts = inspect::strip_bom(body).map(|rest| vec![rest]).or_else(|| {
+            (side == Side::Server)
+                .then(|| inspect::split_after_stray_output(body))
+                .flatten()
+                .map(Vec::from)
+        });
+        if let Some(parts) = parts {
+            let parts = parts.iter().map(|part| frame_of(&self.options, side, part)).collect();
+            return Err(Interception { parts, ..Interception::default() });
+        }
+        if side == Side::Server {
+            self.logger.stray(body);
+            if !envelope.has_jsonrpc {
+                return Err(Interception::default());
+            }
+        }
+        Err(self.refuse(side, envelope, why))
+    }
+
+    /// A batch passes whole or not at all.
+    fn decide_batch(&self, side: Side, batch: &[&[u8]]) -> Decision {
+        let scan = |body: &&[u8]| gate(&self.options, side).scan(body);
+        if side == Side::Server {
+            return batch.iter().try_for_each(|body| self.on_server_message(&scan(body).0, body));
+        }
+        let (mut ids, mut decision) = (Vec::new(), Ok(()));
+        for (envelope, shape) in batch.iter().map(scan) {
+            decision =
+                decision.and(if envelope.has_unusable_id() { Err(Refusal::NotRpc) } else { shape });
+            ids.extend((envelope.has_method && envelope.has_id).then_some(envelope.id));
+        }
+        let mut pending = lock(&self.pending);
+        let added = decision
+            .map_err(|refusal| self.refusal_error(refusal))
+            .and_then(|()| ids.iter().flatten().try_for_each(|id| pending.add(id)));
+        added.map_err(|error| {
+            ids.iter().flatten().for_each(|id| _ = pending.remove(id));
+            Interception::reply(Outgoing::errors(ids.iter().map(Option::as_ref), &error))
+        })
+    }
+
+    /// Decides on a valid message of the client's.
+    fn on_client_message(&self, envelope: &Envelope, wire: &WireMessage) -> Decision {
+        if let Some(documents) = &self.documents {
+            documents.on_client_message(envelope, wire, &self.logger)?;
+        } else if envelope.method.as_deref() == Some(CANCELLED) {
+            // In MCP, a cancelled request is never answered.
+            inspect::cancelled_id(wire.body())
+                .and_then(inspect::parse_id)
+                .map(|id| self.forget(&id));
+        }
+        let Some(id) = envelope.request_id() else { return Ok(()) };
+        lock(&self.pending).add(id).map_err(|error| Interception::error(id, &error))
+    }
+
+    /// Decides on a valid message of the server's.
+    fn on_server_message(&self, envelope: &Envelope, body: &[u8]) -> Decision {
+        if let Some(id) = envelope.answered_id() {
+            self.forget(id);
+        }
+        self.documents
+            .as_ref()
+            .map_or(Ok(()), |documents| documents.on_server_message(envelope, body))
+    }
+
+    /// Tells whoever waits for a message that it was dropped.
+    fn refuse(&self, side: Side, envelope: &Envelope, refusal: Refusal) -> Interception {
+        let code = self.options.protocol.code(refusal.code());
+        self.logger.warn(|| format!("{code}: a message from the {side} {refusal}"));
+        let mut interception = Interception::default();
+        match (side, envelope.id.as_ref()) {
+            // A line of a JSON log may have an id and a result too, while the real reply is still to come.
+            (Side::Server, _)
+                if self.options.protocol == Protocol::Mcp && !envelope.has_jsonrpc => {}
+            (_, Some(id)) if envelope.is_response() => {
+                if side == Side::Client || self.forget(id) {
+                    interception
+                        .to_receiver
+                        .push(Outgoing::error(Some(id), &self.dropped_reply_error(side, refusal)));
+                }
+            }
+            _ if envelope.is_response() || envelope.is_notification() => {}
+            (Side::Server, _) if envelope.request_id().is_none() => {}
+            (_, id) => {
+                let error = self.refusal_error(refusal);
+                interception.to_sender.push(Outgoing::error_in(self.options.protocol, id, &error));
+            }
+        }
+        if let (Some(documents), Side::Client) = (&self.documents, side) {
+            documents.on_dropped(envelope, refusal, &mut interception, &self.logger);
+        }
+        interception
+    }
+
+    fn refusal_error(&self, refusal: Refusal) -> ResponseError {
+        ResponseError::refusing(refusal, self.options.protocol)
+    }
+
+    /// The error for a request whose reply, from `side`, was dropped.
+    fn dropped_reply_error(&self, side: Side, refusal: Refusal) -> ResponseError {
+        let ResponseError { message, data, .. } = self.refusal_error(refusal);
+        let message = message.replacen("The message", &format!("The {side}'s reply"), 1);
+        ResponseError { code: ResponseError::INTERNAL_ERROR, message, data }
+    }
+
+    /// Stops waiting for the answer to a request. Returns whether it was awaited.
+    pub fn forget(&self, id: &Id) -> bool {
+        lock(&self.pending).remove(id)
+    }
+
+    /// Whether any request of the client's awaits its answer.
+    pub fn has_pending(&self) -> bool {
+        !lock(&self.pending).is_empty()
+    }
+
+    /// The client's last messages: any notice for the user, and an error for every pending request.
+    pub fn end(&self, error: &Error) -> impl Iterator<Item = Outgoing> + use<> {
+        let is_shown = self.documents.is_some() && matches!(error, Error::Memory { .. });
+        let shown =
+            is_shown.then(|| show_message(MessageType::ERROR, &error.to_string())).flatten();
+        let error = ResponseError::from(error);
+        let ids = lock(&self.pending).end(error.clone());
+        self.documents.iter().for_each(Documents::clear);
+        shown.into_iter().chain(ids.into_iter().map(move |id| Outgoing::error(Some(&id), &error)))
+    }
+}
