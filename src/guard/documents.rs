@@ -5,33 +5,28 @@
 //! and hears nothing of it until the editor sends whole text that fits.
 
 use std::collections::HashMap;
-use std::sync::Mutex;
+use std::sync::Arc;
 
 use lsp_types::MessageType;
 use lsp_types::error_codes::REQUEST_FAILED;
-use serde::Deserialize;
 use serde_json::json;
 
 use super::frame::WireMessage;
 use super::interception::{Decision, Interception, notification, show_message};
 use super::logger::Logger;
 use super::{edits, inspect};
-use crate::limits::{Limits, lock};
-use crate::rpc::{Body, Envelope, Id, MessageDecoder, Outgoing, Refusal, ResponseError};
+use crate::limits::Limits;
+use crate::rpc::{Body, Envelope, Id, MessageDecoder, Outgoing, Params, Refusal, ResponseError};
 use crate::store::sync::{self, DID_CHANGE, DID_CLOSE, DID_OPEN, DID_SAVE, Named, Opened};
-use crate::store::{Change, Loss, Store, Update};
+use crate::store::{Loss, Store, Update};
 use crate::text::{Encoding, Uri};
 
 const PUBLISH_DIAGNOSTICS: &str = "textDocument/publishDiagnostics";
 const LONG_URI: &str = "lsp_uri_too_long";
+const EFFECT: &str = "the language server is not given it";
 
 pub struct Documents {
-    /// The limits for decoding a notification. Only those on sizes apply.
-    limits: Limits,
-    state: Mutex<DocumentState>,
-}
-
-struct DocumentState {
+    logger: Arc<Logger>,
     /// The documents that the server has open, and the names of those that are withheld.
     store: Store,
     /// Why each of those is withheld.
@@ -45,143 +40,105 @@ struct DocumentState {
     has_published: bool,
 }
 
-enum SyncEvent {
-    Open(Opened),
-    Change(Named, Vec<Change>),
-    Save(Named, Option<Change>),
-    Close(Uri),
+/// The parameters of a notification that opens, changes, saves or closes a document.
+pub fn decode_sync(
+    envelope: &Envelope,
+    wire: &WireMessage,
+    limits: &Limits,
+) -> Option<Result<Params, Refusal>> {
+    let is_sync =
+        [DID_OPEN, DID_CHANGE, DID_SAVE, DID_CLOSE].contains(&envelope.method.as_deref()?);
+    (is_sync && !envelope.has_id).then(|| {
+        // Only the limits on sizes apply to another server's messages.
+        let (max_message_depth, max_message_values) = (usize::MAX, usize::MAX);
+        let limits = Limits { max_message_depth, max_message_values, ..limits.clone() };
+        let message = MessageDecoder::new(&limits).feed(&mut &wire.bytes[..]).ok().flatten();
+        match message.ok_or(Refusal::NotRpc)?.body? {
+            Body::Notification(params) => Ok(params),
+            _ => Err(Refusal::NotRpc),
+        }
+    })
 }
 
 impl Documents {
-    pub fn new(limits: &Limits) -> Self {
-        let (max_message_depth, max_message_values) = (usize::MAX, usize::MAX);
-        let limits = Limits { max_message_depth, max_message_values, ..limits.clone() };
-        Documents { state: Mutex::new(DocumentState::new(&limits)), limits }
+    pub fn new(limits: &Limits, logger: Arc<Logger>) -> Self {
+        let (store, encoding) = (Store::new(limits), Encoding::Utf16);
+        let (withheld, versions, initialize, has_published) = Default::default();
+        Documents { logger, store, withheld, versions, encoding, initialize, has_published }
     }
 
-    /// Decides on a message of the client's.
+    /// Decides on a message of the client's. `sync` is what [`decode_sync`] gave for it.
     pub fn on_client_message(
-        &self,
+        &mut self,
         envelope: &Envelope,
-        wire: &WireMessage,
-        logger: &Logger,
+        body: &[u8],
+        sync: Option<Result<Params, Refusal>>,
     ) -> Decision {
         let method = envelope.method.as_deref().unwrap_or_default();
         if envelope.has_long_uri {
+            let error = request_failed(LONG_URI, Loss::explain_long_uri(EFFECT));
             return Err(match envelope.request_id() {
-                Some(id) => answer(id, method, &request_failed(LONG_URI, explain_long_uri())),
-                None => Interception::reply(warn_of_long_uri(envelope, logger)),
+                Some(id) => answer(id, method, &error),
+                None => Interception::reply(self.warn_of_long_uri(envelope)),
             });
         }
-        if !envelope.has_id && [DID_OPEN, DID_CHANGE, DID_SAVE, DID_CLOSE].contains(&method) {
-            match self.decode(method, wire) {
-                Ok(sync) => {
-                    let mut state = lock(&self.state);
-                    let decision = state.apply(sync, logger);
-                    state.record_version(envelope);
-                    return decision;
-                }
-                // Text that cannot be counted cannot be let through.
-                Err(refusal) if method == DID_OPEN || method == DID_CHANGE => {
-                    let mut interception = Interception::default();
-                    self.on_dropped(envelope, refusal, &mut interception, logger);
-                    return Err(interception);
-                }
-                Err(_) => {}
+        match sync.map(|params| self.apply(method, params?)) {
+            Some(Ok(decision)) => {
+                self.record_version(envelope);
+                return decision;
             }
+            // Text that cannot be counted cannot be let through.
+            Some(Err(refusal)) if method == DID_OPEN || method == DID_CHANGE => {
+                let mut interception = Interception::default();
+                self.on_dropped(envelope, refusal, &mut interception);
+                return Err(interception);
+            }
+            _ => {}
         }
-        let mut state = lock(&self.state);
         if method == "initialize" {
-            state.store.line_ends = sync::line_ends(client_name(wire.body()).as_deref());
-            state.initialize.clone_from(&envelope.id);
+            let name = inspect::get::<String>(body, &["params", "clientInfo", "name"]);
+            self.store.line_ends = sync::line_ends(name.as_deref());
+            self.initialize.clone_from(&envelope.id);
         }
-        match (envelope.uri.as_ref().and_then(|uri| state.error_for(uri)), envelope.request_id()) {
-            (None, _) => Ok(()),
-            (Some(error), Some(id)) => Err(answer(id, method, &error)),
-            (Some(_), None) => Err(Interception::default()),
-        }
-    }
-
-    fn decode(&self, method: &str, wire: &WireMessage) -> Result<SyncEvent, Refusal> {
-        let message = MessageDecoder::new(&self.limits).feed(&mut &wire.bytes[..]).ok().flatten();
-        let Body::Notification(params) = message.ok_or(Refusal::NotRpc)?.body? else {
-            return Err(Refusal::NotRpc);
+        let Some(error) = envelope.uri.as_ref().and_then(|uri| self.error_for(uri)) else {
+            return Ok(());
         };
-        match method {
-            DID_OPEN => sync::opened(params).map(SyncEvent::Open),
-            DID_CHANGE => {
-                sync::changed(params).map(|(named, steps)| SyncEvent::Change(named, steps))
-            }
-            DID_SAVE => sync::saved(params).map(|(named, text)| SyncEvent::Save(named, text)),
-            _ => sync::closed(&params).map(SyncEvent::Close),
-        }
+        Err(envelope.request_id().map(|id| answer(id, method, &error)).unwrap_or_default())
     }
 
     /// Withholds the documents that a dropped message of the client's may have changed.
-    pub fn on_dropped(
-        &self,
-        envelope: &Envelope,
-        refusal: Refusal,
-        out: &mut Interception,
-        logger: &Logger,
-    ) {
-        let mut state = lock(&self.state);
-        for uri in state.store.lose_message(envelope, Some(refusal)) {
-            state.withhold(&uri, refusal.into(), out, logger);
+    pub fn on_dropped(&mut self, envelope: &Envelope, refusal: Refusal, out: &mut Interception) {
+        for uri in self.store.lose_message(envelope, Some(refusal)) {
+            self.withhold(&uri, refusal.into(), out);
         }
-        state.record_version(envelope);
-        out.to_sender.extend(warn_of_long_uri(envelope, logger));
+        self.record_version(envelope);
+        out.to_sender.extend(self.warn_of_long_uri(envelope));
     }
 
     /// Decides on a message of the server's.
-    pub fn on_server_message(&self, envelope: &Envelope, body: &[u8]) -> Decision {
-        let mut state = lock(&self.state);
-        if envelope.method.as_deref() == Some(PUBLISH_DIAGNOSTICS) {
-            state.has_published = true;
-            // They would be for the text on disk, or for an older version.
-            let named =
-                (!state.withheld.is_empty()).then(|| inspect::params::<Named>(body)).flatten();
-            if named.is_some_and(|named| state.withheld.contains_key(&named.uri)) {
-                return Err(Interception::default());
-            }
+    pub fn on_server_message(&mut self, envelope: &Envelope, body: &[u8]) -> Decision {
+        let is_publish = envelope.method.as_deref() == Some(PUBLISH_DIAGNOSTICS);
+        self.has_published |= is_publish;
+        if self.initialize.take_if(|asked| Some(&*asked) == envelope.answered_id()).is_some() {
+            self.encoding = chosen_encoding(body);
         }
-        let Some(id) = &envelope.id else { return Ok(()) };
-        if !envelope.has_method && state.initialize.take_if(|asked| asked == id).is_some() {
-            state.encoding = chosen_encoding(body).unwrap_or(Encoding::Utf16);
-        }
-        if state.withheld.is_empty() {
+        if self.withheld.is_empty() {
             return Ok(());
         }
-        // The server knows a withheld document only from the disk, which may be behind the editor.
-        let Some(error) = edits::find(envelope, body, |uri| state.error_for(uri)) else {
-            return Ok(());
-        };
+        // The server knows a withheld document only from the disk, which may be behind the editor. So its
+        // diagnostics are dropped, and its edits fail.
+        let published = is_publish.then(|| inspect::get(body, &["params", "uri"])).flatten();
+        if published.is_some_and(|uri: Uri| self.withheld.contains_key(&uri)) {
+            return Err(Interception::default());
+        }
+        let error = edits::find(envelope, body, |uri| self.error_for(uri));
+        let (Some(id), Some(error)) = (&envelope.id, error) else { return Ok(()) };
         let mut interception = Interception::error(id, &error);
         if !envelope.has_method {
             // The edit is a result, so it is the client that waits for an answer.
             std::mem::swap(&mut interception.to_sender, &mut interception.to_receiver);
         }
         Err(interception)
-    }
-
-    /// Frees every document's text.
-    pub fn clear(&self) {
-        *lock(&self.state) = DocumentState::new(&self.limits);
-    }
-}
-
-impl DocumentState {
-    fn new(limits: &Limits) -> Self {
-        let (withheld, versions) = Default::default();
-        let store = Store::new(limits);
-        DocumentState {
-            store,
-            withheld,
-            versions,
-            encoding: Encoding::Utf16,
-            initialize: None,
-            has_published: false,
-        }
     }
 
     fn record_version(&mut self, envelope: &Envelope) {
@@ -192,85 +149,99 @@ impl DocumentState {
         }
     }
 
-    fn apply(&mut self, sync: SyncEvent, logger: &Logger) -> Decision {
-        let is_save = matches!(sync, SyncEvent::Save(..));
-        let was_withheld = |uri| self.withheld.contains_key(uri);
+    /// Applies a notification to our copy. It fails if the parameters are not those of `method`.
+    fn apply(&mut self, method: &str, params: Params) -> Result<Decision, Refusal> {
         // The store is given no versions: the server applies what it is sent, in order or not.
-        let (Named { uri, version }, must_open, update) = match sync {
-            SyncEvent::Open(Opened { named, language_id, text }) => {
+        let (Named { uri, version }, changes) = match method {
+            DID_OPEN => {
+                let Opened { named, language_id, text } = sync::opened(params)?;
                 let update = self.store.open(&named.uri, &language_id, None, text);
-                (named, false, update)
+                return Ok(self.on_update(&named.uri, update));
             }
-            SyncEvent::Change(named, steps) => {
-                let must_open = was_withheld(&named.uri);
-                match self.store.change(&named.uri, None, steps, self.encoding) {
-                    Update::Ignored if !must_open => return Ok(()),
-                    update => (named, must_open, update),
-                }
-            }
-            SyncEvent::Save(named, _) if !was_withheld(&named.uri) => return Ok(()),
-            SyncEvent::Save(named, text) => {
-                let update =
-                    self.store.change(&named.uri, None, Vec::from_iter(text), self.encoding);
-                (named, true, update)
-            }
-            SyncEvent::Close(uri) => {
+            DID_CHANGE => sync::changed(params)?,
+            DID_SAVE => sync::saved(params).map(|(named, text)| (named, Vec::from_iter(text)))?,
+            _ => {
+                let uri = sync::closed(&params)?;
                 self.store.close(&uri);
                 self.versions.remove(&uri);
-                return self.withheld.remove(&uri).map_or(Ok(()), |_| Err(Interception::default()));
+                return Ok(self
+                    .withheld
+                    .remove(&uri)
+                    .map_or(Ok(()), |_| Err(Interception::default())));
             }
         };
+        let was_withheld = self.withheld.contains_key(&uri);
+        if method == DID_SAVE && !was_withheld {
+            return Ok(Ok(()));
+        }
+        let update = self.store.change(&uri, None, changes, self.encoding);
+        Ok(match self.on_update(&uri, update) {
+            Ok(()) if was_withheld => {
+                let to_receiver = Vec::from_iter(self.did_open(&uri, version));
+                // The save passes too, since many servers run their slower checks only then.
+                let then_passes = method == DID_SAVE;
+                Err(Interception { to_receiver, then_passes, ..Interception::default() })
+            }
+            decision => decision,
+        })
+    }
+
+    /// `Ok` unless the document is withheld after this update.
+    fn on_update(&mut self, uri: &Uri, update: Update) -> Decision {
         let mut interception = Interception::default();
         match update {
-            Update::Applied => {
-                self.withheld.remove(&uri);
-                let Some(held) = self.store.get(&uri).filter(|_| must_open) else { return Ok(()) };
-                let item = json!({
-                    "uri": uri,
-                    "languageId": &*held.doc.language_id,
-                    "version": version.or(self.versions.get(&uri).copied()).unwrap_or(0),
-                    "text": held.doc.text.to_string(),
-                });
-                let params = HashMap::from([("textDocument", item)]);
-                interception.to_receiver.extend(notification(DID_OPEN, params));
-                // Many servers run their slower checks only on a save.
-                interception.then_passes = is_save;
-            }
+            Update::Applied => _ = self.withheld.remove(uri),
             Update::Refused { cause, is_news: true } => {
-                self.withhold(&uri, cause.into(), &mut interception, logger);
+                self.withhold(uri, cause.into(), &mut interception)
             }
             Update::Refused { .. } | Update::Ignored => {}
         }
-        Err(interception)
+        if self.withheld.contains_key(uri) { Err(interception) } else { Ok(()) }
+    }
+
+    /// The notification that opens a document with our copy of its text.
+    fn did_open(&self, uri: &Uri, version: Option<i64>) -> Option<Outgoing> {
+        let doc = &self.store.get(uri)?.doc;
+        let item = json!({
+            "uri": uri,
+            "languageId": &*doc.language_id,
+            "version": version.or(self.versions.get(uri).copied()).unwrap_or(0),
+            "text": doc.text.to_string(),
+        });
+        notification(DID_OPEN, HashMap::from([("textDocument", item)]))
     }
 
     /// Closes a document towards the server, and tells the user.
-    fn withhold(&mut self, uri: &Uri, loss: Loss, out: &mut Interception, logger: &Logger) {
-        if let Some(held) = self.store.get(uri).cloned() {
+    fn withhold(&mut self, uri: &Uri, loss: Loss, out: &mut Interception) {
+        if let Some(held) = self.store.close(uri) {
             let params = json!({ "textDocument": { "uri": held.doc.uri } });
             out.to_receiver.extend(notification(DID_CLOSE, params));
-            self.store.close(uri);
             self.store.lose_open(uri, &held.doc.language_id);
         }
-        logger.warn(|| format!("{}: {uri} {}", loss.code, loss.why));
+        self.logger.warn(|| format!("{}: {uri} {}", loss.code, loss.why));
         out.to_sender.extend(show_message(MessageType::WARNING, &explain(uri, &loss)));
         if self.has_published {
             let params = json!({ "uri": uri, "diagnostics": [] });
             out.to_sender.extend(notification(PUBLISH_DIAGNOSTICS, params));
         }
         if self.withheld.len() >= Store::MAX_REFUSED {
-            for (forgotten, _) in self.withheld.extract_if(|uri, _| !self.store.is_out_of_step(uri))
-            {
-                self.versions.remove(&forgotten);
-            }
+            let forgotten = self.withheld.extract_if(|uri, _| !self.store.is_out_of_step(uri));
+            forgotten.for_each(|(uri, _)| _ = self.versions.remove(&uri));
         }
         self.withheld.insert(uri.clone(), loss);
     }
 
     /// The answer to a request that concerns a document, if that is withheld.
     fn error_for(&self, uri: &Uri) -> Option<ResponseError> {
-        let loss = self.withheld.get(uri)?;
-        Some(request_failed(loss.code, explain(uri, loss)))
+        self.withheld.get(uri).map(|loss| request_failed(loss.code, explain(uri, loss)))
+    }
+
+    /// What the user is shown if a message opens a document whose URI is too long to hold.
+    fn warn_of_long_uri(&self, envelope: &Envelope) -> Option<Outgoing> {
+        let is_opened = envelope.has_long_uri && envelope.method.as_deref() == Some(DID_OPEN);
+        let text = is_opened.then(|| Loss::explain_long_uri(EFFECT))?;
+        self.logger.warn(|| format!("{LONG_URI}: {text}"));
+        show_message(MessageType::WARNING, &text)
     }
 }
 
@@ -292,49 +263,15 @@ fn request_failed(code: &str, message: String) -> ResponseError {
     ResponseError { code: REQUEST_FAILED, ..ResponseError::internal(code, message, json!({})) }
 }
 
-/// What the user is shown if a message opens a document whose URI is too long to hold.
-fn warn_of_long_uri(envelope: &Envelope, logger: &Logger) -> Option<Outgoing> {
-    let is_opened = envelope.has_long_uri && envelope.method.as_deref() == Some(DID_OPEN);
-    let text = is_opened.then(explain_long_uri)?;
-    logger.warn(|| format!("{LONG_URI}: {text}"));
-    show_message(MessageType::WARNING, &text)
-}
-
-fn explain_long_uri() -> String {
-    Loss::explain_long_uri("the language server is not given it")
-}
-
 fn explain(uri: &Uri, loss: &Loss) -> String {
-    loss.explain(uri, "the language server is not given it", "Reopen")
+    loss.explain(uri, EFFECT, "Reopen")
 }
 
-fn client_name(initialize: &[u8]) -> Option<String> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Params {
-        client_info: Info,
-    }
-    #[derive(Deserialize)]
-    struct Info {
-        name: String,
-    }
-    inspect::params::<Params>(initialize).map(|params| params.client_info.name)
-}
-
-fn chosen_encoding(initialized: &[u8]) -> Option<Encoding> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Initialized {
-        capabilities: Capabilities,
-        /// clangd's name for it, from before the protocol had one.
-        offset_encoding: Option<String>,
-    }
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Capabilities {
-        position_encoding: Option<String>,
-    }
-    let Initialized { capabilities, offset_encoding } = inspect::result(initialized)?;
-    let name = capabilities.position_encoding.or(offset_encoding)?;
-    sync::ENCODINGS.iter().find(|known| known.0 == name).map(|known| known.1)
+/// The position encoding in an answer to `initialize`.
+fn chosen_encoding(answer: &[u8]) -> Encoding {
+    let name = inspect::get::<String>(answer, &["result", "capabilities", "positionEncoding"]);
+    // clangd's name for it, from before the protocol had one.
+    let name = name.or_else(|| inspect::get(answer, &["result", "offsetEncoding"]));
+    let known = sync::ENCODINGS.iter().find(|known| Some(known.0) == name.as_deref());
+    known.map_or(Encoding::Utf16, |known| known.1)
 }

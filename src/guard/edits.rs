@@ -30,9 +30,12 @@ pub fn find<T>(envelope: &Envelope, body: &[u8], look: impl Fn(&Uri) -> Option<T
     // A quick way out for most messages: they have neither `changes` nor `documentChanges`.
     memchr::memmem::find(body, br#"hanges""#)?;
     let edits: Vec<Edit> = match envelope.method.as_deref() {
-        Some("workspace/applyEdit") => vec![inspect::params(body)?],
+        Some("workspace/applyEdit") => vec![inspect::get(body, &["params"])?],
         Some(_) => return None,
-        None => inspect::result(body).or_else(|| Some(vec![inspect::result(body)?]))?,
+        None => {
+            let path = &["result"];
+            inspect::get(body, path).or_else(|| Some(vec![inspect::get(body, path)?]))?
+        }
     };
     edits.iter().map(|edit| edit.edit.as_deref().unwrap_or(edit)).find_map(|edit| {
         let versioned = edit.document_changes.iter().flatten().flat_map(|it| &it.text_document);

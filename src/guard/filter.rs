@@ -4,15 +4,15 @@
 //! request is recorded as pending when it passes, and whoever removes it from there must answer it: the
 //! server's reply, an error because that reply was dropped, or the error that ends the connection.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use lsp_types::MessageType;
 
-use super::documents::Documents;
+use super::documents::{self, Documents};
 use super::error::{Error, FramingError, Side};
 use super::frame::{Frame, WireMessage};
 use super::framer::{frame_of, gate};
-use super::inspect::{self, CANCELLED};
+use super::inspect::{self, CANCELLED, CANCELLED_ID};
 use super::interception::{Decision, Interception, show_message};
 use super::logger::Logger;
 use super::options::Options;
@@ -22,15 +22,16 @@ use crate::rpc::{Envelope, Id, Outgoing, Protocol, Refusal, ResponseError};
 
 pub struct Filter {
     pub options: Options,
-    pub logger: Logger,
+    pub logger: Arc<Logger>,
     pending: Mutex<Pending>,
-    documents: Option<Documents>,
+    documents: Option<Mutex<Documents>>,
 }
 
 impl Filter {
     pub fn new(options: &Options, logger: Logger) -> Self {
-        let documents =
-            (options.protocol == Protocol::Lsp).then(|| Documents::new(&options.limits));
+        let logger = Arc::new(logger);
+        let is_lsp = options.protocol == Protocol::Lsp;
+        let documents = is_lsp.then(|| Mutex::new(Documents::new(&options.limits, logger.clone())));
         let pending = Mutex::new(Pending::new(&options.limits));
         Filter { options: options.clone(), logger, pending, documents }
     }
@@ -51,12 +52,10 @@ impl Filter {
             }
         };
         let body = wire.body();
-        if is_mcp && body.trim_ascii_start().is_empty() {
-            return if is_strict {
-                Err(FramingError::BlankLine)
-            } else {
-                Ok(Err(Interception::default()))
-            };
+        match is_mcp && body.trim_ascii_start().is_empty() {
+            true if is_strict => return Err(FramingError::BlankLine),
+            true => return Ok(Err(Interception::default())),
+            false => {}
         }
         if is_strict {
             inspect::validate(self.options.protocol, body).map_err(FramingError::Invalid)?;
@@ -83,12 +82,9 @@ impl Filter {
         if let Some(batch) = inspect::batch(body) {
             return self.decide_batch(side, &batch);
         }
-        let parts = inspect::strip_bom(body).map(|rest| vec![rest]).or_else(|| {
-            (side == Side::Server)
-                .then(|| inspect::split_after_stray_output(body))
-                .flatten()
-                .map(Vec::from)
-        });
+        let split = || inspect::split_after_stray_output(body).filter(|_| side == Side::Server);
+        let parts =
+            inspect::strip_bom(body).map(|rest| vec![rest]).or_else(|| split().map(Vec::from));
         if let Some(parts) = parts {
             let parts = parts.iter().map(|part| frame_of(&self.options, side, part)).collect();
             return Err(Interception { parts, ..Interception::default() });
@@ -127,12 +123,12 @@ impl Filter {
     /// Decides on a valid message of the client's.
     fn on_client_message(&self, envelope: &Envelope, wire: &WireMessage) -> Decision {
         if let Some(documents) = &self.documents {
-            documents.on_client_message(envelope, wire, &self.logger)?;
+            // Decoding a large text takes a while, and the other direction needs the lock too.
+            let params = documents::decode_sync(envelope, wire, &self.options.limits);
+            lock(documents).on_client_message(envelope, wire.body(), params)?;
         } else if envelope.method.as_deref() == Some(CANCELLED) {
             // In MCP, a cancelled request is never answered.
-            inspect::cancelled_id(wire.body())
-                .and_then(inspect::parse_id)
-                .map(|id| self.forget(&id));
+            inspect::get(wire.body(), CANCELLED_ID).map(|id| self.forget(&id));
         }
         let Some(id) = envelope.request_id() else { return Ok(()) };
         lock(&self.pending).add(id).map_err(|error| Interception::error(id, &error))
@@ -143,9 +139,7 @@ impl Filter {
         if let Some(id) = envelope.answered_id() {
             self.forget(id);
         }
-        self.documents
-            .as_ref()
-            .map_or(Ok(()), |documents| documents.on_server_message(envelope, body))
+        self.documents.as_ref().map_or(Ok(()), |it| lock(it).on_server_message(envelope, body))
     }
 
     /// Tells whoever waits for a message that it was dropped.
@@ -159,9 +153,12 @@ impl Filter {
                 if self.options.protocol == Protocol::Mcp && !envelope.has_jsonrpc => {}
             (_, Some(id)) if envelope.is_response() => {
                 if side == Side::Client || self.forget(id) {
-                    interception
-                        .to_receiver
-                        .push(Outgoing::error(Some(id), &self.dropped_reply_error(side, refusal)));
+                    // Whoever sent the request is told, since this was its answer.
+                    let mut error = self.refusal_error(refusal);
+                    error.code = ResponseError::INTERNAL_ERROR;
+                    error.message =
+                        error.message.replacen("message", &format!("{side}'s reply"), 1);
+                    interception.to_receiver.push(Outgoing::error(Some(id), &error));
                 }
             }
             _ if envelope.is_response() || envelope.is_notification() => {}
@@ -172,20 +169,13 @@ impl Filter {
             }
         }
         if let (Some(documents), Side::Client) = (&self.documents, side) {
-            documents.on_dropped(envelope, refusal, &mut interception, &self.logger);
+            lock(documents).on_dropped(envelope, refusal, &mut interception);
         }
         interception
     }
 
     fn refusal_error(&self, refusal: Refusal) -> ResponseError {
         ResponseError::refusing(refusal, self.options.protocol)
-    }
-
-    /// The error for a request whose reply, from `side`, was dropped.
-    fn dropped_reply_error(&self, side: Side, refusal: Refusal) -> ResponseError {
-        let ResponseError { message, data, .. } = self.refusal_error(refusal);
-        let message = message.replacen("The message", &format!("The {side}'s reply"), 1);
-        ResponseError { code: ResponseError::INTERNAL_ERROR, message, data }
     }
 
     /// Stops waiting for the answer to a request. Returns whether it was awaited.
@@ -205,7 +195,9 @@ impl Filter {
             is_shown.then(|| show_message(MessageType::ERROR, &error.to_string())).flatten();
         let error = ResponseError::from(error);
         let ids = lock(&self.pending).end(error.clone());
-        self.documents.iter().for_each(Documents::clear);
+        if let Some(documents) = &self.documents {
+            *lock(documents) = Documents::new(&self.options.limits, self.logger.clone());
+        }
         shown.into_iter().chain(ids.into_iter().map(move |id| Outgoing::error(Some(&id), &error)))
     }
 }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::inspect;
@@ -39,10 +38,5 @@ impl McpHandshake {
 
 /// The protocol version in an answer to `initialize`.
 pub fn chosen_version(answer: &[u8]) -> Option<String> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Chosen {
-        protocol_version: String,
-    }
-    inspect::result::<Chosen>(answer).map(|chosen| chosen.protocol_version)
+    inspect::get(answer, &["result", "protocolVersion"])
 }

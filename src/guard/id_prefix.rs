@@ -7,7 +7,7 @@
 use serde_json::json;
 use serde_json::value::RawValue;
 
-use super::inspect::{self, CANCELLED};
+use super::inspect::{self, CANCELLED, CANCELLED_ID};
 use crate::rpc::Id;
 use crate::rpc::raw::span_of;
 
@@ -27,11 +27,10 @@ impl IdPrefix {
     /// A message or a batch of the server's, as the client gets it.
     pub fn add(&self, body: &[u8]) -> Vec<u8> {
         let ids = inspect::messages(body).into_iter().filter_map(|text| {
-            let message = inspect::decode(text).ok()?;
-            let method = serde_json::from_str::<String>(message.method?.get()).ok()?;
-            if method == CANCELLED { inspect::cancelled_id(text) } else { message.id }
+            let method = inspect::get::<String>(text, &["method"])?;
+            inspect::get(text, if method == CANCELLED { CANCELLED_ID } else { &["id"] })
         });
-        replace(body, ids.map(|id| (id, json!(self.prefixed(id.get())).to_string())))
+        replace(body, ids.map(|id: &RawValue| (id, json!(self.prefixed(id.get())).to_string())))
     }
 
     /// A message or a batch of the client's, as the server gets it. `None` if it answers another session.

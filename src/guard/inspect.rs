@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use serde::de::{SeqAccess, Visitor};
+use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use crate::rpc::raw::{self, RawMessage};
-use crate::rpc::{Envelope, Gate, Id, Protocol, Refusal};
+use crate::rpc::{Envelope, Gate, Protocol, Refusal};
 
 /// A longer line is checked only by its envelope and braces. Stray output is seldom so long, and
 /// parsing every large reply would halve the speed.
@@ -53,19 +53,14 @@ pub fn split_after_stray_output(line: &[u8]) -> Option<[&[u8]; 2]> {
 /// Checks that a message is all that JSON-RPC 2.0 and `protocol` ask of a request, a notification or
 /// a response.
 pub fn validate(protocol: Protocol, body: &[u8]) -> Result<(), Refusal> {
-    #[derive(Deserialize)]
-    struct ErrorObject<'a> {
-        #[serde(borrow)]
-        code: &'a RawValue,
-        message: &'a RawValue,
-    }
     let is_mcp = protocol == Protocol::Mcp;
     let starts = |raw: &RawValue, with: &str| raw.get().starts_with(|c| with.contains(c));
     let is_integer = |raw: &RawValue| raw.get().parse::<f64>().is_ok_and(|it| it.fract() == 0.0);
     let is_id = |id| starts(id, "\"") || is_integer(id);
     let is_error = |error: &RawValue| {
-        let object = serde_json::from_str::<ErrorObject<'_>>(error.get());
-        starts(error, "{") && object.is_ok_and(|it| is_integer(it.code) && starts(it.message, "\""))
+        let member = |key| get::<&RawValue>(error.get().as_bytes(), &[key]);
+        member("code").is_some_and(is_integer)
+            && member("message").is_some_and(|it| starts(it, "\""))
     };
     let RawMessage { id, method, params, result, error, .. } = decode(body)?;
     let is_valid = match (method, result, error) {
@@ -83,22 +78,27 @@ pub fn validate(protocol: Protocol, body: &[u8]) -> Result<(), Refusal> {
     if is_valid { Ok(()) } else { Err(Refusal::NotRpc) }
 }
 
-/// A message's parameters, if they are a `T`.
-pub fn params<'a, T: Deserialize<'a>>(body: &'a [u8]) -> Option<T> {
-    #[derive(Deserialize)]
-    struct Call<T> {
-        params: T,
-    }
-    serde_json::from_slice::<Call<T>>(body).ok().map(|call| call.params)
-}
+/// The value that the keys of `path` lead to, if it is there and is a `T`. Nothing else is decoded.
+pub fn get<'a, T: Deserialize<'a>>(json: &'a [u8], path: &[&str]) -> Option<T> {
+    struct Member<'k>(&'k str);
+    impl<'de> Visitor<'de> for Member<'_> {
+        type Value = Option<&'de RawValue>;
 
-/// A response's result, if it is a `T`.
-pub fn result<'a, T: Deserialize<'a>>(body: &'a [u8]) -> Option<T> {
-    #[derive(Deserialize)]
-    struct Response<T> {
-        result: T,
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("an object")
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<Self::Value, A::Error> {
+            let mut found = None;
+            while let Some((key, value)) = object.next_entry::<String, _>()? {
+                found = if key == self.0 { Some(value) } else { found };
+            }
+            Ok(found)
+        }
     }
-    serde_json::from_slice::<Response<T>>(body).ok().map(|response| response.result)
+    let Some((key, rest)) = path.split_first() else { return serde_json::from_slice(json).ok() };
+    let value = serde_json::Deserializer::from_slice(json).deserialize_map(Member(key)).ok()??;
+    get(value.get().as_bytes(), rest)
 }
 
 /// The items of a list, if all pass a test. The first that fails ends it, so garbage takes no memory.
@@ -143,21 +143,7 @@ pub fn messages(body: &[u8]) -> Vec<&[u8]> {
 /// MCP's notification that a request is cancelled.
 pub const CANCELLED: &str = "notifications/cancelled";
 
-/// The id that a cancellation names, as it is written.
-pub fn cancelled_id(body: &[u8]) -> Option<&RawValue> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Cancelled<'a> {
-        #[serde(borrow)]
-        request_id: &'a RawValue,
-    }
-    params::<Cancelled<'_>>(body).map(|it| it.request_id)
-}
-
-/// An id in the form in which ids are compared.
-pub fn parse_id(id: &RawValue) -> Option<Id> {
-    serde_json::from_str::<Id>(id.get()).ok().map(|id| id.canonical().into_owned())
-}
+pub const CANCELLED_ID: &[&str] = &["params", "requestId"];
 
 #[cfg(test)]
 mod tests {

@@ -7,7 +7,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
 use ureq::Agent;
 use ureq::http::{Method, StatusCode};
 
@@ -78,29 +78,20 @@ impl HttpClient {
 
     /// Fetches the tools' definitions, for the headers of a call that was refused. Returns whether it could.
     fn list_tools(&self, refused: &ClientMessage, task: &Task) -> bool {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Page {
-            next_cursor: Option<String>,
-        }
-        #[derive(Serialize)]
-        struct Params {
-            _meta: RawObject,
-            #[serde(skip_serializing_if = "Option::is_none")]
-            cursor: Option<String>,
-        }
-        let mut params = Params { _meta: refused.meta().unwrap_or_default(), cursor: None };
+        let mut meta: RawObject =
+            inspect::get(&refused.body, &["params", "_meta"]).unwrap_or_default();
         // The client would take the listing's progress for its call's.
-        params._meta.remove("progressToken");
+        meta.remove("progressToken");
+        let mut params = RawObject::from_iter(to_raw_value(&meta).map(|it| ("_meta".into(), it)));
         let start = Instant::now();
         for _ in 0..MAX_TOOL_PAGES {
             let Some(left) = self.timeout().checked_sub(start.elapsed()) else { return false };
             let list = ClientMessage::own(Some("plimsoll-tools"), TOOLS_LIST, Some(&params));
             let answer = Exchange::new(&self.remote, task).ask(&list, left).unwrap_or_default();
-            match inspect::result(&answer) {
-                Some(Page { next_cursor: cursor @ Some(_) }) => params.cursor = cursor,
-                last => return last.is_some(),
-            }
+            match inspect::get::<Option<_>>(&answer, &["result", "nextCursor"]).flatten() {
+                Some(cursor) => params.insert("cursor".into(), cursor),
+                None => return inspect::get::<&RawValue>(&answer, &["result"]).is_some(),
+            };
         }
         true
     }

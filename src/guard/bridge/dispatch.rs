@@ -20,7 +20,7 @@ use super::task::{Stage, Task};
 use crate::guard::deadline::PausableDeadline;
 use crate::guard::error::Error;
 use crate::guard::handshake::{INITIALIZE, INITIALIZED};
-use crate::guard::inspect::{self, CANCELLED};
+use crate::guard::inspect::{self, CANCELLED, CANCELLED_ID};
 use crate::guard::options::Options;
 use crate::guard::relay::{Event, Relay, TICK};
 use crate::guard::sink::Sink;
@@ -178,8 +178,8 @@ impl Dispatcher {
     }
 
     fn cancel(&mut self, mut queued: QueuedMessage) {
-        let ids =
-            Vec::from_iter(inspect::cancelled_id(&queued.message.body).and_then(inspect::parse_id));
+        let id = inspect::get::<Id>(&queued.message.body, CANCELLED_ID);
+        let ids = Vec::from_iter(id.map(|id| id.canonical().into_owned()));
         let is_named = |others: &Vec<Id>| !ids.is_empty() && *others == ids;
         if let Some(at) =
             self.requests.iter().position(|(_, waiting)| is_named(&waiting.message.ids))
@@ -241,11 +241,8 @@ impl Dispatcher {
         }
     }
 
-    fn spawn(
-        &mut self,
-        role: Role,
-        QueuedMessage { message, charge, sequence, cancels }: QueuedMessage,
-    ) {
+    fn spawn(&mut self, role: Role, queued: QueuedMessage) {
+        let QueuedMessage { message, charge, sequence, cancels } = queued;
         drop(charge);
         // What follows a request must not overtake it: its cancellation would be ignored.
         let ahead = self.running.iter().filter(|_| role != Role::Request);

@@ -6,7 +6,6 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use serde::Deserialize;
 use serde_json::json;
 use ureq::Body;
 use ureq::http::{HeaderMap, HeaderValue, Method, Response, StatusCode, header};
@@ -32,6 +31,8 @@ use crate::rpc::{Envelope, Id, Protocol, Refusal};
 const EVENTS: &str = "text/event-stream";
 const ACCEPTED: &str = "application/json, text/event-stream";
 const HEADER_MISMATCH: i64 = -32020;
+/// A longer answer is not searched for that error.
+const MAX_ERROR_BYTES: usize = 64 * 1024;
 
 /// How many tries in a row at resuming a request's stream may fail. An empty stream is no failure.
 const MAX_RESUME_FAILURES: u32 = 3;
@@ -296,15 +297,9 @@ impl<'a> Exchange<'a> {
     }
 
     fn is_header_mismatch(&self, answer: &[u8]) -> bool {
-        #[derive(Deserialize)]
-        struct ErrorObject {
-            code: i64,
-        }
-        const MAX_ERROR_BYTES: usize = 64 * 1024;
-        let error = || serde_json::from_str(inspect::decode(answer).ok()?.error?.get()).ok();
         self.message.is_some_and(|it| it.is(TOOLS_CALL) && it.version.is_some())
             && answer.len() < MAX_ERROR_BYTES
-            && matches!(error(), Some(ErrorObject { code: HEADER_MISMATCH }))
+            && inspect::get(answer, &["error", "code"]) == Some(HEADER_MISMATCH)
     }
 }
 

@@ -1,15 +1,13 @@
 //! A message of the client's, and the HTTP headers that mirror parts of it.
 
-use std::collections::HashMap;
-
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use serde::Deserialize;
+
 use serde_json::value::RawValue;
 use ureq::http::{HeaderMap, HeaderName, HeaderValue};
 
 use super::tool_headers::ToolHeaders;
-use crate::guard::handshake::{INITIALIZE, RawObject};
+use crate::guard::handshake::INITIALIZE;
 use crate::guard::inspect;
 use crate::rpc::{Envelope, Id};
 
@@ -26,25 +24,14 @@ pub struct ClientMessage {
     pub version: Option<String>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Params<'a> {
-    #[serde(borrow, rename = "_meta")]
-    meta: Option<&'a RawValue>,
-    name: Option<&'a RawValue>,
-    uri: Option<&'a RawValue>,
-    task_id: Option<&'a RawValue>,
-    arguments: Option<&'a RawValue>,
-}
-
 impl ClientMessage {
     pub fn new(body: Vec<u8>) -> Self {
         let envelopes = inspect::envelopes(&body);
         let ids = envelopes.iter().filter_map(Envelope::request_id);
         let ids = ids.map(|id| id.canonical().into_owned()).collect();
         let method = <[_; 1]>::try_from(envelopes).ok().and_then(|[envelope]| envelope.method);
-        let meta = inspect::params::<Params<'_>>(&body).and_then(|params| params.meta);
-        let version = meta.and_then(|meta| member(meta, "io.modelcontextprotocol/protocolVersion"));
+        let path = ["params", "_meta", "io.modelcontextprotocol/protocolVersion"];
+        let version = inspect::get(&body, &path);
         ClientMessage { version: version.and_then(text), method, ids, body }
     }
 
@@ -68,37 +55,29 @@ impl ClientMessage {
         self.body.trim_ascii_start().starts_with(b"[")
     }
 
-    pub fn meta(&self) -> Option<RawObject> {
-        serde_json::from_str(inspect::params::<Params<'_>>(&self.body)?.meta?.get()).ok()
-    }
-
     pub fn headers(&self, tools: &ToolHeaders) -> HeaderMap {
-        let params: Params<'_> = inspect::params(&self.body).unwrap_or_default();
-        let name = match self.method.as_deref().unwrap_or_default() {
-            TOOLS_CALL | "prompts/get" => params.name,
-            "resources/read" => params.uri,
-            method => params.task_id.filter(|_| method.starts_with("tasks/")),
+        let key = match self.method.as_deref().unwrap_or_default() {
+            // Older servers have no use for a name, and a long URI could be too much for them.
+            _ if self.version.is_none() => None,
+            TOOLS_CALL | "prompts/get" => Some("name"),
+            "resources/read" => Some("uri"),
+            method => method.starts_with("tasks/").then_some("taskId"),
         };
-        let name = name.and_then(text);
-        let tool = name.as_deref().filter(|_| self.is(TOOLS_CALL) && self.version.is_some());
+        let name = key.and_then(|key| text(inspect::get(&self.body, &["params", key])?));
+        let tool = name.as_deref().filter(|_| self.is(TOOLS_CALL));
         let mirrored = tool.map(|tool| tools.mirrored(tool)).unwrap_or_default();
         let arguments = mirrored.iter().map(|(header, path)| {
-            let value = path.iter().fold(params.arguments, |value, key| member(value?, key));
-            (header.clone(), value.and_then(text))
+            let path = ["params", "arguments"].into_iter().chain(path.iter().map(String::as_str));
+            (header.clone(), inspect::get(&self.body, &Vec::from_iter(path)).and_then(text))
         });
         let standard = [
             (VERSION, self.version.clone()),
             (HeaderName::from_static("mcp-method"), self.method.clone()),
-            // Older servers have no use for it, and a long URI could be too much for them.
-            (HeaderName::from_static("mcp-name"), name.filter(|_| self.version.is_some())),
+            (HeaderName::from_static("mcp-name"), name),
         ];
         let all = standard.into_iter().chain(arguments);
         all.filter_map(|(header, value)| Some((header, encode(&value?)?))).collect()
     }
-}
-
-fn member<'a>(object: &'a RawValue, key: &str) -> Option<&'a RawValue> {
-    serde_json::from_str::<HashMap<String, &RawValue>>(object.get()).ok()?.remove(key)
 }
 
 /// A string, a number or a boolean as text.

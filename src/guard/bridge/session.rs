@@ -38,7 +38,7 @@ impl Session {
     ///
     /// This cannot wait for the answer, since the server may send requests before it.
     pub fn begin(&mut self, initialize: &ClientMessage, id: Option<HeaderValue>) -> u64 {
-        self.handshake.params = inspect::params(&initialize.body);
+        self.handshake.params = inspect::get(&initialize.body, &["params"]);
         (self.id, self.version) = (id, None);
         self.number += 1;
         self.number

@@ -48,12 +48,7 @@ impl ToolHeaders {
 
     /// Learns from an answer to `tools/list`. If some tools must be left out, gives it without them.
     pub fn learn(&self, answer: &[u8], logger: &Logger) -> Option<Vec<u8>> {
-        #[derive(Deserialize)]
-        struct List<'a> {
-            #[serde(borrow)]
-            tools: &'a RawValue,
-        }
-        let list = inspect::result::<List<'_>>(answer)?.tools;
+        let list = inspect::get::<&RawValue>(answer, &["result", "tools"])?;
         let mut tools = inspect::items(list.get().as_bytes(), |item| {
             serde_json::from_slice::<Tool<'_>>(item).is_ok()
         })?;
