@@ -9,7 +9,7 @@ use plimsoll::lang::{
     Result, Context, Diagnostic, DiagnosticCode, Document, FormatOptions, Language,
 };
 use plimsoll::limits::{Capped, Limits};
-use plimsoll::text::{Damage, Edits, Span, Splice, Uri};
+use plimsoll::text::{ChangeSet, Edits, Span, Splice, Uri};
 use plimsoll_fuzz::{stretch, tight, within};
 use serde_json::Value;
 
@@ -190,6 +190,6 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         let end = rope.floor(start + usize::from(removed % 32));
         rope.replace(start..end, &typed.as_str().into());
         let splice = Splice { start, removed: end - start, inserted: typed.len() };
-        (doc, span) = (doc.edited(rope, &Damage::from_iter([splice])), start..splice.end());
+        (doc, span) = (doc.edited(rope, &ChangeSet::from_iter([splice])), start..splice.end());
     }
 });

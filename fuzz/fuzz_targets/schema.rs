@@ -12,7 +12,7 @@ use plimsoll::json::Json;
 use plimsoll::schema::{INCOMPLETE, SchemaFile, Schemas, Wanted};
 use plimsoll::lang::{Context, Diagnostic, Document, Language};
 use plimsoll::limits::{Capped, Limits};
-use plimsoll::text::{Damage, Splice, Uri};
+use plimsoll::text::{ChangeSet, Splice, Uri};
 use plimsoll_fuzz::within;
 
 const KEYWORDS: &str = "$schema $id $ref $defs $anchor $dynamicAnchor $dynamicRef $recursiveAnchor \
@@ -57,8 +57,8 @@ fn run(knob: u8, schema: &str, text: &str, typed: &str) {
     diagnostics(&tiny, &first, &cx);
     let start = first.text.floor(text.len() * usize::from(knob) / 255);
     let text = [&text[..start], typed, &text[start..]].concat();
-    let damage = Damage::from_iter([Splice { start, removed: 0, inserted: typed.len() }]);
-    let doc = first.edited(text.as_str().into(), &damage);
+    let changes = ChangeSet::from_iter([Splice { start, removed: 0, inserted: typed.len() }]);
+    let doc = first.edited(text.as_str().into(), &changes);
     let kept = diagnostics(&tiny, &doc, &cx);
     let fresh =
         diagnostics(&Json::new(schemas), &Document::new(uri, "json", doc.text.clone()), &cx);

@@ -112,13 +112,13 @@ libfuzzer_sys::fuzz_target!(|input: Input<'_>| {
                 })
             }
             Step::Lose => {
-                store.lose(&uri);
+                store.mark_stale(&uri);
                 assert!(store.get(&uri).is_none_or(|held| held.is_stale));
                 Update::Ignored
             }
             Step::Close => {
                 store.close(&uri);
-                assert!(store.get(&uri).is_none() && !store.is_out_of_step(&uri));
+                assert!(store.get(&uri).is_none() && !store.is_desynced(&uri));
                 continue;
             }
         };
@@ -126,12 +126,12 @@ libfuzzer_sys::fuzz_target!(|input: Input<'_>| {
         let after = store.get(&uri).map(|held| &held.doc.text);
         if let (Update::Applied, Some(text)) = (update, after) {
             assert_eq!(text.to_string(), expected);
-            assert!(!store.is_out_of_step(&uri) && text.len() <= limits.max_document_bytes);
+            assert!(!store.is_desynced(&uri) && text.len() <= limits.max_document_bytes);
             check_positions(text, &expected, encoding);
         } else {
             assert_eq!(after.map(Text::to_string), before.as_ref().map(Text::to_string));
             assert!(
-                store.is_out_of_step(&uri)
+                store.is_desynced(&uri)
                     || (update == Update::Ignored && (after.is_none() || may_be_duplicate))
             );
         }

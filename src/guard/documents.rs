@@ -17,8 +17,8 @@ use super::logger::Logger;
 use super::{edits, inspect};
 use crate::limits::Limits;
 use crate::rpc::{Body, Envelope, Id, MessageDecoder, Outgoing, Params, Refusal, ResponseError};
-use crate::store::sync::{self, DID_CHANGE, DID_CLOSE, DID_OPEN, DID_SAVE, Named, Opened};
-use crate::store::{Loss, Store, Update};
+use crate::store::sync::{self, DID_CHANGE, DID_CLOSE, DID_OPEN, DID_SAVE, DidOpen, DocumentId};
+use crate::store::{DesyncReason, Store, Update};
 use crate::text::{Encoding, Uri};
 
 const PUBLISH_DIAGNOSTICS: &str = "textDocument/publishDiagnostics";
@@ -30,7 +30,7 @@ pub struct Documents {
     /// The documents that the server has open, and the names of those that are withheld.
     store: Store,
     /// Why each of those is withheld.
-    withheld: HashMap<Uri, Loss>,
+    withheld: HashMap<Uri, DesyncReason>,
     /// The editor's last version of each document, held or withheld, since a save gives none.
     versions: HashMap<Uri, i64>,
     encoding: Encoding,
@@ -76,7 +76,7 @@ impl Documents {
     ) -> Decision {
         let method = envelope.method.as_deref().unwrap_or_default();
         if envelope.has_long_uri {
-            let error = request_failed(LONG_URI, Loss::explain_long_uri(EFFECT));
+            let error = request_failed(LONG_URI, DesyncReason::explain_long_uri(EFFECT));
             return Err(match envelope.request_id() {
                 Some(id) => answer(id, method, &error),
                 None => Interception::reply(self.warn_of_long_uri(envelope)),
@@ -108,7 +108,7 @@ impl Documents {
 
     /// Withholds the documents that a dropped message of the client's may have changed.
     pub fn on_dropped(&mut self, envelope: &Envelope, refusal: Refusal, out: &mut Interception) {
-        for uri in self.store.lose_message(envelope, Some(refusal)) {
+        for uri in self.store.record_dropped_message(envelope, Some(refusal)) {
             self.withhold(&uri, refusal.into(), out);
         }
         self.record_version(envelope);
@@ -152,9 +152,9 @@ impl Documents {
     /// Applies a notification to our copy. It fails if the parameters are not those of `method`.
     fn apply(&mut self, method: &str, params: Params) -> Result<Decision, Refusal> {
         // The store is given no versions: the server applies what it is sent, in order or not.
-        let (Named { uri, version }, changes) = match method {
+        let (DocumentId { uri, version }, changes) = match method {
             DID_OPEN => {
-                let Opened { named, language_id, text } = sync::opened(params)?;
+                let DidOpen { named, language_id, text } = sync::opened(params)?;
                 let update = self.store.open(&named.uri, &language_id, None, text);
                 return Ok(self.on_update(&named.uri, update));
             }
@@ -191,7 +191,7 @@ impl Documents {
         let mut interception = Interception::default();
         match update {
             Update::Applied => _ = self.withheld.remove(uri),
-            Update::Refused { cause, is_news: true } => {
+            Update::Refused { cause, was_in_sync: true } => {
                 self.withhold(uri, cause.into(), &mut interception)
             }
             Update::Refused { .. } | Update::Ignored => {}
@@ -212,11 +212,11 @@ impl Documents {
     }
 
     /// Closes a document towards the server, and tells the user.
-    fn withhold(&mut self, uri: &Uri, loss: Loss, out: &mut Interception) {
+    fn withhold(&mut self, uri: &Uri, loss: DesyncReason, out: &mut Interception) {
         if let Some(held) = self.store.close(uri) {
             let params = json!({ "textDocument": { "uri": held.doc.uri } });
             out.to_receiver.extend(notification(DID_CLOSE, params));
-            self.store.lose_open(uri, &held.doc.language_id);
+            self.store.record_dropped_open(uri, &held.doc.language_id);
         }
         self.logger.warn(|| format!("{}: {uri} {}", loss.code, loss.why));
         out.to_sender.extend(show_message(MessageType::WARNING, &explain(uri, &loss)));
@@ -225,7 +225,7 @@ impl Documents {
             out.to_sender.extend(notification(PUBLISH_DIAGNOSTICS, params));
         }
         if self.withheld.len() >= Store::MAX_REFUSED {
-            let forgotten = self.withheld.extract_if(|uri, _| !self.store.is_out_of_step(uri));
+            let forgotten = self.withheld.extract_if(|uri, _| !self.store.is_desynced(uri));
             forgotten.for_each(|(uri, _)| _ = self.versions.remove(&uri));
         }
         self.withheld.insert(uri.clone(), loss);
@@ -239,7 +239,7 @@ impl Documents {
     /// What the user is shown if a message opens a document whose URI is too long to hold.
     fn warn_of_long_uri(&self, envelope: &Envelope) -> Option<Outgoing> {
         let is_opened = envelope.has_long_uri && envelope.method.as_deref() == Some(DID_OPEN);
-        let text = is_opened.then(|| Loss::explain_long_uri(EFFECT))?;
+        let text = is_opened.then(|| DesyncReason::explain_long_uri(EFFECT))?;
         self.logger.warn(|| format!("{LONG_URI}: {text}"));
         show_message(MessageType::WARNING, &text)
     }
@@ -263,7 +263,7 @@ fn request_failed(code: &str, message: String) -> ResponseError {
     ResponseError { code: REQUEST_FAILED, ..ResponseError::internal(code, message, json!({})) }
 }
 
-fn explain(uri: &Uri, loss: &Loss) -> String {
+fn explain(uri: &Uri, loss: &DesyncReason) -> String {
     loss.explain(uri, EFFECT, "Reopen")
 }
 

@@ -7,7 +7,7 @@ use serde::de::IgnoredAny;
 
 use super::inspect;
 use crate::rpc::Envelope;
-use crate::store::sync::Named;
+use crate::store::sync::DocumentId;
 use crate::text::Uri;
 
 /// A `WorkspaceEdit`, or something that has one as its `edit`.
@@ -22,7 +22,7 @@ struct Edit {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct DocumentChange {
-    text_document: Option<Named>,
+    text_document: Option<DocumentId>,
 }
 
 /// Calls `look` on each document whose text a message would edit, and gives its first result.

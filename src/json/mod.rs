@@ -105,7 +105,7 @@ impl Json {
 
     fn index(&self, doc: &Document, cx: &Context) -> Result<Arc<Index>> {
         doc.analysis(|previous: crate::lang::Previous<'_, Index>| match previous {
-            Some((index, damage)) => Ok(index.updated(&doc.text, damage, &cx.cancel)?),
+            Some((index, changes)) => Ok(index.updated(&doc.text, changes, &cx.cancel)?),
             None => {
                 let lines = Dialect::is_lines(doc);
                 let rules = Rules { lines, max_depth: cx.limits.max_document_depth };

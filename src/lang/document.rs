@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
 use crate::limits::lock;
-use crate::text::{Damage, Splice, Text, Uri};
+use crate::text::{ChangeSet, Splice, Text, Uri};
 
 /// The most edits remembered. An analysis that is further behind is made afresh.
 const MAX_LOG: usize = 1024;
@@ -29,7 +29,7 @@ pub struct Document {
 }
 
 /// The analysis of another version of a document, and how the text differs from that version.
-pub type Previous<'a, T> = Option<(&'a T, &'a Damage)>;
+pub type Previous<'a, T> = Option<(&'a T, &'a ChangeSet)>;
 
 /// The newest analysis of one type, with the revision that it describes.
 type Slot = Mutex<Option<(u64, Arc<dyn Any + Send + Sync>)>>;
@@ -46,7 +46,7 @@ struct History {
 }
 
 impl History {
-    fn damage(&self, from: u64, to: u64) -> Option<Damage> {
+    fn changes(&self, from: u64, to: u64) -> Option<ChangeSet> {
         let index = |revision: u64| self.log.len().checked_sub((self.newest - revision) as usize);
         let (from, to) = (index(from)?, index(to)?);
         Some(if from <= to {
@@ -71,15 +71,15 @@ impl Document {
         }
     }
 
-    /// The next version, whose `text` differs from this one's by `damage`.
+    /// The next version, whose `text` differs from this one's by `changes`.
     #[must_use]
-    pub fn edited(&self, text: Text, damage: &Damage) -> Self {
+    pub fn edited(&self, text: Text, changes: &ChangeSet) -> Self {
         let mut history = lock(&self.history);
         if history.newest != self.revision {
             return Document { text, revision: 0, history: Arc::default(), ..self.clone() };
         }
-        history.log.extend(damage.splices());
-        history.newest += damage.splices().len() as u64;
+        history.log.extend(changes.splices());
+        history.newest += changes.splices().len() as u64;
         let excess = history.log.len().saturating_sub(MAX_LOG);
         history.log.drain(..excess);
         Document { text, revision: history.newest, ..self.clone() }
@@ -113,8 +113,8 @@ impl Document {
         let built = Arc::new(match &held {
             Some((at, analysis)) if *at == self.revision => return Ok(analysis.clone()),
             Some((at, analysis)) => {
-                let damage = lock(&self.history).damage(*at, self.revision);
-                build(damage.as_ref().map(|damage| (&**analysis, damage)))?
+                let changes = lock(&self.history).changes(*at, self.revision);
+                build(changes.as_ref().map(|changes| (&**analysis, changes)))?
             }
             None => build(None)?,
         });
@@ -168,7 +168,7 @@ mod tests {
         let doc = Document::new(Uri::new("untitled:1"), "text", "a".into());
         let analysis = || Arc::downgrade(&doc.analysis(|_| Ok::<_, ()>(1)).unwrap());
         let first = analysis();
-        doc.retire(Some(&doc.edited("a".into(), &Damage::default())));
+        doc.retire(Some(&doc.edited("a".into(), &ChangeSet::default())));
         assert_eq!(first.strong_count(), 1);
         doc.retire(None);
         assert_eq!((first.strong_count(), analysis().strong_count()), (0, 0));

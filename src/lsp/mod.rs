@@ -1,32 +1,33 @@
 //! The language server: a reader, one loop that owns the state, workers on snapshots, and a writer.
+//!
+//! Each module imports only from those before it in this list:
+//!
+//! 1. `protocol` has the capabilities of both sides, and converts values to the protocol's types.
+//! 2. `state` is everything that the loop owns, such as the documents, the jobs and the output.
+//! 3. `request` runs a handler, either on the loop or on a worker with a snapshot.
+//! 4. `features` has the handlers that run on a snapshot, such as hover and formatting.
+//! 5. `session` has the handlers that run on the loop and may change the state.
+//! 6. `dispatch` maps each method to its handler.
+//! 7. `main_loop` waits for events and applies them.
 
-mod capabilities;
-mod client;
-mod convert;
-mod diagnostics;
 mod dispatch;
 mod features;
-mod jobs;
-mod languages;
-mod lifecycle;
 mod main_loop;
-mod outbox;
-mod questions;
-mod refusals;
-mod settings;
-mod snapshot;
+mod protocol;
+mod request;
+mod session;
 mod state;
-mod status;
-mod sync;
-mod workers;
-mod workspace;
 
-use std::io::{self, Read, Write};
+use std::io::{Read, Write};
 use std::sync::Arc;
+
+pub use main_loop::{Exit, ServeError};
+pub use state::lifecycle::System;
+use state::{State, outbox::Outbox};
 
 use crate::lang::Language;
 use crate::limits::Limits;
-use crate::rpc::{FrameError, Inbox};
+use crate::rpc::Inbox;
 
 /// A language server over any reader and writer. The [crate's docs](crate) have an example.
 pub struct Server {
@@ -35,50 +36,13 @@ pub struct Server {
     system: System,
 }
 
-/// What the server needs of the operating system. By default it does without.
-#[derive(Clone, Copy, Debug)]
-pub struct System {
-    /// Whether a process is running. The server ends when the editor's stops.
-    pub is_running: fn(u32) -> bool,
-    /// The editor's process, if it is known before `initialize` names it.
-    pub editor_process: Option<u32>,
-    /// Gives freed memory back. It is called once the server is idle after freeing a lot.
-    pub release_memory: fn(),
-}
-
-impl Default for System {
-    fn default() -> Self {
-        System { is_running: |_| false, editor_process: None, release_memory: || {} }
-    }
-}
-
-/// How a server that did not fail came to end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Exit {
-    /// After `shutdown`, for which the protocol asks for exit code 0.
-    Orderly,
-    /// Without `shutdown`, for which it asks for 1.
-    Abrupt,
-}
-
-/// What ended a server. Everything else that input can do is survived.
-#[derive(Debug, thiserror::Error)]
-pub enum ServeError {
-    /// The next frame's start is unknown.
-    #[error("{code}: {0}", code = .0.code())]
-    Frame(#[from] FrameError),
-    /// The input or the output failed, or no thread could be started.
-    #[error("lsp_io_error: {0}")]
-    Io(#[from] io::Error),
-}
-
 impl Server {
     /// A server with no language yet.
     pub fn new(limits: Limits) -> Self {
         Server { limits, languages: Vec::new(), system: System::default() }
     }
 
-    /// Adds a language. Earlier ones have the first claim on a document.
+    /// Adds a language. If several claim a document, the one that was added first serves it.
     #[must_use]
     pub fn language(mut self, language: impl Language + 'static) -> Self {
         self.languages.push(Arc::new(language));
@@ -91,7 +55,7 @@ impl Server {
         Server { system, ..self }
     }
 
-    /// Serves until `exit`, the end of the input, or the editor's death.
+    /// Serves until the client sends `exit`, the input ends, or the editor's process ends.
     ///
     /// Unless the editor died, every request that was read has its reply written first. A thread
     /// that is blocked on `input` or `output` is left to end when that call returns.
@@ -104,7 +68,7 @@ impl Server {
         output: impl Write + Send + 'static,
     ) -> Result<Exit, ServeError> {
         let inbox = Inbox::spawn(input, &self.limits)?;
-        let outbox = outbox::Outbox::spawn(output, &self.limits)?;
-        main_loop::run(state::State::new(self, outbox), inbox)
+        let outbox = Outbox::spawn(output, &self.limits)?;
+        main_loop::run(State::new(self.limits, self.languages, self.system, outbox), inbox)
     }
 }

@@ -1,4 +1,4 @@
-//! The count of open documents and their bytes, against the three limits on them.
+//! Counts the open documents and their bytes, and checks them against the three document limits.
 
 use crate::limits::{Limits, Size};
 
@@ -36,16 +36,16 @@ impl OverBudget {
 
 /// What the open documents use.
 #[derive(Clone, Debug)]
-pub struct Budget {
+pub struct DocumentBudget {
     limits: Limits,
     documents: usize,
     bytes: usize,
 }
 
-impl Budget {
+impl DocumentBudget {
     /// A budget with nothing in use.
     pub fn new(limits: &Limits) -> Self {
-        Budget { limits: limits.clone(), documents: 0, bytes: 0 }
+        DocumentBudget { limits: limits.clone(), documents: 0, bytes: 0 }
     }
 
     /// The documents that are counted.
@@ -67,7 +67,8 @@ impl Budget {
         if size.0 > limit.0 { Err(OverBudget::Document { size, limit }) } else { Ok(()) }
     }
 
-    /// Checks that a document of `new` bytes fits, in the place of one of `old` bytes if given.
+    /// Checks that a document of `new` bytes fits. `old` is the size of the text that it replaces,
+    /// if any.
     ///
     /// # Errors
     /// With the limit that it would cross.
@@ -75,7 +76,7 @@ impl Budget {
         let Limits { max_document_bytes, max_open_document_bytes, max_open_documents, .. } =
             self.limits;
         let size = Size::of(new);
-        // The tighter limit binds first.
+        // If both limits are exceeded, report the smaller one.
         if max_document_bytes <= max_open_document_bytes {
             self.check_size(new)?;
         }

@@ -1,10 +1,10 @@
-//! The notifications that keep documents in step with an editor's, decoded for the [`Store`](super::Store).
+//! Decoding the notifications that keep the [`Store`](super::Store) in sync with an editor.
 
 use serde::Deserialize;
 
 use super::Change;
 use crate::rpc::{Params, Refusal, TextSlot};
-use crate::text::{self, Encoding, Fragment, LineEnds, Uri, clip};
+use crate::text::{Encoding, Fragment, LineEnds, Position, Uri, clip};
 
 /// The method that [`opened`] decodes.
 pub const DID_OPEN: &str = "textDocument/didOpen";
@@ -21,22 +21,9 @@ pub const ENCODINGS: [(&str, Encoding); 3] =
 
 const MAX_LANGUAGE_ID_CHARS: usize = 64;
 
-/// A position from the client. Clients say "the end" with numbers too large for lsp-types.
-#[derive(Clone, Copy, Debug, Deserialize)]
-pub struct Position {
-    line: usize,
-    character: usize,
-}
-
-impl From<Position> for text::Position {
-    fn from(Position { line, character }: Position) -> Self {
-        text::Position { line, column: character }
-    }
-}
-
 /// A range from the client.
 #[derive(Clone, Copy, Debug, Deserialize)]
-pub struct Range {
+pub struct ClientRange {
     /// Its first position.
     pub start: Position,
     /// The position after its last.
@@ -45,18 +32,18 @@ pub struct Range {
 
 /// The document that a message is about.
 #[derive(Debug, Deserialize)]
-pub struct Named {
+pub struct DocumentId {
     /// Its name.
     pub uri: Uri,
-    /// The editor's number for its text.
+    /// The editor's version number for its text.
     pub version: Option<i64>,
 }
 
 /// A document that the editor has opened.
 #[derive(Debug)]
-pub struct Opened {
+pub struct DidOpen {
     /// Its name and version.
-    pub named: Named,
+    pub named: DocumentId,
     /// The editor's name for its language.
     pub language_id: String,
     /// Its text, or the length of that if it is over the document limit.
@@ -65,7 +52,7 @@ pub struct Opened {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct About<T> {
+struct DocumentParams<T> {
     text_document: T,
     text: Option<TextSlot>,
 }
@@ -89,7 +76,7 @@ pub fn line_ends(client_name: Option<&str>) -> LineEnds {
 ///
 /// # Errors
 /// When the parameters are not that method's.
-pub fn opened(mut params: Params) -> Result<Opened, Refusal> {
+pub fn opened(mut params: Params) -> Result<DidOpen, Refusal> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Item {
@@ -99,41 +86,43 @@ pub fn opened(mut params: Params) -> Result<Opened, Refusal> {
         version: Option<i64>,
         text: TextSlot,
     }
-    let Item { uri, language_id, version, text } = params.parse::<About<_>>()?.text_document;
-    let (language_id, text) = (clip(&language_id, MAX_LANGUAGE_ID_CHARS), params.take_text(text)?);
-    Ok(Opened { named: Named { uri, version }, language_id, text })
+    let item: Item = params.parse::<DocumentParams<_>>()?.text_document;
+    let language_id = clip(&item.language_id, MAX_LANGUAGE_ID_CHARS);
+    let text = params.take_text(item.text)?;
+    Ok(DidOpen { named: DocumentId { uri: item.uri, version: item.version }, language_id, text })
 }
 
 /// Decodes [`DID_CHANGE`].
 ///
 /// # Errors
 /// When the parameters are not that method's.
-pub fn changed(mut params: Params) -> Result<(Named, Vec<Change>), Refusal> {
+pub fn changed(mut params: Params) -> Result<(DocumentId, Vec<Change>), Refusal> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
-    struct Changed {
-        text_document: Named,
-        content_changes: Vec<Step>,
+    struct ChangeParams {
+        text_document: DocumentId,
+        content_changes: Vec<ContentChange>,
     }
     #[derive(Deserialize)]
-    struct Step {
-        range: Option<Range>,
+    struct ContentChange {
+        range: Option<ClientRange>,
         text: TextSlot,
     }
-    let Changed { text_document, content_changes } = params.parse()?;
-    let changes = content_changes.into_iter().map(|step| {
-        let range = step.range.map(|range| (range.start.into(), range.end.into()));
-        Ok(Change { range, text: params.take_text(step.text)? })
+    let ChangeParams { text_document, content_changes } = params.parse()?;
+    let changes = content_changes.into_iter().map(|change| {
+        let range = change.range.map(|range| (range.start, range.end));
+        Ok(Change { range, text: params.take_text(change.text)? })
     });
     Ok((text_document, changes.collect::<Result<_, _>>()?))
 }
 
-/// Decodes [`DID_SAVE`]. The saved text, if it came too, is given as a change to everything.
+/// Decodes [`DID_SAVE`]. If the saved text is included, it is returned as a change of the whole
+/// text.
 ///
 /// # Errors
 /// When the parameters are not that method's.
-pub fn saved(mut params: Params) -> Result<(Named, Option<Change>), Refusal> {
-    let About { text_document, text } = params.parse()?;
+pub fn saved(mut params: Params) -> Result<(DocumentId, Option<Change>), Refusal> {
+    let DocumentParams { text_document, text } = params.parse()?;
     let text = text.map(|text| params.take_text(text)).transpose()?;
     Ok((text_document, text.map(|text| Change { range: None, text })))
 }
@@ -143,5 +132,5 @@ pub fn saved(mut params: Params) -> Result<(Named, Option<Change>), Refusal> {
 /// # Errors
 /// When the parameters are not that method's.
 pub fn closed(params: &Params) -> Result<Uri, Refusal> {
-    Ok(params.parse::<About<Named>>()?.text_document.uri)
+    Ok(params.parse::<DocumentParams<DocumentId>>()?.text_document.uri)
 }

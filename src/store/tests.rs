@@ -21,9 +21,9 @@ fn code(update: Update) -> &'static str {
     match update {
         Update::Applied => "applied",
         Update::Ignored => "ignored",
-        Update::Refused { cause: Cause::OverBudget(over), .. } => over.code(),
-        Update::Refused { cause: Cause::OutOfOrder, .. } => "out of order",
-        Update::Refused { cause: Cause::Undecodable, .. } => "undecodable",
+        Update::Refused { cause: UpdateError::OverBudget(over), .. } => over.code(),
+        Update::Refused { cause: UpdateError::OutOfOrder, .. } => "out of order",
+        Update::Refused { cause: UpdateError::Undecodable, .. } => "undecodable",
     }
 }
 
@@ -42,14 +42,14 @@ fn each_budget_passes_at_its_limit_and_counts_bytes() {
 }
 
 #[test]
-fn a_refused_update_keeps_the_snapshot_until_full_text_heals_it() {
+fn a_refused_update_keeps_the_snapshot_until_full_text_restores_it() {
     let (mut store, uri) = (store(99), Uri::new("a"));
     store.open(&uri, "", Some(5), Ok("abc".into()));
     let mut change = |version, changes| {
         let update = store.change(&uri, Some(version), changes, Encoding::Utf8);
-        let held = store.get(&uri).unwrap();
-        let is_news = matches!(update, Update::Refused { is_news: true, .. });
-        format!("{} {} stale={} news={is_news}", code(update), held.doc.text, held.is_stale)
+        let stored = store.get(&uri).unwrap();
+        let was_in_sync = matches!(update, Update::Refused { was_in_sync: true, .. });
+        format!("{} {} stale={} news={was_in_sync}", code(update), stored.doc.text, stored.is_stale)
     };
     let too_much = || vec![insert(0, "x"), insert(0, "12345")];
     assert_eq!(change(6, too_much()), "lsp_document_too_large abc stale=true news=true");
@@ -81,16 +81,13 @@ fn undecodable_bytes_have_a_limit() {
 #[test]
 fn lines_are_counted_as_the_editor_counts_them() {
     let edited = |line_ends, text: &str, line, column| {
-        let (mut store, uri, at) =
-            (Store::new(&Limits::default()), Uri::new("a"), Position { line, column });
+        let mut store = Store::new(&Limits::default());
+        let uri = Uri::new("a");
+        let at = Position { line, column };
         store.line_ends = line_ends;
         store.open(&uri, "", None, Ok(text.into()));
-        store.change(
-            &uri,
-            None,
-            vec![Change { range: Some((at, at)), ..full("|") }],
-            Encoding::Utf16,
-        );
+        let change = Change { range: Some((at, at)), ..full("|") };
+        store.change(&uri, None, vec![change], Encoding::Utf16);
         store.get(&uri).unwrap().doc.text.to_string()
     };
     assert_eq!(edited(LineEnds::Any, "a\rb\r\nc", 1, 2), "a\rb|\r\nc");
@@ -107,7 +104,7 @@ fn the_records_of_refused_documents_are_bounded() {
     for uri in &uris {
         store.open(uri, "", None, Err(99));
     }
-    assert_eq!(uris.iter().filter(|uri| store.is_out_of_step(uri)).count(), Store::MAX_REFUSED);
+    assert_eq!(uris.iter().filter(|uri| store.is_desynced(uri)).count(), Store::MAX_REFUSED);
 }
 
 #[test]
@@ -143,13 +140,13 @@ fn accounting_does_not_drift_over_random_operations() {
                 assert_eq!(update, Update::Ignored);
             }
         }
-        let bytes: usize = store.iter().map(|held| held.doc.text.len()).sum();
+        let bytes: usize = store.iter().map(|stored| stored.doc.text.len()).sum();
         assert_eq!(
             (store.budget().documents(), store.budget().bytes()),
             (store.iter().count(), bytes)
         );
         assert!(bytes <= 16 && store.budget().documents() <= 3);
-        for (uri, chars) in editor.iter().filter(|(uri, _)| !store.is_out_of_step(uri)) {
+        for (uri, chars) in editor.iter().filter(|(uri, _)| !store.is_desynced(uri)) {
             assert_eq!(store.get(uri).unwrap().doc.text.to_string(), String::from_iter(chars));
         }
     }

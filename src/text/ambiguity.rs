@@ -15,7 +15,7 @@ impl Text {
         if self.line_ends != Some(LineEnds::Unknown) {
             return false;
         }
-        let by_lf = self.by_lf();
+        let by_lf = self.with_lf_lines();
         let (usual, other) = (self.offset(position, encoding), by_lf.offset(position, encoding));
         // An editor that counts the CR of a CRLF as a column can name the place just after it. A column
         // that is further out only means the end of the line.

@@ -1,42 +1,44 @@
-//! Joining a formatter's changes, which are mostly a few bytes apart, before they become edits.
+//! A fast path in front of [`Edits`] for a formatter's changes, which are mostly a few bytes apart.
+//!
+//! Nearby changes are merged in a flat buffer, together with the unchanged bytes between them. Only
+//! the merged change goes to [`Edits::replace`], whose look-ups in the rope would dominate
+//! otherwise.
 
 use super::{EditError, Edits, Span};
 
-/// Copies are of this many bytes, which is faster than of the few that are needed.
+/// Short copies always move this many bytes, because a fixed size is faster than an exact one.
 const COPY_BYTES: usize = 32;
 
 /// Changes to a text, given in order, most of which lie in one window of it.
-pub struct Batch<'a, 'b> {
+pub struct EditBatch<'a, 'b> {
     edits: &'b mut Edits<'a>,
     start: usize,
     window: &'b [u8],
     /// The most unchanged bytes between two changes that are joined.
-    reach: usize,
-    /// What the joined changes replace, if there are any, and with what.
+    merge_distance: usize,
+    /// The span that the merged changes replace, if there are any. Its new text is `new[..len]`.
     span: Option<Span>,
     new: Vec<u8>,
     len: usize,
-    outcome: Result<(), EditError>,
+    result: Result<(), EditError>,
 }
 
-impl<'a, 'b> Batch<'a, 'b> {
-    pub(super) fn new(
-        edits: &'b mut Edits<'a>,
-        start: usize,
-        window: &'b str,
-        reach: usize,
-    ) -> Self {
-        let (window, new) = (window.as_bytes(), vec![0; 2 * window.len() + 2 * COPY_BYTES]);
-        Batch { edits, start, window, reach, span: None, new, len: 0, outcome: Ok(()) }
+impl<'a, 'b> EditBatch<'a, 'b> {
+    /// A batch for changes within `window`, which is a copy of the text from `start` on.
+    pub fn new(edits: &'b mut Edits<'a>, start: usize, window: &'b str) -> Self {
+        let merge_distance = edits.merge_distance_in(start..start + window.len());
+        let window = window.as_bytes();
+        let new = vec![0; 2 * window.len() + 2 * COPY_BYTES];
+        EditBatch { edits, start, window, merge_distance, span: None, new, len: 0, result: Ok(()) }
     }
 
-    /// As [`Edits::replace`], but a failure is only told by [`Batch::finish`].
+    /// Like [`Edits::replace`], but an error is only returned by [`EditBatch::finish`].
     #[inline(always)]
     pub fn replace(&mut self, span: Span, new: &str) {
-        if let Some(joined) = &mut self.span
-            && let kept = span.start - joined.end
-            && kept <= self.reach
-            && let Some(rest) = self.window.get(joined.end.wrapping_sub(self.start)..)
+        if let Some(merged) = &mut self.span
+            && let kept = span.start - merged.end
+            && kept <= self.merge_distance
+            && let Some(rest) = self.window.get(merged.end.wrapping_sub(self.start)..)
             && kept <= rest.len()
             && let Some(room) = self.new.get_mut(self.len..self.len + kept + new.len() + COPY_BYTES)
         {
@@ -48,7 +50,7 @@ impl<'a, 'b> Batch<'a, 'b> {
                 &[byte] => room[kept] = byte,
                 bytes => room[kept..][..bytes.len()].copy_from_slice(bytes),
             }
-            (joined.end, self.len) = (span.end, self.len + kept + new.len());
+            (merged.end, self.len) = (span.end, self.len + kept + new.len());
         } else {
             self.restart(span, new);
         }
@@ -63,18 +65,18 @@ impl<'a, 'b> Batch<'a, 'b> {
     }
 
     fn flush(&mut self) {
-        if let (Some(span), Ok(())) = (self.span.take(), self.outcome) {
+        if let (Some(span), Ok(())) = (self.span.take(), self.result) {
             let new = simdutf8::basic::from_utf8(&self.new[..self.len]);
-            self.outcome = self.edits.replace(span, new.expect("changes lie between characters"));
+            self.result = self.edits.replace(span, new.expect("changes lie between characters"));
         }
     }
 
-    /// Makes the changes that are left.
+    /// Applies the remaining changes.
     ///
     /// # Errors
     /// As for [`Edits::replace`].
     pub fn finish(mut self) -> Result<(), EditError> {
         self.flush();
-        self.outcome
+        self.result
     }
 }

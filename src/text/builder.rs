@@ -4,8 +4,7 @@ use std::fmt;
 
 use ropey::{Rope, RopeBuilder};
 
-use super::Text;
-use super::replaced::Replaced;
+use super::replacements::Replacements;
 
 /// Text stays in a plain string up to this size: a keystroke should not cost a rope.
 const SMALL_BYTES: usize = 16 * 1024;
@@ -14,9 +13,9 @@ const REPLACEMENT: &str = "\u{FFFD}";
 /// Text that has arrived and is not yet part of a document.
 #[derive(Clone, Default)]
 pub struct Fragment {
-    small: String,
-    large: Option<Rope>,
-    pub(super) replaced: Replaced,
+    pub(super) small: String,
+    pub(super) large: Option<Rope>,
+    pub(super) replaced: Replacements,
 }
 
 impl Fragment {
@@ -41,21 +40,6 @@ impl From<&str> for Fragment {
     }
 }
 
-impl From<Fragment> for Text {
-    fn from(Fragment { small, large, replaced }: Fragment) -> Self {
-        let rope = large.unwrap_or_else(|| Rope::from_str(&small));
-        Text { rope, replaced, line_ends: None, is_uncertain: false }
-    }
-}
-
-impl<'a> FromIterator<&'a str> for Text {
-    fn from_iter<I: IntoIterator<Item = &'a str>>(parts: I) -> Self {
-        let mut text = TextBuilder::new(usize::MAX);
-        parts.into_iter().for_each(|part| text.push(part.as_bytes()));
-        text.finish().unwrap_or_default().into()
-    }
-}
-
 /// Shows the length alone, so that a document's content cannot reach a log.
 impl fmt::Debug for Fragment {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -68,10 +52,10 @@ impl fmt::Debug for Fragment {
 /// Each invalid byte becomes one U+FFFD, and so does each surrogate encoded as UTF-8. That is how
 /// editors count them, so the columns that follow stay where they were.
 pub struct TextBuilder {
-    /// All of a small text, or a CR that ends a large one so far.
+    /// The whole text while it is small. Once it is large, only a final CR that is held back.
     small: String,
     large: Option<RopeBuilder>,
-    replaced: Replaced,
+    replaced: Replacements,
     /// The start of a character whose other bytes have not arrived.
     partial: Vec<u8>,
     len: usize,
@@ -106,13 +90,13 @@ impl TextBuilder {
             self.append(simdutf8::basic::from_utf8(valid).unwrap_or_default());
             bytes = match rest {
                 [0xED, 0xA0..=0xBF, 0x80..=0xBF, after @ ..] => {
-                    self.replace(Replaced::push_surrogate);
+                    self.replace(Replacements::push_surrogate);
                     after
                 }
                 [_, after @ ..]
                     if error.error_len().is_some() && !matches!(rest, [0xED, 0xA0..=0xBF]) =>
                 {
-                    self.replace(Replaced::push_byte);
+                    self.replace(Replacements::push_byte);
                     after
                 }
                 _ => return self.partial.extend_from_slice(rest),
@@ -120,8 +104,8 @@ impl TextBuilder {
         }
     }
 
-    fn replace(&mut self, record: fn(&mut Replaced, usize)) {
-        if self.len < self.limit && self.replaced.len() <= Text::MAX_REPLACED {
+    fn replace(&mut self, record: fn(&mut Replacements, usize)) {
+        if self.len < self.limit && self.replaced.len() <= Replacements::MAX {
             record(&mut self.replaced, self.len);
         }
         self.append(REPLACEMENT);
@@ -134,7 +118,8 @@ impl TextBuilder {
         } else if self.len <= SMALL_BYTES {
             self.small.push_str(text);
         } else if !text.is_empty() {
-            // The rope would count a CR and an LF that it is given apart as two line endings.
+            // The rope would count a CR and an LF as two line endings if they were appended
+            // separately.
             let (first, rest) = text.split_at(usize::from(text.starts_with('\n')));
             let (middle, last) = rest.split_at(rest.len() - usize::from(rest.ends_with('\r')));
             let large = self.large.get_or_insert_with(RopeBuilder::new);
@@ -146,7 +131,7 @@ impl TextBuilder {
     /// The text, or its length if that is over the limit.
     pub fn finish(mut self) -> Result<Fragment, usize> {
         for _ in 0..self.partial.len() {
-            self.replace(Replaced::push_byte);
+            self.replace(Replacements::push_byte);
         }
         if self.len > self.limit {
             return Err(self.len);

@@ -1,9 +1,9 @@
 //! Collecting a formatter's many small changes into a few edits that an editor applies at once.
 
-use super::{Batch, Span, Splice, Text};
+use super::{Span, Splice, Text};
 use crate::limits::{Limits, Size};
 
-/// Less text than this is not worth an edit more to leave out of a reply.
+/// An unchanged stretch shorter than this is cheaper to resend than to skip with another edit.
 const LONG_BYTES: usize = 64 * 1024;
 
 /// New text for a span.
@@ -16,7 +16,7 @@ pub struct Edit {
 }
 
 impl Text {
-    /// The pieces of the text from `start` on, once `edits` are made.
+    /// The chunks of the text from `start` on, with `edits` applied.
     pub fn edited<'a>(&'a self, start: usize, edits: &'a [Edit]) -> impl Iterator<Item = &'a str> {
         let starts = [start].into_iter().chain(edits.iter().map(|edit| edit.span.end));
         starts.zip(edits.iter().map(Some).chain([None])).flat_map(|(start, edit)| {
@@ -28,6 +28,7 @@ impl Text {
 
 /// Why a set of edits cannot be sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum EditError {
     /// The new text is over the reply limit.
     #[error(
@@ -63,8 +64,8 @@ pub enum EditError {
 
 /// A sink for changes to a text, given in order. It merges them to fit [`Limits::max_edits`].
 ///
-/// Changes on one line are merged, because editors pay for the whole line on each edit, unless a good
-/// part of a large text lies between them.
+/// Changes on one line are merged, because editors pay for the whole line on each edit. They are
+/// kept apart only when a large share of a large text lies between them.
 ///
 /// ```
 /// use plimsoll::limits::Limits;
@@ -83,11 +84,12 @@ pub struct Edits<'a> {
     max_edits: usize,
     max_bytes: usize,
     /// The new text in all edits but the last.
-    settled_bytes: usize,
-    /// Changes this close are merged, which leaves no room in the text for too many edits.
+    earlier_bytes: usize,
+    /// Changes at most this far apart are merged, so the text has no room for more than `max_edits`
+    /// edits.
     merge_distance: usize,
-    /// The piece of the rope that was copied from last, and its offset.
-    piece: (&'a str, usize),
+    /// The rope's chunk that was last copied from, and its offset.
+    chunk: (&'a str, usize),
 }
 
 impl<'a> Edits<'a> {
@@ -99,18 +101,18 @@ impl<'a> Edits<'a> {
             edits: Vec::new(),
             max_edits,
             max_bytes: limits.max_reply_bytes,
-            settled_bytes: 0,
+            earlier_bytes: 0,
             merge_distance: text.len() / max_edits,
-            piece: ("", 0),
+            chunk: ("", 0),
         }
     }
 
     /// An empty set for the same text and limits, for another thread's share of the work.
     pub(crate) fn sibling(&self) -> Self {
-        Edits { edits: Vec::new(), settled_bytes: 0, ..*self }
+        Edits { edits: Vec::new(), earlier_bytes: 0, ..*self }
     }
 
-    /// Puts `new` in the place of `span`, which must not start before the last change's end.
+    /// Replaces `span` with `new`. The span must not start before the end of the last change.
     ///
     /// # Errors
     /// When the edits no longer fit in a reply, or would cover a character that was not decoded.
@@ -121,23 +123,23 @@ impl<'a> Edits<'a> {
             return undecodable(at);
         }
         let kept = self.edits.last().map(|last| last.span.end..span.start);
-        let barrier = kept.clone().and_then(|kept| text.first_replaced(kept));
+        let undecoded = kept.clone().and_then(|kept| text.first_replaced(kept));
         let is_near = |kept: &Span| {
-            let is_most = kept.len() > LONG_BYTES.max(text.len() / 8);
+            let is_long = kept.len() > LONG_BYTES.max(text.len() / 8);
             kept.len() <= self.merge_distance
-                || (!is_most && text.line_of(kept.start) == text.line_of(kept.end))
+                || (!is_long && text.line_of(kept.start) == text.line_of(kept.end))
         };
         let is_full = self.edits.len() == self.max_edits;
-        match (barrier, kept) {
+        match (undecoded, kept) {
             (Some(at), _) if is_full => return undecodable(at),
             (None, Some(kept)) if is_full || is_near(&kept) => self.copy(kept),
             _ => {
-                self.settled_bytes += self.edits.last().map_or(0, |last| last.text.len());
+                self.earlier_bytes += self.edits.last().map_or(0, |last| last.text.len());
                 self.edits.push(Edit { span: span.clone(), text: String::new() });
             }
         }
         if let Some(last) = self.edits.last_mut() {
-            if self.settled_bytes + last.text.len() + new.len() > self.max_bytes {
+            if self.earlier_bytes + last.text.len() + new.len() > self.max_bytes {
                 return Err(EditError::TooLarge { limit: Size::of(self.max_bytes) });
             }
             last.span.end = span.end;
@@ -146,7 +148,8 @@ impl<'a> Edits<'a> {
         Ok(())
     }
 
-    /// Makes the whole text `new`, with one edit that leaves out what the two start and end with.
+    /// Replaces the whole text with `new`, in one edit that leaves out their common prefix and
+    /// suffix.
     ///
     /// # Errors
     /// As for [`Edits::replace`].
@@ -168,11 +171,10 @@ impl<'a> Edits<'a> {
             .try_for_each(|part| self.replace(span.end..span.end, part))
     }
 
-    /// For many small changes within `window`, which is a copy of the text from `start`.
-    pub(crate) fn batch<'b>(&'b mut self, start: usize, window: &'b str) -> Batch<'a, 'b> {
-        let is_decoded = self.text.first_replaced(start..start + window.len()).is_none();
-        let reach = if is_decoded { self.merge_distance } else { 0 };
-        Batch::new(self, start, window, reach)
+    /// How many unchanged bytes may lie between two changes in `span` that are merged. Nothing is merged
+    /// if the span holds a character that was not decoded.
+    pub(super) fn merge_distance_in(&self, span: Span) -> usize {
+        if self.text.first_replaced(span).is_none() { self.merge_distance } else { 0 }
     }
 
     /// Extends the last edit over text that does not change.
@@ -180,12 +182,12 @@ impl<'a> Edits<'a> {
         let Some(last) = self.edits.last_mut() else { return };
         let mut at = kept.start;
         while at < kept.end {
-            if !(self.piece.1..self.piece.1 + self.piece.0.len()).contains(&at) {
-                self.piece = self.text.rope.get_chunk(at).unwrap_or_default();
+            if !(self.chunk.1..self.chunk.1 + self.chunk.0.len()).contains(&at) {
+                self.chunk = self.text.rope.get_chunk(at).unwrap_or_default();
             }
-            let (piece, start) = self.piece;
-            let part = piece
-                .get(at - start..piece.len().min(kept.end - start))
+            let (chunk, start) = self.chunk;
+            let part = chunk
+                .get(at - start..chunk.len().min(kept.end - start))
                 .filter(|part| !part.is_empty());
             let Some(part) = part else { return };
             last.text.push_str(part);

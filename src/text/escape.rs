@@ -77,9 +77,9 @@ pub fn snippet_text(text: &str) -> String {
 /// Text for a plain message. VS Code turns `[a](b)` in one into a link, and has no escape for it.
 ///
 /// ```
-/// assert_eq!(plimsoll::text::inert("[a](command:b)"), "[a] (command:b)");
+/// assert_eq!(plimsoll::text::break_links("[a](command:b)"), "[a] (command:b)");
 /// ```
-pub fn inert(text: &str) -> String {
+pub fn break_links(text: &str) -> String {
     text.replace("](", "] (")
 }
 

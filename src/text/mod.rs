@@ -5,23 +5,23 @@
 mod ambiguity;
 mod batch;
 mod builder;
-mod damage;
+mod changes;
 mod edits;
 mod escape;
 mod position;
-mod replaced;
+mod replacements;
 mod rope;
 pub(crate) mod scan;
 #[cfg(test)]
 mod tests;
 mod uri;
 
-pub(crate) use batch::Batch;
+pub(crate) use batch::EditBatch;
 pub use builder::{Fragment, TextBuilder};
-pub use damage::{Damage, Splice};
+pub use changes::{ChangeSet, Splice};
 pub use edits::{Edit, EditError, Edits};
 pub(crate) use escape::printable;
-pub use escape::{clip, code_span, inert, markdown_text, snippet_text};
+pub use escape::{break_links, clip, code_span, markdown_text, snippet_text};
 pub use position::{Encoding, Locator, Position};
 pub use rope::{LineEnds, Text};
 pub use uri::Uri;

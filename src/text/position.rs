@@ -14,12 +14,14 @@ pub enum Encoding {
     Utf32,
 }
 
-/// A place in a text, counted from 0.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+/// A line and a column, counted from 0. It deserialises from the protocol's form, and accepts the
+/// numbers too large for lsp-types with which clients write "the end".
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Deserialize)]
 pub struct Position {
     /// The line.
     pub line: usize,
     /// The column, in some [`Encoding`].
+    #[serde(rename = "character")]
     pub column: usize,
 }
 
@@ -29,7 +31,8 @@ const REPLACEMENT_EXCESS: usize = 2;
 impl Text {
     /// The offset of a position. A column past its line's end means that end.
     pub fn offset(&self, position: Position, encoding: Encoding) -> usize {
-        let (Span { start, end }, rope) = (self.line(position.line), &self.rope);
+        let Span { start, end } = self.line(position.line);
+        let rope = &self.rope;
         let end = end + usize::from(self.keeps_cr() && self.byte(end) == Some(b'\r'));
         // No character is shorter in bytes than in columns.
         let column = position.column.min(end - start);
@@ -56,7 +59,8 @@ impl Text {
 
     /// The position of an offset. For many offsets, a [`Locator`] is faster.
     pub fn position(&self, offset: usize, encoding: Encoding) -> Position {
-        let (offset, rope) = (self.floor(offset), &self.rope);
+        let offset = self.floor(offset);
+        let rope = &self.rope;
         let line = self.line_of(offset);
         let start = rope.line_to_byte_idx(line, self.line_type());
         let column = match encoding {
@@ -75,13 +79,14 @@ impl Text {
     }
 }
 
-/// Finds the positions of many offsets. One a little after the last costs only the step between.
+/// Finds the positions of many offsets. When an offset is a little after the previous one, only the
+/// bytes between them are scanned.
 pub struct Locator<'a> {
     text: &'a Text,
     encoding: Encoding,
     offset: usize,
     position: Position,
-    /// The rest of the rope's piece, from `offset`. A piece never ends between CR and LF.
+    /// The rest of the rope's chunk, from `offset` on. A chunk never ends between CR and LF.
     ahead: &'a [u8],
 }
 
@@ -104,8 +109,8 @@ impl<'a> Locator<'a> {
         {
             self.offset = self.text.floor(offset);
             self.position = self.text.position(offset, self.encoding);
-            let (piece, start) = self.text.rope.chunk(self.offset);
-            self.ahead = &piece.as_bytes()[self.offset - start..];
+            let (chunk, start) = self.text.rope.chunk(self.offset);
+            self.ahead = &chunk.as_bytes()[self.offset - start..];
             return self.position;
         }
         for pair in self.ahead[..=step].windows(2) {

@@ -5,8 +5,8 @@ use std::fmt;
 
 use ropey::{LineType, Rope};
 
-use super::replaced::Replaced;
-use super::{Fragment, Span};
+use super::replacements::Replacements;
+use super::{Fragment, Span, TextBuilder};
 
 /// What an editor takes for the end of a line. Positions only agree if we count as it does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,7 +30,7 @@ pub enum LineEnds {
 #[derive(Clone, Default)]
 pub struct Text {
     pub(super) rope: Rope,
-    pub(super) replaced: Replaced,
+    pub(super) replaced: Replacements,
     /// How its lines are counted, once that is decided. It is never [`LineEnds::OneKind`].
     pub(super) line_ends: Option<LineEnds>,
     /// See [`Text::is_uncertain`].
@@ -38,8 +38,9 @@ pub struct Text {
 }
 
 impl Text {
-    /// The most characters that may stand for something undecodable. Each edit costs their number.
-    pub const MAX_REPLACED: usize = 1 << 16;
+    /// The most characters that may stand for undecodable input. It is limited because every edit
+    /// updates all of their offsets.
+    pub const MAX_REPLACED: usize = Replacements::MAX;
 
     /// The same text, with its lines counted by `ends`, unless that is decided already.
     #[must_use]
@@ -53,7 +54,7 @@ impl Text {
     }
 
     /// The same text, with only LF ending its lines.
-    pub(super) fn by_lf(&self) -> Text {
+    pub(super) fn with_lf_lines(&self) -> Text {
         Text { line_ends: Some(LineEnds::Lf), ..self.clone() }
     }
 
@@ -131,34 +132,31 @@ impl Text {
 
     /// The first line's ending, if there is more than one line.
     pub fn line_ending(&self) -> Option<&'static str> {
-        // An editor that may not take a CR for a line ending must not be given more of them.
+        // If the editor might not treat a lone CR as a line ending, never insert more of them.
         let is_lf_safer = self.line_ends == Some(LineEnds::Unknown) && self.has_lf();
-        let end = if is_lf_safer { self.by_lf().line(0).end } else { self.line(0).end };
+        let end = if is_lf_safer { self.with_lf_lines().line(0).end } else { self.line(0).end };
         super::scan::line_ending(self.slice(end..end + 2).as_bytes())
     }
 
-    /// The text of `span`, in the pieces that it is stored in.
+    /// The text of `span`, in the chunks that it is stored in.
     pub fn chunks(&self, span: Span) -> impl Iterator<Item = &str> {
         self.rope.slice(self.clamp(span)).chunks()
     }
 
-    /// The text from `offset` on, as far as it is stored in one piece.
-    pub(crate) fn piece(&self, offset: usize) -> &str {
-        let (piece, start) = self.rope.get_chunk(offset).unwrap_or_default();
-        piece.get(offset - start..).unwrap_or_default()
+    /// The text from `offset` to the end of its chunk.
+    pub(crate) fn chunk_from(&self, offset: usize) -> &str {
+        let (chunk, start) = self.rope.get_chunk(offset).unwrap_or_default();
+        chunk.get(offset - start..).unwrap_or_default()
     }
 
-    /// The text of `span` in one piece, which is a copy unless it is short.
+    /// The text of `span` as one string. It is borrowed if it lies within one chunk.
     pub fn slice(&self, span: Span) -> Cow<'_, str> {
         let slice = self.rope.slice(self.clamp(span));
-        slice.as_str().map_or_else(
-            || {
-                let mut copy = String::with_capacity(slice.len());
-                copy.extend(slice.chunks());
-                Cow::Owned(copy)
-            },
-            Cow::Borrowed,
-        )
+        slice.as_str().map(Cow::Borrowed).unwrap_or_else(|| {
+            let mut copy = String::with_capacity(slice.len());
+            copy.extend(slice.chunks());
+            Cow::Owned(copy)
+        })
     }
 
     /// The first character in `span` that stands for something undecodable in the editor's text.
@@ -168,7 +166,7 @@ impl Text {
         self.replaced.first_in(span)
     }
 
-    /// Puts `new` in the place of `span`.
+    /// Replaces `span` with `new`.
     pub fn replace(&mut self, span: Span, new: &Fragment) {
         let span = self.clamp(span);
         self.replaced.splice(&span, new.len(), &new.replaced);
@@ -186,6 +184,21 @@ impl Text {
 impl From<&str> for Text {
     fn from(text: &str) -> Self {
         Text { rope: Rope::from_str(text), ..Text::default() }
+    }
+}
+
+impl From<Fragment> for Text {
+    fn from(Fragment { small, large, replaced }: Fragment) -> Self {
+        let rope = large.unwrap_or_else(|| Rope::from_str(&small));
+        Text { rope, replaced, line_ends: None, is_uncertain: false }
+    }
+}
+
+impl<'a> FromIterator<&'a str> for Text {
+    fn from_iter<I: IntoIterator<Item = &'a str>>(parts: I) -> Self {
+        let mut text = TextBuilder::new(usize::MAX);
+        parts.into_iter().for_each(|part| text.push(part.as_bytes()));
+        text.finish().unwrap_or_default().into()
     }
 }
 

@@ -29,23 +29,21 @@ fn a_locator_agrees_with_counting_and_positions_lead_back() {
 }
 
 #[test]
-fn damage_covers_every_change() {
+fn a_change_set_covers_every_change() {
     let mut rng = fastrand::Rng::with_seed(2);
     let old: Vec<u32> = (1..=5000).collect();
-    let (mut new, mut damage) = (old.clone(), Damage::default());
+    let (mut new, mut changes) = (old.clone(), ChangeSet::default());
     for _ in 0..200 {
         let (start, removed, inserted) =
             (rng.usize(..new.len() - 9), rng.usize(..9), rng.usize(..9));
         new.splice(start..start + removed, vec![0; inserted]);
-        damage.push(Splice { start, removed, inserted });
-        let mut mended = old.clone();
-        for splice in damage.splices() {
-            mended.splice(
-                splice.start..splice.start + splice.removed,
-                new[splice.start..splice.end()].to_vec(),
-            );
+        changes.push(Splice { start, removed, inserted });
+        let mut patched = old.clone();
+        for splice in changes.splices() {
+            let inserted = new[splice.start..splice.end()].to_vec();
+            patched.splice(splice.start..splice.start + splice.removed, inserted);
         }
-        assert!(mended == new && damage.splices().len() <= 32);
+        assert!(patched == new && changes.splices().len() <= 32);
     }
 }
 

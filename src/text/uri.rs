@@ -1,4 +1,4 @@
-//! The name of a document: the client's spelling, compared by what it means.
+//! A document's URI. It keeps the client's spelling, but is compared in a normalised form.
 
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};

@@ -11,7 +11,7 @@ use super::files::Stamp;
 use super::source::{self, Charset, ReadError};
 use crate::lang::{Context, Document};
 use crate::limits::{Cancel, Cancelled, Limits, lock};
-use crate::store::{Budget, OverBudget};
+use crate::store::{DocumentBudget, OverBudget};
 use crate::text::Uri;
 
 /// How often a reader that waits for room looks again.
@@ -45,7 +45,7 @@ struct Entry {
 }
 
 struct Entries {
-    budget: Budget,
+    budget: DocumentBudget,
     /// The least recently used first.
     all: Vec<Entry>,
 }
@@ -130,7 +130,7 @@ impl Shelf {
     pub fn new(root: Root, limits: &Limits) -> Self {
         Shelf {
             root,
-            entries: Mutex::new(Entries { budget: Budget::new(limits), all: Vec::new() }),
+            entries: Mutex::new(Entries { budget: DocumentBudget::new(limits), all: Vec::new() }),
         }
     }
 
@@ -154,7 +154,7 @@ impl Shelf {
         let bytes = usize::try_from(about.len()).ok().filter(|&bytes| bytes <= limit).unwrap_or(0);
         let stamp = Stamp::of(&about);
         let wanted = Entry { uri: uri.clone(), language_id, stamp, bytes, content: Arc::default() };
-        Budget::new(&cx.limits).check(None, bytes)?;
+        DocumentBudget::new(&cx.limits).check(None, bytes)?;
         let content = loop {
             if let Ok(content) = lock(&self.entries).find_or_add(&wanted) {
                 break content;

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use plimsoll::lang::Document;
-use plimsoll::text::{Damage, Splice};
+use plimsoll::text::{ChangeSet, Splice};
 use serde_json::{Value, json};
 
 use crate::checker::{Checker, compile, document};
@@ -65,7 +65,7 @@ fn follow_edits(
         undo = Some((span.start..span.start + new.len(), text[span.clone()].to_owned()));
         let splice = Splice { start: span.start, removed: span.len(), inserted: new.len() };
         text.replace_range(span, &new);
-        doc = doc.edited(text.as_str().into(), &Damage::from_iter([splice]));
+        doc = doc.edited(text.as_str().into(), &ChangeSet::from_iter([splice]));
     }
 }
 
@@ -151,7 +151,7 @@ fn an_edit_costs_far_fewer_steps_than_the_first_check() {
     let text = [&text[..start], "-", &text[start..]].concat();
     let edited = doc.edited(
         text.as_str().into(),
-        &Damage::from_iter([Splice { start, removed: 0, inserted: 1 }]),
+        &ChangeSet::from_iter([Splice { start, removed: 0, inserted: 1 }]),
     );
     let messages =
         |doc| Vec::from_iter(checker.diagnostics(doc).into_iter().map(|one| one.message));

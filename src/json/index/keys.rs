@@ -36,7 +36,7 @@ impl KeyHasher {
 
 /// The key that starts at `start`, with its quotes.
 pub fn written_key(text: &Text, start: usize) -> Cow<'_, str> {
-    let mut window = Cow::Borrowed(text.piece(start));
+    let mut window = Cow::Borrowed(text.chunk_from(start));
     loop {
         window = match (string_end(window.as_bytes(), 0), window) {
             ((end, None), Cow::Borrowed(window)) => return window[..end].into(),

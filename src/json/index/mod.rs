@@ -26,7 +26,7 @@ use self::repeats::Region;
 use self::scan::Scanner;
 use super::syntax::{Class, Fault, Flaw, Parser, REACH, Rules, Sink, State};
 use crate::limits::{Cancel, Cancelled};
-use crate::text::{Damage, Span, Splice, Text};
+use crate::text::{ChangeSet, Span, Splice, Text};
 
 /// The usual size of a block.
 pub const BLOCK_BYTES: usize = 16 * 1024;
@@ -76,14 +76,14 @@ impl Index {
         Ok(index)
     }
 
-    /// The index of `text`, which differs from this one's by `damage`.
+    /// The index of `text`, which differs from this one's by `changes`.
     pub fn updated(
         &self,
         text: &Text,
-        damage: &Damage,
+        changes: &ChangeSet,
         cancel: &Cancel,
     ) -> Result<Index, Cancelled> {
-        let (splices, old) = (damage.splices(), &self.blocks);
+        let (splices, old) = (changes.splices(), &self.blocks);
         let mut index = self.clone();
         let mut regions: Vec<Region> = Vec::new();
         let mut settled = Boundary { block: 0, offset: 0, splices: 0 };

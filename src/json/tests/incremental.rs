@@ -1,5 +1,5 @@
 use super::*;
-use crate::text::{Damage, Splice};
+use crate::text::{ChangeSet, Splice};
 
 pub fn answers(json: &Json, doc: &Document, offset: usize) -> String {
     let cx = Context::default();
@@ -56,15 +56,15 @@ fn after_any_edits_the_answers_equal_those_of_a_fresh_parse() {
         let mut versions = vec![document(name, &text)];
         for _ in 0..20 {
             let doc = versions[versions.len() - 1].clone();
-            let (mut text, mut damage) = (doc.text.clone(), Damage::default());
+            let (mut text, mut changes) = (doc.text.clone(), ChangeSet::default());
             for _ in 0..[1, 1, 1, 3, 50][rng.usize(..5)] {
                 let start = text.floor(rng.usize(..=text.len()));
                 let end = text.floor(start + [0, 0, 1, 2, 200][rng.usize(..5)]);
                 let typed = TYPED[rng.usize(..TYPED.len())];
                 text.replace(start..end, &typed.into());
-                damage.push(Splice { start, removed: end - start, inserted: typed.len() });
+                changes.push(Splice { start, removed: end - start, inserted: typed.len() });
             }
-            versions.push(doc.edited(text, &damage));
+            versions.push(doc.edited(text, &changes));
             // Workers may come to an older version after a newer one.
             let doc = &versions[versions.len() - rng.usize(1..=2)];
             let offset = doc.text.floor(rng.usize(..=doc.text.len()));

@@ -1,12 +1,12 @@
 //! Completion.
 
-use lsp_types::{Command, InsertTextFormat, MarkupContent};
+use lsp_types::{Command, InsertTextFormat, MarkupContent, TextEdit};
 use serde::{Deserialize, Serialize};
 
 use crate::lang::{Completion, Feature};
-use crate::lsp::client::Client;
-use crate::lsp::convert::{Position, TextEdit, markup};
-use crate::lsp::snapshot::{Handled, Snapshot};
+use crate::lsp::protocol::{client::Client, convert::markup};
+use crate::lsp::request::{HandlerResult, Snapshot};
+use crate::text::Position;
 
 /// The last kind that a client knows unless it says otherwise.
 const LAST_BASIC_KIND: u8 = 18;
@@ -15,7 +15,7 @@ const DEPRECATED_TAG: u8 = 1;
 const SUGGEST_COMMAND: &str = "editor.action.triggerSuggest";
 
 #[derive(Deserialize)]
-pub struct Asked {
+pub struct CompletionParams {
     position: Position,
     context: Option<Trigger>,
 }
@@ -28,14 +28,14 @@ struct Trigger {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct List {
+pub struct CompletionList {
     is_incomplete: bool,
-    items: Vec<Item>,
+    items: Vec<CompletionItem>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Item {
+struct CompletionItem {
     label: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     kind: Option<u8>,
@@ -67,21 +67,20 @@ enum Documentation {
     Markdown(MarkupContent),
 }
 
-pub fn completions(snapshot: &Snapshot, Asked { position, context }: Asked) -> Handled<List> {
+pub fn completions(snapshot: &Snapshot, params: CompletionParams) -> HandlerResult<CompletionList> {
     let Snapshot { language, doc, cx, client, .. } = snapshot;
     // The client knows one set of trigger characters, for all languages together.
-    let typed = context.and_then(|context| context.trigger_character).unwrap_or_default();
+    let typed = params.context.and_then(|context| context.trigger_character).unwrap_or_default();
     let is_wanted =
         |feature: &Feature| matches!(feature, Feature::Completion(own) if own.contains(&typed));
     let mut ranges = snapshot.ranges();
-    let offset = ranges.offset_to_edit(position).ok();
+    let offset = ranges.offset_to_edit(params.position).ok();
     let Some(offset) = offset.filter(|_| language.features().iter().any(is_wanted)) else {
-        return Ok(List { is_incomplete: false, items: Vec::new() });
+        return Ok(CompletionList { is_incomplete: false, items: Vec::new() });
     };
-    let found = snapshot
-        .list("completions", usize::MAX, |out| language.completions(doc, offset, cx, out))?;
+    let found = snapshot.list("completions", |out| language.completions(doc, offset, cx, out))?;
     let is_incomplete = found.is_cut();
-    // Nearly always, all of them replace one span.
+    // Nearly all items replace the same span, so the last span's range is reused.
     let mut last = None;
     let items = found.into_vec().into_iter().filter_map(|mut found| {
         if last.as_ref().is_none_or(|(span, _)| *span != found.span) {
@@ -92,15 +91,21 @@ pub fn completions(snapshot: &Snapshot, Asked { position, context }: Asked) -> H
         let also = ranges.exact_edits(Vec::from_iter(found.also.take()))?;
         Some(item(found, last.as_ref()?.1?, also, client))
     });
-    Ok(List { is_incomplete, items: items.collect() })
+    Ok(CompletionList { is_incomplete, items: items.collect() })
 }
 
-fn item(found: Completion, range: lsp_types::Range, also: Vec<TextEdit>, client: &Client) -> Item {
+fn item(
+    found: Completion,
+    range: lsp_types::Range,
+    also: Vec<TextEdit>,
+    client: &Client,
+) -> CompletionItem {
     let snippet = found.snippet.filter(|_| client.takes_snippets);
     // Without a snippet the cursor ends up after any comma, where no value belongs.
+
     let is_cursor_placed =
         snippet.is_some() || found.text.as_ref().is_some_and(|it| !it.ends_with(','));
-    Item {
+    CompletionItem {
         command: (found.suggests_next && is_cursor_placed)
             .then(|| Command::new("Suggest".into(), SUGGEST_COMMAND.into(), None)),
         kind: Some(found.kind as u8)

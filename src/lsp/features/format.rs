@@ -3,26 +3,24 @@
 use serde::Deserialize;
 
 use crate::lang::FormatOptions;
-use crate::lsp::convert::Range;
-use crate::lsp::snapshot::{Handled, Rewrite, Snapshot};
+use crate::lsp::request::{EditsResponse, HandlerResult, Snapshot};
+use crate::store::sync::ClientRange;
 use crate::text::Span;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Options {
+pub struct ClientFormatOptions {
     tab_size: Option<usize>,
     insert_spaces: Option<bool>,
     insert_final_newline: Option<bool>,
     keep_lines: Option<bool>,
 }
 
-impl From<Options> for FormatOptions {
-    fn from(options: Options) -> Self {
+impl From<ClientFormatOptions> for FormatOptions {
+    fn from(options: ClientFormatOptions) -> Self {
         let default = FormatOptions::default();
         FormatOptions {
-            tab_size: options
-                .tab_size
-                .map_or(default.tab_size, |size| size.min(Self::MAX_TAB_SIZE)),
+            tab_size: options.tab_size.unwrap_or(default.tab_size).min(Self::MAX_TAB_SIZE),
             insert_spaces: options.insert_spaces.unwrap_or(default.insert_spaces),
             insert_final_newline: options.insert_final_newline == Some(true),
             keep_lines: options.keep_lines == Some(true),
@@ -32,25 +30,29 @@ impl From<Options> for FormatOptions {
 }
 
 #[derive(Deserialize)]
-pub struct Whole {
-    options: Options,
+pub struct FormatParams {
+    options: ClientFormatOptions,
 }
 
 #[derive(Deserialize)]
-pub struct Part {
-    options: Options,
-    range: Range,
+pub struct RangeFormatParams {
+    options: ClientFormatOptions,
+    range: ClientRange,
 }
 
-pub fn document(snapshot: &Snapshot, Whole { options }: Whole) -> Handled<Rewrite> {
-    format(snapshot, None, options)
+pub fn document(snapshot: &Snapshot, params: FormatParams) -> HandlerResult<EditsResponse> {
+    format(snapshot, None, params.options)
 }
 
-pub fn range(snapshot: &Snapshot, Part { options, range }: Part) -> Handled<Rewrite> {
-    format(snapshot, Some(snapshot.ranges().span_to_edit(range)?), options)
+pub fn range(snapshot: &Snapshot, params: RangeFormatParams) -> HandlerResult<EditsResponse> {
+    format(snapshot, Some(snapshot.ranges().span_to_edit(params.range)?), params.options)
 }
 
-fn format(snapshot: &Snapshot, span: Option<Span>, options: Options) -> Handled<Rewrite> {
+fn format(
+    snapshot: &Snapshot,
+    span: Option<Span>,
+    options: ClientFormatOptions,
+) -> HandlerResult<EditsResponse> {
     let Snapshot { language, doc, cx, .. } = snapshot;
-    snapshot.edits(|out| language.format(doc, span, &options.into(), cx, out)).map(Rewrite)
+    snapshot.edits(|out| language.format(doc, span, &options.into(), cx, out)).map(EditsResponse)
 }

@@ -1,20 +1,24 @@
-//! What is at a place: a hover, or the path to it.
+//! The hover for a position, and the path from the document's root to it.
 
 use lsp_types::{Hover, HoverContents};
 
-use super::At;
-use crate::lsp::convert::markup;
-use crate::lsp::snapshot::{Handled, Snapshot};
+use super::PositionParams;
+use crate::lsp::protocol::convert::markup;
+use crate::lsp::request::{HandlerResult, Snapshot};
 
-pub fn hover(snapshot: &Snapshot, At { position }: At) -> Handled<Option<Hover>> {
+pub fn hover(snapshot: &Snapshot, at: PositionParams) -> HandlerResult<Option<Hover>> {
     let mut ranges = snapshot.ranges();
-    let hover = snapshot.language.hover(&snapshot.doc, ranges.offset(position), &snapshot.cx)?;
+    let hover = snapshot.language.hover(&snapshot.doc, ranges.offset(at.position), &snapshot.cx)?;
     Ok(hover.map(|hover| Hover {
         contents: HoverContents::Markup(markup(&hover.contents, snapshot.client.hovers_markdown)),
         range: Some(ranges.range(&hover.span)),
     }))
 }
 
-pub fn path(snapshot: &Snapshot, At { position }: At) -> Handled<Option<String>> {
-    Ok(snapshot.language.path(&snapshot.doc, snapshot.ranges().offset(position), &snapshot.cx)?)
+pub fn path(snapshot: &Snapshot, at: PositionParams) -> HandlerResult<Option<String>> {
+    Ok(snapshot.language.path(
+        &snapshot.doc,
+        snapshot.ranges().offset(at.position),
+        &snapshot.cx,
+    )?)
 }

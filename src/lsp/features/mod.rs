@@ -1,9 +1,11 @@
-//! The handlers that run on a snapshot: parameters in, the language's answer out, in the protocol's terms.
+//! The handlers that run on a snapshot. Each decodes its parameters, calls the document's language,
+//! and converts the result to the protocol's types.
 
 pub mod actions;
 pub mod completion;
 pub mod custom;
 pub mod decorations;
+pub mod diagnostics;
 pub mod format;
 pub mod hover;
 pub mod navigation;
@@ -14,10 +16,10 @@ pub mod validate;
 
 use serde::Deserialize;
 
-use super::convert::Position;
+use crate::text::Position;
 
-/// The parameters of a request about one place.
+/// The parameters of a request about one position.
 #[derive(Deserialize)]
-pub struct At {
+pub struct PositionParams {
     pub position: Position,
 }

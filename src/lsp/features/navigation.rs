@@ -1,16 +1,16 @@
-//! Definitions, references and workspace symbols, whose places may lie in any file.
+//! Definitions, references and workspace symbols. Their locations may be in any file.
 
 use serde::Deserialize;
 
-use super::At;
-use super::outline::Flat;
+use super::PositionParams;
+use super::outline::SymbolInformation;
 use crate::lang;
 use crate::limits::Capped;
-use crate::lsp::client::Client;
-use crate::lsp::convert::{Location, Position, Ranges, symbol_kind};
-use crate::lsp::dispatch::Call;
-use crate::lsp::snapshot::{Handled, Snapshot};
-use crate::lsp::workers::Lane;
+use crate::lsp::protocol::client::Client;
+use crate::lsp::protocol::convert::{Location, Ranges, symbol_kind};
+use crate::lsp::request::{HandlerResult, IncomingRequest, Snapshot};
+use crate::lsp::state::workers::Priority;
+use crate::text::Position;
 
 fn location(found: lang::Location, client: &Client) -> Location {
     let text = found.text.with_line_ends(client.line_ends);
@@ -21,62 +21,59 @@ fn locations(found: Capped<lang::Location>, client: &Client) -> Vec<Location> {
     found.into_vec().into_iter().map(|found| location(found, client)).collect()
 }
 
-pub fn definitions(snapshot: &Snapshot, At { position }: At) -> Handled<Vec<Location>> {
+pub fn definitions(snapshot: &Snapshot, at: PositionParams) -> HandlerResult<Vec<Location>> {
     let Snapshot { language, doc, cx, client, .. } = snapshot;
-    let offset = snapshot.ranges().offset(position);
-    let found = snapshot
-        .list("definitions", usize::MAX, |out| language.definitions(doc, offset, cx, out))?;
+    let offset = snapshot.ranges().offset(at.position);
+    let found = snapshot.list("definitions", |out| language.definitions(doc, offset, cx, out))?;
     Ok(locations(found, client))
 }
 
 #[derive(Deserialize)]
-pub struct Asked {
+pub struct ReferenceParams {
     position: Position,
     #[serde(default)]
-    context: Wishes,
+    context: ReferenceContext,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Wishes {
+struct ReferenceContext {
     include_declaration: bool,
 }
 
-pub fn references(
-    snapshot: &Snapshot,
-    Asked { position, context }: Asked,
-) -> Handled<Vec<Location>> {
+pub fn references(snapshot: &Snapshot, params: ReferenceParams) -> HandlerResult<Vec<Location>> {
     let Snapshot { language, doc, cx, client, .. } = snapshot;
-    let (offset, declarations) = (snapshot.ranges().offset(position), context.include_declaration);
-    let found = snapshot.list("references", usize::MAX, |out| {
-        language.references(doc, offset, declarations, cx, out)
-    })?;
+    let offset = snapshot.ranges().offset(params.position);
+    let declarations = params.context.include_declaration;
+    let found = snapshot
+        .list("references", |out| language.references(doc, offset, declarations, cx, out))?;
     Ok(locations(found, client))
 }
 
-pub fn workspace_symbols(call: Call<'_>) -> Handled<()> {
+pub fn workspace_symbols(request: IncomingRequest<'_>) -> HandlerResult<()> {
     #[derive(Deserialize)]
-    struct Search {
+    struct SymbolParams {
         query: String,
     }
-    let Search { query } = call.params.parse()?;
-    let (languages, client) = (call.state.languages.all().to_vec(), call.state.client.clone());
-    call.on_worker(Lane::Short, move |_, cx| {
+    let SymbolParams { query } = request.params.parse()?;
+    let languages = request.state.languages.all().to_vec();
+    let client = request.state.client.clone();
+    request.on_worker(Priority::SmallDocument, move |_, cx| {
         let mut found = Capped::new(cx.limits.max_results);
         for language in &languages {
             language.workspace_symbols(&query, cx, &mut found)?;
         }
-        let note = found.is_cut().then(|| {
+        let log_line = found.is_cut().then(|| {
             "More symbols match than the limit, so the list is cut short. \
              To raise the limit, start plimsoll with --max-results."
                 .to_owned()
         });
-        let symbols = found.into_vec().into_iter().map(|symbol| Flat {
+        let symbols = found.into_vec().into_iter().map(|symbol| SymbolInformation {
             name: symbol.name,
             kind: symbol_kind(symbol.kind, client.knows_workspace_symbol_kinds),
             location: location(symbol.location, &client),
             container_name: symbol.container,
         });
-        Ok((symbols.collect::<Vec<_>>(), note))
+        Ok((symbols.collect::<Vec<_>>(), log_line))
     })
 }

@@ -2,23 +2,20 @@
 
 use std::collections::HashMap;
 
+use lsp_types::TextEdit;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::At;
+use super::PositionParams;
 use crate::lang::{Failure, FileEdits};
-use crate::lsp::convert::{Position, Ranges, TextEdit};
-use crate::lsp::dispatch::Call;
-use crate::lsp::snapshot::{Handled, Snapshot};
-use crate::text::{Edits, Uri};
+use crate::lsp::protocol::convert::Ranges;
+use crate::lsp::request::{HandlerResult, IncomingRequest, Snapshot};
+use crate::text::{Edits, Position, Uri};
 
-pub fn prepare(snapshot: &Snapshot, At { position }: At) -> Handled<Option<lsp_types::Range>> {
+pub fn prepare(snapshot: &Snapshot, at: PositionParams) -> HandlerResult<Option<lsp_types::Range>> {
     let mut ranges = snapshot.ranges();
-    let span = snapshot.language.rename_span(
-        &snapshot.doc,
-        ranges.offset_to_edit(position)?,
-        &snapshot.cx,
-    )?;
+    let offset = ranges.offset_to_edit(at.position)?;
+    let span = snapshot.language.rename_span(&snapshot.doc, offset, &snapshot.cx)?;
     Ok(span.map(|span| ranges.range(&span)))
 }
 
@@ -26,19 +23,21 @@ fn refusal(reason: &str) -> Failure {
     Failure::Declined(format!("Nothing is renamed. {reason}"))
 }
 
-pub fn rename(call: Call<'_>) -> Handled<()> {
+pub fn rename(request: IncomingRequest<'_>) -> HandlerResult<()> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
-    struct Asked {
+    struct RenameParams {
         position: Position,
         new_name: String,
     }
-    let (uri, Asked { position, new_name }) = (call.document()?, call.params.parse()?);
-    let Call { state, id, .. } = call;
+    let uri = request.document()?;
+    let RenameParams { position, new_name } = request.params.parse()?;
+    let IncomingRequest { state, id, .. } = request;
     let snapshot = Snapshot::current(state, &uri)
         .ok_or_else(|| refusal("The server's copy of this file is stale, or it has none."))?;
-    // The versions are those of now, so the client refuses edits to any text that moves on.
-    let versions = state.store.iter().map(|held| (held.doc.uri.clone(), held.version)).collect();
+    // Record the versions now, so that the client rejects edits to any text that changes meanwhile.
+    let versions =
+        state.store.iter().map(|stored| (stored.doc.uri.clone(), stored.version)).collect();
     snapshot.answer(state, id, move |snapshot| {
         let Snapshot { language, doc, cx, .. } = snapshot;
         let offset = snapshot.ranges().offset_to_edit(position)?;
@@ -54,29 +53,35 @@ fn workspace_edit(
     versions: &HashMap<Uri, Option<i64>>,
 ) -> Result<Value, Failure> {
     let client = &snapshot.client;
-    // Moves travel only as steps. Neovim declares that it takes moves, and says nothing of steps.
-    let has_steps = client.versions_edits || files.iter().any(|file| file.moves_to.is_some());
-    let (mut changes, mut steps, mut moves) = (Map::new(), Vec::new(), Vec::new());
+    // A move can only be sent in `documentChanges`. Neovim declares support for moves but not for
+    // `documentChanges`.
+    let uses_document_changes =
+        client.versions_edits || files.iter().any(|file| file.moves_to.is_some());
+    let (mut changes, mut document_changes, mut moves) = (Map::new(), Vec::new(), Vec::new());
     for mut file in files {
         if let Some(to) = file.moves_to.take() {
             if !client.moves_files {
-                return Err(refusal(
-                    "A file's name would change too, which this editor cannot do.",
-                ));
+                let reason = "A file's name would change too, which this editor cannot do.";
+                return Err(refusal(reason));
             }
             moves.push(json!({ "kind": "rename", "oldUri": file.uri, "newUri": to }));
         }
-        let (uri, edits) = (file.uri.clone(), text_edits(snapshot, file)?);
+        let uri = file.uri.clone();
+        let edits = text_edits(snapshot, file)?;
         if edits.is_empty() {
-        } else if has_steps {
+        } else if uses_document_changes {
             let document = json!({ "uri": uri, "version": versions.get(&uri) });
-            steps.push(json!({ "textDocument": document, "edits": edits }));
+            document_changes.push(json!({ "textDocument": document, "edits": edits }));
         } else {
             changes.insert(uri.as_str().to_owned(), json!(edits));
         }
     }
-    steps.append(&mut moves);
-    Ok(if has_steps { json!({ "documentChanges": steps }) } else { json!({ "changes": changes }) })
+    document_changes.append(&mut moves);
+    Ok(if uses_document_changes {
+        json!({ "documentChanges": document_changes })
+    } else {
+        json!({ "changes": changes })
+    })
 }
 
 /// Editors preview a rename edit by edit, so they are merged only when they must be.

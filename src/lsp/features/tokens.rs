@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use crate::lang::Feature;
-use crate::lsp::convert::Range;
-use crate::lsp::snapshot::{Handled, Snapshot};
+use crate::lsp::request::{HandlerResult, Snapshot};
+use crate::store::sync::ClientRange;
 
 #[derive(Deserialize)]
-pub struct Asked {
-    range: Option<Range>,
+pub struct TokenParams {
+    range: Option<ClientRange>,
 }
 
 #[derive(Serialize)]
@@ -16,16 +16,16 @@ pub struct Tokens {
     data: Vec<u32>,
 }
 
-pub fn tokens(snapshot: &Snapshot, Asked { range }: Asked) -> Handled<Option<Tokens>> {
+pub fn tokens(snapshot: &Snapshot, params: TokenParams) -> HandlerResult<Option<Tokens>> {
     let Snapshot { language, doc, cx, client, .. } = snapshot;
     if !language.features().contains(&Feature::Tokens) {
         return Ok(None);
     }
     let mut ranges = snapshot.ranges();
-    let span = range.map_or(0..doc.text.len(), |range| ranges.span(range));
+    let span = params.range.map_or(0..doc.text.len(), |range| ranges.span(range));
     let limit = (cx.limits.max_tokens, "--max-tokens");
-    let found =
-        snapshot.list_to("semantic tokens", limit, |out| language.tokens(doc, span, cx, out))?;
+    let found = snapshot
+        .list_with_limit("semantic tokens", limit, |out| language.tokens(doc, span, cx, out))?;
     let mut data = Vec::with_capacity(5 * found.items().len());
     let mut last = lsp_types::Position::default();
     for token in found.items().iter().filter(|token| !client.lacks_token[token.kind as usize]) {

@@ -3,16 +3,18 @@
 use serde::{Deserialize, Serialize};
 use serde_json::value::to_raw_value;
 
+use super::diagnostics::{Diagnostic, compute};
 use crate::lang::Document;
 use crate::limits::Size;
-use crate::lsp::diagnostics::{Diagnostic, compute};
-use crate::lsp::dispatch::Call;
-use crate::lsp::snapshot::{Handled, Snapshot};
-use crate::lsp::workers::Lane;
+use crate::lsp::request::{HandlerResult, IncomingRequest, Snapshot};
+use crate::lsp::state::workers::Priority;
 use crate::rpc::{Refusal, ResponseError};
 use crate::text::Uri;
 
-fn answer(Call { state, id, .. }: Call<'_>, snapshot: Option<Snapshot>) -> Handled<()> {
+fn answer(
+    IncomingRequest { state, id, .. }: IncomingRequest<'_>,
+    snapshot: Option<Snapshot>,
+) -> HandlerResult<()> {
     match snapshot {
         Some(snapshot) => snapshot.answer(state, id, compute),
         None => state.outbox.result(&id, [(); 0]),
@@ -20,53 +22,54 @@ fn answer(Call { state, id, .. }: Call<'_>, snapshot: Option<Snapshot>) -> Handl
     Ok(())
 }
 
-/// `json/validate`, whose lone URI travels bare or in a list.
-pub fn one(call: Call<'_>) -> Handled<()> {
-    let params = call.params.value()?;
+/// `json/validate`. Its one parameter, a URI, may be sent bare or in an array.
+pub fn one(request: IncomingRequest<'_>) -> HandlerResult<()> {
+    let params = request.params.value()?;
     let uri = params.as_str().or(params[0].as_str()).ok_or(Refusal::WrongParams)?;
-    let snapshot = Snapshot::current(call.state, &Uri::new(uri));
-    answer(call, snapshot)
+    let snapshot = Snapshot::current(request.state, &Uri::new(uri));
+    answer(request, snapshot)
 }
 
 /// `json/validateContent`, for text that is not an open document.
-pub fn content(call: Call<'_>) -> Handled<()> {
+pub fn content(request: IncomingRequest<'_>) -> HandlerResult<()> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Content {
         schema_uri: Uri,
         content: String,
     }
-    let Content { schema_uri, content } = call.params.parse()?;
-    call.state.store.budget().check_size(content.len()).map_err(|over| {
+    let Content { schema_uri, content } = request.params.parse()?;
+    request.state.store.budget().check_size(content.len()).map_err(|over| {
         ResponseError::new(lsp_types::error_codes::REQUEST_FAILED, format!("The content {over}."))
     })?;
     let mut doc = Document::new(Uri::new("plimsoll:content.json"), "json", content.as_str().into());
     doc.schema = Some(schema_uri.as_str().into());
-    let snapshot = Snapshot::new(call.state, doc, None);
-    answer(call, snapshot)
+    let snapshot = Snapshot::new(request.state, doc, None);
+    answer(request, snapshot)
 }
 
 /// `json/validateAll`.
-pub fn all(call: Call<'_>) -> Handled<()> {
+pub fn all(request: IncomingRequest<'_>) -> HandlerResult<()> {
     #[derive(Serialize)]
-    struct Report {
+    struct DocumentReport {
         uri: Uri,
         diagnostics: Vec<Diagnostic>,
     }
-    let state = &call.state;
-    let open = state.store.iter().filter_map(|held| Snapshot::current(state, &held.doc.uri));
-    let mut snapshots = Vec::from_iter(open);
+    let state = &request.state;
+    let stored = state.store.iter().filter_map(|stored| Snapshot::current(state, &stored.doc.uri));
+    let mut snapshots = Vec::from_iter(stored);
     snapshots.sort_by(|a, b| a.doc.uri.cmp(&b.doc.uri));
-    call.on_worker(Lane::Long, move |_, cx| {
+    request.on_worker(Priority::LargeDocument, move |_, cx| {
         let too_large = || ResponseError::reply_too_large(Size::of(cx.limits.max_reply_bytes));
         let mut room = cx.limits.max_reply_bytes;
         let reports = snapshots.iter_mut().map(|snapshot| {
             snapshot.cx = cx.clone();
-            let report = Report { diagnostics: compute(snapshot)?, uri: snapshot.doc.uri.clone() };
+            let report =
+                DocumentReport { diagnostics: compute(snapshot)?, uri: snapshot.doc.uri.clone() };
             let report = to_raw_value(&report).map_err(|_| too_large())?;
             room = room.checked_sub(report.get().len()).ok_or_else(too_large)?;
             Ok(report)
         });
-        Ok((reports.collect::<Handled<Vec<_>>>()?, None))
+        Ok((reports.collect::<HandlerResult<Vec<_>>>()?, None))
     })
 }

@@ -9,7 +9,7 @@ use super::{address, download, site};
 use crate::http;
 use crate::limits::Size;
 use crate::schema::{FailureKind, LoadFailure};
-use crate::text::{Uri, clip, inert};
+use crate::text::{Uri, break_links, clip};
 use crate::workspace::source::ReadError;
 
 /// Why a schema, or the catalog, did not load.
@@ -93,7 +93,7 @@ pub enum LoadError {
 
 /// Words that a server or an editor chose, made fit for a message.
 pub fn quoted(text: &str) -> String {
-    inert(&clip(text, 300))
+    break_links(&clip(text, 300))
 }
 
 impl LoadError {

@@ -7,7 +7,7 @@ use crate::json::syntax::{Fault, Role, Sink};
 use crate::json::tape::Tape;
 use crate::json::tree::Tree;
 use crate::lang::{Context, Result};
-use crate::text::{Batch, EditError, Edits, Span, Text};
+use crate::text::{EditBatch, EditError, Edits, Span, Text};
 
 /// The formatter between two tokens.
 pub struct Pass<'a> {
@@ -63,7 +63,7 @@ struct InBlock<'a, 'b, 'e> {
     text: &'b Text,
     start: usize,
     head: &'b [u8],
-    out: Batch<'e, 'b>,
+    out: EditBatch<'e, 'b>,
 }
 
 impl<'a, 'b, 'e> InBlock<'a, 'b, 'e> {
@@ -79,7 +79,7 @@ impl<'a, 'b, 'e> InBlock<'a, 'b, 'e> {
             text,
             start,
             head: window.head().as_bytes(),
-            out: out.batch(start, window.head()),
+            out: EditBatch::new(out, start, window.head()),
         }
     }
 

@@ -1,5 +1,7 @@
 //! What the server tells the client that it can do.
 
+use std::collections::BTreeSet;
+
 use lsp_types::{
     CodeActionOptions, CodeActionProviderCapability, CompletionOptions, DiagnosticOptions,
     DiagnosticServerCapabilities, DocumentLinkOptions, ExecuteCommandOptions, OneOf, RenameOptions,
@@ -9,19 +11,28 @@ use lsp_types::{
 };
 
 use super::client::Client;
-use super::features::actions::APPLY;
-use super::languages::Languages;
+
 use crate::lang::{Feature, TokenKind};
 use crate::store::sync::ENCODINGS;
 
-pub fn capabilities(languages: &Languages, client: &Client, formats: bool) -> ServerCapabilities {
-    let has = |feature| languages.features().any(|offered| offered == feature).then_some(true);
-    let mut action_kinds: Vec<_> = languages
-        .features()
-        .filter_map(|feature| if let Feature::Action(kind) = feature { Some(kind) } else { None })
-        .collect();
-    action_kinds.sort_unstable();
-    action_kinds.dedup();
+/// The command that stands for a code action in a client that only supports commands. Its arguments
+/// are a title and an edit.
+pub const APPLY_EDIT: &str = "plimsoll.applyEdit";
+
+/// The capabilities of a server whose languages have `features`.
+pub fn capabilities(features: &[Feature], client: &Client, formats: bool) -> ServerCapabilities {
+    let has = |feature| features.contains(&feature).then_some(true);
+    let mut action_kinds = BTreeSet::new();
+    let mut triggers: Option<BTreeSet<String>> = None;
+    for feature in features {
+        match *feature {
+            Feature::Action(kind) => _ = action_kinds.insert(kind),
+            Feature::Completion(characters) => {
+                triggers.get_or_insert_default().extend(characters.chars().map(String::from));
+            }
+            _ => {}
+        }
+    }
     let has_commands = !action_kinds.is_empty() && client.needs_commands();
     let sync = TextDocumentSyncOptions {
         open_close: Some(true),
@@ -32,7 +43,8 @@ pub fn capabilities(languages: &Languages, client: &Client, formats: bool) -> Se
     ServerCapabilities {
         position_encoding: ENCODINGS.iter().find(|e| e.1 == client.encoding).map(|e| e.0.into()),
         text_document_sync: Some(sync.into()),
-        // The client is asked to pull again when another file matters, so it need not assume that all do.
+        // `inter_file_dependencies` stays off, because the server asks the client to pull again
+        // when a change in another file matters.
         diagnostic_provider: client
             .pulls_diagnostics
             .then(|| DiagnosticServerCapabilities::Options(DiagnosticOptions::default())),
@@ -49,7 +61,10 @@ pub fn capabilities(languages: &Languages, client: &Client, formats: bool) -> Se
             resolve_provider: None,
             work_done_progress_options: Default::default(),
         }),
-        completion_provider: completion(languages),
+        completion_provider: triggers.map(|triggers| CompletionOptions {
+            trigger_characters: Some(Vec::from_iter(triggers)),
+            ..Default::default()
+        }),
         definition_provider: has(Feature::Definition).map(OneOf::Left),
         references_provider: has(Feature::References).map(OneOf::Left),
         workspace_symbol_provider: has(Feature::WorkspaceSymbols).map(OneOf::Left),
@@ -66,30 +81,18 @@ pub fn capabilities(languages: &Languages, client: &Client, formats: bool) -> Se
             true => (!action_kinds.is_empty()).then(|| actions(action_kinds)),
             false => has_commands.then(|| true.into()),
         },
-        execute_command_provider: has_commands
-            .then(|| ExecuteCommandOptions { commands: vec![APPLY.into()], ..Default::default() }),
+        execute_command_provider: has_commands.then(|| ExecuteCommandOptions {
+            commands: vec![APPLY_EDIT.into()],
+            ..Default::default()
+        }),
         ..Default::default()
     }
 }
 
-fn actions(kinds: Vec<&'static str>) -> CodeActionProviderCapability {
+fn actions(kinds: BTreeSet<&'static str>) -> CodeActionProviderCapability {
     CodeActionProviderCapability::Options(CodeActionOptions {
         code_action_kinds: Some(kinds.into_iter().map(Into::into).collect()),
         resolve_provider: Some(true),
-        ..Default::default()
-    })
-}
-
-fn completion(languages: &Languages) -> Option<CompletionOptions> {
-    let sets = languages.features().filter_map(|feature| match feature {
-        Feature::Completion(triggers) => Some(triggers.chars().map(String::from)),
-        _ => None,
-    });
-    let mut sets = sets.peekable();
-    sets.peek()?;
-    let triggers = sets.flatten().collect::<std::collections::BTreeSet<_>>();
-    Some(CompletionOptions {
-        trigger_characters: Some(Vec::from_iter(triggers)),
         ..Default::default()
     })
 }

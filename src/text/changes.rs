@@ -27,7 +27,7 @@ impl Splice {
 }
 
 impl Text {
-    /// The one splice that turns this text into `new`, less what the two start and end with.
+    /// The one splice that turns this text into `new`, leaving out their common prefix and suffix.
     ///
     /// ```
     /// use plimsoll::text::{Splice, Text};
@@ -37,10 +37,10 @@ impl Text {
     /// ```
     pub fn difference(&self, new: &Text) -> Splice {
         let shorter = self.len().min(new.len());
-        let start = self.floor(alike::<false>(self.rope.chunks(), new.rope.chunks()));
+        let start = self.floor(common_len::<false>(self.rope.chunks(), new.rope.chunks()));
         let [old_end, new_end] =
             [self, new].map(|text| text.rope.chunks_at(text.len()).0.reversed());
-        let mut kept = alike::<true>(old_end, new_end).min(shorter - start);
+        let mut kept = common_len::<true>(old_end, new_end).min(shorter - start);
         while self.floor(self.len() - kept) != self.len() - kept {
             kept -= 1;
         }
@@ -48,17 +48,20 @@ impl Text {
     }
 }
 
-/// How many bytes two texts share at their starts, or with their pieces given last first, their ends.
-fn alike<'a, const AT_END: bool>(
+/// The length of the common prefix of two texts. With `AT_END` it is the common suffix, and the
+/// chunks must be given in reverse order.
+fn common_len<'a, const AT_END: bool>(
     left: impl Iterator<Item = &'a str>,
     right: impl Iterator<Item = &'a str>,
 ) -> usize {
-    let take = |piece: &mut &'a [u8], len: usize| {
+    let take = |chunk: &mut &'a [u8], len: usize| {
         let taken =
-            if AT_END { piece.split_off(piece.len() - len..) } else { piece.split_off(..len) };
+            if AT_END { chunk.split_off(chunk.len() - len..) } else { chunk.split_off(..len) };
         taken.unwrap_or_default()
     };
-    let (mut right, mut other, mut count) = (right.map(str::as_bytes), &[][..], 0);
+    let mut right = right.map(str::as_bytes);
+    let mut other: &[u8] = &[];
+    let mut count = 0;
     for mut own in left.map(str::as_bytes) {
         while !own.is_empty() {
             if other.is_empty() {
@@ -68,7 +71,8 @@ fn alike<'a, const AT_END: bool>(
             let len = own.len().min(other.len());
             let (own, other) = (take(&mut own, len), take(&mut other, len));
             if own != other {
-                let (mut pairs, differ) = (own.iter().zip(other), |(a, b)| a != b);
+                let mut pairs = own.iter().zip(other);
+                let differ = |(a, b)| a != b;
                 let same =
                     if AT_END { pairs.rev().position(differ) } else { pairs.position(differ) };
                 return count + same.unwrap_or(0);
@@ -79,13 +83,14 @@ fn alike<'a, const AT_END: bool>(
     count
 }
 
-/// The sum of some edits: a few separate splices, in order, outside which nothing changed.
+/// The combined effect of some edits: a few disjoint splices, in order. Nothing changed outside
+/// them.
 ///
 /// Each splice's `start` is an offset in the newer text.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Damage(Vec<Splice>);
+pub struct ChangeSet(Vec<Splice>);
 
-impl Damage {
+impl ChangeSet {
     /// Past this many splices, the two closest become one.
     const MAX_SPLICES: usize = 32;
 
@@ -99,7 +104,7 @@ impl Damage {
         let removed_end = edit.start + edit.removed;
         let from = self.0.partition_point(|splice| splice.end() < edit.start);
         let to = self.0.partition_point(|splice| splice.start <= removed_end);
-        let mut joined = self.cover(from..to, edit.start, removed_end);
+        let mut joined = self.merge(from..to, edit.start, removed_end);
         joined.inserted = joined.inserted - edit.removed + edit.inserted;
         for later in &mut self.0[to..] {
             later.start = later.start - edit.removed + edit.inserted;
@@ -109,13 +114,14 @@ impl Damage {
         if self.0.len() > Self::MAX_SPLICES {
             let gap = |at: &usize| self.0[at + 1].start - self.0[*at].end();
             let at = (0..Self::MAX_SPLICES).min_by_key(gap).unwrap_or(0);
-            let joined = self.cover(at..at + 2, self.0[at].start, self.0[at].end());
+            let joined = self.merge(at..at + 2, self.0[at].start, self.0[at].end());
             self.0.splice(at..at + 2, [joined]);
         }
     }
 
-    /// One splice that covers some of these and the bytes from `start` to `end`.
-    fn cover(&self, which: std::ops::Range<usize>, start: usize, end: usize) -> Splice {
+    /// One splice that covers the splices at the indexes `which`, and the bytes from `start` to
+    /// `end`.
+    fn merge(&self, which: std::ops::Range<usize>, start: usize, end: usize) -> Splice {
         let splices = &self.0[which];
         let start = splices.first().map_or(start, |first| first.start.min(start));
         let inserted = splices.last().map_or(end, |last| last.end().max(end)) - start;
@@ -124,10 +130,10 @@ impl Damage {
     }
 }
 
-impl FromIterator<Splice> for Damage {
+impl FromIterator<Splice> for ChangeSet {
     fn from_iter<I: IntoIterator<Item = Splice>>(edits: I) -> Self {
-        let mut damage = Damage::default();
-        edits.into_iter().for_each(|edit| damage.push(edit));
-        damage
+        let mut changes = ChangeSet::default();
+        edits.into_iter().for_each(|edit| changes.push(edit));
+        changes
     }
 }

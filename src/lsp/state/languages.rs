@@ -1,11 +1,11 @@
-//! The server's languages: who claims a document, and who asks for fresh diagnostics.
+//! The server's languages: which one serves a document, and which want their diagnostics refreshed.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crossbeam_channel::Receiver;
 
-use super::questions::Questions;
+use super::client_requests::ClientRequests;
 use crate::lang::{Document, Event, Feature, Host, Language};
 use crate::limits::Limits;
 
@@ -13,12 +13,17 @@ pub struct Languages {
     all: Vec<Arc<dyn Language>>,
     /// For each language, whether it has asked for a refresh.
     wants_refresh: Arc<[AtomicBool]>,
-    /// Ready when any has, or has asked to resume deferred work. The sender is kept so that it never reads as disconnected.
+    /// Signalled when a language asks for a refresh or for deferred jobs to resume. The sender is
+    /// kept here so that the channel never disconnects.
     refresh: (crossbeam_channel::Sender<()>, Receiver<()>),
 }
 
 impl Languages {
-    pub fn new(all: Vec<Arc<dyn Language>>, limits: &Arc<Limits>, questions: &Questions) -> Self {
+    pub fn new(
+        all: Vec<Arc<dyn Language>>,
+        limits: &Arc<Limits>,
+        client_requests: &ClientRequests,
+    ) -> Self {
         let wants_refresh: Arc<[AtomicBool]> = all.iter().map(|_| AtomicBool::default()).collect();
         let refresh = crossbeam_channel::bounded(1);
         for (index, language) in all.iter().enumerate() {
@@ -29,7 +34,7 @@ impl Languages {
             });
             let wake = refresh.0.clone();
             let host = host.with_resume(move || _ = wake.try_send(()));
-            language.notice(Event::Started(&host.with_editor(questions.asker())));
+            language.notice(Event::Started(&host.with_editor(client_requests.requester())));
         }
         Languages { all, wants_refresh, refresh }
     }
@@ -68,10 +73,8 @@ impl Languages {
 
     /// The languages that have asked for a refresh since the last call.
     pub fn take_refreshes(&self) -> Vec<Arc<dyn Language>> {
-        let asked = self.all.iter().zip(self.wants_refresh.iter());
-        asked
-            .filter(|(_, wants)| wants.swap(false, Ordering::SeqCst))
-            .map(|a| a.0.clone())
-            .collect()
+        let all = self.all.iter().zip(self.wants_refresh.iter());
+        let asked = all.filter(|(_, wants)| wants.swap(false, Ordering::SeqCst));
+        asked.map(|(language, _)| language.clone()).collect()
     }
 }

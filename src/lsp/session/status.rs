@@ -1,16 +1,16 @@
-//! `plimsoll/status`: what is held, the limits, and what has been refused.
+//! `plimsoll/status`: the open documents, the limits, and the count of each refusal.
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::state::State;
 use crate::limits::{Limits, Unit};
+use crate::lsp::state::State;
 use crate::rpc::{Params, Refusal};
 use crate::text::Uri;
 
 pub fn status(state: &mut State, params: &Params) -> Result<Value, Refusal> {
     #[derive(Deserialize)]
-    struct About {
+    struct StatusParams {
         uri: Uri,
     }
     let limits = Limits::ALL.iter().map(|limit| {
@@ -24,10 +24,10 @@ pub fn status(state: &mut State, params: &Params) -> Result<Value, Refusal> {
         "openDocuments": state.store.budget().documents(),
         "retainedBytes": state.store.budget().bytes(),
         "limits": Value::Object(limits.collect()),
-        "refusals": state.refusals.counts,
+        "refusals": state.refusals,
     });
-    if let Ok(About { uri }) = params.parse() {
-        let is_analysed = state.store.get(&uri).is_some_and(|held| !held.is_stale);
+    if let Ok(StatusParams { uri }) = params.parse() {
+        let is_analysed = state.store.get(&uri).is_some_and(|stored| !stored.is_stale);
         status["document"] = json!({ "analysed": is_analysed });
     }
     Ok(status)

@@ -6,7 +6,7 @@ use super::Span;
 
 /// The offsets of replacement characters, in order. Nearly every text has none.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Replaced(Option<Arc<Offsets>>);
+pub(super) struct Replacements(Option<Arc<Offsets>>);
 
 #[derive(Clone, Debug, Default)]
 struct Offsets {
@@ -21,7 +21,10 @@ fn within<'a>(offsets: &'a [usize], span: &Span) -> &'a [usize] {
     &from[..from.partition_point(|&at| at < span.end)]
 }
 
-impl Replaced {
+impl Replacements {
+    /// The most offsets that are recorded.
+    pub const MAX: usize = 1 << 16;
+
     fn offsets(&mut self) -> &mut Offsets {
         Arc::make_mut(self.0.get_or_insert_default())
     }
@@ -48,8 +51,9 @@ impl Replaced {
         self.0.as_deref().map_or(&[], |offsets| within(&offsets.bytes, &span))
     }
 
-    /// Follows an edit that puts `len` bytes, holding `inserted`, in the place of `span`.
-    pub fn splice(&mut self, span: &Span, len: usize, inserted: &Replaced) {
+    /// Updates the offsets after `span` is replaced with `len` bytes, whose own replacements are
+    /// `inserted`.
+    pub fn splice(&mut self, span: &Span, len: usize, inserted: &Replacements) {
         if self.0.is_none() && inserted.0.is_none() {
             return;
         }

@@ -1,4 +1,7 @@
-//! Requests that languages make of the editor, from their own threads.
+//! Requests that languages send to the client from their own threads.
+//!
+//! The language's thread queues a request and blocks. The loop sends the request, and later passes
+//! the response back through the request's own channel.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -9,35 +12,35 @@ use serde_json::Value;
 use super::outbox::Outbox;
 use crate::rpc::{Id, Params};
 
-/// The most that wait for an answer. Past it, the oldest is given up.
+/// The most requests that can wait for a response. One more makes the oldest fail.
 const MAX_WAITING: usize = 256;
 
-type Reply = Sender<Result<Params, String>>;
+type ResponseSender = Sender<Result<Params, String>>;
 
-pub struct Question {
+pub struct ClientRequest {
     method: String,
     params: Value,
-    reply: Reply,
+    reply: ResponseSender,
 }
 
-pub struct Questions {
-    asked: (Sender<Question>, Receiver<Question>),
-    waiting: VecDeque<(Id, Reply)>,
+pub struct ClientRequests {
+    queue: (Sender<ClientRequest>, Receiver<ClientRequest>),
+    waiting: VecDeque<(Id, ResponseSender)>,
 }
 
-impl Default for Questions {
+impl Default for ClientRequests {
     fn default() -> Self {
-        Questions { asked: crossbeam_channel::bounded(MAX_WAITING), waiting: VecDeque::new() }
+        ClientRequests { queue: crossbeam_channel::bounded(MAX_WAITING), waiting: VecDeque::new() }
     }
 }
 
-impl Questions {
-    /// A function that asks, and waits for the answer.
-    pub fn asker(&self) -> impl Fn(&str, Value, Duration) -> Result<Value, String> + use<> {
-        let asked = self.asked.0.clone();
+impl ClientRequests {
+    /// Returns a function that sends a request from any thread and waits for its response.
+    pub fn requester(&self) -> impl Fn(&str, Value, Duration) -> Result<Value, String> + use<> {
+        let queue = self.queue.0.clone();
         move |method, params, timeout| {
             let (reply, answer) = crossbeam_channel::bounded(1);
-            drop(asked.try_send(Question { method: method.into(), params, reply }));
+            drop(queue.try_send(ClientRequest { method: method.into(), params, reply }));
             match answer.recv_timeout(timeout) {
                 Ok(result) => {
                     result?.value().map_err(|refusal| format!("the editor's reply {refusal}"))
@@ -50,12 +53,16 @@ impl Questions {
         }
     }
 
-    pub fn asked(&self) -> &Receiver<Question> {
-        &self.asked.1
+    pub fn queue(&self) -> &Receiver<ClientRequest> {
+        &self.queue.1
     }
 
-    /// Sends a question to the editor.
-    pub fn put(&mut self, Question { method, params, reply }: Question, outbox: &mut Outbox) {
+    /// Sends a queued request to the client.
+    pub fn send(
+        &mut self,
+        ClientRequest { method, params, reply }: ClientRequest,
+        outbox: &mut Outbox,
+    ) {
         if self.waiting.len() == MAX_WAITING {
             self.waiting.pop_front();
         }
@@ -70,8 +77,8 @@ impl Questions {
         }
     }
 
-    /// Ends every wait, because no more input will be read.
-    pub fn give_up(&mut self) {
+    /// Fails every waiting request, because no more input will be read.
+    pub fn abandon_all(&mut self) {
         self.waiting.clear();
     }
 }

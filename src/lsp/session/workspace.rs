@@ -1,24 +1,27 @@
 //! The workspace's folders, and the files that the client watches for us.
 
+use std::collections::HashSet;
+
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::state::State;
 use crate::lang::{Event, Feature};
+use crate::lsp::state::State;
 use crate::rpc::{Params, Refusal};
 use crate::text::Uri;
 
 pub const FILES_CHANGED: &str = "workspace/didChangeWatchedFiles";
 
-/// The most folders kept. The files of any others are served as if they lay in none.
+/// The most folders that are kept. Files in further folders are served as if they were in no
+/// folder.
 const MAX_FOLDERS: usize = 1024;
 
 #[derive(Deserialize)]
-struct Named {
+struct WithUri {
     uri: Uri,
 }
 
-/// Takes the folders of `initialize`: its list of them, or else its one root.
+/// Stores the folders from `initialize`: its list of folders, or else its root.
 pub fn start(state: &mut State, folders: &Value, root: Option<Uri>) {
     let listed = folders.as_array().into_iter().flatten();
     let listed = listed.filter_map(|folder| Uri::deserialize(&folder["uri"]).ok());
@@ -36,18 +39,17 @@ fn add(state: &mut State, folders: impl Iterator<Item = Uri>) {
 
 pub fn change_folders(state: &mut State, params: Params) -> Result<(), Refusal> {
     #[derive(Deserialize)]
-    struct Changed {
-        event: Change,
+    struct ChangeParams {
+        event: FolderChange,
     }
     #[derive(Default, Deserialize)]
     #[serde(default)]
-    struct Change {
-        added: Vec<Named>,
-        removed: Vec<Named>,
+    struct FolderChange {
+        added: Vec<WithUri>,
+        removed: Vec<WithUri>,
     }
-    let Change { added, removed } = params.parse::<Changed>()?.event;
-    let removed: std::collections::HashSet<Uri> =
-        removed.into_iter().map(|folder| folder.uri).collect();
+    let FolderChange { added, removed } = params.parse::<ChangeParams>()?.event;
+    let removed = HashSet::<Uri>::from_iter(removed.into_iter().map(|folder| folder.uri));
     state.folders.retain(|folder| !removed.contains(folder));
     add(state, added.into_iter().map(|folder| folder.uri));
     Ok(())
@@ -55,30 +57,21 @@ pub fn change_folders(state: &mut State, params: Params) -> Result<(), Refusal> 
 
 /// Asks the client to watch the files that the languages care about, if it can.
 pub fn watch(state: &mut State) {
-    let watchers: Vec<Value> = state
-        .languages
-        .features()
-        .filter_map(|feature| match feature {
-            Feature::Watch(glob) => Some(json!({ "globPattern": glob })),
-            _ => None,
-        })
-        .collect();
+    let watchers = Vec::from_iter(state.languages.features().filter_map(|feature| match feature {
+        Feature::Watch(glob) => Some(json!({ "globPattern": glob })),
+        _ => None,
+    }));
     if state.client.watches_files && !watchers.is_empty() {
-        let options = json!({ "watchers": watchers });
-        let registration =
-            json!({ "id": FILES_CHANGED, "method": FILES_CHANGED, "registerOptions": options });
-        state
-            .outbox
-            .request("client/registerCapability", Some(json!({ "registrations": [registration] })));
+        state.outbox.register(FILES_CHANGED, FILES_CHANGED, json!({ "watchers": watchers }));
     }
 }
 
 pub fn change_files(state: &mut State, params: Params) -> Result<(), Refusal> {
     #[derive(Deserialize)]
-    struct Changed {
-        changes: Vec<Named>,
+    struct ChangeParams {
+        changes: Vec<WithUri>,
     }
-    let changed = params.parse::<Changed>()?.changes.into_iter().map(|change| change.uri);
+    let changed = params.parse::<ChangeParams>()?.changes.into_iter().map(|change| change.uri);
     state.languages.notice(Event::FilesChanged(&changed.collect::<Vec<_>>()));
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! What the client can do. It never receives what needs a capability that it lacks.
+//! What the client can do. The server never sends anything that needs a capability which it lacks.
 
 use serde_json::Value;
 
@@ -10,8 +10,9 @@ use crate::text::{Encoding, LineEnds};
 pub struct Client {
     pub encoding: Encoding,
     pub line_ends: LineEnds,
-    /// Whether it pulls diagnostics, and can be asked to pull again. One that cannot be asked would keep
-    /// wrong ones when a schema or another file changes, so it is not offered pulls and gets pushes.
+    /// Whether it pulls diagnostics and can be asked to pull again. A client that cannot be asked
+    /// would keep outdated diagnostics after a schema or another file changed, so it gets pushes
+    /// instead.
     pub pulls_diagnostics: bool,
     pub answers_configuration: bool,
     pub shows_related: bool,
@@ -19,7 +20,7 @@ pub struct Client {
     pub nests_symbols: bool,
     pub hovers_markdown: bool,
     pub max_folds: Option<usize>,
-    /// Whether a code action can be more than a command.
+    /// Whether it supports code action literals, and not only commands.
     pub takes_actions: bool,
     pub applies_edits: bool,
     pub resolves_edits: bool,
@@ -35,12 +36,12 @@ pub struct Client {
     pub deprecates_completions: bool,
     pub knows_symbol_kinds: bool,
     pub knows_workspace_symbol_kinds: bool,
-    /// By [`TokenKind`], whether its list of token types leaves that one out.
+    /// For each [`TokenKind`], whether the client's list of token types omits it.
     pub lacks_token: [bool; TokenKind::NAMES.len()],
 }
 
 impl Client {
-    /// Reads each capability by its path, so that one malformed member costs only itself.
+    /// Reads each capability by its path, so that a malformed one does not affect the others.
     pub fn new(capabilities: &Value, name: Option<&str>) -> Self {
         let at = |path: &str| capabilities.pointer(path).unwrap_or(&Value::Null);
         let has = |path: &str| at(path) == true;
@@ -103,7 +104,8 @@ impl Client {
         }
     }
 
-    /// Whether code actions reach it as commands, which then ask it to make their edits.
+    /// Whether code actions must be sent as commands. Running one asks the client to apply its
+    /// edit.
     pub fn needs_commands(&self) -> bool {
         !self.takes_actions && self.applies_edits
     }

@@ -1,29 +1,28 @@
-//! Between the protocol's values and the languages' plain ones.
+//! Conversions between the protocol's values and the byte offsets that languages use.
 
-pub use lsp_types::TextEdit;
 use lsp_types::error_codes::{REQUEST_CANCELLED, REQUEST_FAILED};
-use lsp_types::{MarkupContent, MarkupKind};
+use lsp_types::{MarkupContent, MarkupKind, TextEdit};
 use serde::Serialize;
 
 use crate::lang::{Failure, Markup, SymbolKind};
 use crate::limits::Limits;
 use crate::rpc::ResponseError;
-pub use crate::store::sync::{Position, Range};
-use crate::text::{self, Edit, EditError, Encoding, Locator, Span, Text, Uri};
+use crate::store::sync::ClientRange;
+use crate::text::{Edit, EditError, Encoding, Locator, Position, Span, Text, Uri};
 
-/// lsp-types has one too, but its URI type refuses names that editors use.
+/// Replaces `lsp_types::Location`, whose URI type rejects names that editors use.
 #[derive(Serialize)]
 pub struct Location {
     pub uri: Uri,
     pub range: lsp_types::Range,
 }
 
-/// A line or a column as the protocol holds it.
+/// Clamps a line or a column to the range of the protocol's `uinteger`.
 pub fn uinteger(number: usize) -> u32 {
     number.min(i32::MAX as usize) as u32
 }
 
-/// Converts places in one text. It is fastest when given them in order.
+/// Converts between offsets and positions in one text. It is fastest when offsets come in order.
 pub struct Ranges<'a> {
     text: &'a Text,
     encoding: Encoding,
@@ -36,19 +35,20 @@ impl<'a> Ranges<'a> {
     }
 
     pub fn offset(&self, position: Position) -> usize {
-        self.text.offset(position.into(), self.encoding)
+        self.text.offset(position, self.encoding)
     }
 
-    pub fn span(&self, range: Range) -> Span {
+    pub fn span(&self, range: ClientRange) -> Span {
         let (start, end) = (self.offset(range.start), self.offset(range.end));
         start.min(end)..start.max(end)
     }
 
-    /// The offset of a position at which an edit is asked for, which must be beyond doubt.
+    /// The offset of a position at which an edit is requested. It fails if the editor might mean
+    /// another offset.
     pub fn offset_to_edit(&self, position: Position) -> Result<usize, Failure> {
         if self.text.is_uncertain() {
             Err(EditError::Uncertain.into())
-        } else if self.text.is_ambiguous(position.into(), self.encoding) {
+        } else if self.text.is_ambiguous(position, self.encoding) {
             Err(EditError::Ambiguous.into())
         } else {
             Ok(self.offset(position))
@@ -56,13 +56,13 @@ impl<'a> Ranges<'a> {
     }
 
     /// The same, for a range.
-    pub fn span_to_edit(&self, range: Range) -> Result<Span, Failure> {
+    pub fn span_to_edit(&self, range: ClientRange) -> Result<Span, Failure> {
         let (start, end) = (self.offset_to_edit(range.start)?, self.offset_to_edit(range.end)?);
         Ok(start.min(end)..start.max(end))
     }
 
     pub fn position(&mut self, offset: usize) -> lsp_types::Position {
-        let text::Position { line, column } = self.locator.position(offset);
+        let Position { line, column } = self.locator.position(offset);
         lsp_types::Position::new(uinteger(line), uinteger(column))
     }
 
@@ -70,13 +70,13 @@ impl<'a> Ranges<'a> {
         lsp_types::Range::new(self.position(span.start), self.position(span.end))
     }
 
-    /// Edits in order, joined where the editor might otherwise misplace them.
+    /// Converts edits that are in order, and merges those that the editor might otherwise misplace.
     pub fn edits(&mut self, edits: Vec<Edit>, limits: &Limits) -> Result<Vec<TextEdit>, Failure> {
         Ok(self.convert(self.text.unambiguous_edits(edits, limits)?))
     }
 
-    /// Edits just as they are, unless the editor might misplace one. It is for lists of choices, which
-    /// cannot each afford a copy of the rest of the text.
+    /// Converts edits without merging them, or returns `None` if the editor might misplace one.
+    /// Lists of choices use this, because merging would copy the rest of the text for each choice.
     pub fn exact_edits(&mut self, edits: Vec<Edit>) -> Option<Vec<TextEdit>> {
         let are_safe = edits.iter().all(|edit| self.text.is_editable_to(edit.span.end));
         are_safe.then(|| self.convert(edits))
@@ -87,7 +87,8 @@ impl<'a> Ranges<'a> {
     }
 }
 
-/// A symbol's kind for a client, which knows only the first ones unless it says otherwise.
+/// The protocol's number for a symbol kind. Unless a client declares more, it only knows the kinds
+/// up to `Array`.
 pub fn symbol_kind(kind: SymbolKind, knows_all: bool) -> u8 {
     (if knows_all || kind as u8 <= SymbolKind::Array as u8 { kind } else { SymbolKind::Field })
         as u8

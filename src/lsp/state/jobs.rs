@@ -1,7 +1,12 @@
-//! Work on snapshots: the table of what the workers have been given.
+//! The table of jobs that have been given to the workers.
 //!
-//! A job that must wait, for a schema or for the settings, is deferred: it keeps its place in the table
-//! but no worker, and is run again from the start when there is news or its deadline passes.
+//! A job that must wait for a schema or for the settings is *deferred*. It stays in the table but
+//! frees its worker, and is run again from the start when a language signals progress or its
+//! deadline passes.
+//!
+//! A job's snapshot keeps old text alive after the store has replaced it. Those bytes are *pinned*:
+//! they count against the limit on open documents until every job that might hold them has ended.
+//! They are recorded on the newest such job, and move to the next older one when it ends.
 
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hasher};
@@ -11,70 +16,70 @@ use std::time::Instant;
 
 use crossbeam_channel::Receiver;
 
-use super::workers::{Lane, Workers};
+use super::workers::{Priority, Workers};
 use crate::lang::{Context, Deferral, Failure};
 use crate::limits::{Cancel, Charge, Limits, Meter};
 use crate::rpc::{Id, Outgoing, ResponseError};
 use crate::text::Uri;
 
-/// Who waits for a job.
+/// Identifies a job by where its result goes.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Purpose {
+pub enum JobKey {
     Request(Id),
     Publish(Uri),
 }
 
 /// A job's message, and a line for the editor's log.
-pub type Outcome = Result<(Outgoing, Option<String>), ResponseError>;
+pub type JobOutput = Result<(Outgoing, Option<String>), ResponseError>;
 
-type Work = Box<dyn FnMut(&Context) -> Outcome + Send>;
+type Work = Box<dyn FnMut(&Context) -> JobOutput + Send>;
 
 /// How one run of a job ended.
-pub enum Run {
-    Done(Done),
+pub enum RunResult {
+    Finished(FinishedJob),
     Deferred { job: u64, work: Work, deadline: Instant },
 }
 
-pub struct Done {
+pub struct FinishedJob {
     job: u64,
     pub reply: Result<(Outgoing, Charge), ResponseError>,
     /// A hash of the reply, if it is to be published.
     pub hash: u64,
-    pub note: Option<String>,
+    pub log_line: Option<String>,
 }
 
-impl Done {
-    fn failed(job: u64, error: ResponseError) -> Done {
-        Done { job, reply: Err(error), hash: 0, note: None }
+impl FinishedJob {
+    fn failed(job: u64, error: ResponseError) -> FinishedJob {
+        FinishedJob { job, reply: Err(error), hash: 0, log_line: None }
     }
 }
 
-struct Job {
-    /// `None` once nobody waits.
-    purpose: Option<Purpose>,
-    lane: Lane,
+struct JobEntry {
+    /// `None` once the job has been cancelled.
+    key: Option<JobKey>,
+    priority: Priority,
     cx: Context,
     /// Whether [`Jobs::resume`] has been called since its run began.
-    has_news: bool,
+    was_resumed: bool,
     document: Option<Uri>,
-    /// Bytes that the store has let go and that this job, or one before it, may still hold.
-    pinned: usize,
+    /// Bytes that the store has released but that this job, or an older one, may still hold.
+    pinned_bytes: usize,
     /// The size of its request, if that is large.
-    params: usize,
+    params_bytes: usize,
 }
 
 pub struct Jobs {
     limits: Arc<Limits>,
     replies: Meter,
-    table: BTreeMap<u64, Job>,
-    /// The sum of the jobs' `pinned` and `params`.
-    held: usize,
+    table: BTreeMap<u64, JobEntry>,
+    /// The sum of `pinned_bytes` and `params_bytes` over all jobs.
+    retained_bytes: usize,
     next: u64,
     /// The work of the jobs that wait, each with its deadline.
     deferred: BTreeMap<u64, (Work, Instant)>,
     /// No job starts before this time.
     paused_until: Option<Instant>,
-    workers: Workers<Run>,
+    workers: Workers<RunResult>,
 }
 
 impl Jobs {
@@ -83,7 +88,7 @@ impl Jobs {
             limits: limits.clone(),
             replies: replies.clone(),
             table: BTreeMap::new(),
-            held: 0,
+            retained_bytes: 0,
             next: 0,
             deferred: BTreeMap::new(),
             paused_until: None,
@@ -92,7 +97,7 @@ impl Jobs {
     }
 
     /// The runs that have ended, each of which goes to [`Jobs::end_run`].
-    pub fn runs(&self) -> &Receiver<Run> {
+    pub fn runs(&self) -> &Receiver<RunResult> {
         self.workers.done()
     }
 
@@ -104,16 +109,17 @@ impl Jobs {
     pub fn has_room(&self, open_bytes: usize) -> bool {
         self.is_idle()
             || (self.table.len() < self.limits.max_pending_requests
-                && open_bytes.saturating_add(self.held) <= self.limits.max_open_document_bytes)
+                && open_bytes.saturating_add(self.retained_bytes)
+                    <= self.limits.max_open_document_bytes)
     }
 
     /// Runs `work` on a worker. A panic in it fails this job alone.
     pub fn spawn(
         &mut self,
-        purpose: Purpose,
+        key: JobKey,
         document: Option<Uri>,
-        lane: Lane,
-        work: impl FnMut(&Context) -> Outcome + Send + 'static,
+        priority: Priority,
+        work: impl FnMut(&Context) -> JobOutput + Send + 'static,
     ) {
         let cx = Context {
             limits: self.limits.clone(),
@@ -123,18 +129,16 @@ impl Jobs {
         };
         let job = self.next;
         self.next += 1;
-        self.table.insert(
-            job,
-            Job {
-                purpose: Some(purpose),
-                lane,
-                cx,
-                has_news: false,
-                document,
-                pinned: 0,
-                params: 0,
-            },
-        );
+        let entry = JobEntry {
+            key: Some(key),
+            priority,
+            cx,
+            was_resumed: false,
+            document,
+            pinned_bytes: 0,
+            params_bytes: 0,
+        };
+        self.table.insert(job, entry);
         self.start(job, Box::new(work));
     }
 
@@ -145,28 +149,30 @@ impl Jobs {
             return;
         }
         let Some(entry) = self.table.get_mut(&job) else { return };
-        entry.has_news = false;
-        let (cx, replies) = (entry.cx.clone(), self.replies.clone());
-        let is_published = matches!(entry.purpose, Some(Purpose::Publish(_)));
+        entry.was_resumed = false;
+        let cx = entry.cx.clone();
+        let replies = self.replies.clone();
+        let is_published = matches!(entry.key, Some(JobKey::Publish(_)));
         let task = Box::new(move || run(job, work, &cx, &replies, is_published));
-        self.workers.run(entry.lane, task, || {
+        self.workers.run(entry.priority, task, || {
             let error = ResponseError::new(ResponseError::INTERNAL_ERROR, "No thread could start.");
-            Run::Done(Done::failed(job, error))
+            RunResult::Finished(FinishedJob::failed(job, error))
         });
     }
 
-    /// Takes in a run that has ended. If the job is done and someone waits for it, gives both.
-    pub fn end_run(&mut self, run: Run) -> Option<(Done, Purpose)> {
-        let (Run::Done(Done { job, .. }) | Run::Deferred { job, .. }) = run;
+    /// Handles the end of a run. Returns the job and its key if it has finished and was not
+    /// cancelled.
+    pub fn end_run(&mut self, run: RunResult) -> Option<(FinishedJob, JobKey)> {
+        let (RunResult::Finished(FinishedJob { job, .. }) | RunResult::Deferred { job, .. }) = run;
         let entry = self.table.get(&job)?;
-        self.workers.finish(entry.lane);
+        self.workers.finish(entry.priority);
         match run {
-            Run::Done(done) => return Some((done, self.finish(job)?)),
-            Run::Deferred { .. } if entry.purpose.is_none() => drop(self.finish(job)),
-            // What it waits for may have come after it looked.
-            Run::Deferred { work, .. } if entry.has_news => self.start(job, work),
-            Run::Deferred { work, deadline, .. } => {
-                drop(self.deferred.insert(job, (work, deadline)))
+            RunResult::Finished(done) => return Some((done, self.finish(job)?)),
+            RunResult::Deferred { .. } if entry.key.is_none() => drop(self.finish(job)),
+            // What the job waits for may have arrived while it was running.
+            RunResult::Deferred { work, .. } if entry.was_resumed => self.start(job, work),
+            RunResult::Deferred { work, deadline, .. } => {
+                _ = self.deferred.insert(job, (work, deadline))
             }
         }
         None
@@ -174,7 +180,7 @@ impl Jobs {
 
     /// Runs every deferred job again, because what it waits for may have come.
     pub fn resume(&mut self) {
-        self.table.values_mut().for_each(|job| job.has_news = true);
+        self.table.values_mut().for_each(|job| job.was_resumed = true);
         for (job, (work, _)) in std::mem::take(&mut self.deferred) {
             self.start(job, work);
         }
@@ -204,52 +210,55 @@ impl Jobs {
         }
     }
 
-    /// Stops the job that has this purpose, and drops its outcome. Returns whether there was one.
-    pub fn cancel(&mut self, purpose: &Purpose) -> bool {
-        let found = self.table.iter_mut().find(|(_, job)| job.purpose.as_ref() == Some(purpose));
+    /// Cancels the job with this key and discards its result. Returns whether there was such a job.
+    pub fn cancel(&mut self, key: &JobKey) -> bool {
+        let found = self.table.iter_mut().find(|(_, job)| job.key.as_ref() == Some(key));
         let Some((&job, entry)) = found else { return false };
         entry.cx.cancel.cancel();
-        entry.purpose = None;
+        entry.key = None;
         if self.deferred.remove(&job).is_some() {
             self.finish(job);
         }
         true
     }
 
-    /// Counts bytes that a document no longer has until the jobs that may hold them have ended.
+    /// Keeps counting `bytes` of a document's old text until the jobs that may hold them have
+    /// ended.
     pub fn pin(&mut self, uri: &Uri, bytes: usize) {
-        if let Some(job) = self.last_on(uri) {
-            job.pinned += bytes;
-            self.held += bytes;
+        if let Some(job) = self.last_job_on(uri) {
+            job.pinned_bytes += bytes;
+            self.retained_bytes += bytes;
         }
     }
 
-    /// Counts the parameters of the request that has just started a job, if one has.
+    /// Counts a request's parameters until its job ends, if the request has just started a job.
     pub fn pin_params(&mut self, id: &Id, bytes: usize) {
-        // The limit on jobs bounds the small ones, which so never wait for room.
+        // Small parameters are not counted, so they never wait for room. The limit on jobs bounds
+        // them.
         const SMALL_BYTES: usize = 64 * 1024;
         let is_own =
-            |job: &&mut Job| matches!(&job.purpose, Some(Purpose::Request(own)) if own == id);
-        if let Some(job) =
-            self.table.values_mut().next_back().filter(|_| bytes > SMALL_BYTES).filter(is_own)
+            |job: &&mut JobEntry| matches!(&job.key, Some(JobKey::Request(own)) if own == id);
+        if bytes > SMALL_BYTES
+            && let Some(job) = self.table.values_mut().next_back().filter(is_own)
         {
-            self.held = self.held - std::mem::replace(&mut job.params, bytes) + bytes;
+            self.retained_bytes += bytes;
+            self.retained_bytes -= std::mem::replace(&mut job.params_bytes, bytes);
         }
     }
 
-    fn last_on(&mut self, uri: &Uri) -> Option<&mut Job> {
+    fn last_job_on(&mut self, uri: &Uri) -> Option<&mut JobEntry> {
         // A job that names no document may hold any.
-        self.table.values_mut().rfind(|job| job.document.as_ref().is_none_or(|held| held == uri))
+        self.table.values_mut().rfind(|job| job.document.as_ref().is_none_or(|own| own == uri))
     }
 
-    /// Forgets a job that has ended, and gives who still waits for it.
-    fn finish(&mut self, job: u64) -> Option<Purpose> {
+    /// Removes a job that has ended, and returns its key unless it was cancelled.
+    fn finish(&mut self, job: u64) -> Option<JobKey> {
         let job = self.table.remove(&job)?;
-        self.held -= job.pinned + job.params;
-        if let Some(uri) = job.document.filter(|_| job.pinned > 0) {
-            self.pin(&uri, job.pinned);
+        self.retained_bytes -= job.pinned_bytes + job.params_bytes;
+        if let Some(uri) = job.document.filter(|_| job.pinned_bytes > 0) {
+            self.pin(&uri, job.pinned_bytes);
         }
-        job.purpose
+        job.key
     }
 }
 
@@ -260,30 +269,30 @@ impl Drop for Jobs {
 }
 
 /// Runs a job once, on a worker.
-fn run(job: u64, mut work: Work, cx: &Context, replies: &Meter, is_published: bool) -> Run {
+fn run(job: u64, mut work: Work, cx: &Context, replies: &Meter, is_published: bool) -> RunResult {
     replies.wait_for_room();
-    let outcome = survive(|| {
+    let outcome = catch_panic(|| {
         cx.cancel.check().map_err(Failure::from)?;
         work(cx)
     });
     if let Some(deadline) = cx.deferral.as_ref().and_then(|deferral| deferral.take_deadline()) {
-        return Run::Deferred { job, work, deadline };
+        return RunResult::Deferred { job, work, deadline };
     }
-    Run::Done(match outcome {
-        Ok((reply, note)) => {
+    RunResult::Finished(match outcome {
+        Ok((reply, log_line)) => {
             let mut hasher = DefaultHasher::new();
             if is_published {
                 hasher.write(&reply.to_vec());
             }
             let charge = replies.charge(reply.size());
-            Done { job, reply: Ok((reply, charge)), hash: hasher.finish(), note }
+            FinishedJob { job, reply: Ok((reply, charge)), hash: hasher.finish(), log_line }
         }
-        Err(error) => Done::failed(job, error),
+        Err(error) => FinishedJob::failed(job, error),
     })
 }
 
 /// Turns a panic into an error. Its payload may quote a document, so it is dropped.
-pub fn survive<T>(work: impl FnOnce() -> Result<T, ResponseError>) -> Result<T, ResponseError> {
+pub fn catch_panic<T>(work: impl FnOnce() -> Result<T, ResponseError>) -> Result<T, ResponseError> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
         let message = "This failed because of a bug in plimsoll. Its log says where.";
         Err(ResponseError::new(ResponseError::INTERNAL_ERROR, message))

@@ -1,33 +1,34 @@
-//! The worker threads. They stand in lanes, so that quick work never waits behind long work.
+//! The worker threads. Each priority has its own queue and threads, so that quick work never waits
+//! behind long work. Threads are started on demand.
 
 use crossbeam_channel::{Receiver, Sender};
 
 use crate::lang::Document;
 use crate::limits::STACK_BYTES;
 
-/// The threads of one lane.
+/// The most threads for one priority.
 const MAX_WORKERS: usize = 4;
 /// A document of up to this size is read in a few milliseconds.
 const SMALL_BYTES: usize = 256 * 1024;
 
 /// How long a job is likely to take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Lane {
-    /// It looks at one place, and need not read a large document first.
-    Quick,
+pub enum Priority {
+    /// It looks at one position, and does not have to analyse a large document first.
+    LatencySensitive,
     /// It reads a small document, or none.
-    Short,
-    /// It may read all of a large one.
-    Long,
+    SmallDocument,
+    /// It may read all of a large document.
+    LargeDocument,
 }
 
-impl Lane {
-    pub fn of(doc: &Document, is_about_one_place: bool) -> Lane {
+impl Priority {
+    pub fn of(doc: &Document, is_local: bool) -> Priority {
         let is_small = doc.text.len() <= SMALL_BYTES;
-        match (is_about_one_place && (is_small || doc.has_been_analysed()), is_small) {
-            (true, _) => Lane::Quick,
-            (false, true) => Lane::Short,
-            (false, false) => Lane::Long,
+        match (is_local && (is_small || doc.has_been_analysed()), is_small) {
+            (true, _) => Priority::LatencySensitive,
+            (false, true) => Priority::SmallDocument,
+            (false, false) => Priority::LargeDocument,
         }
     }
 }
@@ -41,26 +42,27 @@ struct Queue<T> {
     unfinished: usize,
 }
 
-/// Runs tasks that give a `T`. The caller's limit on tasks bounds every channel here.
+/// Runs tasks that return a `T`. The caller limits the number of tasks, which bounds every channel
+/// here.
 pub struct Workers<T> {
-    lanes: [Queue<T>; 3],
+    queues: [Queue<T>; 3],
     done: (Sender<T>, Receiver<T>),
 }
 
 impl<T: Send + 'static> Workers<T> {
     pub fn new() -> Self {
         let queue = |_| Queue { tasks: crossbeam_channel::unbounded(), threads: 0, unfinished: 0 };
-        Workers { lanes: std::array::from_fn(queue), done: crossbeam_channel::unbounded() }
+        Workers { queues: std::array::from_fn(queue), done: crossbeam_channel::unbounded() }
     }
 
-    /// What the tasks give. Each is followed by a call of [`Workers::finish`].
+    /// The results of the tasks. Call [`Workers::finish`] after receiving each one.
     pub fn done(&self) -> &Receiver<T> {
         &self.done.1
     }
 
-    /// Queues a task. If no thread can be had for it, it gives `failed` at once.
-    pub fn run(&mut self, lane: Lane, task: Task<T>, failed: impl FnOnce() -> T) {
-        let queue = &mut self.lanes[lane as usize];
+    /// Queues a task. If no thread can be started for it, its result is `failed()`.
+    pub fn run(&mut self, priority: Priority, task: Task<T>, failed: impl FnOnce() -> T) {
+        let queue = &mut self.queues[priority as usize];
         queue.unfinished += 1;
         if queue.threads < queue.unfinished.min(MAX_WORKERS) {
             let (tasks, done) = (queue.tasks.1.clone(), self.done.0.clone());
@@ -75,7 +77,7 @@ impl<T: Send + 'static> Workers<T> {
         }
     }
 
-    pub fn finish(&mut self, lane: Lane) {
-        self.lanes[lane as usize].unfinished -= 1;
+    pub fn finish(&mut self, priority: Priority) {
+        self.queues[priority as usize].unfinished -= 1;
     }
 }
