@@ -167,20 +167,23 @@ fn speeds(size: usize) {
 }
 
 fn memory(size: usize) {
-    heading(&format!("Skipping {} MB | Idle | Peak | A second later | Time", size / 1_000_000));
+    heading(&format!(
+        "Skipping {} MB | Idle, private | Peak, resident | A second later, private | Time",
+        size / 1_000_000
+    ));
     for protocol in PROTOCOLS {
         let mut client =
             Client::start(protocol, &GUARD.replace(" -- ", " --max-message-bytes 32MiB -- "));
         let mut ask = |shape, size| {
             client.input.write_all(&framed(protocol, &request(shape, size, 1))).unwrap();
-            (client.next_text(), client.memory("VmRSS"))
+            (client.next_text(), client.memory("RssAnon"))
         };
         let ((_, idle), start) = (ask("text", 200), Instant::now());
         assert!(ask(server::STREAMED, size).0.contains("_message_too_large"));
         let time = start.elapsed().as_secs_f64();
         assert_eq!(ask("text", 200).0, reply("text", 200));
         std::thread::sleep(Duration::from_secs(1));
-        let [peak, after] = ["VmHWM", "VmRSS"].map(|field| client.memory(field));
+        let [peak, after] = ["VmHWM", "RssAnon"].map(|field| client.memory(field));
         println!("| {protocol}, limit 32 MiB | {idle} | {peak} | {after} | {time:.2} s |");
         client.finish();
     }

@@ -26,7 +26,7 @@ fn without_commands(text: String, escape: &str) -> String {
     safe
 }
 
-/// A text for the middle of a line.
+/// Escapes text that is printed in the middle of a line.
 pub fn inline(text: &str) -> String {
     without_commands(clip(text, usize::MAX), r"\u{23}")
 }
@@ -37,8 +37,8 @@ fn without_leading_command(text: String) -> String {
     if start.starts_with("::") || start == ":" { text.replacen(':', r"\u{3a}", 1) } else { text }
 }
 
-/// A text on one line, which may be the start of that line.
-pub fn harmless(text: &str) -> String {
+/// Escapes text that may be printed at the start of a line.
+pub fn line_start(text: &str) -> String {
     without_leading_command(inline(text))
 }
 
@@ -53,7 +53,7 @@ pub fn printable(text: &str) -> String {
     printable
 }
 
-/// One line of a file, which is unchanged unless a reader would obey it.
+/// Escapes one line of a file. It is unchanged unless a terminal or a CI runner would interpret it.
 pub fn source_line(line: &str) -> String {
     without_leading_command(without_commands(printable(line), r"\u{23}"))
 }

@@ -6,18 +6,15 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+use clap::{Arg, Args, Subcommand};
 use signal_hook::consts::signal;
 
-use super::{limit_flags, lsp, schema_flags, system};
+use super::global_flags::{GlobalArgs, show_only};
+use super::limit_flags::{self, LimitFlags};
+use super::system;
 use crate::guard::{self, Endpoint, EndpointError, GuardLimits, Host, Options, Protocol};
 use crate::limits::Limits;
 
-const COMMAND: &str = "COMMAND";
-const URL: &str = "url";
-const HEADER: &str = "header";
-const CA_FILE: &str = "ca-file";
-const STRICT: &str = "strict";
 const PENDING: &str = "max-pending-requests";
 const USAGE: u8 = 2;
 
@@ -34,55 +31,61 @@ Examples:
   plimsoll guard mcp -- npx -y @modelcontextprotocol/server-everything
   plimsoll guard mcp --url https://example.com/mcp --header 'Authorization: Bearer ${TOKEN}'
 
-It bounds a server's failures. It is not a sandbox.";
+--help lists the limits. The guard bounds a server's failures. It is not a sandbox.";
 
-pub fn command() -> Command {
-    // Every other command would pay at its start for making so many flags.
-    Command::new("guard").about("Put limits around another LSP or MCP server").defer(subcommands)
+#[derive(Args)]
+#[command(after_help = EXAMPLES, arg_required_else_help = true, mut_args = show_only(&[]))]
+pub struct GuardArgs {
+    #[command(subcommand)]
+    command: GuardCommand,
 }
 
-fn subcommands(guard: Command) -> Command {
-    super::showing(guard, &[])
-        .after_help(EXAMPLES)
-        .subcommand_required(true)
-        .arg_required_else_help(true)
-        .subcommand(subcommand("lsp", Protocol::Lsp).about("Guard a language server"))
-        .subcommand(
-            subcommand("mcp", Protocol::Mcp)
-                .about("Guard an MCP server, or bridge to one over HTTP")
-                .args(bridge_args()),
-        )
+#[derive(Subcommand)]
+enum GuardCommand {
+    /// Guard a language server
+    #[command(args = limit_args(Protocol::Lsp), mut_arg("command", |arg| arg.required(true)))]
+    Lsp(ServerArgs),
+    /// Guard an MCP server, or bridge to one over HTTP
+    #[command(args = limit_args(Protocol::Mcp))]
+    #[command(mut_arg("command", |arg| arg.required_unless_present("url")))]
+    Mcp {
+        #[command(flatten)]
+        server: ServerArgs,
+        #[command(flatten)]
+        bridge: BridgeArgs,
+    },
 }
 
-fn bridge_args() -> [Arg; 3] {
-    // Neither has a parser, whose complaint would repeat a secret.
-    let url = Arg::new(URL).long(URL).value_name("URL").conflicts_with_all([
-        COMMAND,
-        STRICT,
-        "max-memory",
-    ]);
-    let header = Arg::new(HEADER).long(HEADER).value_name("NAME: VALUE").action(ArgAction::Append);
-    [
-        url.help("Connect to this Streamable HTTP server, in the place of a command"),
-        header
-            .requires(URL)
-            .conflicts_with(COMMAND)
-            .help("Send this header to it; ${NAME} in the value is that environment variable"),
-        Arg::new(CA_FILE)
-            .long(CA_FILE)
-            .value_name("FILE")
-            .value_parser(value_parser!(PathBuf))
-            .requires(URL)
-            .conflicts_with(COMMAND)
-            .help("Trust only the PEM certificates in this file"),
-    ]
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+struct ServerArgs {
+    /// The server's command and its arguments, best after --
+    #[arg(trailing_var_arg = true)]
+    command: Vec<OsString>,
+    /// End the connection at the first fault in the server's output
+    #[arg(long)]
+    strict: bool,
 }
 
-fn endpoint(url: &str, matches: &ArgMatches) -> Result<Endpoint, Box<dyn Error>> {
+// The URL and the headers are plain strings, because a parser's error would print a secret.
+#[derive(Args, Default)]
+struct BridgeArgs {
+    /// Connect to this Streamable HTTP server, in the place of a command
+    #[arg(long, conflicts_with_all = ["command", "strict", "max-memory"])]
+    url: Option<String>,
+    /// Send this header to it; ${NAME} in the value is that environment variable
+    #[arg(long, value_name = "NAME: VALUE", requires = "url", conflicts_with = "command")]
+    header: Vec<String>,
+    /// Trust only the PEM certificates in this file
+    #[arg(long, value_name = "FILE", requires = "url", conflicts_with = "command")]
+    ca_file: Option<PathBuf>,
+}
+
+fn endpoint(url: &str, args: &BridgeArgs) -> Result<Endpoint, Box<dyn Error>> {
     let read = |path: &PathBuf| std::fs::read(path).map_err(|e| format!("{}: {e}", path.display()));
-    let authorities = matches.get_one(CA_FILE).map(read).transpose()?;
+    let authorities = args.ca_file.as_ref().map(read).transpose()?;
     let mut endpoint = Endpoint::new(url, authorities.as_deref())?;
-    for header in matches.get_many::<String>(HEADER).into_iter().flatten() {
+    for header in &args.header {
         let (name, value) = header.split_once(':').ok_or(EndpointError::Name)?;
         endpoint = endpoint.header(name, &expand(value)?)?;
     }
@@ -110,9 +113,10 @@ fn expand(mut value: &str) -> Result<String, String> {
     Ok(expanded + value)
 }
 
-fn subcommand(name: &'static str, protocol: Protocol) -> Command {
-    let (Options { limits, guard, .. }, is_lsp) =
-        (Options::new(protocol), protocol == Protocol::Lsp);
+/// The limit flags for one protocol, with its defaults. Those that have no effect are hidden.
+fn limit_args(protocol: Protocol) -> Vec<Arg> {
+    let Options { limits, guard, .. } = Options::new(protocol);
+    let is_lsp = protocol == Protocol::Lsp;
     let is_among =
         |arg: &Arg, flags: &[&str]| flags.iter().any(|f| arg.get_id().as_str().starts_with(f));
     let shared = limit_flags::args(Limits::ALL, &limits).map(|arg| {
@@ -131,44 +135,17 @@ fn subcommand(name: &'static str, protocol: Protocol) -> Command {
     let own = limit_flags::args(GuardLimits::ALL, &guard).map(|arg| {
         if arg.get_id() == "grace" { arg.value_parser(limit_flags::millis) } else { arg }
     });
-    let server = Arg::new(COMMAND);
-    let server = if is_lsp { server.required(true) } else { server.required_unless_present(URL) };
-    Command::new(name)
-        .after_help(EXAMPLES)
-        .arg(
-            server
-                .num_args(1..)
-                .trailing_var_arg(true)
-                .value_parser(value_parser!(OsString))
-                .help("The server's command and its arguments, best after --"),
-        )
-        .arg(
-            Arg::new(STRICT)
-                .long(STRICT)
-                .action(ArgAction::SetTrue)
-                .help("End the connection at the first fault in the server's output"),
-        )
-        .args(own.filter(|arg| !is_lsp || !is_among(arg, &HTTP_FLAGS)))
-        .args(shared)
-        // The language server's own flags reach every command, and mean nothing to this one.
-        .args(lsp::args().chain(schema_flags::args()).map(|arg| arg.hide(true)))
+    own.filter(|arg| !is_lsp || !is_among(arg, &HTTP_FLAGS)).chain(shared).collect()
 }
 
-fn options(protocol: Protocol, matches: &ArgMatches) -> Options {
-    let mut options = Options::new(protocol);
+fn options(protocol: Protocol, is_strict: bool, flags: &LimitFlags) -> Options {
+    let Options { mut limits, guard, .. } = Options::new(protocol);
     if protocol == Protocol::Lsp {
-        let given = limit_flags::given(matches, Limits::ALL, options.limits.clone());
-        options.limits = options.limits.with_document_bytes(given.max_document_bytes);
+        let document_bytes = flags.apply(Limits::ALL, limits.clone()).max_document_bytes;
+        limits = limits.with_document_bytes(document_bytes);
     }
-    let applies = |flag| protocol == Protocol::Mcp || !HTTP_FLAGS.contains(&flag);
-    let table =
-        Vec::from_iter(GuardLimits::ALL.iter().filter(|limit| applies(limit.flag)).cloned());
-    Options {
-        limits: limit_flags::limits_over(matches, options.limits),
-        guard: limit_flags::given(matches, &table, options.guard),
-        is_strict: matches.get_flag(STRICT),
-        protocol,
-    }
+    let guard = flags.apply(GuardLimits::ALL, guard);
+    Options { limits: flags.over(limits), guard, is_strict, protocol }
 }
 
 fn host() -> std::io::Result<Host> {
@@ -178,7 +155,7 @@ fn host() -> std::io::Result<Host> {
         .chain((!system::ignores_hang_up()).then_some(signal::SIGHUP));
     #[cfg(windows)]
     let signals = [signal::SIGTERM, signal::SIGINT, signal::SIGBREAK];
-    let host = Host { signal: Arc::default(), release_memory: system::release_memory_and_code };
+    let host = Host { signal: Arc::default(), release_memory: system::release_memory };
     for signal in signals {
         signal_hook::flag::register_usize(signal, host.signal.clone(), signal as usize)?;
     }
@@ -188,9 +165,12 @@ fn host() -> std::io::Result<Host> {
     Ok(host)
 }
 
-pub fn main(matches: &ArgMatches) -> ExitCode {
-    let Some((name, matches)) = matches.subcommand() else { return ExitCode::FAILURE };
-    let options = options(if name == "lsp" { Protocol::Lsp } else { Protocol::Mcp }, matches);
+pub fn main(args: GuardArgs, global: &GlobalArgs) -> ExitCode {
+    let (protocol, server, bridge) = match args.command {
+        GuardCommand::Lsp(server) => (Protocol::Lsp, server, BridgeArgs::default()),
+        GuardCommand::Mcp { server, bridge } => (Protocol::Mcp, server, bridge),
+    };
+    let options = options(protocol, server.strict, &global.limits);
     system::tune_for_relay();
     let host = match host() {
         Ok(host) => host,
@@ -199,8 +179,7 @@ pub fn main(matches: &ArgMatches) -> ExitCode {
             return ExitCode::FAILURE;
         }
     };
-    let url = matches.try_get_one::<String>(URL).ok().flatten();
-    let status = match url.map(|url| endpoint(url, matches)) {
+    let status = match bridge.url.as_ref().map(|url| endpoint(url, &bridge)) {
         Some(Ok(endpoint)) => guard::bridge(endpoint, &options, &host),
         Some(Err(error)) => {
             log::error!("{error}");
@@ -211,8 +190,8 @@ pub fn main(matches: &ArgMatches) -> ExitCode {
             if let Some(status) = guard::reexec_if_has_children(&host) {
                 std::process::exit(status);
             }
-            let mut words = matches.get_many::<OsString>(COMMAND).into_iter().flatten();
-            let mut command = std::process::Command::new(words.next().cloned().unwrap_or_default());
+            let mut words = server.command.into_iter();
+            let mut command = std::process::Command::new(words.next().unwrap_or_default());
             command.args(words);
             guard::serve(command, &options, &host)
         }

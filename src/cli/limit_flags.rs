@@ -1,12 +1,15 @@
-//! A flag for each limit.
+//! A flag for each limit, built from the tables in [`crate::limits`]. They appear in `--help` but
+//! not in `-h`.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use clap::{Arg, ArgMatches, value_parser};
 
 use crate::limits::{Limit, Limits, Size, Unit};
 
-/// A command with defaults of its own declares those flags again, so that its help shows them.
+/// The flags for `table`, whose help shows `defaults`. A command that has different defaults
+/// declares the flags again.
 pub fn args<T>(table: &[Limit<T>], defaults: &T) -> impl Iterator<Item = Arg> {
     table.iter().map(move |limit| {
         let arg = Arg::new(limit.flag).long(limit.flag).global(true).help_heading("Limits");
@@ -23,11 +26,12 @@ pub fn args<T>(table: &[Limit<T>], defaults: &T) -> impl Iterator<Item = Arg> {
                 (arg.value_name("SECONDS").value_parser(timeout), (default / 1000).to_string())
             }
         };
-        arg.help(format!("{} [default: {default}]", limit.about.trim_end_matches('.')))
+        arg.hide_short_help(true)
+            .help(format!("{} [default: {default}]", limit.about.trim_end_matches('.')))
     })
 }
 
-/// A limit's flag, described as it works in one command.
+/// Replaces the description in a limit flag's help, and keeps the default that follows it.
 pub fn reworded(flag: Arg, about: &str) -> Arg {
     let help = flag.get_help().map(ToString::to_string).unwrap_or_default();
     flag.help([about, help.find(" [default").map_or("", |at| &help[at..])].concat())
@@ -43,24 +47,41 @@ fn timeout(seconds: &str) -> Result<u64, &'static str> {
     Some(millis(seconds)?).filter(|&millis| millis > 0).ok_or("this time must be positive")
 }
 
-/// `defaults`, with the values that the flags give.
-pub fn given<T>(matches: &ArgMatches, table: &[Limit<T>], mut defaults: T) -> T {
-    for limit in table {
-        if let Some(&value) = matches.get_one::<u64>(limit.flag) {
-            (limit.set)(&mut defaults, value);
+/// The values of the limit flags that were given, by the flag's name.
+#[derive(Clone, Default)]
+pub struct LimitFlags(HashMap<String, u64>);
+
+impl LimitFlags {
+    pub fn read(mut matches: &ArgMatches) -> Self {
+        // The innermost command sees the global flags as well as its own.
+        while let Some((_, inner)) = matches.subcommand() {
+            matches = inner;
         }
+        let value = |id: &str| Some((id.to_owned(), *matches.try_get_one(id).ok()??));
+        LimitFlags(matches.ids().filter_map(|id| value(id.as_str())).collect())
     }
-    defaults
-}
 
-/// The limits that the flags ask for. One that is not given follows the one that it is derived from.
-pub fn limits(matches: &ArgMatches) -> Limits {
-    let document_bytes = given(matches, Limits::ALL, Limits::default()).max_document_bytes;
-    limits_over(matches, Limits::default().with_document_bytes(document_bytes))
-}
+    /// Returns `defaults` with each limit of `table` that was given set to its value.
+    pub fn apply<T>(&self, table: &[Limit<T>], mut defaults: T) -> T {
+        for limit in table {
+            if let Some(&value) = self.0.get(limit.flag) {
+                (limit.set)(&mut defaults, value);
+            }
+        }
+        defaults
+    }
 
-/// As [`limits`], for a command whose message limit does not follow the document limit.
-pub fn limits_over(matches: &ArgMatches, defaults: Limits) -> Limits {
-    let message_bytes = given(matches, Limits::ALL, defaults.clone()).max_message_bytes;
-    given(matches, Limits::ALL, defaults.with_message_bytes(message_bytes))
+    /// The limits of a command that works on documents. Unless they are given too, the limits that
+    /// are derived from the document limit follow it.
+    pub fn for_documents(&self) -> Limits {
+        let document_bytes = self.apply(Limits::ALL, Limits::default()).max_document_bytes;
+        self.over(Limits::default().with_document_bytes(document_bytes))
+    }
+
+    /// Applies the flags to `defaults`. Unless they are given too, the limits that are derived from
+    /// the message limit follow it.
+    pub fn over(&self, defaults: Limits) -> Limits {
+        let message_bytes = self.apply(Limits::ALL, defaults.clone()).max_message_bytes;
+        self.apply(Limits::ALL, defaults.with_message_bytes(message_bytes))
+    }
 }

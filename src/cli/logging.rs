@@ -3,29 +3,16 @@
 use std::io::Write;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Arg, ArgMatches};
 use log::LevelFilter;
 
 use super::escape;
 
-const FLAG: &str = "log-level";
-
-pub fn arg() -> Arg {
+pub fn level_parser() -> impl TypedValueParser<Value = LevelFilter> {
     let levels = PossibleValuesParser::new(["off", "error", "warn", "info", "debug", "trace"]);
-    Arg::new(FLAG)
-        .long(FLAG)
-        .global(true)
-        .env("PLIMSOLL_LOG")
-        .value_name("LEVEL")
-        .value_parser(
-            levels.try_map(|level| level.parse::<LevelFilter>().map_err(|e| e.to_string())),
-        )
-        .default_value("warn")
-        .help("What to log on standard error")
+    levels.try_map(|level| level.parse::<LevelFilter>().map_err(|error| error.to_string()))
 }
 
-pub fn start(matches: &ArgMatches) {
-    let level = matches.get_one(FLAG).copied().unwrap_or(LevelFilter::Warn);
+pub fn start(level: LevelFilter) {
     // Other crates' records could quote content, so only ours are written.
     let _ = env_logger::Builder::new()
         .filter_module(env!("CARGO_CRATE_NAME"), level)
@@ -36,7 +23,7 @@ pub fn start(matches: &ArgMatches) {
         .try_init();
     // A panic's message can quote the text that caused it.
     std::panic::set_hook(Box::new(|panic| {
-        let place = panic.location().map(ToString::to_string).unwrap_or_default();
-        log::error!("a bug: panicked at {place}");
+        let location = panic.location().map(ToString::to_string).unwrap_or_default();
+        log::error!("a bug: panicked at {location}");
     }));
 }

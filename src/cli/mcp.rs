@@ -5,18 +5,15 @@ use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint, value_parser};
+use clap::{Arg, Args, ValueHint};
 
-use super::{limit_flags, schema_flags, system};
+use super::global_flags::GlobalArgs;
+use super::{limit_flags, system};
 use crate::limits::Limits;
 use crate::limits::mcp::McpLimits;
 use crate::mcp::{Access, Server, random_token};
 use crate::workspace::Root;
 
-const ROOT: &str = "root";
-const HTTP: &str = "http";
-const NO_AUTH: &str = "no-auth";
-const ALLOW_HOST: &str = "allow-host";
 const TOKEN: &str = "PLIMSOLL_MCP_TOKEN";
 const USAGE_ERROR: u8 = 2;
 const EXAMPLES: &str = "\
@@ -55,55 +52,33 @@ fn reword(arg: Arg) -> Arg {
     limit_flags::reworded(arg, about)
 }
 
-pub fn command() -> Command {
-    // Every other command would pay at its start for making so many flags.
-    Command::new("mcp").about("Serve coding agents by the Model Context Protocol").defer(flags)
+/// For `Command::mut_args`: replaces each global limit flag, whose help shows an editor's default.
+fn with_own_defaults() -> impl FnMut(Arg) -> Arg {
+    let own = Vec::from_iter(limit_flags::args(Limits::ALL, &Limits::for_mcp()));
+    move |arg| own.iter().find(|it| it.get_id() == arg.get_id()).cloned().map_or(arg, reword)
 }
 
-fn flags(mcp: Command) -> Command {
-    // The shared limits are there by now, with an editor's defaults in their help.
-    let replace = |mcp: Command, arg: Arg| mcp.mut_arg(arg.get_id().clone(), |_| reword(arg));
-    limit_flags::args(Limits::ALL, &Limits::for_mcp())
-        .fold(mcp, replace)
-        .after_help(EXAMPLES)
-        .arg(
-            Arg::new(ROOT)
-                .long(ROOT)
-                .value_name("FOLDER")
-                .value_parser(value_parser!(PathBuf))
-                .value_hint(ValueHint::DirPath)
-                .default_value(".")
-                .help("Read no file outside this folder"),
-        )
-        .arg(
-            Arg::new(HTTP)
-                .long(HTTP)
-                .value_name("ADDRESS:PORT")
-                .value_parser(address)
-                .help("Serve Streamable HTTP at /mcp; port 0 takes any free one"),
-        )
-        .arg(
-            Arg::new(NO_AUTH)
-                .long(NO_AUTH)
-                .action(ArgAction::SetTrue)
-                .requires(HTTP)
-                .help("Ask for no token; allowed on loopback only"),
-        )
-        .arg(
-            Arg::new(ALLOW_HOST)
-                .long(ALLOW_HOST)
-                .value_name("NAME")
-                .action(ArgAction::Append)
-                .value_delimiter(',')
-                .requires(HTTP)
-                .help("Also accept this name, with any port, in Host and Origin"),
-        )
-        .args(limit_flags::args(McpLimits::ALL, &McpLimits::default()))
+#[derive(Args)]
+#[command(after_help = EXAMPLES, mut_args = with_own_defaults())]
+#[command(args = limit_flags::args(McpLimits::ALL, &McpLimits::default()))]
+pub struct McpArgs {
+    /// Read no file outside this folder
+    #[arg(long, value_name = "FOLDER", value_hint = ValueHint::DirPath, default_value = ".")]
+    root: PathBuf,
+    /// Serve Streamable HTTP at /mcp; port 0 takes any free one
+    #[arg(long, value_name = "ADDRESS:PORT", value_parser = address)]
+    http: Option<SocketAddr>,
+    /// Ask for no token; allowed on loopback only
+    #[arg(long, requires = "http")]
+    no_auth: bool,
+    /// Also accept this name, with any port, in Host and Origin
+    #[arg(long, value_name = "NAME", value_delimiter = ',', requires = "http")]
+    allow_host: Vec<String>,
 }
 
-pub fn main(matches: &ArgMatches) -> ExitCode {
+pub fn main(args: McpArgs, global: &GlobalArgs) -> ExitCode {
     system::tune();
-    serve(matches).map_or_else(
+    serve(args, global).map_or_else(
         |reason| {
             let _ = writeln!(io::stderr(), "plimsoll: error: {reason}");
             ExitCode::from(USAGE_ERROR)
@@ -112,24 +87,23 @@ pub fn main(matches: &ArgMatches) -> ExitCode {
     )
 }
 
-fn serve(matches: &ArgMatches) -> Result<(), String> {
+fn serve(args: McpArgs, global: &GlobalArgs) -> Result<(), String> {
     // A declared conflict would miss a `--stdio` that comes before the command's name.
-    if matches.contains_id(HTTP) && matches!(matches.try_get_one("stdio"), Ok(Some(true))) {
+    if args.http.is_some() && global.stdio {
         return Err("--stdio cannot be used with --http.".into());
     }
-    let folder = matches.get_one::<PathBuf>(ROOT).cloned().unwrap_or_default();
-    let root = Root::new(&folder).map_err(|error| {
-        format!("--root {} cannot be used: {}.", folder.display(), error.kind())
+    let root = Root::new(&args.root).map_err(|error| {
+        format!("--root {} cannot be used: {}.", args.root.display(), error.kind())
     })?;
-    // What a client may send has no bearing on what a model should be sent.
-    let max_reply_bytes =
-        limit_flags::given(matches, Limits::ALL, Limits::for_mcp()).max_reply_bytes;
-    let limits = Limits { max_reply_bytes, ..limit_flags::limits_over(matches, Limits::for_mcp()) };
-    let own_limits = limit_flags::given(matches, McpLimits::ALL, McpLimits::default());
-    let server = Server::new(root, schema_flags::options(matches), limits, own_limits);
-    let served = match matches.get_one::<SocketAddr>(HTTP) {
-        Some(&address) => {
-            let (listener, access) = listen(address, matches)?;
+    // Unlike in the language server, the reply limit does not follow the message limit: what a
+    // client may send says nothing about what a model should receive.
+    let max_reply_bytes = global.limits.apply(Limits::ALL, Limits::for_mcp()).max_reply_bytes;
+    let limits = Limits { max_reply_bytes, ..global.limits.over(Limits::for_mcp()) };
+    let own_limits = global.limits.apply(McpLimits::ALL, McpLimits::default());
+    let server = Server::new(root, global.schemas.options(), limits, own_limits);
+    let served = match args.http {
+        Some(address) => {
+            let (listener, access) = listen(address, args)?;
             server.serve_http(listener, access)
         }
         None => system::unbuffered_stdout().and_then(|output| server.serve(io::stdin(), output)),
@@ -138,12 +112,12 @@ fn serve(matches: &ArgMatches) -> Result<(), String> {
 }
 
 /// Binds the address, and tells the user how to connect.
-fn listen(address: SocketAddr, matches: &ArgMatches) -> Result<(TcpListener, Access), String> {
+fn listen(address: SocketAddr, args: McpArgs) -> Result<(TcpListener, Access), String> {
     let given = std::env::var_os(TOKEN).map(|it| it.to_string_lossy().trim().to_owned());
     let given = given.filter(|token| !token.is_empty());
     let token = match &given {
-        _ if matches.get_flag(NO_AUTH) && address.ip().is_loopback() => None,
-        _ if matches.get_flag(NO_AUTH) => {
+        _ if args.no_auth && address.ip().is_loopback() => None,
+        _ if args.no_auth => {
             return Err(
                 "--no-auth is allowed only on a loopback address, such as 127.0.0.1.".into()
             );
@@ -166,6 +140,5 @@ fn listen(address: SocketAddr, matches: &ArgMatches) -> Result<(TcpListener, Acc
             "plimsoll: HTTP is not encrypted, so the network can read the token and the files.\n";
     }
     let _ = io::stderr().write_all(notice.as_bytes());
-    let hosts = matches.get_many(ALLOW_HOST).into_iter().flatten().cloned().collect();
-    Ok((listener, Access { token, hosts }))
+    Ok((listener, Access { token, hosts: args.allow_host }))
 }

@@ -1,8 +1,10 @@
-//! The command line.
+//! The command line. This module parses the arguments into a plain struct for each command, and
+//! runs the chosen one.
 
 mod check;
 mod escape;
 mod fmt;
+mod global_flags;
 mod guard;
 mod limit_flags;
 mod logging;
@@ -15,12 +17,12 @@ mod system;
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
-use clap::{Arg, ArgMatches, Command, value_parser};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use clap_complete::Shell;
 
-use crate::limits::Limits;
+use self::global_flags::{GlobalArgs, show_only};
+use self::limit_flags::LimitFlags;
 
-const SHELL: &str = "SHELL";
 const EXAMPLES: &str = "\
 Examples:
   plimsoll check                                Check every file under this folder
@@ -28,85 +30,81 @@ Examples:
   plimsoll --stdio                              Serve an editor
   plimsoll --stdio --max-document-bytes 256MiB  Serve an editor, with larger files
 
-Sizes are written as 4096, 64KiB or 8MiB, and times in seconds.";
+--help lists the limits. Sizes are written as 4096, 64KiB or 8MiB, and times in seconds.";
 
-/// Parts of the names of the shared flags that bear on any command that reads files, and on `check`.
-const FILE_FLAGS: &[&str] = &[
-    "document-bytes",
-    "document-depth",
-    "reply",
-    "gwdk-bytes",
-    "offline",
-    "trust-host",
-    "catalog",
-    "cache-dir",
-];
-const CHECK_FLAGS: &[&str] = &["diagnostics", "schema", "index"];
-
-/// Every command takes the shared flags, so that one list will do for all. Its help shows only these.
-fn showing(command: Command, parts: &[&str]) -> Command {
-    command.mut_args(|arg| {
-        let is_named = |part: &&str| arg.get_id().as_str().contains(part);
-        let is_idle = arg.is_global_set() && !parts.iter().chain(&["log-level"]).any(is_named);
-        if is_idle { arg.hide(true) } else { arg }
-    })
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES)]
+#[command(about = "A bounded language server, checker and formatter for JSON, JSONC, JSON Lines \
+    and .gwdk. With no command, it serves an editor on standard input.")]
+struct Cli {
+    #[command(flatten)]
+    global: GlobalArgs,
+    #[command(subcommand)]
+    command: Option<CliCommand>,
 }
 
-fn command() -> Command {
-    Command::new(env!("CARGO_PKG_NAME"))
-        .version(env!("CARGO_PKG_VERSION"))
-        .about(
-            "A bounded language server, checker and formatter for JSON, JSONC, JSON Lines and .gwdk. \
-             With no command, it serves an editor on standard input.",
-        )
-        .after_help(EXAMPLES)
-        .args(lsp::args())
-        .arg(logging::arg())
-        .args(schema_flags::args())
-        .args(limit_flags::args(Limits::ALL, &Limits::default()))
-        .subcommand(check::command().defer(|it| showing(it, &[FILE_FLAGS, CHECK_FLAGS].concat())))
-        .subcommand(fmt::command().defer(|it| showing(it, FILE_FLAGS)))
-        .subcommand(mcp::command())
-        .subcommand(guard::command())
-        .subcommand(Command::new("lsp").about("Serve an editor, as with no command"))
-        .subcommand(
-            Command::new("completions")
-                .about("Print a shell's completion script")
-                .arg(Arg::new(SHELL).required(true).value_parser(value_parser!(Shell)))
-.defer(|it| showing(it, &[])),
-        )
+// With `defer`, only the chosen command's flags are built, which keeps start-up fast.
+#[derive(Subcommand)]
+#[command(defer = true)]
+enum CliCommand {
+    /// Report the problems that an editor would show
+    Check(check::CheckArgs),
+    /// Format files in place
+    Fmt(fmt::FmtArgs),
+    /// Serve coding agents by the Model Context Protocol
+    Mcp(mcp::McpArgs),
+    /// Put limits around another LSP or MCP server
+    Guard(guard::GuardArgs),
+    /// Serve an editor, as with no command
+    Lsp,
+    /// Print a shell's completion script
+    Completions(CompletionsArgs),
 }
 
-fn completions(matches: &ArgMatches) -> ExitCode {
-    // The generator panics if it cannot write, as when a pipe is closed.
+#[derive(Args)]
+#[command(mut_args = show_only(&[]))]
+struct CompletionsArgs {
+    shell: Shell,
+}
+
+fn print_completions(shell: Shell) -> ExitCode {
+    // The generator panics if it cannot write, as when a pipe is closed, so it writes to memory.
     let mut script = Vec::new();
-    if let Some(&shell) = matches.get_one::<Shell>(SHELL) {
-        clap_complete::generate(shell, &mut command(), env!("CARGO_PKG_NAME"), &mut script);
-    }
+    clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);
     std::io::stdout().write_all(&script).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+/// Parses the process's arguments, or prints help or an error and exits.
+fn parse() -> Cli {
+    let mut matches = Cli::command().try_get_matches().unwrap_or_else(|error| {
+        // The error quotes an argument, which may be a file name that a shell's `*` supplied.
+        // Parsing the escaped arguments gives the same error in a form that is safe to print.
+        let escaped = std::env::args_os().map(|it| escape::line_start(&it.to_string_lossy()));
+        Cli::command().try_get_matches_from(escaped).err().unwrap_or(error).exit()
+    });
+    let limits = LimitFlags::read(&matches);
+    let mut cli = Cli::from_arg_matches_mut(&mut matches).unwrap_or_else(|error| error.exit());
+    cli.global.limits = limits;
+    cli
 }
 
 /// Runs the program with the process's arguments.
 pub fn main() -> ExitCode {
     if std::env::args_os().len() == 1 && std::io::stdin().is_terminal() {
-        return command().print_help().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+        return Cli::command().print_help().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
-    let matches = command().try_get_matches().unwrap_or_else(|error| {
-        // The error quotes an argument, which may be a file's name that a shell's `*` supplied.
-        let safe = std::env::args_os().map(|it| escape::harmless(&it.to_string_lossy()));
-        command().try_get_matches_from(safe).err().unwrap_or(error).exit()
-    });
-    logging::start(&matches);
-    // A guarded server would inherit it.
-    if matches.subcommand_name() != Some("guard") {
-        system::survive_file_limit();
+    let Cli { global, command } = parse();
+    logging::start(global.log_level);
+    // A guarded server would inherit the ignored signal.
+    if !matches!(command, Some(CliCommand::Guard(_))) {
+        system::ignore_file_size_signal();
     }
-    match matches.subcommand() {
-        Some(("check", matches)) => check::main(matches),
-        Some(("fmt", matches)) => fmt::main(matches),
-        Some(("mcp", matches)) => mcp::main(matches),
-        Some(("guard", matches)) => guard::main(matches),
-        Some(("completions", matches)) => completions(matches),
-        _ => lsp::run(&matches),
+    match command.unwrap_or(CliCommand::Lsp) {
+        CliCommand::Check(args) => check::main(args, &global),
+        CliCommand::Fmt(args) => fmt::main(args, &global),
+        CliCommand::Mcp(args) => mcp::main(args, &global),
+        CliCommand::Guard(args) => guard::main(args, &global),
+        CliCommand::Lsp => lsp::main(&global),
+        CliCommand::Completions(args) => print_completions(args.shell),
     }
 }

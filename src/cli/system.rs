@@ -14,7 +14,7 @@ pub fn unbuffered_stdout() -> io::Result<File> {
     owned.map(File::from)
 }
 
-/// Makes large documents arrive in fewer system calls. A refusal only costs speed.
+/// Enlarges the pipes and tunes the allocator for large documents. A failure only costs speed.
 pub fn tune() {
     #[cfg(target_os = "linux")]
     {
@@ -24,7 +24,8 @@ pub fn tune() {
     use_one_arena();
 }
 
-/// Makes a relay's memory follow its traffic: a large buffer grows in place, and goes when it is freed.
+/// Tunes the allocator so that a large buffer grows in place, and is returned to the system when it
+/// is freed.
 pub fn tune_for_relay() {
     use_one_arena();
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
@@ -77,8 +78,9 @@ pub fn prepare_heap(bytes: u64) -> Vec<Vec<u8>> {
     Vec::new()
 }
 
-/// Makes a write past the limit on a file's size fail, as one to a full disk does, and not kill us.
-pub fn survive_file_limit() {
+/// Ignores SIGXFSZ, so that a write past the file size limit returns an error and does not kill the
+/// process.
+pub fn ignore_file_size_signal() {
     #[cfg(unix)]
     // SAFETY: ignoring a signal installs no handler.
     unsafe {
@@ -97,7 +99,7 @@ pub fn ignores_hang_up() -> bool {
     }
 }
 
-/// glibc keeps freed memory until it is asked for it.
+/// Returns freed memory to the system. glibc otherwise keeps it.
 pub fn release_memory() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: the call takes only an integer, and may be made from any thread at any time.
@@ -106,41 +108,7 @@ pub fn release_memory() {
     }
 }
 
-/// As [`release_memory`], for a program that runs for long and uses little of its code.
-///
-/// Linux maps a large stretch of the program around each page that is run, so starting up leaves
-/// megabytes resident that are never run again.
-pub fn release_memory_and_code() {
-    release_memory();
-    #[cfg(target_os = "linux")]
-    unmap_code();
-}
-
-#[cfg(target_os = "linux")]
-fn unmap_code() -> Option<()> {
-    /// Under this much the code that is in use is left alone, as mapping it again takes time.
-    const KEPT_KIB: usize = 5 << 10;
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let resident = status.split_once("RssFile:")?.1.split_whitespace().next()?;
-    resident.parse().ok().filter(|&kib: &usize| kib > KEPT_KIB)?;
-    let (program, maps) =
-        (std::env::current_exe().ok()?, std::fs::read_to_string("/proc/self/maps").ok()?);
-    for line in
-        maps.lines().filter(|line| program.to_str().is_some_and(|path| line.ends_with(path)))
-    {
-        let (span, rest) = line.split_once(' ')?;
-        let [start, end] =
-            <[_; 2]>::from(span.split_once('-')?).map(|at| usize::from_str_radix(at, 16).ok());
-        // Other read-only parts hold addresses that the loader wrote.
-        if rest.starts_with("r-xp") || rest.starts_with("r--p 00000000 ") {
-            // SAFETY: these pages are the file's own, never written, and are mapped again when used.
-            unsafe { libc::madvise(start? as *mut _, end? - start?, libc::MADV_DONTNEED) };
-        }
-    }
-    Some(())
-}
-
-/// Whether a process is running. A dead one that its parent has yet to collect is not.
+/// Whether a process is running. A zombie counts as not running.
 #[cfg(unix)]
 pub fn is_running(process: u32) -> bool {
     use rustix::process::{Pid, test_kill_process};

@@ -16,7 +16,7 @@ pub struct Formatter {
 
 /// What is asked of the layout.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Wishes {
+pub struct FormatOverrides {
     /// The spaces in one level of indentation.
     pub indent: Option<usize>,
     /// Whether to indent by tabs. An indent that is asked for means spaces otherwise.

@@ -40,3 +40,13 @@ fn a_command_s_help_lists_only_the_flags_that_bear_on_it() {
         assert!(!["--stdio", "--max-header"].iter().any(|flag| help(command).contains(flag)));
     }
 }
+
+#[test]
+fn short_help_fits_in_40_lines_and_leaves_the_limits_to_long_help() {
+    let help = |line: String| run(&Workspace::new(&[]), line.trim()).exits(0).out;
+    for command in ["", "check", "fmt", "lsp", "mcp", "guard lsp", "guard mcp"] {
+        let short = help(format!("{command} -h"));
+        assert!(short.lines().count() <= 40 && !short.contains("Limits:"), "{short}");
+        assert!(help(format!("{command} --help")).contains("Limits:"), "{command}");
+    }
+}

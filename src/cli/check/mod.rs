@@ -3,17 +3,20 @@
 mod report;
 mod schemas;
 mod selection;
-mod tally;
+mod sink;
 
 use std::process::ExitCode;
 use std::sync::{Arc, Mutex};
 
-use clap::{Arg, ArgMatches, Command, ValueHint};
+use clap::{Args, ValueEnum, ValueHint};
 
-use self::tally::Tally;
+use self::report::OutputFormat;
+use self::sink::{CheckedSegment, ReportSink};
+use super::global_flags::{FILE_FLAGS, GlobalArgs, show_only};
+use super::run::error::RunError;
 use super::run::finding::Finding;
-use super::run::pieces::Piece;
-use super::run::{self, Job, Refusal, Run};
+use super::run::segments::Segment;
+use super::run::{Processor, Run, RunArgs};
 use crate::gwdk::Gwdk;
 use crate::json::Json;
 use crate::lang::{Context, Event, Language, Severity};
@@ -22,8 +25,8 @@ use crate::workspace::check::{Coverage, diagnose};
 use crate::workspace::schemas::locate;
 use crate::workspace::{gwdk, names};
 
-const SCHEMA: &str = "schema";
-const FAIL_ON: &str = "fail-on";
+/// Parts of the names of the global flags that apply to `check` but not to `fmt`.
+const CHECK_FLAGS: &[&str] = &["diagnostics", "schema", "index"];
 const EXAMPLES: &str = "\
 Examples:
   plimsoll check                                  Check every file under this folder
@@ -33,81 +36,75 @@ Examples:
 
 Exit status: 0 when clean, 1 for errors or warnings, 2 when something could not be checked.";
 
-pub fn command() -> Command {
-    Command::new("check")
-        .about("Report the problems that an editor would show")
-        .after_help(EXAMPLES)
-        .arg(
-            Arg::new(SCHEMA)
-                .long(SCHEMA)
-                .value_name("PATH|URL")
-                .value_hint(ValueHint::FilePath)
-                .help("Check every JSON file against this schema, and no other"),
-        )
-        .arg(report::arg())
-        .arg(
-            Arg::new(FAIL_ON)
-                .long(FAIL_ON)
-                .value_name("SEVERITY")
-                .value_parser(["error", "warning"])
-                .default_value("warning")
-                .help("The least severity that gives exit status 1"),
-        )
-        .args(run::args())
+#[derive(Args)]
+#[command(after_help = EXAMPLES, mut_args = show_only(&[FILE_FLAGS, CHECK_FLAGS]))]
+pub struct CheckArgs {
+    /// Check every JSON file against this schema, and no other
+    #[arg(long, value_name = "PATH|URL", value_hint = ValueHint::FilePath)]
+    schema: Option<String>,
+    /// How to report
+    #[arg(long, value_name = "FORMAT", default_value = "human")]
+    output_format: OutputFormat,
+    /// The least severity that gives exit status 1
+    #[arg(long, value_name = "SEVERITY", default_value = "warning")]
+    fail_on: FailOn,
+    #[command(flatten)]
+    run: RunArgs,
 }
 
-pub fn main(matches: &ArgMatches) -> ExitCode {
-    Run::main(matches, |run, console| {
-        let (json, gwdk) = (schemas::json(matches), gwdk::language());
-        let locate = |written: &String| locate(written).as_str().into();
-        let schema = matches.get_one(SCHEMA).map(locate);
+#[derive(Clone, Copy, ValueEnum)]
+enum FailOn {
+    Error,
+    Warning,
+}
+
+pub fn main(args: CheckArgs, global: &GlobalArgs) -> ExitCode {
+    Run::main(args.run, global.limits.for_documents(), |run, console| {
+        let json = schemas::json(global.schemas.blocking_loader());
+        let gwdk = gwdk::language();
+        let schema = args.schema.map(|written| locate(&written).as_str().into());
         json.notice(Event::Settings(&run.settings));
         let folders = run.inputs.workspace_folders();
         gwdk.notice(Event::Folders(&folders));
-        // Told of no folders, the loader looks for the nearest .vscode/settings.json to each file.
+        // Without workspace folders, the loader uses the .vscode/settings.json nearest to each
+        // file.
         if schema.is_some() {
             json.notice(Event::Folders(&folders));
         }
         let max_findings = run.cx.limits.max_diagnostics.max(1);
-        let check = Check { json, gwdk: gwdk.into(), schema, cx: &run.cx };
-        let fails_on_warnings =
-            matches.get_one::<String>(FAIL_ON).is_some_and(|it| it == "warning");
-        let least = if fails_on_warnings { Severity::Warning } else { Severity::Error };
-        let mut tally = Tally::new(report::chosen(matches), least, max_findings);
-        run.through(|_| true, |_| (), &check, &mut tally, console)
+        let check = CheckProcessor { json, gwdk: gwdk.into(), schema, cx: &run.cx };
+        let fail_on = match args.fail_on {
+            FailOn::Error => Severity::Error,
+            FailOn::Warning => Severity::Warning,
+        };
+        let mut sink = ReportSink::new(args.output_format.reporter(), fail_on, max_findings);
+        run.process_all(|_| true, |_| (), &check, &mut sink, console)
     })
 }
 
-struct Check<'a> {
+struct CheckProcessor<'a> {
     json: Json,
-    /// Its index follows one file outside the workspace's folders at a time.
+    /// Locked because its index tracks only one file outside the workspace folders at a time.
     gwdk: Mutex<Gwdk>,
     schema: Option<Arc<str>>,
     cx: &'a Context,
 }
 
-/// What was found in a piece. Lines count from the piece's start.
-struct Checked {
-    findings: Vec<Finding>,
-    /// Whether some were left out.
-    is_cut: bool,
-    line_endings: usize,
-    coverage: Coverage,
-}
-
-impl Job for Check<'_> {
-    type Outcome = Checked;
-    type Brief = ();
+impl Processor for CheckProcessor<'_> {
+    type Outcome = CheckedSegment;
+    type Prepared = ();
     const ACTIVITY: &'static str = "Checking";
 
-    fn work(&self, piece: Piece, (): ()) -> Result<Checked, Refusal> {
-        let (cx, language_id) = (self.cx, piece.place.input.language_id);
-        // What only a file may start with, such as a byte-order mark, a later batch may not.
-        let lead = if piece.place.is_first { "" } else { "\n" };
-        let (mut doc, charset) = piece.read(lead, &cx.limits)?;
+    fn process(&self, segment: Segment, (): ()) -> Result<CheckedSegment, RunError> {
+        let cx = self.cx;
+        let language_id = segment.info.input.language_id;
+        // The prefix stops a later batch from accepting what is valid only at the start of a file,
+        // such as a byte-order mark.
+        let prefix = if segment.info.is_first { "" } else { "\n" };
+        let (mut doc, charset) = segment.read(prefix, &cx.limits)?;
         doc.schema.clone_from(&self.schema);
 
-        let ((found, is_cut), coverage) = if language_id == names::GWDK {
+        let ((found, is_truncated), coverage) = if language_id == names::GWDK {
             (diagnose(&*lock(&self.gwdk), &doc, charset, cx)?, Coverage::Full)
         } else {
             (diagnose(&self.json, &doc, charset, cx)?, schemas::coverage(&doc))
@@ -115,14 +112,14 @@ impl Job for Check<'_> {
         let text = &doc.text;
         let locate = |found| {
             let mut finding = Finding::new(text, found);
-            finding.rebase(lead.len(), 0);
+            finding.rebase(prefix.len(), 0);
             finding
         };
         let findings = found.into_iter().map(locate).collect();
-        Ok(Checked {
+        Ok(CheckedSegment {
             findings,
-            is_cut,
-            line_endings: text.line_of(text.len()) - lead.len(),
+            is_truncated,
+            line_endings: text.line_of(text.len()) - prefix.len(),
             coverage,
         })
     }

@@ -3,9 +3,6 @@
 use std::convert::Infallible;
 use std::sync::{Arc, Mutex};
 
-use clap::ArgMatches;
-
-use crate::cli::schema_flags;
 use crate::json::Json;
 use crate::lang::{Context, Document, Event, Result};
 use crate::limits::lock;
@@ -13,11 +10,8 @@ use crate::schema::{SchemaSource, Schemas};
 use crate::workspace::check::Coverage;
 use crate::workspace::schemas::Loader;
 
-pub fn json(matches: &ArgMatches) -> Json {
-    Json::new(Recorder {
-        loader: schema_flags::loader_for_command(matches),
-        chosen: Mutex::default(),
-    })
+pub fn json(loader: Loader) -> Json {
+    Json::new(Recorder { loader, chosen: Mutex::default() })
 }
 
 /// The coverage of a document whose diagnostics have been computed by [`json`].

@@ -10,13 +10,13 @@ use crate::lang::{Diagnostic, Severity};
 
 #[derive(Default)]
 pub struct Selection {
-    /// How many findings have been released, and how many offered.
+    /// How many findings have been shown, and how many have been offered.
     released: usize,
     offered: usize,
     /// By severity and then by order, so that the last entry is the first to be dropped.
     held: BTreeMap<(Severity, usize), Finding>,
     /// Whether some were left out.
-    pub is_cut: bool,
+    pub is_truncated: bool,
 }
 
 impl Selection {
@@ -35,25 +35,24 @@ impl Selection {
         self.held.insert((finding.severity, self.offered), finding);
         if self.released + self.held.len() > limit {
             self.held.pop_last();
-            self.is_cut = true;
+            self.is_truncated = true;
         }
         None
     }
 
     /// Whether no later finding could change what is shown.
     pub fn is_final(&self) -> bool {
-        let mildest = self.held.last_key_value().map(|((severity, _), _)| *severity);
-        self.is_cut && mildest == Some(Severity::Error)
+        let least_severe = self.held.last_key_value().map(|((severity, _), _)| *severity);
+        self.is_truncated && least_severe == Some(Severity::Error)
     }
 
-    /// The findings that were held back, in order. If some were left out, the mildest is replaced
-    /// with a notice of that, which comes last.
+    /// The findings that were held back, in order. If the list was truncated, the least severe one
+    /// is replaced with a notice that says so, which comes last.
     pub fn finish(mut self) -> Vec<Finding> {
-        let replaced = self.is_cut.then(|| self.held.pop_last()).flatten();
-        let notice = replaced.map(|(_, place)| {
+        let replaced = self.is_truncated.then(|| self.held.pop_last()).flatten();
+        let notice = replaced.map(|(_, mut notice)| {
             let Diagnostic { code, message, .. } =
                 Diagnostic::too_many(self.released + self.held.len());
-            let mut notice = place;
             (notice.code, notice.message, notice.related) = (code, message, None);
             notice
         });

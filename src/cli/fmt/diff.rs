@@ -8,7 +8,7 @@ use std::time::Duration;
 use anstyle::{AnsiColor, Style};
 use similar::{ChangeTag, TextDiff};
 
-use super::Output;
+use super::output::FormattedText;
 use crate::cli::escape;
 use crate::cli::run::console::{BOLD, Console, Palette, RED};
 use crate::cli::run::inputs::Input;
@@ -16,9 +16,9 @@ use crate::workspace::source::Charset;
 
 const CONTEXT_LINES: usize = 3;
 /// After this long, the diff is finished in a way that is right but may not be the shortest.
-const PATIENCE: Duration = Duration::from_secs(2);
+const DIFF_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// Some changed lines, counted from 0 within their piece.
+/// A group of changed lines. Line numbers count from 0 within the segment.
 pub struct Hunk {
     old: Range<usize>,
     new: Range<usize>,
@@ -29,7 +29,8 @@ pub struct Hunk {
 
 pub struct Differ {
     palette: Palette,
-    /// A terminal or a CI runner would obey some lines, whereas `patch` needs them as they are.
+    /// Whether to escape lines that a terminal or a CI runner would interpret. `patch` needs them
+    /// unescaped.
     escapes: bool,
 }
 
@@ -38,19 +39,21 @@ impl Differ {
         Differ { palette: console.palette, escapes: console.is_displayed() }
     }
 
-    /// A batch's hunks have no context: `patch` takes one that is cut short for the file's end.
-    pub fn hunks(&self, output: &Output, is_whole: bool) -> Vec<Hunk> {
-        let has_mark = output.is_first && output.charset == Charset::Utf8Marked;
-        let mark = if has_mark { "\u{FEFF}" } else { "" };
+    /// The hunks for one segment. A batch's hunks have no context lines, because `patch` takes
+    /// truncated context to mean the end of the file.
+    pub fn hunks(&self, output: &FormattedText, is_whole: bool) -> Vec<Hunk> {
+        let has_bom = output.is_first && output.charset == Charset::Utf8Marked;
+        let mark = if has_bom { "\u{FEFF}" } else { "" };
         let old: String =
             [mark].into_iter().chain(output.text.chunks(output.start..output.text.len())).collect();
         let new: String = [mark].into_iter().chain(output.parts()).collect();
         // To `patch`, a CR alone ends no line.
         let [old, new] = [&old, &new].map(|text| Vec::from_iter(text.split_inclusive('\n')));
-        let diff = TextDiff::configure().timeout(PATIENCE).diff_slices(&old, &new);
+        let diff = TextDiff::configure().timeout(DIFF_TIMEOUT).diff_slices(&old, &new);
         let groups = diff.grouped_ops(if is_whole { CONTEXT_LINES } else { 0 });
         let hunks = groups.iter().filter_map(|group| {
-            let (first, last, mut body) = (group.first()?, group.last()?, String::new());
+            let (first, last) = (group.first()?, group.last()?);
+            let mut body = String::new();
             let mut is_escaped = false;
             for change in group.iter().flat_map(|op| diff.iter_changes(op)) {
                 is_escaped |= self.line(change.tag(), change.value(), &mut body);
@@ -88,7 +91,8 @@ pub fn write_header(input: &Input, out: &mut Console) -> io::Result<()> {
 }
 
 impl Hunk {
-    /// Writes it for a piece that follows `before` lines. Batches keep their number of lines.
+    /// Writes the hunk for a segment that follows `before` lines. Formatting never changes the
+    /// number of lines in a batch, so the offset is the same on both sides.
     pub fn write(&self, before: usize, out: &mut Console) -> io::Result<()> {
         let [old, new] = [&self.old, &self.new].map(|lines| {
             format!("{},{}", before + lines.start + usize::from(!lines.is_empty()), lines.len())

@@ -1,33 +1,32 @@
 //! `plimsoll fmt`: the editor's formatter, for files on disk.
 
 mod diff;
-mod outlet;
+mod output;
+mod sink;
 mod style;
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{Arg, ArgAction, ArgMatches, Command};
+use clap::Args;
 
-use self::diff::{Differ, Hunk};
-use self::outlet::Outlet;
-use self::style::{Style, Styles};
+use self::diff::Differ;
+use self::output::FormattedText;
+use self::sink::{FmtMode, FormatOutcome, FormattedSegment, OutputSink};
+use self::style::{SegmentStyle, StyleArgs, StyleResolver};
+use super::global_flags::{FILE_FLAGS, GlobalArgs, show_only};
+use super::run::error::RunError;
 use super::run::finding::Finding;
-use super::run::inputs::Origin;
-use super::run::pieces::Piece;
-use super::run::{self, Job, Refusal, Run};
-use super::schema_flags;
+use super::run::inputs::InputSource;
+use super::run::segments::Segment;
+use super::run::{Processor, Run, RunArgs};
 use crate::json::Json;
 use crate::lang::{Context, Event, Failure, Language};
 use crate::limits::Limits;
-use crate::text::{Edit, EditError, Text};
+use crate::text::EditError;
 use crate::workspace::format::Formatter;
 use crate::workspace::names;
-use crate::workspace::source::{Charset, Replacement, WriteError};
+use crate::workspace::source::{Replacement, WriteError};
 
-const CHECK: &str = "check";
-const DIFF: &str = "diff";
-const SORT_KEYS: &str = "sort-keys";
 const EXAMPLES: &str = "\
 Examples:
   plimsoll fmt                           Format every file under this folder
@@ -37,150 +36,125 @@ Examples:
 
 Exit status: 0 when done, 1 when --check or --diff finds a difference, 2 when a file was left alone.";
 
-pub fn command() -> Command {
-    let switch = |name, help| Arg::new(name).long(name).action(ArgAction::SetTrue).help(help);
-    Command::new("fmt")
-        .about("Format files in place")
-        .after_help(EXAMPLES)
-        .arg(switch(CHECK, "Write nothing, and list the files that would change"))
-        .arg(switch(DIFF, "Write nothing, and print the changes as a unified diff"))
-        .arg(switch(SORT_KEYS, "Sort the keys of every object"))
-        .args(style::args())
-        .args(run::args())
+#[derive(Args)]
+#[command(after_help = EXAMPLES, mut_args = show_only(&[FILE_FLAGS]))]
+pub struct FmtArgs {
+    /// Write nothing, and list the files that would change
+    #[arg(long)]
+    check: bool,
+    /// Write nothing, and print the changes as a unified diff
+    #[arg(long)]
+    diff: bool,
+    /// Sort the keys of every object
+    #[arg(long)]
+    sort_keys: bool,
+    #[command(flatten)]
+    style: StyleArgs,
+    #[command(flatten)]
+    run: RunArgs,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Mode {
-    Write,
-    List,
-    Diff,
-}
-
-pub fn main(matches: &ArgMatches) -> ExitCode {
-    Run::main(matches, |run, console| {
-        let mode = match (matches.get_flag(DIFF), matches.get_flag(CHECK)) {
-            (true, _) => Mode::Diff,
-            (false, true) => Mode::List,
-            (false, false) => Mode::Write,
+pub fn main(args: FmtArgs, global: &GlobalArgs) -> ExitCode {
+    Run::main(args.run, global.limits.for_documents(), |run, console| {
+        let mode = match (args.diff, args.check) {
+            (true, _) => FmtMode::Diff,
+            (false, true) => FmtMode::List,
+            (false, false) => FmtMode::Write,
         };
-        // To know that a file would change, there is no need for room for any new text.
+        // `--check` needs no new text. With a reply limit of zero, the first edit fails with
+        // `TooLarge`, which shows that the file would change.
         let limits = Limits { max_reply_bytes: 0, ..Limits::clone(&run.cx.limits) };
         let listing = Context { limits: limits.into(), ..run.cx.clone() };
-        let json = Json::new(schema_flags::loader_for_command(matches));
+        let json = Json::new(global.schemas.blocking_loader());
         json.notice(Event::Settings(&run.settings));
-        let format = Format {
+        let format = FormatProcessor {
             formatter: Formatter::new(json),
             mode,
-            sorts_keys: matches.get_flag(SORT_KEYS),
+            sorts_keys: args.sort_keys,
             differ: Differ::new(console),
-            cx: if mode == Mode::List { &listing } else { &run.cx },
+            cx: if mode == FmtMode::List { &listing } else { &run.cx },
         };
-        let mut styles = Styles::new(matches);
-        let takes = |uri: &_| !names::is_generated(uri);
-        run.through(takes, |piece| styles.of(piece), &format, &mut Outlet::new(mode), console)
+        let mut styles = StyleResolver::new(args.style);
+        let accepts = |uri: &_| !names::is_generated(uri);
+        run.process_all(
+            accepts,
+            |segment| styles.of(segment),
+            &format,
+            &mut OutputSink::new(mode),
+            console,
+        )
     })
 }
 
-struct Format<'a> {
+struct FormatProcessor<'a> {
     formatter: Formatter,
-    mode: Mode,
+    mode: FmtMode,
     sorts_keys: bool,
     differ: Differ,
     cx: &'a Context,
 }
 
-/// What became of a piece. Lines count from the piece's start.
-struct Formatted {
-    line_endings: usize,
-    verdict: Verdict,
-}
-
-enum Verdict {
-    Broken(Box<Finding>),
-    Sound {
-        is_changed: bool,
-        hunks: Vec<Hunk>,
-        /// The new text, where it has to be written in order.
-        output: Option<Output>,
-    },
-}
-
-/// A formatted piece, as its old text and the edits to that.
-struct Output {
-    text: Text,
-    /// Where the piece starts in the text, after any lead.
-    start: usize,
-    edits: Vec<Edit>,
-    charset: Charset,
-    /// Whether it is the start of a file, and so of any byte-order mark.
-    is_first: bool,
-}
-
-impl Output {
-    fn parts(&self) -> impl Iterator<Item = &str> {
-        self.text.edited(self.start, &self.edits)
-    }
-
-    /// The size of what [`Output::write`] writes.
-    fn bytes(&self) -> u64 {
-        let mark = if self.is_first { self.charset.mark().len() } else { 0 };
-        (mark + self.parts().map(|part| self.charset.len_of(part)).sum::<usize>()) as u64
-    }
-
-    /// Writes it as the file was saved.
-    fn write(&self, out: &mut impl Write) -> io::Result<()> {
-        out.write_all(if self.is_first { self.charset.mark() } else { b"" })?;
-        self.parts().try_for_each(|part| self.charset.write(part, out))
-    }
-}
-
-impl Job for Format<'_> {
-    type Outcome = Formatted;
-    type Brief = Result<Style, Refusal>;
+impl Processor for FormatProcessor<'_> {
+    type Outcome = FormattedSegment;
+    type Prepared = Result<SegmentStyle, RunError>;
     const ACTIVITY: &'static str = "Formatting";
 
     fn syncs_files(&self) -> bool {
-        self.mode == Mode::Write
+        self.mode == FmtMode::Write
     }
 
-    fn work(&self, piece: Piece, style: Self::Brief) -> Result<Formatted, Refusal> {
-        let (style, place) = (style?, piece.place.clone());
-        let (doc, charset) = piece.read(&style.lead, &self.cx.limits)?;
-        let (text, start, input) = (&doc.text, style.lead.len(), &place.input);
-        let lead_lines = usize::from(start > 0);
-        let line_endings = text.line_of(text.len()).saturating_sub(lead_lines);
+    fn process(
+        &self,
+        segment: Segment,
+        style: Self::Prepared,
+    ) -> Result<FormattedSegment, RunError> {
+        let style = style?;
+        let info = segment.info.clone();
+        let (doc, charset) = segment.read(&style.prefix, &self.cx.limits)?;
+        let text = &doc.text;
+        let start = style.prefix.len();
+        let prefix_lines = usize::from(start > 0);
+        let line_endings = text.line_of(text.len()).saturating_sub(prefix_lines);
         let formatted =
             self.formatter.edits((&doc, charset), style.options, self.sorts_keys, self.cx);
-        if let (Mode::List, Err(Failure::Edit(EditError::TooLarge { .. }))) =
+        if let (FmtMode::List, Err(Failure::Edit(EditError::TooLarge { .. }))) =
             (self.mode, &formatted)
         {
-            let verdict = Verdict::Sound { is_changed: true, hunks: Vec::new(), output: None };
-            return Ok(Formatted { line_endings, verdict });
+            let outcome =
+                FormatOutcome::Valid { is_changed: true, hunks: Vec::new(), output: None };
+            return Ok(FormattedSegment { line_endings, outcome });
         }
         let edits = match formatted? {
             Ok(edits) => edits,
-            Err(fault) => {
-                let mut finding = Box::new(Finding::new(text, fault));
-                finding.rebase(lead_lines, 0);
-                return Ok(Formatted { line_endings, verdict: Verdict::Broken(finding) });
+            Err(error) => {
+                let mut finding = Box::new(Finding::new(text, error));
+                finding.rebase(prefix_lines, 0);
+                return Ok(FormattedSegment {
+                    line_endings,
+                    outcome: FormatOutcome::SyntaxError(finding),
+                });
             }
         };
         let is_changed = !edits.is_empty();
-        let output = Output { text: doc.text, start, edits, charset, is_first: place.is_first };
-        let is_whole = place.is_first && place.is_last;
-        let (hunks, output) = match (self.mode, &input.origin) {
-            (Mode::Diff, _) if is_changed => (self.differ.hunks(&output, is_whole), None),
-            (Mode::Diff | Mode::List, _) => (Vec::new(), None),
-            (Mode::Write, Origin::File(about)) if is_whole => {
+        let output =
+            FormattedText { text: doc.text, start, edits, charset, is_first: info.is_first };
+        let is_whole = info.is_first && info.is_last;
+        let (hunks, output) = match (self.mode, &info.input.source) {
+            (FmtMode::Diff, _) if is_changed => (self.differ.hunks(&output, is_whole), None),
+            (FmtMode::Diff | FmtMode::List, _) => (Vec::new(), None),
+            (FmtMode::Write, InputSource::File(metadata)) if is_whole => {
                 if is_changed {
-                    let mut file = Replacement::new(&input.path, about)?;
+                    let mut file = Replacement::new(&info.input.path, metadata)?;
                     output.write(&mut file).map_err(WriteError::from)?;
                     file.commit()?;
                 }
                 (Vec::new(), None)
             }
-            (Mode::Write, _) => (Vec::new(), Some(output)),
+            (FmtMode::Write, _) => (Vec::new(), Some(output)),
         };
-        Ok(Formatted { line_endings, verdict: Verdict::Sound { is_changed, hunks, output } })
+        Ok(FormattedSegment {
+            line_endings,
+            outcome: FormatOutcome::Valid { is_changed, hunks, output },
+        })
     }
 }

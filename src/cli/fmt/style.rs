@@ -1,82 +1,77 @@
-//! How each piece is to be laid out: by flags, then `.editorconfig`, then what the file already does.
+//! Chooses each segment's formatting options: flags first, then `.editorconfig`, then the file's
+//! existing style.
 
 use std::path::PathBuf;
 
+use clap::Args;
 use clap::builder::RangedU64ValueParser;
-use clap::{Arg, ArgAction, ArgMatches};
 
-use crate::cli::run::Refusal;
-use crate::cli::run::pieces::Piece;
+use crate::cli::run::error::RunError;
+use crate::cli::run::segments::Segment;
 use crate::json::is_spaced;
 use crate::lang::FormatOptions;
 use crate::text::scan::line_ending;
 use crate::workspace::Root;
 use crate::workspace::editorconfig::Configs;
-use crate::workspace::format::Wishes;
+use crate::workspace::format::FormatOverrides;
 
-const INDENT: &str = "indent";
-const TABS: &str = "tabs";
-const LINE_WIDTH: &str = "line-width";
-
-pub fn args() -> [Arg; 3] {
-    let number = |name, most: usize| {
-        let parser = RangedU64ValueParser::<usize>::new().range(1..=most as u64);
-        Arg::new(name).long(name).value_name("N").value_parser(parser)
-    };
-    [
-        number(LINE_WIDTH, u16::MAX.into())
-            .help("Keep an array or object on one line where it fits in N columns"),
-        number(INDENT, FormatOptions::MAX_TAB_SIZE)
-            .help("Indent by N spaces [default: from .editorconfig, or 2]"),
-        Arg::new(TABS).long(TABS).action(ArgAction::SetTrue).help("Indent by tabs"),
-    ]
+#[derive(Args)]
+pub struct StyleArgs {
+    /// Keep an array or object on one line where it fits in N columns
+    #[arg(long, value_name = "N", value_parser = from_one_to(u16::MAX.into()))]
+    line_width: Option<usize>,
+    /// Indent by N spaces [default: from .editorconfig, or 2]
+    #[arg(long, value_name = "N", value_parser = from_one_to(FormatOptions::MAX_TAB_SIZE))]
+    indent: Option<usize>,
+    /// Indent by tabs
+    #[arg(long)]
+    tabs: bool,
 }
 
-pub struct Style {
+fn from_one_to(max: usize) -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=max as u64)
+}
+
+pub struct SegmentStyle {
     pub options: FormatOptions,
-    /// For a later batch of JSON Lines, a record in the style and with the line ending that the
-    /// file starts with, since the formatter follows those. Otherwise it is empty.
-    pub lead: String,
+    /// Text to prepend to a later batch of JSON Lines, and otherwise empty. The formatter copies
+    /// the spacing and line ending from the start of its input, so this is a dummy record in the
+    /// style of the file's start.
+    pub prefix: String,
 }
 
-/// Gives each piece its style. It must see them in order.
-pub struct Styles {
-    wishes: Wishes,
-    /// Those of the last file's folder, which is usually the next one's too.
+/// Resolves the style of each segment. It must be given the segments in order.
+#[derive(Default)]
+pub struct StyleResolver {
+    overrides: FormatOverrides,
+    /// The `.editorconfig` files for the previous file's folder, which is usually the next file's
+    /// folder too.
     configs: Option<(PathBuf, Configs)>,
-    /// What the batches so far show of the current file.
+    /// The style of the current file, as far as its earlier batches have shown it.
     line_ending: Option<&'static str>,
     is_spaced: Option<bool>,
 }
 
-impl Styles {
-    pub fn new(matches: &ArgMatches) -> Self {
-        Styles {
-            wishes: Wishes {
-                indent: matches.get_one(INDENT).copied(),
-                tabs: matches.get_flag(TABS).then_some(true),
-                line_width: matches.get_one(LINE_WIDTH).copied(),
-            },
-            configs: None,
-            line_ending: None,
-            is_spaced: None,
-        }
+impl StyleResolver {
+    pub fn new(StyleArgs { line_width, indent, tabs }: StyleArgs) -> Self {
+        let overrides = FormatOverrides { indent, tabs: tabs.then_some(true), line_width };
+        StyleResolver { overrides, ..StyleResolver::default() }
     }
 
-    pub fn of(&mut self, piece: &Piece) -> Result<Style, Refusal> {
-        let lead = self.lead(piece);
-        let file = &piece.place.input.absolute;
+    pub fn of(&mut self, segment: &Segment) -> Result<SegmentStyle, RunError> {
+        let prefix = self.prefix(segment);
+        let file = &segment.info.input.absolute;
         let folder = file.parent().unwrap_or(file);
         let configs = match self.configs.take().filter(|(known, _)| known == folder) {
             Some(configs) => configs,
             None => (folder.to_owned(), Configs::read(folder, &Root::default())?),
         };
-        let options = self.configs.insert(configs).1.options(file, self.wishes);
-        Ok(Style { options, lead })
+        let options = self.configs.insert(configs).1.options(file, self.overrides);
+        Ok(SegmentStyle { options, prefix })
     }
 
-    fn lead(&mut self, piece: &Piece) -> String {
-        if piece.place.is_first {
+    fn prefix(&mut self, segment: &Segment) -> String {
+        if segment.info.is_first {
             (self.line_ending, self.is_spaced) = (None, None);
         }
         let record = match self.is_spaced {
@@ -84,11 +79,11 @@ impl Styles {
             Some(false) => "[0,0]",
             None => "0",
         };
-        let lead = self.line_ending.map(|ending| [record, ending].concat()).unwrap_or_default();
-        if let Some(batch) = piece.batch() {
+        let prefix = self.line_ending.map(|ending| [record, ending].concat()).unwrap_or_default();
+        if let Some(batch) = segment.batch() {
             self.line_ending = self.line_ending.or_else(|| line_ending(&batch.bytes));
             self.is_spaced = self.is_spaced.or_else(|| is_spaced(batch.bytes.iter().copied()));
         }
-        lead
+        prefix
     }
 }

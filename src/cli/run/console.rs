@@ -1,4 +1,4 @@
-//! Standard output and error: colour, a line of progress, and who reads them.
+//! Standard output and standard error, with colour and a progress line.
 
 use std::fmt::{self, Display};
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
@@ -6,16 +6,14 @@ use std::time::{Duration, Instant};
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
-use clap::{Arg, ArgMatches};
 
-use super::pieces::Place;
-use crate::cli::escape::harmless;
+use super::segments::SegmentInfo;
+use crate::cli::escape::line_start;
 use crate::cli::system;
 use crate::limits::Size;
 
-const COLOR: &str = "color";
 /// Work that ends sooner shows no progress.
-const QUIET_TIME: Duration = Duration::from_millis(500);
+const PROGRESS_DELAY: Duration = Duration::from_millis(500);
 const ERASE_LINE: &str = "\r\x1B[K";
 /// Variables that are set by the CI runners that obey commands or escape sequences in a log.
 const RUNNERS: [&str; 5] =
@@ -25,18 +23,11 @@ pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
 pub const RED: Style = AnsiColor::Red.on_default();
 
-pub fn arg() -> Arg {
-    Arg::new(COLOR)
-        .long(COLOR)
-        .value_name("WHEN")
-        .value_parser(["auto", "always", "never"])
-        .default_value("auto")
-        .help("When to use colour; auto respects NO_COLOR")
-}
-
 /// Whether standard output is redirected to a file.
 fn is_redirected_to_file() -> bool {
-    system::unbuffered_stdout().and_then(|out| out.metadata()).is_ok_and(|about| about.is_file())
+    system::unbuffered_stdout()
+        .and_then(|out| out.metadata())
+        .is_ok_and(|metadata| metadata.is_file())
 }
 
 /// A number of things, such as `1 file` or `2 files`.
@@ -75,18 +66,19 @@ pub struct Console {
     pub is_terminal: bool,
     files: usize,
     bytes: u64,
-    /// Of a file that is partly done, how much is, and its size.
+    /// For a file that is partly processed, the bytes done and its total size.
     part: (u64, Option<u64>),
 }
 
 impl Console {
-    pub fn new(matches: &ArgMatches) -> Self {
-        let choice = match matches.get_one::<String>(COLOR).map(String::as_str) {
-            Some("always") => ColorChoice::AlwaysAnsi,
-            Some("never") => ColorChoice::Never,
-            _ => ColorChoice::Auto,
+    pub fn new(color: clap::ColorChoice) -> Self {
+        let choice = match color {
+            clap::ColorChoice::Always => ColorChoice::AlwaysAnsi,
+            clap::ColorChoice::Never => ColorChoice::Never,
+            clap::ColorChoice::Auto => ColorChoice::Auto,
         };
-        // The streams only decide: written through, they would strip a formatted file's own bytes.
+        // `AutoStream` is used only to decide on colour. Writing through it would strip escape
+        // bytes from formatted files.
         let palette = |choice| Palette(choice == ColorChoice::AlwaysAnsi);
         let can_erase =
             io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|it| it != "dumb");
@@ -116,30 +108,32 @@ impl Console {
 
     /// Writes lines to standard error, after all that was written before them.
     pub fn note(&mut self, lines: impl Display) {
-        // A failure of standard output shows again at the last flush, and of this one nobody can be told.
+        // An error on standard output recurs at the final flush. An error on standard error cannot
+        // be reported.
         let _ = self.flush();
         let _ = io::stderr().write_all(format!("{lines}\n").as_bytes());
     }
 
-    /// Says why something, such as a file or a line of one, was not done.
-    pub fn refuse(&mut self, place: &str, verdict: &str, reason: &str) {
+    /// Prints `location: label: reason` on standard error.
+    pub fn error(&mut self, location: &str, label: &str, reason: &str) {
         let paint = |style, text| self.error_palette.paint(style, text);
-        let (place, verdict) = (paint(BOLD, harmless(place)), paint(RED.bold(), verdict.into()));
-        self.note(format_args!("{place}: {verdict}: {}", harmless(reason)));
+        let location = paint(BOLD, line_start(location));
+        let label = paint(RED.bold(), label.into());
+        self.note(format_args!("{location}: {label}: {}", line_start(reason)));
     }
 
-    pub(super) fn advance(&mut self, place: &Place) {
-        self.files += usize::from(place.is_last);
-        self.bytes += place.bytes;
+    pub(super) fn advance(&mut self, info: &SegmentInfo) {
+        self.files += usize::from(info.is_last);
+        self.bytes += info.bytes;
         self.part =
-            if place.is_last { (0, None) } else { (self.part.0 + place.bytes, place.input.size()) };
+            if info.is_last { (0, None) } else { (self.part.0 + info.bytes, info.input.size()) };
     }
 
-    /// Shows what has been written so far, and how far the work is.
+    /// Flushes the output, and updates the progress line.
     pub(super) fn tick(&mut self, activity: &str) {
         let _ = self.flush();
         let Some(time) = self.started.map(|start| start.elapsed()) else { return };
-        if time < QUIET_TIME || self.is_mid_line {
+        if time < PROGRESS_DELAY || self.is_mid_line {
             return;
         }
         let part = match self.part {

@@ -1,4 +1,4 @@
-//! A diagnostic as people and programs are told of it: by line and column, with the line's text.
+//! A diagnostic in the form that reports need: with lines, columns and an excerpt of the source.
 
 use std::fmt::Write;
 
@@ -6,84 +6,89 @@ use anstyle::AnsiColor;
 use unicode_width::UnicodeWidthStr;
 
 use super::console::{BOLD, DIM, Palette, RED};
-use super::inputs::{Input, Origin};
-use crate::cli::escape::{harmless, inline};
+use super::inputs::{Input, InputSource};
+use crate::cli::escape::{inline, line_start};
 use crate::lang::{Diagnostic, DiagnosticCode, Severity};
 use crate::text::{Encoding, Span, Text};
 use crate::workspace::check;
 
-/// The most bytes of a line that are shown before a fault, and from its start on.
+/// The most bytes of a line that are shown before a diagnostic's start, and after it.
 const BEFORE_BYTES: usize = 60;
-const FROM_BYTES: usize = 80;
+const AFTER_BYTES: usize = 80;
 
-/// A place in a file, counted from 1.
+/// A position in a file, counted from 1.
 #[derive(Clone, Copy)]
-pub struct Point {
+pub struct LineColumn {
     pub line: usize,
     pub column: usize,
     pub utf16_column: usize,
 }
 
-impl Point {
-    fn of(text: &Text, offset: usize) -> Point {
+impl LineColumn {
+    fn of(text: &Text, offset: usize) -> LineColumn {
         let [chars, units] = [Encoding::Utf32, Encoding::Utf16].map(|it| text.position(offset, it));
-        Point { line: chars.line + 1, column: chars.column + 1, utf16_column: units.column + 1 }
+        LineColumn {
+            line: chars.line + 1,
+            column: chars.column + 1,
+            utf16_column: units.column + 1,
+        }
     }
 }
 
 pub struct Finding {
-    pub start: Point,
-    pub end: Point,
+    pub start: LineColumn,
+    pub end: LineColumn,
     pub severity: Severity,
     pub code: Option<DiagnosticCode>,
     pub message: String,
-    pub related: Option<(Point, String)>,
-    /// The part of the first line around the fault, and the columns of it to underline.
+    pub related: Option<(LineColumn, String)>,
+    /// The text around the diagnostic's start, and the display columns to underline.
     excerpt: (String, Span),
 }
 
 fn excerpt(text: &Text, span: &Span) -> (String, Span) {
     let line = text.line(text.line_of(span.start));
     let start = span.start.min(line.end);
-    let (from, to) =
-        (start.saturating_sub(BEFORE_BYTES).max(line.start), line.end.min(start + FROM_BYTES));
+    let from = start.saturating_sub(BEFORE_BYTES).max(line.start);
+    let to = line.end.min(start + AFTER_BYTES);
     let end = span.end.clamp(start, to);
     let show = |span| inline(&text.slice(span).replace('\t', "  "));
-    let cut = |is_cut| if is_cut { "…" } else { "" };
-    let (before, marked) =
-        (cut(from > line.start).to_owned() + &show(from..start), show(start..end));
+    let ellipsis = |is_cut| if is_cut { "…" } else { "" };
+    let before = ellipsis(from > line.start).to_owned() + &show(from..start);
+    let marked = show(start..end);
     let underline = before.width()..before.width() + marked.width().max(1);
-    // Once more, for what only the joined parts spell.
-    (inline(&[&before, &marked, &show(end..to), cut(to < line.end)].concat()), underline)
+    // Escape again, because joining the parts can form a CI command that none of them held.
+    (inline(&[&before, &marked, &show(end..to), ellipsis(to < line.end)].concat()), underline)
 }
 
 impl Finding {
-    pub fn new(text: &Text, found: Diagnostic) -> Finding {
+    pub fn new(text: &Text, diagnostic: Diagnostic) -> Finding {
         Finding {
-            start: Point::of(text, found.span.start),
-            end: Point::of(text, found.span.end),
-            excerpt: excerpt(text, &found.span),
-            severity: found.severity,
-            code: found.code,
-            message: found.message,
-            related: found
+            start: LineColumn::of(text, diagnostic.span.start),
+            end: LineColumn::of(text, diagnostic.span.end),
+            excerpt: excerpt(text, &diagnostic.span),
+            severity: diagnostic.severity,
+            code: diagnostic.code,
+            message: diagnostic.message,
+            related: diagnostic
                 .related
-                .filter(|it| it.0.start != found.span.start)
-                .map(|(span, message)| (Point::of(text, span.start), message)),
+                .filter(|it| it.0.start != diagnostic.span.start)
+                .map(|(span, message)| (LineColumn::of(text, span.start), message)),
         }
     }
 
-    /// Moves it from a batch, whose own lines follow `lead` others, to a file where they follow `before`.
-    pub fn rebase(&mut self, lead: usize, before: usize) {
+    /// Converts line numbers in a batch to line numbers in its file: subtracts the `prefix` lines
+    /// that were prepended, and adds the lines `before` the batch.
+    pub fn rebase(&mut self, prefix: usize, before: usize) {
         let related = self.related.as_mut().map(|(point, _)| point);
         for point in [&mut self.start, &mut self.end].into_iter().chain(related) {
-            point.line = (point.line + before).saturating_sub(lead).max(1);
+            point.line = (point.line + before).saturating_sub(prefix).max(1);
         }
     }
 
     /// Rewords advice that standard input cannot follow, since it has no name to change.
-    pub fn advise_for(&mut self, input: &Input) {
-        if matches!(input.origin, Origin::Stdin) {
+    pub fn adapt_advice(&mut self, input: &Input) {
+        if matches!(input.source, InputSource::Stdin) {
             self.message = self.message.replace("name it .jsonl", "use --language jsonl");
         }
     }
@@ -96,21 +101,23 @@ impl Finding {
         self.code.map(check::code_name)
     }
 
-    /// The lines that a person reads, without the last one's ending.
+    /// Renders the finding for a terminal, without a final line ending.
     pub fn show(&self, file: &str, palette: Palette) -> String {
         let style = match self.severity {
             Severity::Error => RED,
             Severity::Warning => AnsiColor::Yellow.on_default(),
             Severity::Information | Severity::Hint => AnsiColor::Cyan.on_default(),
         };
-        let place = |point: Point| harmless(&format!("{file}:{}:{}", point.line, point.column));
-        let (number, (excerpt, marked)) = (self.start.line.to_string(), &self.excerpt);
+        let location =
+            |point: LineColumn| line_start(&format!("{file}:{}:{}", point.line, point.column));
+        let number = self.start.line.to_string();
+        let (excerpt, marked) = &self.excerpt;
         let gutter = |label| palette.paint(DIM, format!("  {label:>0$} |", number.len()));
         let mut lines = format!(
             "{}: {}: {}{}\n{} {excerpt}\n{} {}{}",
-            palette.paint(BOLD, place(self.start)),
+            palette.paint(BOLD, location(self.start)),
             palette.paint(style.bold(), self.severity_name()),
-            harmless(&self.message),
+            line_start(&self.message),
             palette
                 .paint(DIM, self.code_name().map(|code| format!(" [{code}]")).unwrap_or_default()),
             gutter(&*number),
@@ -119,7 +126,8 @@ impl Finding {
             palette.paint(style.bold(), "^".repeat(marked.len())),
         );
         if let Some((point, message)) = &self.related {
-            let _ = write!(lines, "\n{} see {}: {}", gutter(""), place(*point), harmless(message));
+            let _ =
+                write!(lines, "\n{} see {}: {}", gutter(""), location(*point), line_start(message));
         }
         lines
     }

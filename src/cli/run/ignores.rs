@@ -13,9 +13,10 @@ use crate::workspace::source::ReadError;
 use crate::workspace::{Root, files};
 
 const OWN_IGNORE_FILE: &str = ".plimsollignore";
-/// For all the ignore files that bear on one folder. Compiled, a byte can take 500.
+/// The total size of the ignore files that apply to one folder. Compiled patterns can take 500
+/// times as much memory.
 const MAX_IGNORE_BYTES: usize = 512 << 10;
-/// For each of Git's own files that says where an ignore file is.
+/// The maximum size of a Git configuration file that is read to find an ignore file.
 const MAX_CONFIG_BYTES: usize = 1 << 20;
 
 /// The rules that one folder adds.
@@ -25,7 +26,7 @@ struct Level {
     /// At a repository's root, its `info/exclude`.
     exclude: Option<Gitignore>,
     /// How much of the limit is left for the folders inside.
-    room: usize,
+    bytes_left: usize,
 }
 
 /// The rules in force in a folder, from the file system's root down to it.
@@ -33,16 +34,16 @@ pub struct Ignores {
     levels: Vec<Level>,
     /// The user's rules for every repository.
     global: Gitignore,
-    /// How much of the limit those leave.
-    room: usize,
+    /// How much of the size limit is left after the global rules.
+    bytes_left: usize,
     /// Whether a repository's root ends the search for `.gitignore`. Outside one, all count.
     is_in_repository: bool,
 }
 
 /// The rules in `file`, for what is under `folder`. As in Git, a file that cannot be read and a
 /// pattern that cannot be understood ignore nothing.
-fn compile(folder: &Path, file: &Path, room: &mut usize) -> Result<Gitignore, ReadError> {
-    let bytes = match files::read(file, &Root::default(), *room) {
+fn compile(folder: &Path, file: &Path, bytes_left: &mut usize) -> Result<Gitignore, ReadError> {
+    let bytes = match files::read(file, &Root::default(), *bytes_left) {
         Ok(bytes) => bytes,
         Err(error) if error.kind() == ErrorKind::FileTooLarge => {
             return Err(ReadError::Unreadable(format!(
@@ -52,12 +53,17 @@ fn compile(folder: &Path, file: &Path, room: &mut usize) -> Result<Gitignore, Re
         }
         Err(_) => return Ok(Gitignore::empty()),
     };
-    *room -= bytes.len();
+    *bytes_left -= bytes.len();
     let mut rules = GitignoreBuilder::new(folder);
     for line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{FEFF}').lines() {
         let _ = rules.add_line(None, line);
     }
     Ok(rules.build().unwrap_or_else(|_| Gitignore::empty()))
+}
+
+/// The root of the Git repository that an absolute folder is in.
+pub fn repository(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|folder| folder.join(".git").exists())
 }
 
 fn read_config(path: &Path) -> Option<String> {
@@ -110,13 +116,14 @@ fn global_excludes_file() -> Option<PathBuf> {
 impl Ignores {
     /// The rules in force in an absolute folder.
     pub fn of(folder: &Path) -> Result<Ignores, ReadError> {
-        let (repository, mut room) = (super::inputs::repository(folder), MAX_IGNORE_BYTES);
+        let repository = repository(folder);
+        let mut bytes_left = MAX_IGNORE_BYTES;
         let global = match global_excludes_file() {
-            Some(file) => compile(repository.unwrap_or(folder), &file, &mut room)?,
+            Some(file) => compile(repository.unwrap_or(folder), &file, &mut bytes_left)?,
             None => Gitignore::empty(),
         };
         let is_in_repository = repository.is_some();
-        let mut ignores = Ignores { levels: Vec::new(), global, room, is_in_repository };
+        let mut ignores = Ignores { levels: Vec::new(), global, bytes_left, is_in_repository };
         for ancestor in Vec::from_iter(folder.ancestors()).into_iter().rev() {
             ignores.enter(ancestor)?;
         }
@@ -130,13 +137,13 @@ impl Ignores {
 
     /// Adds the rules of a folder that is directly inside the last one.
     pub fn enter(&mut self, folder: &Path) -> Result<(), ReadError> {
-        let mut room = self.levels.last().map_or(self.room, |level| level.room);
-        let mut read = |file: PathBuf| compile(folder, &file, &mut room);
+        let mut bytes_left = self.levels.last().map_or(self.bytes_left, |level| level.bytes_left);
+        let mut read = |file: PathBuf| compile(folder, &file, &mut bytes_left);
         let own = read(folder.join(OWN_IGNORE_FILE))?;
         let git = read(folder.join(".gitignore"))?;
         let is_repository = folder.join(".git").exists();
         let exclude = is_repository.then(|| read(exclude_file(folder))).transpose()?;
-        self.levels.push(Level { own, git, exclude, room });
+        self.levels.push(Level { own, git, exclude, bytes_left });
         Ok(())
     }
 

@@ -5,72 +5,62 @@ use std::fs::Metadata;
 use std::path::{Component, Path, PathBuf};
 use std::sync::OnceLock;
 
-use clap::{Arg, ArgMatches, ValueHint, value_parser};
+use clap::Args;
 
+use super::ignores::repository;
 use super::walk;
 use crate::text::Uri;
 use crate::workspace::names;
 use crate::workspace::source::ReadError;
 
-const PATHS: &str = "PATH";
-const LANGUAGE: &str = "language";
-const STDIN_FILENAME: &str = "stdin-filename";
 pub const STDIN: &str = "-";
 /// What standard input is called without `--stdin-filename`.
 const UNNAMED: &str = "<stdin>";
 
-pub fn args() -> [Arg; 3] {
-    [
-        Arg::new(PATHS)
-            .num_args(1..)
-            .value_parser(value_parser!(PathBuf))
-            .value_hint(ValueHint::AnyPath)
-            .default_value(".")
-            .help("Files, folders, or - for standard input"),
-        Arg::new(LANGUAGE)
-            .long(LANGUAGE)
-            .value_name("LANGUAGE")
-            .value_parser(names::LANGUAGES)
-            .help("Read files as this language, whatever their names"),
-        Arg::new(STDIN_FILENAME)
-            .long(STDIN_FILENAME)
-            .value_name("PATH")
-            .value_parser(value_parser!(PathBuf))
-            .help("Treat standard input as the file at this path"),
-    ]
+#[derive(Args)]
+pub struct InputArgs {
+    /// Files, folders, or - for standard input
+    #[arg(value_name = "PATH", default_value = ".")]
+    paths: Vec<PathBuf>,
+    /// Read files as this language, whatever their names
+    #[arg(long, value_parser = names::LANGUAGES)]
+    language: Option<String>,
+    /// Treat standard input as the file at this path
+    #[arg(long, value_name = "PATH")]
+    stdin_filename: Option<PathBuf>,
 }
 
 /// Where an input's bytes are.
-pub enum Origin {
+pub enum InputSource {
     Stdin,
-    /// In a file, which was so before it was read.
+    /// A file, with its metadata from before it was read.
     File(Metadata),
-    Nowhere(ReadError),
+    Unreadable(ReadError),
 }
 
 pub struct Input {
-    /// As the user would write it.
+    /// The path as the user would write it, for messages.
     pub path: PathBuf,
     pub absolute: PathBuf,
     pub uri: Uri,
     pub language_id: &'static str,
     pub is_language_chosen: bool,
-    pub origin: Origin,
+    pub source: InputSource,
     in_repository: OnceLock<Option<PathBuf>>,
 }
 
 impl Input {
     /// Its length on disk. A pipe has none.
     pub fn size(&self) -> Option<u64> {
-        match &self.origin {
-            Origin::File(about) if about.is_file() => Some(about.len()),
+        match &self.source {
+            InputSource::File(metadata) if metadata.is_file() => Some(metadata.len()),
             _ => None,
         }
     }
 
     /// Its path for a report, with `/` between the parts on every system.
     pub fn name(&self) -> String {
-        slashed(&self.path)
+        with_slashes(&self.path)
     }
 
     /// Its path from the root of the repository, which is how code hosts know a file. That is the
@@ -93,13 +83,8 @@ impl Input {
 }
 
 /// A path with `/` between its parts on every system.
-pub fn slashed(path: &Path) -> String {
+pub fn with_slashes(path: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
-}
-
-/// The root of the Git repository that an absolute folder is in.
-pub fn repository(folder: &Path) -> Option<&Path> {
-    folder.ancestors().find(|folder| folder.join(".git").exists())
 }
 
 pub struct Inputs {
@@ -110,16 +95,10 @@ pub struct Inputs {
 }
 
 impl Inputs {
-    pub fn new(matches: &ArgMatches, folder: PathBuf) -> Self {
-        let language = matches.get_one::<String>(LANGUAGE);
-        Inputs {
-            paths: matches.get_many(PATHS).into_iter().flatten().cloned().collect(),
-            language_id: names::LANGUAGES
-                .into_iter()
-                .find(|id| language.is_some_and(|it| it == id)),
-            stdin_filename: matches.get_one(STDIN_FILENAME).cloned(),
-            folder,
-        }
+    pub fn new(args: InputArgs, folder: PathBuf) -> Self {
+        let InputArgs { paths, language, stdin_filename } = args;
+        let language_id = names::LANGUAGES.into_iter().find(|&id| language.as_deref() == Some(id));
+        Inputs { paths, language_id, stdin_filename, folder }
     }
 
     pub fn has_stdin(&self) -> bool {
@@ -129,7 +108,8 @@ impl Inputs {
     /// The folders that an editor might have open for these inputs: those that are named, the
     /// working folder if it holds any input, and their repositories.
     pub fn workspace_folders(&self) -> Vec<Uri> {
-        let (mut folders, mut searched) = (BTreeSet::new(), HashSet::new());
+        let mut folders = BTreeSet::new();
+        let mut searched = HashSet::new();
         for path in &self.paths {
             let path = self.stdin_filename.as_ref().filter(|_| path == STDIN).unwrap_or(path);
             let mut folder = self.absolute(path);
@@ -146,25 +126,27 @@ impl Inputs {
         folders.iter().map(|folder| Uri::from_file_path(folder)).collect()
     }
 
-    /// Each input once. A file in a folder is among them if its language is known and `takes` it.
-    pub fn iter(&self, takes: fn(&Uri) -> bool) -> impl Iterator<Item = Input> + Send {
+    /// Lists each input once. A file that is found in a folder is included only if its language is
+    /// known and `accepts` returns true.
+    pub fn iter(&self, accepts: fn(&Uri) -> bool) -> impl Iterator<Item = Input> + Send {
         let all =
             self.paths.iter().flat_map(move |path| -> Box<dyn Iterator<Item = Input> + Send> {
-                let (path, origin) = match path.metadata() {
-                    _ if path == STDIN => {
-                        (self.stdin_filename.as_deref().unwrap_or(UNNAMED.as_ref()), Origin::Stdin)
-                    }
-                    Ok(about) if about.is_dir() => return Box::new(self.walk(path, takes)),
-                    Ok(about) => (&**path, Origin::File(about)),
-                    Err(error) => (&**path, Origin::Nowhere(error.into())),
+                let (path, source) = match path.metadata() {
+                    _ if path == STDIN => (
+                        self.stdin_filename.as_deref().unwrap_or(UNNAMED.as_ref()),
+                        InputSource::Stdin,
+                    ),
+                    Ok(metadata) if metadata.is_dir() => return Box::new(self.walk(path, accepts)),
+                    Ok(metadata) => (&**path, InputSource::File(metadata)),
+                    Err(error) => (&**path, InputSource::Unreadable(error.into())),
                 };
-                Box::new(std::iter::once(self.input(path, origin)))
+                Box::new(std::iter::once(self.input(path, source)))
             });
         let mut seen = HashSet::new();
         all.filter(move |input| self.paths.len() == 1 || seen.insert(input.uri.clone()))
     }
 
-    fn input(&self, path: &Path, origin: Origin) -> Input {
+    fn input(&self, path: &Path, source: InputSource) -> Input {
         let absolute = self.absolute(path);
         let uri = Uri::from_file_path(&absolute);
         let language_id = self.language_id.or(names::language_id(&uri)).unwrap_or(names::JSON);
@@ -174,7 +156,7 @@ impl Inputs {
             uri,
             language_id,
             is_language_chosen: self.language_id.is_some(),
-            origin,
+            source,
             in_repository: OnceLock::new(),
         }
     }
@@ -198,16 +180,16 @@ impl Inputs {
         absolute
     }
 
-    fn walk(&self, root: &Path, takes: fn(&Uri) -> bool) -> impl Iterator<Item = Input> + Send {
+    fn walk(&self, root: &Path, accepts: fn(&Uri) -> bool) -> impl Iterator<Item = Input> + Send {
         walk::files(root).filter_map(move |(path, found)| {
-            if let Err(why) = found {
-                return Some(self.input(&path, Origin::Nowhere(why)));
+            if let Err(error) = found {
+                return Some(self.input(&path, InputSource::Unreadable(error)));
             }
-            let mut input = self.input(&path, Origin::Nowhere(ReadError::Missing));
-            names::language_id(&input.uri).filter(|_| takes(&input.uri))?;
-            input.origin = match path.metadata() {
-                Ok(about) => Origin::File(about),
-                Err(error) => Origin::Nowhere(error.into()),
+            let mut input = self.input(&path, InputSource::Unreadable(ReadError::Missing));
+            names::language_id(&input.uri).filter(|_| accepts(&input.uri))?;
+            input.source = match path.metadata() {
+                Ok(metadata) => InputSource::File(metadata),
+                Err(error) => InputSource::Unreadable(error.into()),
             };
             Some(input)
         })

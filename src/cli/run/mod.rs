@@ -1,65 +1,72 @@
-//! What `check` and `fmt` share: finding files, working through them in order, and reporting.
+//! The pipeline that `check` and `fmt` share.
+//!
+//! The arguments name inputs, and each input is split into segments: a whole file, or batches of a
+//! long JSON Lines file. A [`Processor`] works on segments in parallel, and a [`ResultSink`]
+//! receives the results in input order, so the output does not depend on timing.
 
 pub mod console;
+pub mod error;
 pub mod finding;
 mod ignores;
 pub mod inputs;
 mod ordered;
-pub mod pieces;
+pub mod segments;
 mod settings;
 mod walk;
 
 use std::io::{self, ErrorKind, Write};
 use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Mutex;
 
-use clap::{Arg, ArgMatches, value_parser};
+use clap::{Args, ColorChoice};
 use serde_json::Value;
 
 use self::console::Console;
-use self::inputs::{Inputs, STDIN};
-
-use self::pieces::{Piece, Place};
-use super::limit_flags;
+use self::error::RunError;
+use self::inputs::{InputArgs, Inputs, STDIN};
+use self::segments::{Segment, SegmentInfo};
 use crate::lang::Context;
-use crate::limits::lock;
+use crate::limits::{Limits, lock};
 use crate::text::Uri;
 use crate::workspace::source::{self, ReadError};
 
-const SETTINGS: &str = "settings";
-/// The least number of workers for a job that waits for the disk, which syncs several files at once.
+/// The minimum number of workers for a processor that syncs files, so that several syncs overlap.
 const SYNCING_WORKERS: usize = 8;
-/// However many workers there are, no more pieces of this size are in progress than there are cores.
+/// At most one segment of this size is in progress for each core, however many workers there are.
 const LARGE_PIECE_BYTES: u64 = 1 << 20;
 
-pub fn args() -> impl Iterator<Item = Arg> {
-    let settings = Arg::new(SETTINGS)
-        .long(SETTINGS)
-        .value_name("PATH")
-        .value_parser(value_parser!(PathBuf))
-        .help("Editor settings, such as VS Code's settings.json; - is standard input");
-    inputs::args().into_iter().chain([settings, console::arg()])
+// The flags that `check` and `fmt` share.
+#[derive(Args)]
+pub struct RunArgs {
+    #[command(flatten)]
+    inputs: InputArgs,
+    /// Editor settings, such as VS Code's settings.json; - is standard input
+    #[arg(long, value_name = "PATH")]
+    settings: Option<PathBuf>,
+    /// When to use colour; auto respects NO_COLOR
+    #[arg(long, value_name = "WHEN", default_value = "auto")]
+    color: ColorChoice,
 }
 
-/// How a command ends. The worst that happened decides.
+/// A command's exit status. The highest one that applies is used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Status {
+pub enum RunStatus {
     Clean = 0,
-    Faulty = 1,
+    Problems = 1,
     Incomplete = 2,
 }
 
-/// One command's work on each piece, and what it makes of the results.
-pub trait Job: Sync {
-    /// What [`Sink::deliver`] gets for a piece that could be worked on.
+/// The work that a command does on each segment.
+pub trait Processor: Sync {
+    /// The result for a segment that was processed successfully.
     type Outcome: Send;
-    /// What a piece needs to know of those before it.
-    type Brief: Send;
+    /// Input that depends on earlier segments, and so is computed in order before processing.
+    type Prepared: Send;
 
-    /// The word for the work in progress.
+    /// The label of the progress line.
     const ACTIVITY: &str;
 
     /// Whether the work spends much of its time waiting for files to be synced.
@@ -67,41 +74,29 @@ pub trait Job: Sync {
         false
     }
 
-    /// Runs on any thread. An error is the reason, for the user.
-    fn work(&self, piece: Piece, brief: Self::Brief) -> Result<Self::Outcome, Refusal>;
+    /// Processes one segment, on any worker thread.
+    fn process(
+        &self,
+        segment: Segment,
+        prepared: Self::Prepared,
+    ) -> Result<Self::Outcome, RunError>;
 }
 
-/// Takes the outcomes of a [`Job`], in order.
-pub trait Sink<T>: Send {
+/// Takes the outcomes of a [`Processor`], in order.
+pub trait ResultSink<T>: Send {
     fn deliver(
         &mut self,
-        place: &Place,
-        outcome: Result<T, Refusal>,
+        info: &SegmentInfo,
+        outcome: Result<T, RunError>,
         console: &mut Console,
     ) -> io::Result<()>;
 
     /// Writes what follows the last file.
     fn finish(&mut self, console: &mut Console) -> io::Result<()>;
 
-    /// The status so far. `is_cut_off` says that the output's reader left before the end.
-    fn status(&self, is_cut_off: bool) -> Status;
-}
-
-/// Why a piece has no outcome, for the user.
-pub struct Refusal(pub String);
-
-impl Refusal {
-    /// How the reason names its place: the file, and for a later batch the line that it starts on.
-    pub fn place(place: &Place, lines_before: usize) -> String {
-        let name = place.input.name();
-        if place.is_first { name } else { format!("{name}:{}", lines_before + 1) }
-    }
-}
-
-impl<E: std::error::Error> From<E> for Refusal {
-    fn from(error: E) -> Self {
-        Refusal(error.to_string())
-    }
+    /// The exit status so far. `is_pipe_closed` means that the reader closed the output before the
+    /// end.
+    fn status(&self, is_pipe_closed: bool) -> RunStatus;
 }
 
 /// What a command was asked to work on, and under which limits and settings.
@@ -112,38 +107,40 @@ pub struct Run {
 }
 
 impl Run {
-    /// Runs `command`, and reports what keeps it from starting or from writing.
+    /// Runs `command`, and prints any error that prevents it from starting or from writing its
+    /// output.
     pub fn main(
-        matches: &ArgMatches,
-        command: impl FnOnce(&Run, &mut Console) -> Result<Status, Refusal>,
+        args: RunArgs,
+        limits: Limits,
+        command: impl FnOnce(&Run, &mut Console) -> Result<RunStatus, RunError>,
     ) -> ExitCode {
-        let mut console = Console::new(matches);
-        let status = Run::new(matches).and_then(|run| command(&run, &mut console));
-        let status = status.unwrap_or_else(|Refusal(reason)| {
-            console.refuse(env!("CARGO_PKG_NAME"), "error", &reason);
-            Status::Incomplete
+        let mut console = Console::new(args.color);
+        let status = Run::new(args, limits).and_then(|run| command(&run, &mut console));
+        let status = status.unwrap_or_else(|RunError(reason)| {
+            console.error(env!("CARGO_PKG_NAME"), "error", &reason);
+            RunStatus::Incomplete
         });
         ExitCode::from(status as u8)
     }
 
-    fn new(matches: &ArgMatches) -> Result<Run, Refusal> {
+    fn new(args: RunArgs, limits: Limits) -> Result<Run, RunError> {
         let folder = std::env::current_dir()
-            .map_err(|error| Refusal(format!("The working folder cannot be found: {error}.")))?;
-        let cx = Context { limits: limit_flags::limits(matches).into(), ..Context::default() };
-        let mut run = Run { inputs: Inputs::new(matches, folder), cx, settings: Value::Null };
-        if let Some(path) = matches.get_one::<PathBuf>(SETTINGS) {
-            run.settings = run.read_settings(path).map_err(|Refusal(reason)| {
-                Refusal(format!("--settings {} cannot be used. {reason}", path.display()))
+            .map_err(|error| RunError(format!("The working folder cannot be found: {error}.")))?;
+        let cx = Context { limits: limits.into(), ..Context::default() };
+        let mut run = Run { inputs: Inputs::new(args.inputs, folder), cx, settings: Value::Null };
+        if let Some(path) = &args.settings {
+            run.settings = run.read_settings(path).map_err(|RunError(reason)| {
+                RunError(format!("--settings {} cannot be used. {reason}", path.display()))
             })?;
         }
         Ok(run)
     }
 
-    fn read_settings(&self, path: &PathBuf) -> Result<Value, Refusal> {
+    fn read_settings(&self, path: &Path) -> Result<Value, RunError> {
         let limit = self.cx.limits.max_document_bytes.max(self.cx.limits.max_schema_bytes);
         let (text, charset) = match path == STDIN {
             true if self.inputs.has_stdin() => {
-                return Err(Refusal("Standard input is already a file to read.".into()));
+                return Err(RunError("Standard input is already a file to read.".into()));
             }
             true => source::read(io::stdin(), None, limit)?,
             false => {
@@ -153,46 +150,53 @@ impl Run {
         settings::parse(text, charset)
     }
 
-    /// Does `job` on the inputs, of which those in folders are the ones that `takes` accepts.
-    /// `brief` sees every piece in order, before the job does.
-    pub fn through<J: Job>(
+    /// Runs `processor` on every input, and passes the results to `sink` in order.
+    ///
+    /// Files that are found in folders are skipped unless `accepts` returns true. `prepare` is
+    /// called on every segment in order, before the segment is processed.
+    pub fn process_all<P: Processor>(
         &self,
-        takes: fn(&Uri) -> bool,
-        mut brief: impl FnMut(&Piece) -> J::Brief + Send,
-        job: &J,
-        sink: &mut impl Sink<J::Outcome>,
+        accepts: fn(&Uri) -> bool,
+        mut prepare: impl FnMut(&Segment) -> P::Prepared + Send,
+        processor: &P,
+        sink: &mut impl ResultSink<P::Outcome>,
         console: &mut Console,
-    ) -> Result<Status, Refusal> {
+    ) -> Result<RunStatus, RunError> {
         let limits = &*self.cx.limits;
-        let pieces = self.inputs.iter(takes).flat_map(|input| Piece::all(input, limits));
+        let segments = self.inputs.iter(accepts).flat_map(|input| Segment::all(input, limits));
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let workers = if job.syncs_files() { cores.max(SYNCING_WORKERS) } else { cores };
-        let shares = |piece: &Piece| {
-            let is_rationed = workers > cores && piece.place.bytes >= LARGE_PIECE_BYTES;
-            piece.shares(limits).max(if is_rationed { ordered::SHARES / cores } else { 0 })
+        let workers = if processor.syncs_files() { cores.max(SYNCING_WORKERS) } else { cores };
+        let weight = |segment: &Segment| {
+            let is_large = workers > cores && segment.info.bytes >= LARGE_PIECE_BYTES;
+            segment.weight(limits).max(if is_large { ordered::MAX_WEIGHT / cores } else { 0 })
         };
-        let tasks = pieces.map(|piece| (shares(&piece), (brief(&piece), piece)));
-        let work = |(brief, piece): (_, Piece)| {
-            let bug = |_| Err(Refusal("This failed because of a bug in plimsoll.".into()));
-            let place = piece.place.clone();
-            (place, catch_unwind(AssertUnwindSafe(|| job.work(piece, brief))).unwrap_or_else(bug))
+        let tasks = segments.map(|segment| (weight(&segment), (prepare(&segment), segment)));
+        let work = |(prepared, segment): (_, Segment)| {
+            let on_panic = |_| Err(RunError("This failed because of a bug in plimsoll.".into()));
+            let info = segment.info.clone();
+            (
+                info,
+                catch_unwind(AssertUnwindSafe(|| processor.process(segment, prepared)))
+                    .unwrap_or_else(on_panic),
+            )
         };
-        let (shared, mut written) = (Mutex::new(&mut *console), Ok(()));
-        let deliver = |(place, outcome)| {
+        let shared = Mutex::new(&mut *console);
+        let mut written = Ok(());
+        let deliver = |(info, outcome)| {
             let console = &mut lock(&shared);
-            console.advance(&place);
-            written = sink.deliver(&place, outcome, console);
+            console.advance(&info);
+            written = sink.deliver(&info, outcome, console);
             if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
-        ordered::map(tasks, workers, work, deliver, || lock(&shared).tick(J::ACTIVITY))
-            .map_err(|error| Refusal(format!("The work stopped: {error}.")))?;
+        ordered::map(tasks, workers, work, deliver, || lock(&shared).tick(P::ACTIVITY))
+            .map_err(|error| RunError(format!("The work stopped: {error}.")))?;
 
-        let is_cut_off = written.is_err();
+        let is_pipe_closed = written.is_err();
         match written.and_then(|()| sink.finish(console)).and_then(|()| console.flush()) {
             Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-                Err(Refusal(format!("The output cannot be written: {error}.")))
+                Err(RunError(format!("The output cannot be written: {error}.")))
             }
-            _ => Ok(sink.status(is_cut_off)),
+            _ => Ok(sink.status(is_pipe_closed)),
         }
     }
 }

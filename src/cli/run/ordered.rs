@@ -1,4 +1,8 @@
-//! Working on several threads, and delivering the results in order, with a bound on what is held.
+//! A parallel map that delivers results in order and bounds how much it holds.
+//!
+//! Each task has a weight. The window holds the tasks that have started and are not yet delivered,
+//! and a worker waits to start a task until its weight fits. A worker that finishes the oldest task
+//! delivers it, with every finished task directly after it.
 
 use std::collections::VecDeque;
 use std::ops::ControlFlow;
@@ -11,25 +15,24 @@ use crossbeam_channel::RecvTimeoutError;
 use crate::limits::STACK_BYTES;
 use crate::limits::lock;
 
-/// The shares of the tasks that are started and not yet delivered add up to this at most, unless
-/// there is only one.
-pub const SHARES: usize = 1024;
+/// The maximum total weight of the tasks in the window. A single task may exceed it.
+pub const MAX_WEIGHT: usize = 1024;
 const TICK: Duration = Duration::from_millis(100);
 
 struct Window<R> {
-    /// The undelivered tasks, oldest first: each one's shares, and its result once it has one.
+    /// The weight of each undelivered task, oldest first, with its result once it has finished.
     slots: VecDeque<(usize, Option<R>)>,
-    /// The number of the oldest.
+    /// The sequence number of the oldest task.
     first: usize,
-    shares: usize,
-    is_awaited: bool,
+    weight: usize,
+    has_waiter: bool,
     is_stopped: bool,
 }
 
-/// Runs `work` on each task, which comes with its shares, and gives `deliver` the results in order
-/// until it breaks. Meanwhile the calling thread calls `tick` now and then.
+/// Runs `work` on each `(weight, task)`, and passes the results to `deliver` in order until it
+/// returns `Break`. Meanwhile the calling thread calls `tick` periodically.
 ///
-/// Workers draw and deliver for themselves, so a small task costs no thread a wake-up.
+/// Workers fetch tasks and deliver results themselves, so a small task wakes no other thread.
 pub fn map<T, R: Send>(
     tasks: impl Iterator<Item = (usize, T)> + Send,
     workers: usize,
@@ -40,47 +43,48 @@ pub fn map<T, R: Send>(
     let window = Window {
         slots: VecDeque::new(),
         first: 0,
-        shares: 0,
-        is_awaited: false,
+        weight: 0,
+        has_waiter: false,
         is_stopped: false,
     };
-    let (tasks, state, room) =
-        (Mutex::new(tasks.fuse()), Mutex::new((window, deliver)), Condvar::new());
-    let draw = || {
+    let tasks = Mutex::new(tasks.fuse());
+    let state = Mutex::new((window, deliver));
+    let has_space = Condvar::new();
+    let next_task = || {
         let mut tasks = lock(&tasks);
-        let (shares, task) = tasks.next()?;
+        let (weight, task) = tasks.next()?;
         let mut state = lock(&state);
-        while !state.0.is_stopped && state.0.shares > 0 && state.0.shares + shares > SHARES {
-            state.0.is_awaited = true;
-            state = room.wait(state).unwrap_or_else(PoisonError::into_inner);
+        while !state.0.is_stopped && state.0.weight > 0 && state.0.weight + weight > MAX_WEIGHT {
+            state.0.has_waiter = true;
+            state = has_space.wait(state).unwrap_or_else(PoisonError::into_inner);
         }
         let window = &mut state.0;
-        window.shares += shares;
-        window.slots.push_back((shares, None));
+        window.weight += weight;
+        window.slots.push_back((weight, None));
         (!window.is_stopped).then_some((window.first + window.slots.len() - 1, task))
     };
     let finish = |number: usize, result| {
         let (window, deliver) = &mut *lock(&state);
         window.slots[number - window.first].1 = Some(result);
         while let Some(result) = window.slots.front_mut().and_then(|slot| slot.1.take()) {
-            window.shares -= window.slots.pop_front().map_or(0, |slot| slot.0);
+            window.weight -= window.slots.pop_front().map_or(0, |slot| slot.0);
             window.first += 1;
             window.is_stopped = window.is_stopped || deliver(result).is_break();
         }
-        if std::mem::take(&mut window.is_awaited) {
-            room.notify_all();
+        if std::mem::take(&mut window.has_waiter) {
+            has_space.notify_all();
         }
     };
-    let serve = || {
+    let run_worker = || {
         let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-            while let Some((number, task)) = draw() {
+            while let Some((number, task)) = next_task() {
                 finish(number, work(task));
             }
         }));
         if outcome.is_err() {
             // Otherwise the others would wait for ever for this one's result.
             lock(&state).0.is_stopped = true;
-            room.notify_all();
+            has_space.notify_all();
         }
         outcome.is_ok()
     };
@@ -88,17 +92,17 @@ pub fn map<T, R: Send>(
     thread::scope(|scope| {
         let (alive, all_ended) = crossbeam_channel::bounded::<()>(0);
         let spawn = |_| {
-            let (alive, serve) = (alive.clone(), &serve);
+            let (alive, run_worker) = (alive.clone(), &run_worker);
             let worker = thread::Builder::new().name("worker".into()).stack_size(STACK_BYTES);
-            worker.spawn_scoped(scope, move || (serve(), drop(alive)).0)
+            worker.spawn_scoped(scope, move || (run_worker(), drop(alive)).0)
         };
         let workers = (0..workers).map(spawn).collect::<io::Result<Vec<_>>>()?;
         drop(alive);
         while all_ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
             tick();
         }
-        let is_sound = workers.into_iter().all(|worker| worker.join().unwrap_or(false));
-        if is_sound { Ok(()) } else { Err(io::Error::other("a bug in plimsoll")) }
+        let all_succeeded = workers.into_iter().all(|worker| worker.join().unwrap_or(false));
+        if all_succeeded { Ok(()) } else { Err(io::Error::other("a bug in plimsoll")) }
     })
 }
 
@@ -121,13 +125,13 @@ mod tests {
             seen.push(number);
             if number < 99 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
-        map((0..).map(|number| (SHARES / 4, number)), 8, work, deliver, || ()).unwrap();
+        map((0..).map(|number| (MAX_WEIGHT / 4, number)), 8, work, deliver, || ()).unwrap();
         assert_eq!(seen, Vec::from_iter(0..100));
     }
 
     #[test]
     fn a_panic_ends_the_run_with_an_error() {
-        let tasks = (0..).map(|number| (SHARES, number));
+        let tasks = (0..).map(|number| (MAX_WEIGHT, number));
         let work = |number: usize| assert_ne!(number, 3);
         assert!(map(tasks, 2, work, ControlFlow::Continue, || ()).is_err());
     }

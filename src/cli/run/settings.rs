@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::Refusal;
+use super::error::RunError;
 use super::finding::Finding;
 use crate::json::Json;
 use crate::lang::{Context, Document, Severity};
@@ -11,24 +11,26 @@ use crate::text::{Text, Uri};
 use crate::workspace::check::diagnose;
 use crate::workspace::source::Charset;
 
-/// No setting's name has more parts.
+/// The most dot-separated parts in a setting's name.
 const MAX_PARTS: usize = 8;
 
-/// These only quieten an editor. Here they would pass files that nothing had looked at.
-const SWITCHES: [&str; 4] =
+/// These settings are ignored when they turn checking or formatting off. Otherwise a command would
+/// report success for files that it never examined.
+const IGNORED_SETTINGS: [&str; 4] =
     ["validate/enable", "format/enable", "validate/schemaRequest", "validate/schemaValidation"];
 
-/// The settings in a text that may have comments, with a key such as `json.schemas` nested.
-pub fn parse(text: Text, charset: Charset) -> Result<Value, Refusal> {
+/// Parses settings that may have comments, and expands dotted keys such as `json.schemas` into
+/// nested objects.
+pub fn parse(text: Text, charset: Charset) -> Result<Value, RunError> {
     let doc = Document::new(Uri::new("untitled:settings"), "jsonc", text);
     let (found, _) = diagnose(&Json::default(), &doc, charset, &Context::default())?;
-    if let Some(fault) = found.into_iter().find(|it| it.severity == Severity::Error) {
-        let at = Finding::new(&doc.text, fault).start;
-        return Err(Refusal(format!("It is not JSON at line {}, column {}.", at.line, at.column)));
+    if let Some(error) = found.into_iter().find(|it| it.severity == Severity::Error) {
+        let at = Finding::new(&doc.text, error).start;
+        return Err(RunError(format!("It is not JSON at line {}, column {}.", at.line, at.column)));
     }
     let Some(Value::Object(written)) = SchemaFile::parse(doc.uri, doc.text).root().to_value()
     else {
-        return Err(Refusal("It is not a JSON object.".into()));
+        return Err(RunError("It is not a JSON object.".into()));
     };
     let mut settings = Value::Null;
     // Keys are in order, so an object comes before the dotted keys that add to it.
@@ -37,7 +39,7 @@ pub fn parse(text: Text, charset: Charset) -> Result<Value, Refusal> {
         let key = if key == "json.format.keepLines" { "json.keepLines.enable" } else { &key };
         *key.splitn(MAX_PARTS, '.').fold(&mut settings, member) = value;
     }
-    for name in SWITCHES {
+    for name in IGNORED_SETTINGS {
         let switch = settings.pointer_mut(&format!("/json/{name}"));
         switch.filter(|value| **value == false || **value == "ignore").map(Value::take);
     }

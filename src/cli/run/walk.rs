@@ -8,13 +8,13 @@ use super::ignores::Ignores;
 use crate::workspace::names;
 use crate::workspace::source::ReadError;
 
-/// Each regular file under `root`, and each place that could not be read.
+/// Lists each regular file under `root`, and an error for each path that could not be read.
 pub fn files(root: &Path) -> Box<dyn Iterator<Item = (PathBuf, Result<(), ReadError>)> + Send> {
     let root = root.to_owned();
     let real = root.canonicalize().map_err(ReadError::from);
     let (mut ignores, real) = match real.and_then(|real| Ok((Ignores::of(&real)?, real))) {
         Ok(start) => start,
-        Err(why) => return Box::new(std::iter::once((root, Err(why)))),
+        Err(error) => return Box::new(std::iter::once((root, Err(error)))),
     };
     let root_depth = ignores.depth();
     let walk = WalkDir::new(&root).min_depth(1);
@@ -25,24 +25,24 @@ pub fn files(root: &Path) -> Box<dyn Iterator<Item = (PathBuf, Result<(), ReadEr
             let entry = match entries.next()? {
                 Ok(entry) => entry,
                 Err(error) => {
-                    let Some(why) = error.io_error() else { continue };
-                    return Some((error.path().unwrap_or(&root).into(), Err(why.into())));
+                    let Some(cause) = error.io_error() else { continue };
+                    return Some((error.path().unwrap_or(&root).into(), Err(cause.into())));
                 }
             };
             ignores.leave_to(root_depth + entry.depth() - 1);
             let absolute = real.join(entry.path().strip_prefix(&root).unwrap_or(entry.path()));
             let kind = entry.file_type();
             let is_foreign = names::FOREIGN_FOLDERS.iter().any(|it| entry.file_name() == *it);
-            let is_taken = !is_foreign && !ignores.ignores(&absolute, kind.is_dir());
-            if kind.is_file() && is_taken {
+            let is_included = !is_foreign && !ignores.ignores(&absolute, kind.is_dir());
+            if kind.is_file() && is_included {
                 return Some((entry.into_path(), Ok(())));
-            } else if kind.is_dir() && !is_taken {
+            } else if kind.is_dir() && !is_included {
                 entries.skip_current_dir();
             } else if kind.is_dir()
-                && let Err(why) = ignores.enter(&absolute)
+                && let Err(error) = ignores.enter(&absolute)
             {
                 entries.skip_current_dir();
-                return Some((entry.into_path(), Err(why)));
+                return Some((entry.into_path(), Err(error)));
             }
         }
     }))

@@ -12,7 +12,7 @@ use super::spec::Tool;
 use crate::lang::Failure;
 use crate::text::EditError;
 use crate::workspace::editorconfig::Configs;
-use crate::workspace::format::Wishes;
+use crate::workspace::format::FormatOverrides;
 use crate::workspace::source::Charset;
 
 #[derive(Deserialize, JsonSchema)]
@@ -51,12 +51,12 @@ impl Tool for Format {
         let (tools, loan) = (call.tools, call.source(&self.source)?);
         let (doc, path) = (&loan.doc, loan.doc.uri.to_file_path().unwrap_or_default());
         let configs = path.parent().map(|folder| Configs::read(folder, &tools.root)).transpose()?;
-        let wishes = Wishes {
+        let overrides = FormatOverrides {
             indent: self.indent.map(|it| it.get().into()),
             tabs: self.tabs,
             line_width: self.line_width.map(|it| it.get().into()),
         };
-        let options = configs.unwrap_or_default().options(&path, wishes);
+        let options = configs.unwrap_or_default().options(&path, overrides);
         let too_large = || call.too_large("To format the file in place, run `plimsoll fmt PATH`.");
         let sorts_keys = self.sort_keys == Some(true);
         let edits = match tools.formatter.edits((doc, loan.charset), options, sorts_keys, &call.cx)

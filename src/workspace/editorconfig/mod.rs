@@ -6,7 +6,7 @@ mod section;
 use std::path::{Path, PathBuf};
 
 use self::file::{ConfigFile, Properties};
-use super::format::Wishes;
+use super::format::FormatOverrides;
 use super::{Root, source};
 use crate::lang::FormatOptions;
 
@@ -51,7 +51,7 @@ impl Configs {
     }
 
     /// The options for a file in that folder.
-    pub fn options(&self, file: &Path, wishes: Wishes) -> FormatOptions {
+    pub fn options(&self, file: &Path, overrides: FormatOverrides) -> FormatOptions {
         let mut properties = Properties::default();
         for (folder, config) in &self.0 {
             let path = file.strip_prefix(folder).unwrap_or(file);
@@ -70,10 +70,10 @@ impl Configs {
         let usual = FormatOptions::default();
         let configured = configured.filter(|size| (1..=FormatOptions::MAX_TAB_SIZE).contains(size));
         FormatOptions {
-            tab_size: wishes.indent.or(configured).unwrap_or(usual.tab_size),
-            insert_spaces: !wishes.tabs.unwrap_or(wishes.indent.is_none() && has_tabs),
+            tab_size: overrides.indent.or(configured).unwrap_or(usual.tab_size),
+            insert_spaces: !overrides.tabs.unwrap_or(overrides.indent.is_none() && has_tabs),
             insert_final_newline: properties.insert_final_newline == Some("true"),
-            line_width: wishes.line_width,
+            line_width: overrides.line_width,
             ..usual
         }
     }

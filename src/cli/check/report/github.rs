@@ -2,12 +2,16 @@
 
 use std::io::{self, Write};
 
-use super::{Console, Finding, Input, Report, Summary};
+use super::reporter::{Reporter, Summary};
 use crate::cli::escape;
-use crate::cli::run::inputs::slashed;
+use crate::cli::run::{
+    console::Console,
+    finding::Finding,
+    inputs::{Input, with_slashes},
+};
 use crate::lang::Severity;
 
-pub struct GitHub;
+pub struct GitHubReporter;
 
 fn data(text: &str) -> String {
     escape::inline(&text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A"))
@@ -17,7 +21,7 @@ fn property(text: &str) -> String {
     data(text).replace(':', "%3A").replace(',', "%2C")
 }
 
-impl Report for GitHub {
+impl Reporter for GitHubReporter {
     fn finding(&mut self, input: &Input, finding: &Finding, out: &mut Console) -> io::Result<()> {
         let Finding { start, end, .. } = finding;
         let level = match finding.severity {
@@ -28,7 +32,7 @@ impl Report for GitHub {
         write!(
             out,
             "::{level} file={},line={}",
-            property(&slashed(input.repository_path())),
+            property(&with_slashes(input.repository_path())),
             start.line
         )?;
         // GitHub takes columns only within one line.
@@ -39,8 +43,8 @@ impl Report for GitHub {
         writeln!(out, ",endLine={},title=plimsoll{code}::{}", end.line, data(&finding.message))
     }
 
-    fn refusal(&mut self, input: &Input, reason: &str, out: &mut Console) -> io::Result<()> {
-        let file = property(&slashed(input.repository_path()));
+    fn unchecked(&mut self, input: &Input, reason: &str, out: &mut Console) -> io::Result<()> {
+        let file = property(&with_slashes(input.repository_path()));
         writeln!(out, "::error file={file},title=plimsoll (not checked)::{}", data(reason))
     }
 

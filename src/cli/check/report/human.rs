@@ -2,17 +2,14 @@
 
 use std::io::{self, Write};
 
-use super::{Console, Finding, Input, Report, Summary};
+use super::reporter::{Reporter, Summary};
+use crate::cli::run::{console::Console, finding::Finding, inputs::Input};
 
-pub struct Human;
+pub struct HumanReporter;
 
-impl Report for Human {
+impl Reporter for HumanReporter {
     fn finding(&mut self, input: &Input, finding: &Finding, out: &mut Console) -> io::Result<()> {
         writeln!(out, "{}\n", finding.show(&input.name(), out.palette))
-    }
-
-    fn refusal(&mut self, _: &Input, _: &str, _: &mut Console) -> io::Result<()> {
-        Ok(())
     }
 
     fn finish(&mut self, summary: &Summary, out: &mut Console) -> io::Result<()> {

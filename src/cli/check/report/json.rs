@@ -5,11 +5,13 @@ use std::io::{self, Write};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Console, Finding, Input, Report, Stream, Summary};
+use super::reporter::{Reporter, Summary};
+use super::stream::JsonStream;
 use crate::cli::escape;
+use crate::cli::run::{console::Console, finding::Finding, inputs::Input};
 use crate::lang::DiagnosticCode;
 
-pub struct Json(Stream);
+pub struct JsonReporter(JsonStream);
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -26,13 +28,13 @@ struct Entry<'a> {
     message: &'a str,
 }
 
-impl Json {
+impl JsonReporter {
     pub fn new() -> Self {
-        Json(Stream::new(r#"{"diagnostics":["#.into()))
+        JsonReporter(JsonStream::new(r#"{"diagnostics":["#.into()))
     }
 }
 
-impl Report for Json {
+impl Reporter for JsonReporter {
     fn finding(&mut self, input: &Input, finding: &Finding, out: &mut Console) -> io::Result<()> {
         let Finding { start, end, message, .. } = finding;
         let entry = Entry {
@@ -53,14 +55,14 @@ impl Report for Json {
         self.0.item(&entry, out)
     }
 
-    fn refusal(&mut self, input: &Input, reason: &str, _: &mut Console) -> io::Result<()> {
-        self.0.refusals.push(json!({"file": input.name(), "reason": reason}));
+    fn unchecked(&mut self, input: &Input, reason: &str, _: &mut Console) -> io::Result<()> {
+        self.0.unchecked.push(json!({"file": input.name(), "reason": reason}));
         Ok(())
     }
 
     fn finish(&mut self, summary: &Summary, out: &mut Console) -> io::Result<()> {
-        let (refusals, summary) =
+        let (unchecked, summary) =
             (escape::json(&self.0.close(out)?)?, serde_json::to_string(summary)?);
-        writeln!(out, r#","unchecked":{refusals},"summary":{summary}}}"#)
+        writeln!(out, r#","unchecked":{unchecked},"summary":{summary}}}"#)
     }
 }

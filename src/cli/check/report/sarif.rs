@@ -5,8 +5,10 @@ use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
-use super::{Console, Finding, Input, Report, Stream, Summary};
+use super::reporter::{Reporter, Summary};
+use super::stream::JsonStream;
 use crate::cli::escape;
+use crate::cli::run::{console::Console, finding::Finding, inputs::Input};
 use crate::lang::Severity;
 use crate::text::Uri;
 
@@ -17,18 +19,19 @@ const OPENING: &str = concat!(
 /// The rule of a diagnostic that has no code. Code scanning refuses a result without one.
 const DEFAULT_RULE: &str = "schema";
 
-pub struct Sarif {
-    stream: Stream,
+pub struct SarifReporter {
+    stream: JsonStream,
     rules: BTreeSet<String>,
 }
 
-impl Sarif {
+impl SarifReporter {
     pub fn new() -> Self {
-        Sarif { stream: Stream::new(OPENING.into()), rules: BTreeSet::new() }
+        SarifReporter { stream: JsonStream::new(OPENING.into()), rules: BTreeSet::new() }
     }
 }
 
-/// A file's place: a relative reference, unless it is outside any repository and was named in full.
+/// A file's location. It is relative, unless the file is outside any repository and was given by an
+/// absolute path.
 fn location(input: &Input) -> Value {
     let path = input.repository_path();
     let uri = Uri::from_file_path(path);
@@ -46,11 +49,11 @@ fn message(text: &str) -> Value {
     json!({"text": text})
 }
 
-impl Report for Sarif {
+impl Reporter for SarifReporter {
     fn finding(&mut self, input: &Input, finding: &Finding, out: &mut Console) -> io::Result<()> {
         let Finding { start, end, .. } = finding;
-        let mut place = location(input);
-        place["physicalLocation"]["region"] = json!({
+        let mut location = location(input);
+        location["physicalLocation"]["region"] = json!({
             "startLine": start.line, "startColumn": start.column,
             "endLine": end.line, "endColumn": end.column,
         });
@@ -60,16 +63,16 @@ impl Report for Sarif {
         };
         let rule = finding.code_name().unwrap_or(DEFAULT_RULE.into());
         let result = json!({
-            "ruleId": rule, "level": level, "message": message(&finding.message), "locations": [place],
+            "ruleId": rule, "level": level, "message": message(&finding.message), "locations": [location],
         });
         self.rules.insert(rule);
         self.stream.item(&result, out)
     }
 
-    fn refusal(&mut self, input: &Input, reason: &str, _: &mut Console) -> io::Result<()> {
+    fn unchecked(&mut self, input: &Input, reason: &str, _: &mut Console) -> io::Result<()> {
         let locations = [location(input)];
         self.stream
-            .refusals
+            .unchecked
             .push(json!({"level": "error", "message": message(reason), "locations": locations}));
         Ok(())
     }
