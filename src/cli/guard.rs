@@ -62,7 +62,7 @@ struct ServerArgs {
     /// The server's command and its arguments, best after --
     #[arg(trailing_var_arg = true)]
     command: Vec<OsString>,
-    /// End the connection at the first fault in the server's output
+    /// End the connection at the first error in the server's output
     #[arg(long)]
     strict: bool,
 }

@@ -21,14 +21,14 @@ const DEFAULT_RETRY: Duration = Duration::from_secs(1);
 
 /// How connections are made, beyond what the usual proxy variables say.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Route {
+pub struct ConnectionOptions {
     /// A proxy to use in place of the environment's.
     pub proxy: Option<String>,
     /// Whether any certificate will do, as behind a proxy that makes its own.
     pub accepts_any_certificate: bool,
 }
 
-/// What a server gave to tell this version of a resource from later ones.
+/// The headers that identify a version of a resource, for conditional requests.
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Validators {
     etag: Option<String>,
@@ -37,7 +37,7 @@ pub struct Validators {
 
 /// A server's answer to [`get`].
 #[derive(Debug)]
-pub enum Reply {
+pub enum GetResponse {
     /// The resource.
     Content {
         /// Its bytes, decompressed.
@@ -58,9 +58,9 @@ pub enum Reply {
     Moved(String),
 }
 
-/// Why [`get`] failed.
+/// Why an HTTP request failed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Error {
+pub enum RequestError {
     /// The body is over the limit.
     #[error("the answer is too large")]
     TooLarge,
@@ -70,7 +70,7 @@ pub enum Error {
     /// The server refused.
     #[error("the server answered {0}")]
     Status(StatusCode),
-    /// The server asked to be asked again after this long.
+    /// The server asked for a retry after this long.
     #[error("the server answered {0}")]
     Busy(StatusCode, Duration),
     /// A proxy is named and cannot be used.
@@ -81,12 +81,12 @@ pub enum Error {
     Connection(String),
 }
 
-impl From<ureq::Error> for Error {
+impl From<ureq::Error> for RequestError {
     fn from(error: ureq::Error) -> Self {
         match error {
-            ureq::Error::Timeout(_) => Error::TimedOut,
-            ureq::Error::Io(error) => Error::Connection(error.to_string()),
-            error => Error::Connection(error.to_string()),
+            ureq::Error::Timeout(_) => RequestError::TimedOut,
+            ureq::Error::Io(error) => RequestError::Connection(error.to_string()),
+            error => RequestError::Connection(error.to_string()),
         }
     }
 }
@@ -103,7 +103,8 @@ pub fn tls() -> TlsConfigBuilder {
         .root_certs(ROOTS.clone())
 }
 
-/// A company's proxy signs with an authority of its own, and a small container lists none at all.
+/// The system's authorities, which include any corporate proxy's, and the public ones, which a
+/// minimal container may lack.
 static ROOTS: LazyLock<RootCerts> = LazyLock::new(|| {
     let system = rustls_native_certs::load_native_certs().certs;
     let system = system.iter().map(|der| Certificate::from_der(der).to_owned());
@@ -111,19 +112,22 @@ static ROOTS: LazyLock<RootCerts> = LazyLock::new(|| {
     public.map(|der| Certificate::from_der(der)).chain(system).into()
 });
 
-/// The settings of a client for `url`'s origin. It follows no redirect, since another origin may
-/// need another proxy, and it takes any status for an answer.
+/// The configuration of a client for `url`'s origin. It follows no redirects, since another origin
+/// may need another proxy, and it treats no HTTP status as an error.
 ///
 /// # Errors
 /// The proxy's address is malformed.
-pub fn config(route: &Route, url: &Url) -> Result<ConfigBuilder<AgentScope>, ProxyError> {
-    let proxy = proxy::choose(url, route.proxy.as_deref())?;
-    Ok(direct_config(route).proxy(proxy))
+pub fn config(
+    options: &ConnectionOptions,
+    url: &Url,
+) -> Result<ConfigBuilder<AgentScope>, ProxyError> {
+    let proxy = proxy::choose(url, options.proxy.as_deref())?;
+    Ok(direct_config(options).proxy(proxy))
 }
 
 /// As [`config`], but for a client that uses no proxy.
-pub fn direct_config(route: &Route) -> ConfigBuilder<AgentScope> {
-    let tls = tls().disable_verification(route.accepts_any_certificate);
+pub fn direct_config(options: &ConnectionOptions) -> ConfigBuilder<AgentScope> {
+    let tls = tls().disable_verification(options.accepts_any_certificate);
     Agent::config_builder()
         .tls_config(tls.build())
         .user_agent(concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION")))
@@ -135,59 +139,59 @@ pub fn direct_config(route: &Route) -> ConfigBuilder<AgentScope> {
 /// Makes one request, which ends within `time` and reads at most `max_bytes` of content.
 ///
 /// # Errors
-/// See [`Error`].
+/// See [`RequestError`].
 pub fn get(
     agent: &Agent,
     url: &str,
-    held: Option<&Validators>,
+    cached: Option<&Validators>,
     time: Duration,
     max_bytes: usize,
-) -> Result<Reply, Error> {
+) -> Result<GetResponse, RequestError> {
     let mut request = agent.get(url).config().timeout_global(Some(time)).build();
-    if let Some(etag) = held.and_then(|held| held.etag.as_ref()) {
+    if let Some(etag) = cached.and_then(|cached| cached.etag.as_ref()) {
         request = request.header(header::IF_NONE_MATCH, etag);
     }
-    if let Some(date) = held.and_then(|held| held.last_modified.as_ref()) {
+    if let Some(date) = cached.and_then(|cached| cached.last_modified.as_ref()) {
         request = request.header(header::IF_MODIFIED_SINCE, date);
     }
     let response = request.call().map_err(|error| match error.into() {
-        Error::Connection(why) if agent.config().proxy().is_some() => {
-            Error::Connection(format!("through the proxy: {why}"))
+        RequestError::Connection(reason) if agent.config().proxy().is_some() => {
+            RequestError::Connection(format!("through the proxy: {reason}"))
         }
         error => error,
     })?;
     let (fresh_for, may_store) = cache_control(&response);
-    match (response.status(), text_of(&response, header::LOCATION)) {
-        (StatusCode::NOT_MODIFIED, _) if held.is_some() => Ok(Reply::Unchanged { may_store }),
-        (status, Some(location)) if status.is_redirection() => Ok(Reply::Moved(location)),
+    match (response.status(), header_text(&response, header::LOCATION)) {
+        (StatusCode::NOT_MODIFIED, _) if cached.is_some() => {
+            Ok(GetResponse::Unchanged { may_store })
+        }
+        (status, Some(location)) if status.is_redirection() => Ok(GetResponse::Moved(location)),
         (status, _) if status.is_success() => {
             let validators = Validators {
-                etag: text_of(&response, header::ETAG),
-                last_modified: text_of(&response, header::LAST_MODIFIED),
+                etag: header_text(&response, header::ETAG),
+                last_modified: header_text(&response, header::LAST_MODIFIED),
             };
             let body = read(response.into_body(), max_bytes as u64)?;
-            Ok(Reply::Content { body, validators, fresh_for, may_store })
+            Ok(GetResponse::Content { body, validators, fresh_for, may_store })
         }
-        (status, _) => {
-            Err(retry_after(&response)
-                .map_or(Error::Status(status), |wait| Error::Busy(status, wait)))
-        }
+        (status, _) => Err(retry_after(&response)
+            .map_or(RequestError::Status(status), |wait| RequestError::Busy(status, wait))),
     }
 }
 
 /// The limit is on the decompressed bytes, which ureq's own limit does not see.
-fn read(body: Body, max_bytes: u64) -> Result<Vec<u8>, Error> {
+fn read(body: Body, max_bytes: u64) -> Result<Vec<u8>, RequestError> {
     if body.content_length().is_some_and(|length| length > max_bytes) {
-        return Err(Error::TooLarge);
+        return Err(RequestError::TooLarge);
     }
     let mut bytes = Vec::new();
     let mut reader = body.into_reader().take(max_bytes.saturating_add(1));
     reader.read_to_end(&mut bytes).map_err(ureq::Error::from)?;
-    if bytes.len() as u64 > max_bytes { Err(Error::TooLarge) } else { Ok(bytes) }
+    if bytes.len() as u64 > max_bytes { Err(RequestError::TooLarge) } else { Ok(bytes) }
 }
 
 /// A header's value, if it is there and is text.
-pub fn text_of(response: &Response<Body>, name: HeaderName) -> Option<String> {
+pub fn header_text(response: &Response<Body>, name: HeaderName) -> Option<String> {
     Some(str::from_utf8(response.headers().get(name)?.as_bytes()).ok()?.to_owned())
 }
 
@@ -203,10 +207,10 @@ fn cache_control(response: &Response<Body>) -> (Duration, bool) {
     (Duration::from_secs(seconds.filter(|_| !must_ask).unwrap_or(0)), !has("no-store"))
 }
 
-/// How long to wait before asking again, if the refusal is only for now.
+/// How long to wait before a retry, if the status is a temporary one.
 fn retry_after(response: &Response<Body>) -> Option<Duration> {
-    let date = |name| httpdate::parse_http_date(&text_of(response, name)?).ok();
-    let seconds = text_of(response, header::RETRY_AFTER).and_then(|it| it.trim().parse().ok());
+    let date = |name| httpdate::parse_http_date(&header_text(response, name)?).ok();
+    let seconds = header_text(response, header::RETRY_AFTER).and_then(|it| it.trim().parse().ok());
     let asked = seconds.map(Duration::from_secs).or_else(|| {
         // The server's clock may differ from ours.
         let now = date(header::DATE).unwrap_or_else(SystemTime::now);

@@ -125,8 +125,8 @@ mod tests {
     fn a_malformed_proxy_is_an_error_even_beside_a_good_one() {
         for address in ["ftp://a", "http://", "a:99999", "socks5://a:port", "socks5://", "[:"] {
             let variables = format!("https_proxy={address} all_proxy=good");
-            let refusal = Err(ProxyError("https_proxy"));
-            assert_eq!(chosen("https://a.test", None, &variables), refusal, "{address}");
+            let error = Err(ProxyError("https_proxy"));
+            assert_eq!(chosen("https://a.test", None, &variables), error, "{address}");
         }
     }
 

@@ -70,7 +70,7 @@ fn error(span: Span, code: &'static str, message: &str) -> Diagnostic {
 /// An error for the first bytes on each line that could not be decoded.
 pub(super) fn undecodable(text: &Text, charset: Charset) -> impl Iterator<Item = Diagnostic> {
     let message = match charset {
-        Charset::Utf8 | Charset::Utf8Marked => {
+        Charset::Utf8 | Charset::Utf8Bom => {
             "This is not UTF-8. The file may be in Windows-1252 or another old encoding: save it as UTF-8."
         }
         Charset::Utf16Le | Charset::Utf16Be => {

@@ -1,4 +1,4 @@
-//! Reading a file that somebody else controls, and telling whether it has changed since.
+//! Reads untrusted files within a size limit, and detects whether they have changed since.
 
 use std::fs::Metadata;
 use std::io::{self, ErrorKind, Read};
@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use super::Root;
-use super::source::{self, ReadError};
+use super::source::{self, Decoder, ReadError};
 use crate::text::Text;
 
 /// The bytes of a regular file of at most `max_bytes`.
@@ -17,13 +17,14 @@ pub fn read(path: &Path, root: &Root, max_bytes: usize) -> io::Result<Vec<u8>> {
     if metadata.len() > max_bytes as u64 {
         return Err(ErrorKind::FileTooLarge.into());
     }
-    // The kernel's own files pass for regular and empty, and reading some of them never ends.
+    // Read only the reported length: files in /proc claim to be regular and empty, and some never
+    // end.
     let mut bytes = Vec::with_capacity(metadata.len() as usize);
     file.take(metadata.len()).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
-/// The text of bytes that have passed a limit already, as `check` would read them.
+/// Decodes bytes that are already within a size limit, as `check` decodes a file.
 pub fn decode(bytes: &[u8]) -> Result<Text, ReadError> {
     Ok(source::read(bytes, Some(bytes.len() as u64), usize::MAX)?.0)
 }
@@ -36,10 +37,20 @@ pub struct FileText {
     pub is_exact: bool,
 }
 
-/// [`read`], and then [`decode`].
+/// Reads a file as [`read`] does, and decodes it to a string.
 pub fn read_text(path: &Path, root: &Root, max_bytes: usize) -> io::Result<FileText> {
-    let text = decode(&read(path, root, max_bytes)?).map_err(|_| ErrorKind::InvalidData)?;
-    Ok(FileText { is_exact: text.first_replaced(0..text.len()).is_none(), text: text.to_string() })
+    let bytes = read(path, root, max_bytes)?;
+    let decoder = Decoder::new(&bytes[..], Some(bytes.len() as u64));
+    let mut decoder = decoder.map_err(|_| ErrorKind::InvalidData)?;
+    let mut utf8 = Vec::with_capacity(bytes.len());
+    while let Some(chunk) = decoder.next()? {
+        utf8.extend_from_slice(chunk);
+    }
+    let text = String::from_utf8(utf8);
+    let is_exact = text.is_ok();
+    // Invalid bytes must be replaced exactly as in an open document, or positions would differ.
+    let text = text.unwrap_or_else(|_| decode(&bytes).unwrap_or_default().to_string());
+    Ok(FileText { text, is_exact })
 }
 
 /// What a file's metadata says of its version.
@@ -70,7 +81,7 @@ impl Stamp {
         Stamp { bytes: metadata.len(), modified, inode, is_recent }
     }
 
-    /// Whether the metadata is the same, which proves nothing of a recent file.
+    /// Whether the metadata is the same. A recently modified file may have changed even so.
     pub fn matches(self, now: Stamp) -> bool {
         (self.bytes, self.modified, self.inode) == (now.bytes, now.modified, now.inode)
     }
@@ -78,5 +89,24 @@ impl Stamp {
     /// Whether a file that was read with this stamp is surely the same now.
     pub fn holds(self, now: Stamp) -> bool {
         !self.is_recent && self.matches(now)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn read_text_gives_the_text_that_a_document_would_have() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        for (bytes, is_exact) in [
+            (&b"\xEF\xBB\xBFa\xC3\xA9"[..], true),
+            (b"\xFF\xFEa\0\xE9\0", true),
+            (b"a\xE2\x82b\xED\xA0\x80", false),
+        ] {
+            std::fs::write(&file, bytes).unwrap();
+            let read = read_text(file.path(), &Root::default(), 100).unwrap();
+            assert_eq!((read.text, read.is_exact), (decode(bytes).unwrap().to_string(), is_exact));
+        }
     }
 }

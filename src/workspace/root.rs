@@ -23,7 +23,7 @@ impl Root {
     /// The kind of error for a path that leads outside. Linux gives the same for a confined open.
     pub const OUTSIDE: ErrorKind = ErrorKind::CrossesDevices;
 
-    /// Only within this folder.
+    /// A root that confines reads to `folder`.
     ///
     /// # Errors
     /// If there is no such folder.
@@ -52,7 +52,8 @@ impl Root {
     /// [`Root::OUTSIDE`], or [`ErrorKind::InvalidInput`] for a folder, a pipe or a device, or else
     /// the system's.
     pub fn open(&self, path: &Path) -> io::Result<(File, Metadata)> {
-        let regular = |about| Some(about).filter(Metadata::is_file).ok_or(ErrorKind::InvalidInput);
+        let regular =
+            |metadata| Some(metadata).filter(Metadata::is_file).ok_or(ErrorKind::InvalidInput);
         if !self.holds(path) {
             return Err(Root::OUTSIDE.into());
         }
@@ -68,8 +69,8 @@ impl Root {
         {
             return Err(Root::OUTSIDE.into());
         }
-        let about = regular(file.metadata()?)?;
-        Ok((file, about))
+        let metadata = regular(file.metadata()?)?;
+        Ok((file, metadata))
     }
 
     /// The absolute form of a path that starts at the root, unless it leads outside.
@@ -87,12 +88,14 @@ impl Root {
             }
         }
         // Neighbours are looked for in the file's folder, so that must be inside too.
-        let is_placed = || path.is_dir() || path.parent().is_some_and(|folder| self.holds(folder));
-        (self.holds(&path) && is_placed()).then_some(path)
+        let is_folder_inside =
+            || path.is_dir() || path.parent().is_some_and(|folder| self.holds(folder));
+        (self.holds(&path) && is_folder_inside()).then_some(path)
     }
 }
 
-/// Where an open file is. Only Linux can say; elsewhere a link that changes in time can mislead.
+/// The real path of an open file. Only Linux reports it directly; elsewhere a link that changes at
+/// the right moment can defeat the check.
 fn real_path(file: &File, opened_as: &Path) -> io::Result<PathBuf> {
     #[cfg(target_os = "linux")]
     if let Ok(path) =
@@ -101,7 +104,8 @@ fn real_path(file: &File, opened_as: &Path) -> io::Result<PathBuf> {
         return Ok(path);
     }
     let real = opened_as.canonicalize()?;
-    let version = |about: Metadata| (about.len(), about.modified().ok(), about.created().ok());
+    let version =
+        |metadata: Metadata| (metadata.len(), metadata.modified().ok(), metadata.created().ok());
     let is_same = version(real.symlink_metadata()?) == version(file.metadata()?);
     if is_same { Ok(real) } else { Err(io::Error::other("it changed as it was opened")) }
 }

@@ -42,11 +42,11 @@ impl Differ {
     /// The hunks for one segment. A batch's hunks have no context lines, because `patch` takes
     /// truncated context to mean the end of the file.
     pub fn hunks(&self, output: &FormattedText, is_whole: bool) -> Vec<Hunk> {
-        let has_bom = output.is_first && output.charset == Charset::Utf8Marked;
-        let mark = if has_bom { "\u{FEFF}" } else { "" };
+        let has_bom = output.is_first && output.charset == Charset::Utf8Bom;
+        let bom = if has_bom { "\u{FEFF}" } else { "" };
         let old: String =
-            [mark].into_iter().chain(output.text.chunks(output.start..output.text.len())).collect();
-        let new: String = [mark].into_iter().chain(output.parts()).collect();
+            [bom].into_iter().chain(output.text.chunks(output.start..output.text.len())).collect();
+        let new: String = [bom].into_iter().chain(output.parts()).collect();
         // To `patch`, a CR alone ends no line.
         let [old, new] = [&old, &new].map(|text| Vec::from_iter(text.split_inclusive('\n')));
         let diff = TextDiff::configure().timeout(DIFF_TIMEOUT).diff_slices(&old, &new);

@@ -23,13 +23,13 @@ impl FormattedText {
 
     /// The size of what [`FormattedText::write`] writes.
     pub fn bytes(&self) -> u64 {
-        let mark = if self.is_first { self.charset.mark().len() } else { 0 };
-        (mark + self.parts().map(|part| self.charset.len_of(part)).sum::<usize>()) as u64
+        let bom = if self.is_first { self.charset.bom().len() } else { 0 };
+        (bom + self.parts().map(|part| self.charset.len_of(part)).sum::<usize>()) as u64
     }
 
     /// Writes the text in the file's original encoding.
     pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
-        out.write_all(if self.is_first { self.charset.mark() } else { b"" })?;
+        out.write_all(if self.is_first { self.charset.bom() } else { b"" })?;
         self.parts().try_for_each(|part| self.charset.write(part, out))
     }
 }

@@ -69,7 +69,7 @@ impl FileState {
         let InputSource::File(metadata) = &info.input.source else { return Ok(()) };
         if self.is_changed && self.replacement.is_none() {
             let replacement = Replacement::new(&info.input.path, metadata)?;
-            self.replacement.insert(replacement).keep(self.unchanged_bytes)?;
+            self.replacement.insert(replacement).copy_original(self.unchanged_bytes)?;
         }
         match &mut self.replacement {
             Some(replacement) => output.write(replacement)?,

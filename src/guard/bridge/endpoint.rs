@@ -10,7 +10,7 @@ use ureq::{Agent, AsSendBody, Body};
 use url::{Host, Url};
 
 use super::error::HttpError;
-use crate::http::{self, Route};
+use crate::http::{self, ConnectionOptions};
 
 const MAX_REDIRECTS: usize = 5;
 /// Most servers close an idle connection after five seconds. A request sent as they do is lost.
@@ -66,8 +66,8 @@ impl Endpoint {
         let url = Url::parse(url).ok().filter(is_http).ok_or(EndpointError::Url)?;
         // A proxy cannot reach this machine's own servers, and would be shown their headers.
         let config = match is_loopback(&url) {
-            true => http::direct_config(&Route::default()),
-            false => http::config(&Route::default(), &url)
+            true => http::direct_config(&ConnectionOptions::default()),
+            false => http::config(&ConnectionOptions::default(), &url)
                 .map_err(|error| EndpointError::Proxy(error.to_string()))?,
         };
         let mut config = config.max_idle_age(IDLE_CONNECTION);
@@ -127,7 +127,8 @@ impl Endpoint {
             if !response.status().is_redirection() {
                 return Ok(response);
             }
-            let next = http::text_of(&response, header::LOCATION).and_then(|to| url.join(&to).ok());
+            let next =
+                http::header_text(&response, header::LOCATION).and_then(|to| url.join(&to).ok());
             let keeps_method = matches!(response.status().as_u16(), 307 | 308);
             url = next
                 .filter(|next| keeps_method && next.origin() == url.origin())

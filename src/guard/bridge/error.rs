@@ -19,9 +19,9 @@ pub enum HttpError {
     )]
     Redirect,
     #[error("The server could not be reached, because {0}.")]
-    Unreachable(http::Error),
+    Unreachable(http::RequestError),
     #[error("The request failed, because {0}. It is not sent again, as the server may have it.")]
-    Connection(http::Error),
+    Connection(http::RequestError),
     #[error("The server's reply ended with no answer to the request. It is not sent again.")]
     NoAnswer,
     #[error("The server has ended the session. The next request starts a new one.")]

@@ -71,7 +71,7 @@ impl Tool for Format {
             Err(Failure::Edit(EditError::TooLarge { .. })) => return Err(too_large()),
             Err(failure) => return Err(failure.into()),
         };
-        let mark = if loan.charset == Charset::Utf8Marked { "\u{FEFF}" } else { "" };
+        let mark = if loan.charset == Charset::Utf8Bom { "\u{FEFF}" } else { "" };
         let parts = || [mark].into_iter().chain(doc.text.edited(0, &edits));
         if parts().map(str::len).sum::<usize>() > call.room {
             return Err(too_large());

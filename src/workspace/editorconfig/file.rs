@@ -1,17 +1,18 @@
 //! The syntax of one `.editorconfig`, and the properties in it that bear on formatting.
 
-use super::section::{Name, TooLong};
+use super::section::{SectionGlob, TooLong};
 
-/// Why a text is no `.editorconfig`.
+/// Why an `.editorconfig` could not be parsed.
 #[derive(Debug, thiserror::Error)]
-pub enum SyntaxError {
+pub enum ParseError {
     #[error("line {0} is not a [section], a key = value pair or a comment.")]
     Line(usize),
     #[error("{0}.")]
     Name(#[from] TooLong),
 }
 
-/// Values in lower case. A later one replaces an earlier, even if it means nothing, as `unset` does.
+/// Property values, in lower case. A later value replaces an earlier one even if it is invalid or
+/// `unset`.
 #[derive(Default)]
 pub struct Properties<T> {
     pub indent_style: Option<T>,
@@ -47,7 +48,7 @@ impl Properties<String> {
 pub struct ConfigFile {
     /// Whether the files in the folders above do not count.
     pub is_root: bool,
-    pub sections: Vec<(Name, Properties<String>)>,
+    pub sections: Vec<(SectionGlob, Properties<String>)>,
 }
 
 /// The name in a section's header, which a comment may follow.
@@ -62,15 +63,15 @@ fn is_blank(line: &str) -> bool {
 }
 
 impl ConfigFile {
-    pub fn parse(text: &str) -> Result<ConfigFile, SyntaxError> {
+    pub fn parse(text: &str) -> Result<ConfigFile, ParseError> {
         let mut file = ConfigFile::default();
         let lines = text.lines().flat_map(|line| line.split('\r')).map(str::trim);
         for (index, line) in lines.enumerate().filter(|(_, line)| !is_blank(line)) {
             if let Some(name) = header(line) {
-                file.sections.push((Name::parse(name)?, Properties::default()));
+                file.sections.push((SectionGlob::parse(name)?, Properties::default()));
                 continue;
             }
-            let (key, value) = line.split_once('=').ok_or(SyntaxError::Line(index + 1))?;
+            let (key, value) = line.split_once('=').ok_or(ParseError::Line(index + 1))?;
             let [key, value] = [key, value].map(|part| part.trim().to_ascii_lowercase());
             match file.sections.last_mut() {
                 Some((_, properties)) => properties.set(&key, value),

@@ -1,4 +1,4 @@
-//! How a file is to be laid out: as asked, or else as `.editorconfig` says.
+//! Formatting options from `.editorconfig` files. Explicit overrides take precedence.
 
 mod file;
 mod section;
@@ -14,13 +14,13 @@ const MAX_CONFIG_BYTES: usize = 1 << 20;
 
 /// An `.editorconfig` that is there and cannot be used.
 #[derive(Debug, thiserror::Error)]
-#[error("{} cannot be understood: {why}", path.display())]
+#[error("{} cannot be understood: {reason}", path.display())]
 pub struct ConfigError {
     path: PathBuf,
-    why: String,
+    reason: String,
 }
 
-/// The `.editorconfig` files that bear on a folder, outermost first, each with its own folder.
+/// The `.editorconfig` files that apply to a folder, outermost first, each with its own folder.
 #[derive(Default)]
 pub struct Configs(Vec<(PathBuf, ConfigFile)>);
 
@@ -37,10 +37,10 @@ impl Configs {
             else {
                 continue;
             };
-            let refuse = |why: String| ConfigError { path: path.clone(), why };
+            let invalid = |reason: String| ConfigError { path: path.clone(), reason };
             let read = source::read(file, None, MAX_CONFIG_BYTES);
-            let text = read.map_err(|e| refuse(e.to_string()))?.0.to_string();
-            let config = ConfigFile::parse(&text).map_err(|e| refuse(e.to_string()))?;
+            let text = read.map_err(|e| invalid(e.to_string()))?.0.to_string();
+            let config = ConfigFile::parse(&text).map_err(|e| invalid(e.to_string()))?;
             let is_root = config.is_root;
             configs.insert(0, (folder.into(), config));
             if is_root {
@@ -67,14 +67,14 @@ impl Configs {
             size => size,
         };
         let configured = configured.and_then(|size| size.parse().ok());
-        let usual = FormatOptions::default();
+        let defaults = FormatOptions::default();
         let configured = configured.filter(|size| (1..=FormatOptions::MAX_TAB_SIZE).contains(size));
         FormatOptions {
-            tab_size: overrides.indent.or(configured).unwrap_or(usual.tab_size),
+            tab_size: overrides.indent.or(configured).unwrap_or(defaults.tab_size),
             insert_spaces: !overrides.tabs.unwrap_or(overrides.indent.is_none() && has_tabs),
             insert_final_newline: properties.insert_final_newline == Some("true"),
             line_width: overrides.line_width,
-            ..usual
+            ..defaults
         }
     }
 }

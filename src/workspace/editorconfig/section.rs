@@ -1,7 +1,8 @@
-//! Which files a section's name takes in.
+//! Matches paths against the glob in a section's header.
 //!
-//! globset lacks `{1..9}` and a `**` within a name, and a matcher that backtracks takes exponential
-//! time. This one follows every way through the name at once.
+//! globset lacks `{1..9}` and `**` within a name, and a backtracking matcher takes exponential
+//! time. This matcher keeps the set of path offsets that the glob so far can reach, and advances
+//! the whole set by one token at a time.
 
 use std::ops::RangeInclusive;
 use std::path::Path;
@@ -14,9 +15,9 @@ const MAX_BYTES: usize = 4096;
 #[error("a section's name is over {}", Size::of(MAX_BYTES))]
 pub struct TooLong;
 
-enum Part {
-    Plain(char),
-    /// One character that is among these, or with `true` one that is not. It is never a slash.
+enum GlobToken {
+    Literal(char),
+    /// One character in these ranges, or with `true` one outside them. It never matches a slash.
     Class(bool, Vec<RangeInclusive<char>>),
     Star,
     TwoStars,
@@ -28,14 +29,14 @@ enum Part {
     Close,
 }
 
-pub struct Name {
-    parts: Vec<Part>,
+pub struct SectionGlob {
+    tokens: Vec<GlobToken>,
     /// Whether it starts at the `.editorconfig`'s folder, and not at any depth.
     is_anchored: bool,
 }
 
 /// The class whose `[` comes just before `rest`, and what follows it.
-fn class(rest: &str) -> Option<(Part, &str)> {
+fn class(rest: &str) -> Option<(GlobToken, &str)> {
     let (inner, after) = rest.split_once(']').filter(|it| !it.0.contains('/'))?;
     let listed = Vec::from_iter(inner.strip_prefix('!').unwrap_or(inner).chars());
     let (mut listed, mut ranges) = (&listed[..], Vec::new());
@@ -43,18 +44,19 @@ fn class(rest: &str) -> Option<(Part, &str)> {
         ranges.push(*low..=*high);
         listed = rest;
     }
-    Some((Part::Class(inner.starts_with('!'), ranges), after))
+    Some((GlobToken::Class(inner.starts_with('!'), ranges), after))
 }
 
-/// The same for the `{` of a range of numbers.
-fn number(rest: &str) -> Option<(Part, &str)> {
+/// Parses a numeric range whose `{` comes just before `rest`, and returns it with what follows it.
+fn number(rest: &str) -> Option<(GlobToken, &str)> {
     let (inner, after) = rest.split_once('}')?;
     let (low, high) = inner.split_once("..")?;
-    Some((Part::Number(low.parse().ok()?..=high.parse().ok()?), after))
+    Some((GlobToken::Number(low.parse().ok()?..=high.parse().ok()?), after))
 }
 
-impl Part {
-    /// The places in `path` where it can end, if it starts at any of `starts`. Both are in order.
+impl GlobToken {
+    /// The offsets in `path` where this token can end, if it starts at any of `starts`. Both lists
+    /// are sorted.
     fn ends(&self, path: &str, starts: &[usize]) -> Vec<usize> {
         let first = starts.first().copied().unwrap_or(path.len());
         let after_each = path[first..].char_indices().map(|(at, c)| (c, first + at + c.len_utf8()));
@@ -64,11 +66,11 @@ impl Part {
             starts.iter().filter_map(end).collect()
         };
         let mut ends: Vec<usize> = match self {
-            Part::Plain(plain) => return one(&|c| c == *plain),
-            Part::Class(excludes, ranges) => {
+            GlobToken::Literal(literal) => return one(&|c| c == *literal),
+            GlobToken::Class(excludes, ranges) => {
                 return one(&|c| c != '/' && ranges.iter().any(|it| it.contains(&c)) != *excludes);
             }
-            Part::Star => {
+            GlobToken::Star => {
                 let (mut reached, mut ends) = (first, starts.to_vec());
                 for (c, end) in after_each.filter(|it| it.0 != '/') {
                     let start = end - c.len_utf8();
@@ -79,13 +81,15 @@ impl Part {
                 }
                 ends
             }
-            Part::TwoStars => after_each.map(|it| it.1).chain(starts.first().copied()).collect(),
-            Part::Folders => {
+            GlobToken::TwoStars => {
+                after_each.map(|it| it.1).chain(starts.first().copied()).collect()
+            }
+            GlobToken::Folders => {
                 let whole =
                     starts.iter().copied().filter(|&at| at == 0 || path[..at].ends_with('/'));
                 after_each.filter(|it| it.0 == '/').map(|it| it.1).chain(whole).collect()
             }
-            Part::Number(range) => {
+            GlobToken::Number(range) => {
                 let is_in = |text: &str| {
                     text.parse().is_ok_and(|it| range.contains(&it) && it.to_string() == text)
                 };
@@ -95,7 +99,7 @@ impl Part {
                     .map(|it| it.end)
                     .collect()
             }
-            Part::Open | Part::Or | Part::Close => return starts.to_vec(),
+            GlobToken::Open | GlobToken::Or | GlobToken::Close => return starts.to_vec(),
         };
         ends.sort();
         ends.dedup();
@@ -103,66 +107,68 @@ impl Part {
     }
 }
 
-impl Name {
-    pub fn parse(written: &str) -> Result<Name, TooLong> {
+impl SectionGlob {
+    pub fn parse(written: &str) -> Result<SectionGlob, TooLong> {
         if written.len() > MAX_BYTES {
             return Err(TooLong);
         }
-        // The places of each open brace and its commas. They are plain unless it closes with some.
+        // The token indexes of each open brace and its commas. They stay literal unless the brace
+        // closes and has a comma.
         let mut open: Vec<Vec<usize>> = Vec::new();
-        let (mut parts, mut rest) = (Vec::new(), written.strip_prefix('/').unwrap_or(written));
+        let (mut tokens, mut rest) = (Vec::new(), written.strip_prefix('/').unwrap_or(written));
         while let Some(c) = rest.chars().next() {
             rest = &rest[c.len_utf8()..];
             let special = match c {
-                '\\' => rest.chars().next().map(|c| (Part::Plain(c), &rest[c.len_utf8()..])),
-                '?' => Some((Part::Class(true, Vec::new()), rest)),
-                '*' if rest.starts_with("*/") => Some((Part::Folders, &rest[2..])),
-                '*' if rest.starts_with('*') => Some((Part::TwoStars, &rest[1..])),
-                '*' => Some((Part::Star, rest)),
+                '\\' => rest.chars().next().map(|c| (GlobToken::Literal(c), &rest[c.len_utf8()..])),
+                '?' => Some((GlobToken::Class(true, Vec::new()), rest)),
+                '*' if rest.starts_with("*/") => Some((GlobToken::Folders, &rest[2..])),
+                '*' if rest.starts_with('*') => Some((GlobToken::TwoStars, &rest[1..])),
+                '*' => Some((GlobToken::Star, rest)),
                 '[' => class(rest),
                 '{' => number(rest).or_else(|| {
-                    open.push(vec![parts.len()]);
+                    open.push(vec![tokens.len()]);
                     None
                 }),
                 ',' => {
-                    open.last_mut().into_iter().for_each(|marks| marks.push(parts.len()));
+                    open.last_mut().into_iter().for_each(|marks| marks.push(tokens.len()));
                     None
                 }
                 '}' => open.pop().filter(|marks| marks.len() > 1).map(|marks| {
-                    marks.iter().for_each(|&at| parts[at] = Part::Or);
-                    parts[marks[0]] = Part::Open;
-                    (Part::Close, rest)
+                    marks.iter().for_each(|&at| tokens[at] = GlobToken::Or);
+                    tokens[marks[0]] = GlobToken::Open;
+                    (GlobToken::Close, rest)
                 }),
                 _ => None,
             };
-            let part;
-            (part, rest) = special.unwrap_or((Part::Plain(c), rest));
-            parts.push(part);
+            let token;
+            (token, rest) = special.unwrap_or((GlobToken::Literal(c), rest));
+            tokens.push(token);
         }
-        Ok(Name { parts, is_anchored: written.contains('/') })
+        Ok(SectionGlob { tokens, is_anchored: written.contains('/') })
     }
 
     pub fn matches(&self, path: &Path) -> bool {
         let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        let mut places = if self.is_anchored { vec![0] } else { Part::Folders.ends(&path, &[0]) };
+        let mut offsets =
+            if self.is_anchored { vec![0] } else { GlobToken::Folders.ends(&path, &[0]) };
         // For each open brace: where its alternatives start, and where the finished ones end.
         let mut open: Vec<[Vec<usize>; 2]> = Vec::new();
-        for part in &self.parts {
-            match (part, open.last_mut()) {
-                (Part::Open, _) => open.push([places.clone(), Vec::new()]),
-                (Part::Or, Some([starts, ends])) => {
-                    ends.append(&mut std::mem::replace(&mut places, starts.clone()));
+        for token in &self.tokens {
+            match (token, open.last_mut()) {
+                (GlobToken::Open, _) => open.push([offsets.clone(), Vec::new()]),
+                (GlobToken::Or, Some([starts, ends])) => {
+                    ends.append(&mut std::mem::replace(&mut offsets, starts.clone()));
                 }
-                (Part::Close, _) => {
-                    places.extend(open.pop().into_iter().flat_map(|[_, ends]| ends));
-                    places.sort();
-                    places.dedup();
+                (GlobToken::Close, _) => {
+                    offsets.extend(open.pop().into_iter().flat_map(|[_, ends]| ends));
+                    offsets.sort();
+                    offsets.dedup();
                 }
-                _ if places.is_empty() => {}
-                _ => places = part.ends(&path, &places),
+                _ if offsets.is_empty() => {}
+                _ => offsets = token.ends(&path, &offsets),
             }
         }
-        places.last() == Some(&path.len())
+        offsets.last() == Some(&path.len())
     }
 }
 
@@ -194,7 +200,7 @@ mod tests {
             ),
         ] {
             let (pattern, (taken, left)) =
-                (Name::parse(name).unwrap(), files.split_once('|').unwrap());
+                (SectionGlob::parse(name).unwrap(), files.split_once('|').unwrap());
             for (files, is_taken) in [(taken, true), (left, false)] {
                 for file in files.split_whitespace() {
                     assert_eq!(pattern.matches(file.as_ref()), is_taken, "{name:.40} on {file}");

@@ -1,10 +1,9 @@
-//! From what a user wrote, a URL or a path, to a URI.
+//! Converts the URLs and paths that users write to URIs.
 
 use std::path::{Path, PathBuf};
 
 use url::Url;
 
-use super::failure::LoadError;
 use crate::text::Uri;
 
 /// A URL, unless the text is a path. A drive letter is no scheme.
@@ -20,14 +19,14 @@ pub fn base(uri: &Uri) -> Option<Url> {
     }
 }
 
-/// The same for a folder, which resolves names inside itself.
+/// Like [`base`], for a folder: relative references resolve inside it.
 pub fn folder_base(folder: &Uri) -> Option<Url> {
     let mut url = base(folder)?;
     url.path_segments_mut().ok()?.pop_if_empty().push("");
     Some(url)
 }
 
-/// What a reference means at `base`. One that means nothing stays as written, and fails to load.
+/// Resolves a reference against `base`. An invalid one is kept as written, and later fails to load.
 pub fn resolve(written: &str, base: impl FnOnce() -> Option<Url>) -> Uri {
     if absolute(written).is_some() {
         return Uri::new(written);
@@ -52,7 +51,15 @@ pub fn locate(written: &str) -> Uri {
     }
 }
 
-/// The path of a `file:` URL. One with a host would make the system open a connection.
-pub fn path_of(url: &Url) -> Result<PathBuf, LoadError> {
-    Uri::new(&url[..url::Position::AfterPath]).to_file_path().ok_or(LoadError::FileOnHost)
+/// The path of a `file:` URL, or `None` if it names a host, since opening that would make a
+/// connection.
+pub fn path_of(url: &Url) -> Option<PathBuf> {
+    Uri::new(&url[..url::Position::AfterPath]).to_file_path()
+}
+
+/// A URL without its password, for messages and for the cache.
+pub fn without_password(url: &Url) -> String {
+    let mut url = url.clone();
+    let _ = url.set_password(None);
+    url.into()
 }

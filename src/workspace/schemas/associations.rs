@@ -12,14 +12,16 @@ use crate::schema::{SchemaFile, Value};
 use crate::text::Uri;
 
 /// The most entries and patterns that are read from one list. SchemaStore's catalog has 4,200.
-pub const MAX_PARTS: usize = 32_768;
-/// The same for a file in the workspace, which could make each one costly to match.
-const MAX_FOLDER_PARTS: usize = 1024;
-/// Where schemas that are written inside a list, with no `url`, are said to be.
+pub const MAX_LIST_COST: usize = 32_768;
+/// The lower limit for a workspace's own settings, which are untrusted and could make every pattern
+/// costly to match.
+const MAX_FOLDER_LIST_COST: usize = 1024;
+/// The start of the URIs given to inline schemas that have no `url`.
 pub const INLINE: &str = "plimsoll://inline/";
 
-/// How many parts of a list a pattern counts as, since a long one is costly to compile.
-pub fn parts(pattern: &str) -> usize {
+/// How much a pattern counts towards a list's limit. A long one counts for more, because it costs
+/// more to compile.
+pub fn pattern_cost(pattern: &str) -> usize {
     1 + pattern.len() / 64
 }
 
@@ -31,7 +33,7 @@ fn patterns(entry: Value<'_>) -> impl Iterator<Item = &str> {
 
 /// Who wrote a list.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Author {
+pub enum ListAuthor {
     #[default]
     User,
     Editor,
@@ -39,11 +41,12 @@ pub enum Author {
     Catalog,
 }
 
-/// Where a document is.
-pub struct Place {
+/// A document's location, in the form that patterns are matched against.
+pub struct DocumentPath {
     /// Its URI, decoded.
     path: String,
-    /// The workspace folders that it is in, innermost first, each with where the rest starts.
+    /// The workspace folders that contain it, innermost first, each with the offset in `path` where
+    /// the relative path starts.
     folders: Vec<(Uri, usize)>,
 }
 
@@ -62,13 +65,13 @@ fn decoded(uri: &Uri) -> String {
     }
 }
 
-impl Place {
+impl DocumentPath {
     pub fn new(doc: &Uri, folders: &[Uri]) -> Self {
         let path = decoded(doc);
         let holding = folders.iter().filter_map(|it| Some((it.clone(), inside(&path, it)?)));
         let mut folders = Vec::from_iter(holding);
         folders.sort_by_key(|folder| std::cmp::Reverse(folder.1));
-        Place { path, folders }
+        DocumentPath { path, folders }
     }
 
     pub fn folder(&self) -> Option<&Uri> {
@@ -134,14 +137,14 @@ impl Association {
 }
 
 fn is_file(url: &Url) -> bool {
-    address::path_of(url).is_ok_and(|path| path.is_file())
+    address::path_of(url).is_some_and(|path| path.is_file())
 }
 
 fn exists(uri: &Uri) -> bool {
     address::absolute(uri.as_str()).is_some_and(|url| is_file(&url))
 }
 
-/// A list. What is malformed in it is passed over.
+/// A list of associations. Malformed entries are skipped.
 #[derive(Default)]
 pub struct Associations {
     pub entries: Vec<Association>,
@@ -149,13 +152,14 @@ pub struct Associations {
 }
 
 impl Associations {
-    pub fn read(list: Option<Value<'_>>, author: Author) -> Self {
-        let is_trusted = matches!(author, Author::User | Author::Editor);
+    pub fn read(list: Option<Value<'_>>, author: ListAuthor) -> Self {
+        let is_trusted = matches!(author, ListAuthor::User | ListAuthor::Editor);
         let name = format!("{author:?}").to_lowercase();
-        let mut room = if author == Author::Folder { MAX_FOLDER_PARTS } else { MAX_PARTS };
+        let mut budget =
+            if author == ListAuthor::Folder { MAX_FOLDER_LIST_COST } else { MAX_LIST_COST };
         let fits = |entry: &Value<'_>| {
-            let left = room.checked_sub(1 + patterns(*entry).map(parts).sum::<usize>());
-            room = left.unwrap_or_else(|| {
+            let left = budget.checked_sub(1 + patterns(*entry).map(pattern_cost).sum::<usize>());
+            budget = left.unwrap_or_else(|| {
                 log::warn!(
                     "the {name}'s list of schemas is too long, so the end of it is not read"
                 );
@@ -185,13 +189,19 @@ impl Associations {
         Associations { entries: entries.enumerate().filter_map(read).collect(), ..Self::default() }
     }
 
-    /// The entries that take a document in, each with the pattern that did.
-    pub fn matching<'a>(&'a self, place: &Place, kept: &Meter) -> Vec<(&'a Association, &'a str)> {
-        let Place { path, folders } = place;
+    /// The entries that match a document, each with the pattern that matched.
+    pub fn matching<'a>(
+        &'a self,
+        doc_path: &DocumentPath,
+        glob_memory: &Meter,
+    ) -> Vec<(&'a Association, &'a str)> {
+        let DocumentPath { path, folders } = doc_path;
         let relative: Vec<_> = folders.iter().map(|folder| &path[folder.1..]).collect();
         let find = |entry: &'a Association| match &entry.folder {
-            Some(folder) => entry.file_match.find(path, &[&path[inside(path, folder)?..]], kept),
-            None => entry.file_match.find(path, &relative, kept),
+            Some(folder) => {
+                entry.file_match.find(path, &[&path[inside(path, folder)?..]], glob_memory)
+            }
+            None => entry.file_match.find(path, &relative, glob_memory),
         };
         self.entries.iter().filter_map(|entry| Some((entry, find(entry)?))).collect()
     }

@@ -1,7 +1,8 @@
 //! Downloads kept on disk. Any number of processes may share the folder.
 //!
-//! An entry is one file, a line of JSON and then the content, and appears by a rename, so a reader
-//! sees all of it or none. Its modification time is when the server last vouched for it.
+//! An entry is one file: a line of JSON, and then the content. It is written by renaming a
+//! temporary file, so a reader sees all of it or none. Its modification time is when the server
+//! last confirmed it.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -12,7 +13,7 @@ use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::disk;
+use super::snapshot;
 use crate::http::Validators;
 use crate::workspace::{Root, files};
 
@@ -31,7 +32,7 @@ pub fn default_cache_folder() -> Option<PathBuf> {
 
 /// What is known of a download besides its content.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Head {
+pub struct EntryMetadata {
     /// Where it was found, after redirects.
     pub location: String,
     pub validators: Validators,
@@ -39,60 +40,71 @@ pub struct Head {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Line {
+struct EntryHeader {
     key: u64,
     /// A hash of the content.
     sum: u64,
-    head: Head,
+    head: EntryMetadata,
 }
 
-pub struct Entry {
-    pub head: Head,
+pub struct CacheEntry {
+    pub head: EntryMetadata,
     pub body: Vec<u8>,
     pub age: Duration,
 }
 
-/// An entry is not what was written. The next download takes its place.
+/// A cache entry failed its checksum. The next download replaces it.
 #[derive(Debug, thiserror::Error)]
 #[error("{} in the schema cache is damaged, so it is not used", .0.display())]
-pub struct Damaged(PathBuf);
+pub struct CorruptEntry(PathBuf);
 
 #[derive(Clone, Debug)]
-pub struct Cache(pub PathBuf);
+pub struct DiskCache(pub PathBuf);
 
 /// Addresses can hold passwords, so entries are told apart by two hashes and not by the text.
 fn hash(salt: u8, url: &Url) -> u64 {
-    disk::hash(format!("{salt}{url}").as_bytes())
+    snapshot::hash(format!("{salt}{url}").as_bytes())
 }
 
-impl Cache {
+impl DiskCache {
     fn path(&self, url: &Url) -> PathBuf {
         self.0.join(format!("{:016x}{EXTENSION}", hash(0, url)))
     }
 
     /// The entry for `url`, unless it is missing, unreadable or over `max_bytes`.
-    pub fn get(&self, url: &Url, max_bytes: usize) -> Result<Option<Entry>, Damaged> {
+    pub fn get(&self, url: &Url, max_bytes: usize) -> Result<Option<CacheEntry>, CorruptEntry> {
         let path = self.path(url);
         let Ok(mut body) =
             files::read(&path, &Root::default(), max_bytes.saturating_add(MAX_HEAD_BYTES))
         else {
             return Ok(None);
         };
-        let line = memchr::memchr(b'\n', &body)
-            .and_then(|end| serde_json::from_slice::<Line>(body.drain(..=end).as_slice()).ok());
-        let is_sound = |line: &Line| (line.key, line.sum) == (hash(1, url), disk::hash(&body));
-        let Some(Line { head, .. }) = line.filter(is_sound) else { return Err(Damaged(path)) };
+        let line = memchr::memchr(b'\n', &body).and_then(|end| {
+            serde_json::from_slice::<EntryHeader>(body.drain(..=end).as_slice()).ok()
+        });
+        let is_valid =
+            |line: &EntryHeader| (line.key, line.sum) == (hash(1, url), snapshot::hash(&body));
+        let Some(EntryHeader { head, .. }) = line.filter(is_valid) else {
+            return Err(CorruptEntry(path));
+        };
         let checked = path.metadata().and_then(|metadata| metadata.modified()).ok();
         let age = checked.and_then(|time| time.elapsed().ok()).unwrap_or(Duration::MAX);
-        Ok((body.len() <= max_bytes).then_some(Entry { head, body, age }))
+        Ok((body.len() <= max_bytes).then_some(CacheEntry { head, body, age }))
     }
 
     /// Stores an entry, and deletes those longest unchecked until all fit in `max_bytes`.
-    pub fn put(&self, url: &Url, head: &Head, body: &[u8], max_bytes: u64) -> io::Result<()> {
-        let line = Line { key: hash(1, url), sum: disk::hash(body), head: head.clone() };
+    pub fn put(
+        &self,
+        url: &Url,
+        head: &EntryMetadata,
+        body: &[u8],
+        max_bytes: u64,
+    ) -> io::Result<()> {
+        let line = EntryHeader { key: hash(1, url), sum: snapshot::hash(body), head: head.clone() };
         let line = serde_json::to_string(&line)? + "\n";
         if MIN_ENTRY_BYTES.max((line.len() + body.len()) as u64) > max_bytes {
-            // An older copy must not outlive the news that it is out of date.
+            // The new content does not fit, but the old copy is out of date and must still be
+            // removed.
             self.remove(url)?;
             return self.trim(max_bytes);
         }
@@ -100,7 +112,8 @@ impl Cache {
             io::ErrorKind::AlreadyExists => io::ErrorKind::NotADirectory.into(),
             _ => error,
         })?;
-        // One that a crash leaves behind has the extension too, and goes in its turn.
+        // The temporary file has the extension too, so one that a crash leaves behind is eventually
+        // evicted.
         let mut file = tempfile::Builder::new().suffix(EXTENSION).tempfile_in(&self.0)?;
         file.write_all(line.as_bytes())?;
         file.write_all(body)?;
@@ -126,8 +139,8 @@ impl Cache {
         let mut entries: Vec<_> = listing
             .filter(|entry| entry.file_name().as_encoded_bytes().ends_with(EXTENSION.as_bytes()))
             .filter_map(|entry| {
-                let about = entry.metadata().ok()?;
-                Some((about.modified().ok()?, about.len().max(MIN_ENTRY_BYTES), entry.path()))
+                let metadata = entry.metadata().ok()?;
+                Some((metadata.modified().ok()?, metadata.len().max(MIN_ENTRY_BYTES), entry.path()))
             })
             .collect();
         entries.sort();
@@ -142,7 +155,7 @@ impl Cache {
     }
 }
 
-/// Another process may have been first.
+/// Deletes a file. It is no error if another process has already deleted it.
 fn remove(path: &Path) -> io::Result<()> {
     match fs::remove_file(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),

@@ -1,4 +1,8 @@
-//! Files on this machine, as the editor has them if they are open and as the disk does if not.
+//! Schema files on this machine: the editor's text if a file is open, and otherwise the file on
+//! disk.
+//!
+//! Whatever is built from a file holds its [`FileVersion`]. The version becomes stale when the file
+//! is edited, opened, closed or changed on disk, which tells the holder to rebuild.
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -7,34 +11,36 @@ use std::time::Duration;
 
 use url::Url;
 
-use super::disk::Seen;
-use super::failure::LoadError;
-use super::{address, lock, make_room, trust};
+use super::error::LoadError;
+use super::prune::prune_if_full;
+use super::snapshot::FileSnapshot;
+use super::{address, trust};
 use crate::lang::Host;
+use crate::limits::lock;
 use crate::schema::SchemaFile;
 use crate::text::{Text, Uri};
 use crate::workspace::{Root, files};
 
 /// How often the files in use are looked at. Not every editor watches files for a server.
-const POLL: Duration = Duration::from_secs(1);
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
 
 pub fn parse(uri: Uri, bytes: &[u8]) -> Result<Arc<SchemaFile>, LoadError> {
     Ok(Arc::new(SchemaFile::parse(uri, files::decode(bytes).map_err(LoadError::NotText)?)))
 }
 
-/// One version of a file, or of the lack of it. It is watched for as long as anyone holds it.
-pub struct Version {
+/// One version of a file, which may be missing. The file is watched while anyone holds its version.
+pub struct FileVersion {
     uri: Uri,
-    /// It has the editor's text. A version may outlive that, so it keeps none of its own.
-    local: Weak<Local>,
-    has_ended: AtomicBool,
-    seen: OnceLock<Seen>,
-    /// Those who use the file keep it, so that their budget covers it.
+    /// The owner of the editor's text. A version can outlive that text, so it keeps no copy.
+    local: Weak<LocalFiles>,
+    is_stale: AtomicBool,
+    snapshot: OnceLock<FileSnapshot>,
+    /// Weak, because the compiled sets own the file and count it against their budget.
     file: Mutex<Weak<SchemaFile>>,
     id: OnceLock<Option<Url>>,
 }
 
-impl Version {
+impl FileVersion {
     /// The file, unless it is outside `root`.
     pub fn read(&self, root: &Root, max_bytes: usize) -> Result<Arc<SchemaFile>, LoadError> {
         let mut held = lock(&self.file);
@@ -47,8 +53,8 @@ impl Version {
             (Some(text), _) if text.len() > max_bytes => Err(LoadError::too_large(max_bytes)),
             (Some(text), _) => Ok(Arc::new(SchemaFile::parse(self.uri.clone(), text))),
             (None, Some(path)) => {
-                let (seen, bytes) = Seen::read(path, root, max_bytes);
-                self.seen.get_or_init(|| seen);
+                let (snapshot, bytes) = FileSnapshot::read(path, root, max_bytes);
+                self.snapshot.get_or_init(|| snapshot);
                 parse(self.uri.clone(), &bytes?)
             }
             (None, None) => Err(LoadError::Missing),
@@ -58,7 +64,7 @@ impl Version {
     }
 
     /// Whether the file's `$id` is `url`, which is in its canonical form.
-    pub fn is_identified(&self, url: &Url, root: &Root, max_bytes: usize) -> bool {
+    pub fn has_id(&self, url: &Url, root: &Root, max_bytes: usize) -> bool {
         let read = || id_of(&*self.read(root, max_bytes).ok()?);
         self.id.get_or_init(read).as_ref() == Some(url)
     }
@@ -70,21 +76,21 @@ pub fn id_of(file: &SchemaFile) -> Option<Url> {
 }
 
 #[derive(Default)]
-struct Table {
+struct FileTable {
     open: HashMap<Uri, Text>,
-    versions: HashMap<Uri, Weak<Version>>,
+    versions: HashMap<Uri, Weak<FileVersion>>,
 }
 
-pub struct Local {
-    table: Mutex<Table>,
+pub struct LocalFiles {
+    table: Mutex<FileTable>,
     pub host: OnceLock<Host>,
     polling: Once,
     looks_once: bool,
 }
 
-impl Local {
+impl LocalFiles {
     pub fn new(looks_once: bool) -> Arc<Self> {
-        Arc::new(Local {
+        Arc::new(LocalFiles {
             table: Mutex::default(),
             host: OnceLock::new(),
             polling: Once::new(),
@@ -93,40 +99,40 @@ impl Local {
     }
 
     /// The present version of a file.
-    pub fn version(self: &Arc<Self>, uri: &Uri) -> Arc<Version> {
+    pub fn version(self: &Arc<Self>, uri: &Uri) -> Arc<FileVersion> {
         self.check(uri);
         if self.host.get().is_some() {
             self.polling.call_once(|| self.poll());
         }
         let mut table = lock(&self.table);
         let held = table.versions.get(uri).and_then(Weak::upgrade);
-        held.filter(|version| !version.has_ended.load(SeqCst)).unwrap_or_else(|| {
-            let version = Arc::new(Version {
+        held.filter(|version| !version.is_stale.load(SeqCst)).unwrap_or_else(|| {
+            let version = Arc::new(FileVersion {
                 uri: uri.clone(),
                 local: Arc::downgrade(self),
-                has_ended: AtomicBool::new(false),
-                seen: OnceLock::new(),
+                is_stale: AtomicBool::new(false),
+                snapshot: OnceLock::new(),
                 file: Mutex::default(),
                 id: OnceLock::new(),
             });
-            make_room(&mut table.versions, |version| version.strong_count() > 0);
+            prune_if_full(&mut table.versions, |version| version.strong_count() > 0);
             table.versions.insert(uri.clone(), Arc::downgrade(&version));
             version
         })
     }
 
-    /// Whether a version is still the present one. It costs a look at the file's metadata.
-    pub fn holds(&self, version: &Version) -> bool {
-        let seen =
-            version.seen.get().filter(|_| !self.looks_once && !version.has_ended.load(SeqCst));
-        if seen.is_some_and(|seen| !seen.holds()) {
-            self.end(version);
+    /// Whether a version is still current. This reads the file's metadata.
+    pub fn is_current(&self, version: &FileVersion) -> bool {
+        let snapshot =
+            version.snapshot.get().filter(|_| !self.looks_once && !version.is_stale.load(SeqCst));
+        if snapshot.is_some_and(|snapshot| !snapshot.is_current()) {
+            self.mark_stale(version);
         }
-        !version.has_ended.load(SeqCst)
+        !version.is_stale.load(SeqCst)
     }
 
-    fn end(&self, version: &Version) {
-        if !version.has_ended.swap(true, SeqCst) {
+    fn mark_stale(&self, version: &FileVersion) {
+        if !version.is_stale.swap(true, SeqCst) {
             self.refresh();
         }
     }
@@ -141,7 +147,7 @@ impl Local {
     pub fn check(&self, uri: &Uri) {
         let held = lock(&self.table).versions.get(uri).and_then(Weak::upgrade);
         if let Some(version) = held {
-            self.holds(&version);
+            self.is_current(&version);
         }
     }
 
@@ -149,28 +155,28 @@ impl Local {
         lock(&self.table).open.contains_key(uri)
     }
 
-    /// Notes the editor's text of a document, or that there is none to go by.
+    /// Records the editor's text for a document. `None` means that the file on disk applies.
     pub fn set_open(&self, uri: &Uri, text: Option<&Text>) {
         let mut table = lock(&self.table);
         match text {
             Some(text) => table.open.insert(uri.clone(), text.clone()),
             None => table.open.remove(uri),
         };
-        let ended = table.versions.remove(uri);
+        let stale = table.versions.remove(uri);
         drop(table);
-        if let Some(version) = ended.as_ref().and_then(Weak::upgrade) {
-            self.end(&version);
+        if let Some(version) = stale.as_ref().and_then(Weak::upgrade) {
+            self.mark_stale(&version);
         }
     }
 
     fn poll(self: &Arc<Self>) {
         let weak = Arc::downgrade(self);
         let watch = move || {
-            std::thread::sleep(POLL);
+            std::thread::sleep(POLL_INTERVAL);
             let local = weak.upgrade()?;
             let all =
                 Vec::from_iter(lock(&local.table).versions.values().filter_map(Weak::upgrade));
-            all.iter().for_each(|version| _ = local.holds(version));
+            all.iter().for_each(|version| _ = local.is_current(version));
             Some(())
         };
         let thread = std::thread::Builder::new().name("schema watcher".into());

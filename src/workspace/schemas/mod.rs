@@ -1,94 +1,59 @@
-//! Finding the schemas that apply to a document, and loading them.
+//! Finds the schemas that apply to a document, and loads them.
 //!
-//! `finding` picks a document's schemas, `fetch` compiles them from what is to hand, and `sets` keeps
-//! the result until one of its inputs changes. The inputs are `local` files, and `transfers` from
-//! the network or the editor.
+//! [`Loader`] is the entry point. It is made of these parts, each of which uses only those before
+//! it:
+//!
+//! 1. `sources` holds the options, the editor's `settings`, the `local` files and the `transfers`.
+//! 2. `download` runs a transfer, under the rules of `trust` and through the disk `cache`.
+//! 3. `catalog` loads the catalog, which gives well-known files their schemas.
+//! 4. `resolver` decides which schemas a document has.
+//! 5. `fetch` compiles those schemas from the files that are available, and records what it used.
+//! 6. `sets` caches the result until one of those dependencies changes.
 
 mod address;
 mod associations;
 mod cache;
 mod catalog;
-mod disk;
 mod download;
-mod failure;
+mod error;
 mod fetch;
-mod finding;
-mod latest;
+mod last_lookup;
 mod local;
 mod patterns;
+mod prune;
+mod resolver;
 mod sets;
 mod settings;
 mod site;
+mod snapshot;
+mod sources;
 mod transfers;
 mod trust;
 
-use std::collections::HashMap;
-use std::hash::Hash;
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::Arc;
 use std::time::Instant;
 
 use serde_json::{Value, json};
 
 pub use self::address::locate;
-use self::catalog::Catalog;
-use self::finding::FolderSettings;
-use self::latest::Latest;
-use self::local::Local;
-use self::sets::Sets;
-use self::settings::Settings;
-use self::transfers::Transfers;
+use self::last_lookup::LastLookup;
+use self::resolver::Resolver;
+use self::sets::SetCache;
+pub use self::sources::Options;
+use self::sources::Sources;
 pub use self::trust::{HostError, TrustedHost};
 use crate::json::Json;
 use crate::lang::{Context, Document, Event, Failure, Feature, Result};
-use crate::limits::{Meter, lock};
 use crate::schema::{LoadFailure, SchemaSource, Schemas};
 use crate::text::Uri;
-use crate::workspace::Root;
-
-const SCHEMASTORE_CATALOG: &str = "https://www.schemastore.org/api/json/catalog.json";
 
 const ASSOCIATIONS: &str = "json/schemaAssociations";
 const CONTENT_CHANGED: &str = "json/schemaContent";
 const STATUS: &str = "json/languageStatus";
 const CLEAR_CACHE: &str = "plimsoll/clearSchemaCache";
 
-/// Where schemas may come from. By default that is SchemaStore, through the user's cache folder.
-#[derive(Clone, Debug)]
-pub struct Options {
-    /// Whether to open no connection.
-    pub offline: bool,
-    /// Hosts to download from, besides those that are trusted by default.
-    pub trusted_hosts: Vec<TrustedHost>,
-    /// The catalog, on the web or in a file. See [`locate`].
-    pub catalog: Option<Uri>,
-    /// Where downloads are kept.
-    pub cache_folder: Option<PathBuf>,
-    /// A folder outside which no schema is read, wherever its path or a symbolic link leads. A
-    /// caller that is confined so does not make a URL trusted by choosing it as a document's schema.
-    pub root: Root,
-    /// Whether to wait until downloads end. An editor is answered sooner, and told of the rest.
-    pub waits: bool,
-    /// Whether to take it that files do not change, as a command that soon ends can.
-    pub looks_once: bool,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Options {
-            offline: false,
-            trusted_hosts: Vec::new(),
-            catalog: Some(Uri::new(SCHEMASTORE_CATALOG)),
-            cache_folder: cache::default_cache_folder(),
-            root: Root::default(),
-            waits: false,
-            looks_once: false,
-        }
-    }
-}
-
-/// The schemas of an editor or a command. It does nothing until a document needs it, and
-/// its clones share all that it has loaded.
+/// Loads schemas for an editor or a command. It does nothing until a document needs a schema, and
+/// its clones share everything that it has loaded.
 ///
 /// ```
 /// use plimsoll::{json::Json, schema::SchemaSource};
@@ -107,75 +72,14 @@ impl Default for Options {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
-pub struct Loader(Arc<Shared>);
-
-struct Shared {
-    options: Options,
-    /// Replaced whole when anything in it changes, so that its identity tells whether it has.
-    settings: Mutex<Arc<Settings>>,
-    folders: Mutex<HashMap<Uri, Arc<FolderSettings>>>,
-    home: OnceLock<Option<Uri>>,
-    /// With [`Options::looks_once`], the folder whose settings count for the files of each folder.
-    nearest: Mutex<HashMap<PathBuf, Option<Uri>>>,
-    catalog: Mutex<Option<Arc<Catalog>>>,
-    local: Arc<Local>,
-    transfers: Transfers,
-    sets: Mutex<Sets>,
-    latest: Latest,
-    /// Counts the `fileMatch` patterns that are kept compiled.
-    globs: Meter,
-    /// Held while a download is parsed, which can take many times its size.
-    parsing: Mutex<()>,
+pub struct Loader {
+    sources: Arc<Sources>,
+    resolver: Arc<Resolver>,
+    sets: Arc<SetCache>,
+    last_lookup: Arc<LastLookup>,
 }
 
-/// Drops what is no longer used from a table that is about to grow.
-fn make_room<K: Eq + Hash, V>(table: &mut HashMap<K, V>, is_used: impl Fn(&V) -> bool) {
-    if table.len() == table.capacity() {
-        table.retain(|_, value| is_used(value));
-        table.reserve(table.len().max(64));
-    }
-}
-
-impl Shared {
-    fn settings(&self) -> Arc<Settings> {
-        lock(&self.settings).clone()
-    }
-
-    fn is_offline(&self, settings: &Settings) -> bool {
-        self.options.offline || settings.is_offline
-    }
-
-    fn trusted_hosts<'a>(
-        &'a self,
-        settings: &'a Settings,
-    ) -> impl Iterator<Item = &'a TrustedHost> {
-        self.options.trusted_hosts.iter().chain(&settings.trusted_hosts)
-    }
-
-    fn change_settings(&self, change: impl FnOnce(&mut Settings)) {
-        let old = self.settings();
-        let mut new = Settings::clone(&old);
-        change(&mut new);
-        if new != *old {
-            *lock(&self.settings) = Arc::new(new);
-            // The new settings may be the cure for them.
-            self.transfers.forget(false);
-            self.local.refresh();
-        }
-    }
-
-    fn content_changed(&self, written: &str) {
-        let uri = Uri::new(written.split('#').next().unwrap_or_default());
-        self.local.check(&uri);
-        let canonical = address::absolute(written).map(|url| trust::canonical(&url));
-        let names = [Some(uri), canonical.map(|url| Uri::new(url.as_str()))];
-        if names.iter().flatten().filter(|uri| self.transfers.renew(uri)).count() > 0 {
-            self.local.refresh();
-        }
-    }
-}
-
-/// The time from which a piece of work's wait for schemas counts.
+/// The time from which a job's wait for schemas is measured.
 fn wait_start(cx: &Context) -> Instant {
     cx.deferral.as_ref().map_or_else(Instant::now, |deferral| deferral.began())
 }
@@ -189,24 +93,13 @@ fn uris(params: &Value) -> impl Iterator<Item = &str> {
 impl Loader {
     /// A loader that has read nothing yet.
     pub fn new(mut options: Options) -> Self {
-        // Whoever names a catalog trusts the site that it is on.
+        // Choosing a catalog implies trusting the site that it is on.
         let site = options.catalog.as_ref().and_then(|uri| address::absolute(uri.as_str()));
         let site = site.filter(trust::is_web).map(|url| site::of(&url));
         options.trusted_hosts.extend(site.and_then(|site| site.parse().ok()));
-        Loader(Arc::new(Shared {
-            local: Local::new(options.looks_once),
-            options,
-            home: OnceLock::new(),
-            nearest: Mutex::default(),
-            settings: Mutex::default(),
-            folders: Mutex::default(),
-            catalog: Mutex::default(),
-            transfers: Transfers::default(),
-            sets: Mutex::default(),
-            latest: Latest::default(),
-            globs: Meter::new(patterns::MAX_COMPILED_BYTES),
-            parsing: Mutex::default(),
-        }))
+        let sources = Arc::new(Sources::new(options));
+        let resolver = Arc::new(Resolver::new(sources.clone()));
+        Loader { sources, resolver, sets: Arc::default(), last_lookup: Arc::default() }
     }
 
     /// The URIs of the schemas that a document has, whether or not they load.
@@ -215,14 +108,14 @@ impl Loader {
     /// If the work is cancelled.
     pub fn schemas_of(&self, doc: &Document, cx: &Context) -> Result<Vec<Uri>> {
         let declared = Json::default().declared_schema(doc, cx)?;
-        Ok(self.0.roots(doc, declared.as_deref(), wait_start(cx), cx)?.uris)
+        Ok(self.resolver.roots(doc, declared.as_deref(), wait_start(cx), cx)?.uris)
     }
 
-    /// Why the catalog could not be had, if a document has needed it. A document with no schema may
-    /// then be missing one. Being offline, with no catalog in the cache, is not a failure.
+    /// Why the catalog failed to load, if a document has needed it. A document with no schema may
+    /// then be missing one. Being offline with no catalog in the cache is not a failure.
     pub fn catalog_failure(&self) -> Option<LoadFailure> {
-        let error = lock(&self.0.catalog).as_ref()?.failure.clone()?;
-        Some(error.of_catalog(self.0.options.catalog.as_ref()?))
+        let error = self.resolver.catalog.error()?;
+        Some(error.of_catalog(self.sources.options.catalog.as_ref()?))
     }
 
     /// Deletes all downloads, from the disk and from memory.
@@ -230,9 +123,9 @@ impl Loader {
     /// # Errors
     /// If a file of the cache cannot be deleted.
     pub fn clear_cache(&self) -> std::io::Result<()> {
-        let result = self.0.cache().map_or(Ok(()), |cache| cache.trim(0));
-        self.0.transfers.forget(true);
-        self.0.local.refresh();
+        let result = self.sources.cache().map_or(Ok(()), |cache| cache.trim(0));
+        self.sources.transfers.forget(true);
+        self.sources.local.refresh();
         result
     }
 }
@@ -244,10 +137,12 @@ impl SchemaSource for Loader {
         declared: Option<&str>,
         cx: &Context,
     ) -> Result<Option<Arc<Schemas>>> {
-        self.0.latest.or_find((doc, declared), cx, || {
+        self.last_lookup.or_find((doc, declared), cx, || {
             let since = wait_start(cx);
-            let roots = self.0.roots(doc, declared, since, cx)?;
-            (!roots.uris.is_empty()).then(|| self.0.set(&roots, since, cx)).transpose()
+            let roots = self.resolver.roots(doc, declared, since, cx)?;
+            (!roots.uris.is_empty())
+                .then(|| self.sets.get(&self.resolver, &roots, since, cx))
+                .transpose()
         })
     }
 
@@ -265,23 +160,23 @@ impl SchemaSource for Loader {
     }
 
     fn notice(&self, event: Event<'_>) {
-        let Loader(shared) = self;
+        let sources = &self.sources;
         match event {
-            Event::Started(host) => drop(shared.local.host.set(host.clone())),
-            Event::Options(options) => shared.change_settings(|it| it.start(options)),
-            Event::Settings(all) => shared.change_settings(|it| it.configure(all)),
-            Event::Folders(folders) => shared.change_settings(|it| it.folders = folders.into()),
+            Event::Started(host) => drop(sources.local.host.set(host.clone())),
+            Event::Options(options) => sources.change_settings(|it| it.start(options)),
+            Event::Settings(all) => sources.change_settings(|it| it.configure(all)),
+            Event::Folders(folders) => sources.change_settings(|it| it.folders = folders.into()),
             Event::Opened(doc) | Event::Changed(doc) => {
-                shared.local.set_open(&doc.uri, Some(&doc.text));
+                sources.local.set_open(&doc.uri, Some(&doc.text));
             }
-            Event::Stale(uri) | Event::Closed(uri) => shared.local.set_open(uri, None),
-            Event::Saved(uri) => shared.local.check(uri),
-            Event::FilesChanged(uris) => uris.iter().for_each(|uri| shared.local.check(uri)),
+            Event::Stale(uri) | Event::Closed(uri) => sources.local.set_open(uri, None),
+            Event::Saved(uri) => sources.local.check(uri),
+            Event::FilesChanged(uris) => uris.iter().for_each(|uri| sources.local.check(uri)),
             Event::Notification { method: ASSOCIATIONS, params } => {
-                shared.change_settings(|it| it.associate(params));
+                sources.change_settings(|it| it.associate(params));
             }
             Event::Notification { method: CONTENT_CHANGED, params } => {
-                uris(params).for_each(|uri| shared.content_changed(uri));
+                uris(params).for_each(|uri| sources.content_changed(uri));
             }
             Event::Notification { .. } => {}
         }

@@ -1,7 +1,7 @@
-//! `fileMatch`: which documents a list of patterns takes in.
+//! Matches documents against `fileMatch` patterns.
 //!
-//! A catalog has thousands of patterns and a document comes near one or two, so a pattern is
-//! compiled only once a path holds all of its plain text.
+//! A catalog has thousands of patterns and only one or two can match a given document, so a pattern
+//! is compiled only when a path contains all of its literal text.
 
 use std::sync::OnceLock;
 
@@ -40,7 +40,7 @@ impl Pattern {
         })
     }
 
-    fn matches(&self, path: &str, kept: &Meter) -> bool {
+    fn matches(&self, path: &str, glob_memory: &Meter) -> bool {
         let (head, tail) = self.glob.split_at(self.tail);
         if head.is_empty() {
             let starts_well =
@@ -51,15 +51,15 @@ impl Pattern {
         let plain = || head.split(['[', '{']).take(1).flat_map(|it| it.split(['*', '?', '/']));
         path.ends_with(tail.trim_start_matches('/'))
             && plain().all(|part| path.contains(part))
-            && self.is_match(path, kept)
+            && self.is_match(path, glob_memory)
     }
 
-    fn is_match(&self, path: &str, kept: &Meter) -> bool {
+    fn is_match(&self, path: &str, glob_memory: &Meter) -> bool {
         let matches = |glob: &Option<GlobSet>| glob.as_ref().is_some_and(|it| it.is_match(path));
-        if kept.is_over() && self.compiled.get().is_none() {
+        if glob_memory.is_over() && self.compiled.get().is_none() {
             return matches(&self.compile());
         }
-        let keep = || Box::new((self.compile(), kept.charge(glob_bytes(&self.glob))));
+        let keep = || Box::new((self.compile(), glob_memory.charge(glob_bytes(&self.glob))));
         matches(&self.compiled.get_or_init(keep).0)
     }
 
@@ -80,12 +80,13 @@ impl FileMatch {
         FileMatch(patterns.into_iter().filter_map(Pattern::new).collect())
     }
 
-    /// The pattern that takes a document in. `path` is its decoded URI, and `relative` holds its
-    /// path from each folder that a pattern may be anchored at. `kept` counts compiled patterns.
-    pub fn find(&self, path: &str, relative: &[&str], kept: &Meter) -> Option<&str> {
+    /// The pattern that matches a document. `path` is its decoded URI, and `relative` holds its
+    /// path from each folder that a pattern may be anchored at. `glob_memory` counts the compiled
+    /// patterns.
+    pub fn find(&self, path: &str, relative: &[&str], glob_memory: &Meter) -> Option<&str> {
         let last = self.0.iter().rfind(|pattern| match pattern.is_anchored {
-            true => relative.iter().any(|path| pattern.matches(path, kept)),
-            false => pattern.matches(path, kept),
+            true => relative.iter().any(|path| pattern.matches(path, glob_memory)),
+            false => pattern.matches(path, glob_memory),
         });
         last.filter(|pattern| !pattern.excludes).map(|pattern| &*pattern.glob)
     }
@@ -99,9 +100,10 @@ mod tests {
     fn check(patterns: &[&str], taken: &[&str], left: &[&str]) {
         let file_match = FileMatch::new(patterns.iter().copied());
         // There is room for one, so the others are compiled each time.
-        let kept = Meter::new(0);
-        let takes =
-            |path: &str| file_match.find(&format!("file:///w/{path}"), &[path], &kept).is_some();
+        let glob_memory = Meter::new(0);
+        let takes = |path: &str| {
+            file_match.find(&format!("file:///w/{path}"), &[path], &glob_memory).is_some()
+        };
         taken.iter().for_each(|path| assert!(takes(path), "{patterns:?} should take {path}"));
         left.iter().for_each(|path| assert!(!takes(path), "{patterns:?} should leave {path}"));
     }

@@ -1,60 +1,31 @@
-//! Compiled sets of schemas, kept for as long as their inputs stand and the budget allows.
+//! A cache of compiled sets of schemas. A set is recompiled when a dependency changes, and the
+//! least recently used sets are evicted when the cache is over its limits.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use super::catalog::Catalog;
-use super::finding::Roots;
-use super::local::Version;
-use super::settings::Settings;
-use super::transfers::{Request, Ticket};
-use super::{Shared, fetch, lock};
+use super::download;
+use super::fetch::{self, Dependencies};
+use super::resolver::{Resolver, RootSchemas};
 use crate::lang::{Context, Result};
-use crate::limits::Limits;
+use crate::limits::{Limits, lock};
 use crate::schema::Schemas;
 
-/// What a set is charged for each input besides its text, so that the budget bounds their number.
-const INPUT_BYTES: usize = 512;
+/// What a set is charged for each dependency besides its text, so that the budget bounds their
+/// number.
+const DEPENDENCY_BYTES: usize = 512;
 
-/// What a set was compiled from.
-#[derive(Default)]
-pub struct Inputs {
-    /// Settings that have been replaced are not kept for the sake of the comparison.
-    pub settings: Weak<Settings>,
-    pub versions: Vec<Arc<Version>>,
-    pub tickets: Vec<Arc<Ticket>>,
-    /// The transfers that bring those of them that are not on this machine.
-    pub requests: Vec<Request>,
-    /// The length of all their text.
-    pub bytes: usize,
-    pub has_catalog: bool,
-}
-
-impl Inputs {
-    pub fn depend_on(&mut self, catalog: &Catalog) {
-        if !std::mem::replace(&mut self.has_catalog, true) {
-            self.versions.extend(catalog.version.clone());
-            self.tickets.extend(catalog.ticket.clone());
-            self.requests.extend(catalog.request.clone());
-        }
-    }
-
-    fn have_no_news(&self) -> bool {
-        self.tickets.iter().all(|ticket| ticket.holds())
-    }
-}
-
-struct Set {
+struct CompiledSet {
     schemas: Arc<Schemas>,
-    inputs: Inputs,
+    deps: Dependencies,
 }
 
 #[derive(Default)]
-struct Slot {
+struct SetSlot {
     /// Locked while the set is compiled, so that those who want it too do not repeat the work.
-    set: Arc<Mutex<Option<Arc<Set>>>>,
-    /// The same set's schemas, which can be weighed while that is locked.
+    set: Arc<Mutex<Option<Arc<CompiledSet>>>>,
+    /// The same set's schemas, so that their size can be read while `set` is locked.
     schemas: Option<Arc<Schemas>>,
     /// The length of its text.
     bytes: usize,
@@ -62,19 +33,20 @@ struct Slot {
 }
 
 #[derive(Default)]
-pub struct Sets {
-    slots: HashMap<Roots, Slot>,
+struct SetTable {
+    slots: HashMap<RootSchemas, SetSlot>,
     uses: u64,
 }
 
-impl Sets {
-    /// Makes `change` to the slot for `roots`, and drops those longest unused until the rest fit.
-    /// A set grows as its patterns are used, so every use counts them all again.
+impl SetTable {
+    /// Applies `change` to the slot for `roots`, and evicts the least recently used slots until the
+    /// rest fit. A set grows as its regular expressions are used, so the sizes are added up on
+    /// every call.
     fn use_slot<T>(
         &mut self,
-        roots: &Roots,
+        roots: &RootSchemas,
         limits: &Limits,
-        change: impl FnOnce(&mut Slot) -> T,
+        change: impl FnOnce(&mut SetSlot) -> T,
     ) -> T {
         self.uses += 1;
         let slot = self.slots.entry(roots.clone()).or_default();
@@ -90,7 +62,7 @@ impl Sets {
     fn fit(&self, limits: &Limits) -> bool {
         let (mut text, mut memory) = (0, 0);
         for (roots, slot) in &self.slots {
-            let names = roots.uris.iter().map(|uri| INPUT_BYTES + 2 * uri.as_str().len());
+            let names = roots.uris.iter().map(|uri| DEPENDENCY_BYTES + 2 * uri.as_str().len());
             memory += names.sum::<usize>() + slot.schemas.as_deref().map_or(0, Schemas::bytes);
             text += slot.bytes;
         }
@@ -100,19 +72,33 @@ impl Sets {
     }
 }
 
-impl Shared {
-    /// The set for `roots`, once it has all that is worth waiting for.
-    pub(super) fn set(
-        self: &Arc<Self>,
-        roots: &Roots,
+#[derive(Default)]
+pub struct SetCache(Mutex<SetTable>);
+
+impl SetCache {
+    /// The compiled set for `roots`. It is recompiled as the files that it waits for arrive.
+    pub fn get(
+        &self,
+        resolver: &Resolver,
+        roots: &RootSchemas,
         since: Instant,
         cx: &Context,
     ) -> Result<Arc<Schemas>> {
-        let slot = lock(&self.sets).use_slot(roots, &cx.limits, |slot| slot.set.clone());
+        let slot = lock(&self.0).use_slot(roots, &cx.limits, |slot| slot.set.clone());
+        let wait = (resolver.sources.options.waits, since);
         loop {
-            let set = self.current(&slot, roots, cx)?;
-            self.settle(&set.inputs.requests, (self.options.waits, since), cx)?;
-            if set.inputs.have_no_news() {
+            let set = self.current(resolver, &slot, roots, cx)?;
+            let catalog = resolver.catalog.clone();
+            download::start_and_wait(
+                &resolver.sources,
+                &set.deps.requests,
+                wait,
+                cx,
+                move |url, cx| {
+                    catalog.get((true, Instant::now()), cx).is_ok_and(|catalog| catalog.lists(url))
+                },
+            )?;
+            if set.deps.transfers_are_current() {
                 return Ok(set.schemas.clone());
             }
         }
@@ -120,27 +106,32 @@ impl Shared {
 
     fn current(
         &self,
-        slot: &Mutex<Option<Arc<Set>>>,
-        roots: &Roots,
+        resolver: &Resolver,
+        slot: &Mutex<Option<Arc<CompiledSet>>>,
+        roots: &RootSchemas,
         cx: &Context,
-    ) -> Result<Arc<Set>> {
+    ) -> Result<Arc<CompiledSet>> {
         let mut held = lock(slot);
-        let holds = |set: &&Arc<Set>| {
-            set.inputs.settings.as_ptr() == Arc::as_ptr(&self.settings())
-                && set.inputs.have_no_news()
-                && set.inputs.versions.iter().all(|version| self.local.holds(version))
+        let is_current = |set: &&Arc<CompiledSet>| {
+            set.deps.settings.as_ptr() == Arc::as_ptr(&resolver.sources.settings())
+                && set.deps.transfers_are_current()
+                && set
+                    .deps
+                    .versions
+                    .iter()
+                    .all(|version| resolver.sources.local.is_current(version))
         };
-        if let Some(set) = held.as_ref().filter(holds) {
+        if let Some(set) = held.as_ref().filter(is_current) {
             return Ok(set.clone());
         }
         // The old set stays until the new one is made, so that the files they share are not reread.
-        let (schemas, inputs) = fetch::compile(self, roots, cx)?;
-        let count = 1 + inputs.versions.len() + inputs.tickets.len();
+        let (schemas, deps) = fetch::compile(resolver, roots, cx)?;
+        let count = 1 + deps.versions.len() + deps.tokens.len();
         let schemas = Arc::new(schemas);
-        lock(&self.sets).use_slot(roots, &cx.limits, |slot| {
-            (slot.schemas, slot.bytes) =
-                (Some(schemas.clone()), inputs.bytes + count * INPUT_BYTES);
+        lock(&self.0).use_slot(roots, &cx.limits, |slot| {
+            slot.schemas = Some(schemas.clone());
+            slot.bytes = deps.bytes + count * DEPENDENCY_BYTES;
         });
-        Ok(held.insert(Arc::new(Set { schemas, inputs })).clone())
+        Ok(held.insert(Arc::new(CompiledSet { schemas, deps })).clone())
     }
 }

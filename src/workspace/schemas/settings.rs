@@ -1,4 +1,5 @@
-//! What the editor has said about schemas. The lists are read when a document first needs them.
+//! The editor's settings for schemas. Association lists are parsed when a document first needs
+//! them.
 
 use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
@@ -6,32 +7,34 @@ use std::sync::{Arc, OnceLock};
 use serde_json::{Value, json};
 use url::Url;
 
-use super::associations::{Association, Associations, Author, INLINE, MAX_PARTS, parts};
+use super::associations::{
+    Association, Associations, INLINE, ListAuthor, MAX_LIST_COST, pattern_cost,
+};
 use super::trust::{BlockedHost, TrustedHost, canonical, is_web};
-use crate::http::Route;
+use crate::http::ConnectionOptions;
 use crate::schema::SchemaFile;
 use crate::text::Uri;
 
 /// A list as JSON text, which is compact and easy to compare.
 #[derive(Default)]
-pub struct List {
-    author: Author,
+pub struct LazyAssociations {
+    author: ListAuthor,
     text: String,
     read: OnceLock<Associations>,
     urls: OnceLock<HashSet<Url>>,
 }
 
-impl PartialEq for List {
+impl PartialEq for LazyAssociations {
     fn eq(&self, other: &Self) -> bool {
         self.text == other.text
     }
 }
 
-impl List {
-    fn new(author: Author, list: &Value) -> Arc<Self> {
+impl LazyAssociations {
+    fn new(author: ListAuthor, list: &Value) -> Arc<Self> {
         let is_filled = list.as_array().is_some_and(|list| !list.is_empty());
         let text = if is_filled { list.to_string() } else { String::new() };
-        Arc::new(List { author, text, ..List::default() })
+        Arc::new(LazyAssociations { author, text, ..LazyAssociations::default() })
     }
 
     fn associations(&self) -> &Associations {
@@ -41,7 +44,7 @@ impl List {
         })
     }
 
-    fn gives(&self, url: &Url) -> bool {
+    fn names(&self, url: &Url) -> bool {
         let trusted = self.associations().entries.iter().filter(|entry| entry.is_trusted);
         let urls = trusted.filter_map(Association::url).filter(is_web).map(|url| canonical(&url));
         self.urls.get_or_init(|| urls.collect()).contains(url)
@@ -50,13 +53,13 @@ impl List {
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Settings {
-    schemas: Arc<List>,
-    associations: Arc<List>,
+    schemas: Arc<LazyAssociations>,
+    associations: Arc<LazyAssociations>,
     pub folders: Vec<Uri>,
     pub is_offline: bool,
     pub trusted_hosts: Vec<TrustedHost>,
     blocked_hosts: Vec<BlockedHost>,
-    pub route: Route,
+    pub connection: ConnectionOptions,
     /// The schemes that the server reads itself, if the editor has said.
     own_schemes: Option<Vec<String>>,
 }
@@ -83,9 +86,9 @@ impl Settings {
         self.blocked_hosts = domains(false).filter_map(|host| host.parse().ok()).collect();
         let hosts = strings(&all["plimsoll"]["trustedHosts"]).chain(domains(true));
         self.trusted_hosts = hosts.filter_map(|host| host.parse().ok()).collect();
-        self.schemas = List::new(Author::User, &all["json"]["schemas"]);
+        self.schemas = LazyAssociations::new(ListAuthor::User, &all["json"]["schemas"]);
         self.is_offline = download["enable"] == false;
-        self.route = Route {
+        self.connection = ConnectionOptions {
             proxy: http["proxy"].as_str().filter(|proxy| !proxy.is_empty()).map(Into::into),
             accepts_any_certificate: http["proxyStrictSSL"] == false,
         };
@@ -105,22 +108,23 @@ impl Settings {
             // Each pair copies its pattern, so stop soon after where reading the list will.
             let mut taken = 0;
             let pairs = pairs.take_while(|(pattern, _)| {
-                let had_room = taken <= MAX_PARTS;
-                taken += parts(pattern);
-                had_room
+                let fits = taken <= MAX_LIST_COST;
+                taken += pattern_cost(pattern);
+                fits
             });
             Value::from_iter(pairs.map(|(pattern, uri)| json!({"fileMatch": pattern, "uri": uri})))
         });
-        self.associations = List::new(Author::Editor, entries.as_ref().unwrap_or(given));
+        self.associations =
+            LazyAssociations::new(ListAuthor::Editor, entries.as_ref().unwrap_or(given));
     }
 
     pub fn lists(&self) -> [&Associations; 2] {
         [self.schemas.associations(), self.associations.associations()]
     }
 
-    /// Whether the user wrote out this address, which is in its canonical form.
-    pub fn gives(&self, url: &Url) -> bool {
-        self.schemas.gives(url) || self.associations.gives(url)
+    /// Whether the user's own lists name this URL, which must be in canonical form.
+    pub fn names(&self, url: &Url) -> bool {
+        self.schemas.names(url) || self.associations.names(url)
     }
 
     /// Whether the user has forbidden this address, which outweighs every kind of trust.
@@ -129,7 +133,7 @@ impl Settings {
     }
 
     /// Whether the editor supplies the schemas with this URL's scheme.
-    pub fn is_editors(&self, url: &Url) -> bool {
+    pub fn is_supplied_by_editor(&self, url: &Url) -> bool {
         match &self.own_schemes {
             Some(schemes) => !schemes.iter().any(|scheme| scheme == url.scheme()) || !is_own(url),
             None => !is_own(url),

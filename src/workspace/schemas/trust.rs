@@ -110,7 +110,7 @@ pub fn is_web(url: &Url) -> bool {
     matches!(url.scheme(), "http" | "https")
 }
 
-/// The one spelling of an address: no fragment, and SchemaStore under its present name.
+/// The canonical form of a URL: without a fragment, and with SchemaStore's current host name.
 pub fn canonical(url: &Url) -> Url {
     let mut url = url.clone();
     url.set_fragment(None);
@@ -122,7 +122,7 @@ pub fn canonical(url: &Url) -> Url {
     url
 }
 
-/// Whether `to` is on the site that `from` is on, or on its secure twin.
+/// Whether `to` is on the same site as `from`, allowing for an upgrade from http to https.
 pub fn is_same_site(from: &Url, to: &Url) -> bool {
     let is_upgrade = to.scheme() == "https" && from.port().is_none() && to.port().is_none();
     let is_same_server = from.origin() == to.origin() || is_upgrade && from.host() == to.host();
@@ -133,7 +133,7 @@ pub fn is_same_site(from: &Url, to: &Url) -> bool {
 /// schemas on an address's site, and is asked only when nothing else decides.
 ///
 /// Old files name well-known hosts with `http:`. Those are read over https.
-pub fn admit<'a>(
+pub fn allowed_url<'a>(
     url: &Url,
     hosts: impl IntoIterator<Item = &'a TrustedHost>,
     is_listed: impl FnOnce(&Url) -> bool,
@@ -153,10 +153,11 @@ pub fn admit<'a>(
 mod tests {
     use super::*;
 
-    fn admit(hosts: &[&str], url: &str) -> Option<String> {
+    fn allowed_url(hosts: &[&str], url: &str) -> Option<String> {
         let hosts: Vec<_> = hosts.iter().map(|host| host.parse().unwrap()).collect();
         let url = Url::parse(url).unwrap();
-        super::admit(&url, &hosts, |url| site::of(url) == "https://listed.test").map(String::from)
+        super::allowed_url(&url, &hosts, |url| site::of(url) == "https://listed.test")
+            .map(String::from)
     }
 
     #[test]
@@ -167,7 +168,7 @@ mod tests {
             ("http://JSON-schema.org/a", "https://json-schema.org/a"),
             ("http://listed.test/a", "https://listed.test/a"),
         ] {
-            assert_eq!(admit(&[], url).as_deref(), Some(from));
+            assert_eq!(allowed_url(&[], url).as_deref(), Some(from));
         }
     }
 
@@ -185,7 +186,7 @@ mod tests {
             "ftp://listed.test/a",
             "file:///a",
         ] {
-            assert_eq!(admit(&[], url), None, "{url}");
+            assert_eq!(allowed_url(&[], url), None, "{url}");
         }
     }
 
@@ -218,8 +219,8 @@ mod tests {
             ("https://a.test/s/", "https://a.test/s/x", "https://a.test/s/..%2fx"),
             ("https://a.test", "https://a.test/x", "http://a.test/x"),
         ] {
-            assert_eq!(admit(&[host], covered).as_deref(), Some(covered), "{host}");
-            assert_eq!(admit(&[host], other), None, "{host}");
+            assert_eq!(allowed_url(&[host], covered).as_deref(), Some(covered), "{host}");
+            assert_eq!(allowed_url(&[host], other), None, "{host}");
         }
         assert_eq!("".parse::<TrustedHost>(), Err(HostError));
     }

@@ -3,7 +3,7 @@
 use std::fs::{File, Permissions};
 use std::io;
 
-use super::WriteError;
+use super::error::WriteError;
 
 /// Attributes by name.
 type Attributes = std::collections::BTreeMap<Vec<u8>, Vec<u8>>;
@@ -25,16 +25,16 @@ impl Access {
     pub fn of(file: &File) -> io::Result<Access> {
         #[cfg(unix)]
         use std::os::unix::fs::MetadataExt;
-        let about = file.metadata()?;
+        let metadata = file.metadata()?;
         Ok(Access {
-            permissions: about.permissions(),
+            permissions: metadata.permissions(),
             #[cfg(unix)]
-            owner: (about.uid(), about.gid()),
+            owner: (metadata.uid(), metadata.gid()),
             attributes: xattr::read(file)?,
         })
     }
 
-    /// Gives it to a new file that only this user can open.
+    /// Applies this access to a new file, which so far only this user can open.
     ///
     /// The order matters. An ACL or a mode opens the file to others, so they come last: after its
     /// group is right, and after the ACL that it inherited from its folder is gone.

@@ -4,7 +4,8 @@ use std::io::Read;
 
 use memchr::memrchr2;
 
-use super::{Charset, Decoder, ReadError};
+use super::charset::{Charset, Decoder};
+use super::error::ReadError;
 use crate::limits::Size;
 use crate::text::{Text, TextBuilder};
 
@@ -72,11 +73,11 @@ impl<R: Read> Batches<R> {
                 None => {}
             }
             // A CR at the end may be the first half of a line ending.
-            let settled = self.pending.strip_suffix(b"\r").unwrap_or(&self.pending);
-            if let Some(end) = memrchr2(b'\n', b'\r', &settled[from..]) {
+            let complete = self.pending.strip_suffix(b"\r").unwrap_or(&self.pending);
+            if let Some(end) = memrchr2(b'\n', b'\r', &complete[from..]) {
                 break (from + end + 1, false);
             }
-            from = settled.len();
+            from = complete.len();
             match self.decoder.next()? {
                 Some(bytes) => self.pending.extend_from_slice(bytes),
                 None => break (self.pending.len(), true),
@@ -122,8 +123,8 @@ mod tests {
         for limit in [3, 65_534, 200_000] {
             let file = |len| format!("a\r\n{}\r\nb\n", "x".repeat(len));
             assert!(cut(&file(limit), limit).iter().all(Result::is_ok));
-            let refusal = Err(ReadError::LineTooLong(Size::of(limit)));
-            assert_eq!(cut(&file(limit + 1), limit), [Ok("a\r\n".into()), refusal]);
+            let error = Err(ReadError::LineTooLong(Size::of(limit)));
+            assert_eq!(cut(&file(limit + 1), limit), [Ok("a\r\n".into()), error]);
         }
     }
 }

@@ -1,13 +1,14 @@
-//! The encodings that a byte-order mark can announce, to UTF-8 and back.
+//! Converts between UTF-8 and the encodings that a byte-order mark can indicate.
 
 use std::io::{self, Read, Write};
 
 use encoding_rs::{DecoderResult, Encoding, UTF_16BE, UTF_16LE};
 
-use super::ReadError;
+use super::error::ReadError;
 
 const CHUNK_BYTES: usize = 64 * 1024;
-/// Stands for a broken UTF-16 unit. It is never UTF-8, so the text records it as undecodable.
+/// Replaces an invalid UTF-16 unit. The byte is never valid UTF-8, so the text records it as
+/// undecodable.
 const INVALID: u8 = 0xFF;
 
 /// How a file's text is stored.
@@ -17,7 +18,7 @@ pub enum Charset {
     #[default]
     Utf8,
     /// UTF-8 with one.
-    Utf8Marked,
+    Utf8Bom,
     /// Little-endian UTF-16.
     Utf16Le,
     /// Big-endian UTF-16.
@@ -26,10 +27,10 @@ pub enum Charset {
 
 impl Charset {
     /// The byte-order mark that such a file starts with.
-    pub fn mark(self) -> &'static [u8] {
+    pub fn bom(self) -> &'static [u8] {
         match self {
             Charset::Utf8 => b"",
-            Charset::Utf8Marked => b"\xEF\xBB\xBF",
+            Charset::Utf8Bom => b"\xEF\xBB\xBF",
             Charset::Utf16Le => b"\xFF\xFE",
             Charset::Utf16Be => b"\xFE\xFF",
         }
@@ -38,7 +39,7 @@ impl Charset {
     /// The bytes that text takes in this encoding.
     pub fn len_of(self, text: &str) -> usize {
         match self {
-            Charset::Utf8 | Charset::Utf8Marked => text.len(),
+            Charset::Utf8 | Charset::Utf8Bom => text.len(),
             Charset::Utf16Le | Charset::Utf16Be => 2 * text.encode_utf16().count(),
         }
     }
@@ -49,7 +50,7 @@ impl Charset {
     /// Those of `out`.
     pub fn write(self, text: &str, out: &mut impl Write) -> io::Result<()> {
         let to_bytes = match self {
-            Charset::Utf8 | Charset::Utf8Marked => return out.write_all(text.as_bytes()),
+            Charset::Utf8 | Charset::Utf8Bom => return out.write_all(text.as_bytes()),
             Charset::Utf16Le => u16::to_le_bytes,
             Charset::Utf16Be => u16::to_be_bytes,
         };
@@ -58,13 +59,13 @@ impl Charset {
 }
 
 /// A file's bytes after its mark, in chunks of UTF-8 that may end within a character.
-pub(super) struct Decoder<R> {
+pub struct Decoder<R> {
     file: R,
     charset: Charset,
     utf16: Option<encoding_rs::Decoder>,
     raw: Vec<u8>,
     /// Whether `raw` has yet to be given out.
-    is_fresh: bool,
+    is_unread: bool,
     has_ended: bool,
     converted: Vec<u8>,
 }
@@ -78,22 +79,23 @@ impl<R: Read> Decoder<R> {
             charset: Charset::Utf8,
             utf16: None,
             raw: Vec::with_capacity(capacity),
-            is_fresh: true,
+            is_unread: true,
             has_ended: false,
             converted: Vec::new(),
         };
         decoder.fill()?;
-        if let Some((encoding, mark_bytes)) = Encoding::for_bom(&decoder.raw) {
-            decoder.raw.drain(..mark_bytes);
+        if let Some((encoding, bom_bytes)) = Encoding::for_bom(&decoder.raw) {
+            decoder.raw.drain(..bom_bytes);
             decoder.charset = match encoding {
                 _ if encoding == UTF_16LE => Charset::Utf16Le,
                 _ if encoding == UTF_16BE => Charset::Utf16Be,
-                _ => Charset::Utf8Marked,
+                _ => Charset::Utf8Bom,
             };
-            decoder.utf16 = (decoder.charset != Charset::Utf8Marked)
+            decoder.utf16 = (decoder.charset != Charset::Utf8Bom)
                 .then(|| encoding.new_decoder_without_bom_handling());
         }
-        // Parsed as UTF-8, such a file would have a fault at every other byte, and none would say why.
+        // Reject binary files here. Parsed as UTF-8, they would give many errors, none of which
+        // names the cause.
         let is_binary = match decoder.utf16 {
             Some(_) => decoder.raw.starts_with(&[0, 0]),
             None => decoder.raw.iter().take(4).any(|&byte| byte == 0),
@@ -116,7 +118,7 @@ impl<R: Read> Decoder<R> {
     }
 
     pub fn next(&mut self) -> io::Result<Option<&[u8]>> {
-        if !std::mem::take(&mut self.is_fresh) {
+        if !std::mem::take(&mut self.is_unread) {
             if self.has_ended {
                 return Ok(None);
             }

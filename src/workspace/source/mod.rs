@@ -1,81 +1,27 @@
-//! A user's file as a document's text, and back: however it was saved, it is saved so again.
+//! Reads users' files as text, and writes them back in their original encoding.
 
 #[cfg(feature = "cli")]
 mod access;
 mod batches;
 mod charset;
+mod error;
 #[cfg(feature = "cli")]
 mod replacement;
 
 use std::fs::{File, Metadata};
-use std::io::{self, ErrorKind, Read};
+use std::io::{ErrorKind, Read};
 use std::path::Path;
 
 pub use batches::{Batch, Batches};
 pub use charset::Charset;
-use charset::Decoder;
+pub(super) use charset::Decoder;
+pub use error::ReadError;
 #[cfg(feature = "cli")]
-pub use replacement::{Replacement, WriteError};
+pub use {error::WriteError, replacement::Replacement};
 
 use super::Root;
 use crate::limits::Size;
 use crate::text::{Text, TextBuilder};
-
-/// Why a file has no text.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum ReadError {
-    /// It is not there.
-    #[error("There is no such file or folder.")]
-    Missing,
-    /// It is a folder, a pipe or a device.
-    #[error("It is not a regular file.")]
-    NotAFile,
-    /// It is not within the root.
-    #[error("It is outside the folder that plimsoll may read (--root).")]
-    OutsideRoot,
-    /// The system refused, in these words.
-    #[error("It cannot be read: {0}.")]
-    Unreadable(String),
-    /// It starts with bytes that no text starts with.
-    #[error(
-        "It is not UTF-8 text. It may be compressed, or UTF-32, or UTF-16 without a byte-order \
-         mark: save it as UTF-8."
-    )]
-    NotText,
-    /// It is over the document limit.
-    #[error(
-        "It is {}over the {limit} limit for one document. \
-         To raise the limit, use --max-document-bytes.",
-        size.map(|size| size.beside(*limit) + ", ").unwrap_or_default()
-    )]
-    TooLarge {
-        /// Its size, if that is known without reading it all.
-        size: Option<Size>,
-        /// That limit.
-        limit: Size,
-    },
-    /// The line after the last batch is over the document limit.
-    #[error(
-        "This line is over the {0} limit for one value, and reading stopped here. \
-         To raise the limit, use --max-document-bytes."
-    )]
-    LineTooLong(Size),
-}
-
-impl From<&io::Error> for ReadError {
-    fn from(error: &io::Error) -> Self {
-        match error.kind() {
-            ErrorKind::NotFound | ErrorKind::NotADirectory => ReadError::Missing,
-            _ => ReadError::Unreadable(error.to_string()),
-        }
-    }
-}
-
-impl From<io::Error> for ReadError {
-    fn from(error: io::Error) -> Self {
-        ReadError::from(&error)
-    }
-}
 
 /// Opens a regular file in `root`.
 ///
@@ -103,14 +49,15 @@ pub fn read(
     let too_large = |size| ReadError::TooLarge { size, limit: Size::of(max_bytes) };
     let mut decoder = Decoder::new(file, size)?;
     let charset = decoder.charset();
-    if let Some(size) = size.map(|size| size.saturating_sub(charset.mark().len() as u64))
-        && matches!(charset, Charset::Utf8 | Charset::Utf8Marked)
+    if let Some(size) = size.map(|size| size.saturating_sub(charset.bom().len() as u64))
+        && matches!(charset, Charset::Utf8 | Charset::Utf8Bom)
         && size > max_bytes as u64
     {
         return Err(too_large(Some(Size(size))));
     }
-    let (mut text, mut len) = (TextBuilder::new(max_bytes), 0);
-    // The builder would count for ever what an endless pipe sends.
+    let mut text = TextBuilder::new(max_bytes);
+    let mut len = 0;
+    // Stop at the limit, or an endless pipe would be read for ever.
     while len <= max_bytes
         && let Some(bytes) = decoder.next()?
     {

@@ -1,43 +1,17 @@
-//! Replacing a file in one step, so that nobody ever sees a part of the new text.
+//! Replaces a file atomically. The new content goes to an unnamed temporary file in the same
+//! folder, which gets the original's permissions, is synced, and is then renamed over the original.
 
 use std::fs::{File, Metadata};
 use std::io::{self, BufWriter, ErrorKind, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use super::access::Access;
+use super::error::WriteError;
 use crate::workspace::Root;
 
 const BUFFER_BYTES: usize = 64 * 1024;
 
-/// Why a file was left as it was.
-#[derive(Debug, thiserror::Error)]
-pub enum WriteError {
-    /// It is a pipe or a device.
-    #[error("It is not a regular file, so it cannot be replaced.")]
-    NotAFile,
-    /// Its permissions let nobody write.
-    #[error("It is read-only.")]
-    ReadOnly,
-    /// Somebody else wrote to it meanwhile, or changed its permissions at the last moment.
-    #[error("It changed after it was read.")]
-    Changed,
-    /// Only root can give a file to another user, or to a group that its owner is not in.
-    #[error("It belongs to another user or group, and a new file cannot be given to them.")]
-    Owner,
-    /// An ACL or another extended attribute cannot be carried over.
-    #[error("Its extended attribute {name} cannot be kept: {cause}.")]
-    Attribute {
-        /// Such as `system.posix_acl_access`.
-        name: String,
-        /// Why the system refused.
-        cause: ErrorKind,
-    },
-    /// The system refused.
-    #[error("It cannot be written: {}.", .0.kind())]
-    Io(#[from] io::Error),
-}
-
-/// A file's next content, beside it. Dropping it leaves the file as it was.
+/// The new content of a file, being written. Dropping it leaves the file unchanged.
 pub struct Replacement {
     /// Never a symbolic link, so that links to the file stay links.
     target: PathBuf,
@@ -47,7 +21,7 @@ pub struct Replacement {
 }
 
 impl Replacement {
-    /// Starts to replace the file that was `original` before it was read.
+    /// Starts to replace a file. `original` is its metadata from before it was read.
     ///
     /// # Errors
     /// When the file may not be replaced, or its folder cannot be written.
@@ -68,7 +42,7 @@ impl Replacement {
     ///
     /// # Errors
     /// When they cannot be copied.
-    pub fn keep(&mut self, bytes: u64) -> io::Result<()> {
+    pub fn copy_original(&mut self, bytes: u64) -> io::Result<()> {
         io::copy(&mut Root::default().open(&self.target)?.0.take(bytes), &mut self.new).map(drop)
     }
 
@@ -94,7 +68,7 @@ impl Replacement {
         let named = names
             .prefix(".plimsoll-")
             .suffix(".tmp")
-            .make_in(folder, |path| name(&unnamed, path))?;
+            .make_in(folder, |path| link_or_copy(&unnamed, path))?;
         if let Some(copy) = named.as_file() {
             finish(copy)?;
         }
@@ -103,11 +77,12 @@ impl Replacement {
     }
 }
 
-/// Who may use the file at `target`, provided that it is still `original` and may be written.
+/// The access of the file at `target`. It fails if the file has changed since `original`, or is
+/// read-only.
 fn current_access(target: &Path, original: &Metadata) -> Result<Access, WriteError> {
     let (file, now) = Root::default().open(target)?;
     // Not the inode's time, which changes when another hard link to the file is formatted.
-    let version = |about: &Metadata| (about.len(), about.modified().ok());
+    let version = |metadata: &Metadata| (metadata.len(), metadata.modified().ok());
     if version(&now) != version(original) {
         return Err(WriteError::Changed);
     }
@@ -126,7 +101,7 @@ fn sync(file: &File) -> io::Result<()> {
 
 /// Gives a file's content a name. Only Linux, on some file systems, can link the file itself.
 /// Otherwise this returns a copy, which only this user can open.
-fn name(mut unnamed: &File, path: &Path) -> io::Result<Option<File>> {
+fn link_or_copy(mut unnamed: &File, path: &Path) -> io::Result<Option<File>> {
     #[cfg(target_os = "linux")]
     {
         use rustix::fs::{AtFlags, CWD, linkat};
@@ -175,7 +150,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let mut deleted = tempfile::NamedTempFile::new_in(&folder).unwrap().into_file();
         deleted.write_all(b"new").unwrap();
-        assert!(name(&deleted, &folder.path().join("a")).unwrap().is_some());
+        assert!(link_or_copy(&deleted, &folder.path().join("a")).unwrap().is_some());
         assert_eq!(std::fs::read_to_string(folder.path().join("a")).unwrap(), "new");
     }
 

@@ -1,49 +1,53 @@
 //! Which schemas a document has: the user's choice, its `$schema`, the settings, or the catalog.
 
-use std::collections::HashSet;
-use std::path::Path;
-use std::sync::Arc;
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
 use url::Url;
 
-use super::associations::{Associations, Author, Place};
-use super::local::Version;
+use super::address;
+use super::associations::{Associations, DocumentPath, ListAuthor};
+use super::catalog::CatalogLoader;
+use super::local::FileVersion;
+use super::patterns::MAX_COMPILED_BYTES;
 use super::settings::Settings;
-use super::{Shared, address, lock};
+use super::sources::Sources;
 use crate::lang::{Context, Document, Result};
+use crate::limits::{Meter, lock};
 use crate::text::Uri;
 
 const SETTINGS_FILE: &str = ".vscode/settings.json";
 /// The most folders whose settings stay in memory. Together they may be as long as one schema.
 const MAX_FOLDERS: usize = 64;
 
-/// All that decides what a compiled set holds, besides the editor's settings and the files.
+/// The schemas that apply to a document. It is the key of a compiled set.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub struct Roots {
+pub struct RootSchemas {
     pub uris: Vec<Uri>,
     /// Whether it is enough to satisfy one of them.
-    pub are_rivals: bool,
+    pub are_alternatives: bool,
     /// Whether the user chose them, and so trusts them.
     pub are_chosen: bool,
     /// The workspace folder that the document is in.
     pub folder: Option<Uri>,
 }
 
-/// `json.schemas` from a folder's own settings, which may be a stranger's.
+/// `json.schemas` from a folder's own settings, which are untrusted.
 pub struct FolderSettings {
     lists_schemas: bool,
     /// The length of the list as it is written.
     bytes: usize,
-    pub version: Arc<Version>,
+    pub version: Arc<FileVersion>,
     pub list: Associations,
 }
 
-/// The lists that count in one folder.
+/// The association lists that apply in one folder.
 pub struct Scope {
     pub settings: Arc<Settings>,
     pub folder: Option<Arc<FolderSettings>>,
-    /// Where their relative URLs start.
+    /// The URL against which their relative URLs are resolved.
     pub base: Option<Url>,
 }
 
@@ -53,23 +57,48 @@ impl Scope {
     }
 }
 
-impl Shared {
-    /// The folder that stands for the workspace when an editor has named none.
-    fn home(&self) -> Option<Uri> {
-        let folder = self.options.root.folder().unwrap_or(Path::new("."));
-        let find = || Some(Uri::from_file_path(&std::path::absolute(folder).ok()?));
-        self.home.get_or_init(find).clone()
+/// Decides which schemas apply to a document, and caches the folder settings that it reads to do so.
+pub struct Resolver {
+    pub sources: Arc<Sources>,
+    pub catalog: Arc<CatalogLoader>,
+    folders: Mutex<HashMap<Uri, Arc<FolderSettings>>>,
+    default_folder: OnceLock<Option<Uri>>,
+    /// For each folder, the nearest one whose settings list schemas. Used only with `looks_once`.
+    nearest: Mutex<HashMap<PathBuf, Option<Uri>>>,
+    /// Counts the memory of the `fileMatch` patterns that are kept compiled.
+    globs: Meter,
+}
+
+impl Resolver {
+    pub fn new(sources: Arc<Sources>) -> Self {
+        let catalog = Arc::new(CatalogLoader::new(sources.clone()));
+        let (folders, default_folder, nearest) = Default::default();
+        Resolver {
+            sources,
+            catalog,
+            folders,
+            default_folder,
+            nearest,
+            globs: Meter::new(MAX_COMPILED_BYTES),
+        }
     }
 
-    fn place(&self, doc: &Uri, settings: &Settings, cx: &Context) -> Place {
+    /// The folder that stands for the workspace when an editor has named none.
+    fn default_folder(&self) -> Option<Uri> {
+        let folder = self.sources.options.root.folder().unwrap_or(Path::new("."));
+        let find = || Some(Uri::from_file_path(&std::path::absolute(folder).ok()?));
+        self.default_folder.get_or_init(find).clone()
+    }
+
+    fn doc_path(&self, doc: &Uri, settings: &Settings, cx: &Context) -> DocumentPath {
         if !settings.folders.is_empty() {
-            return Place::new(doc, &settings.folders);
+            return DocumentPath::new(doc, &settings.folders);
         }
         let path = doc.to_file_path().unwrap_or_default();
         let folder = path.parent().unwrap_or(&path);
         let known = lock(&self.nearest).get(folder).cloned();
         let nearest = known.unwrap_or_else(|| self.nearest_with_schemas(folder, cx));
-        Place::new(doc, nearest.or_else(|| self.home()).as_slice())
+        DocumentPath::new(doc, nearest.or_else(|| self.default_folder()).as_slice())
     }
 
     fn nearest_with_schemas(&self, folder: &Path, cx: &Context) -> Option<Uri> {
@@ -81,7 +110,7 @@ impl Shared {
             self.folder_settings(folder, cx).is_some_and(|found| found.lists_schemas)
         };
         let nearest = folders.map(Uri::from_file_path).find(lists_schemas);
-        if self.options.looks_once {
+        if self.sources.options.looks_once {
             let mut known = lock(&self.nearest);
             if known.len() >= MAX_FOLDERS {
                 known.clear();
@@ -91,21 +120,21 @@ impl Shared {
         nearest
     }
 
-    pub(super) fn scope(&self, folder: Option<&Uri>, cx: &Context) -> Scope {
-        let settings = self.settings();
-        let base = folder.or(settings.folders.first()).cloned().or_else(|| self.home());
+    pub fn scope(&self, folder: Option<&Uri>, cx: &Context) -> Scope {
+        let settings = self.sources.settings();
+        let base = folder.or(settings.folders.first()).cloned().or_else(|| self.default_folder());
         let base = base.as_ref().and_then(address::folder_base);
         Scope { folder: folder.and_then(|folder| self.folder_settings(folder, cx)), settings, base }
     }
 
     fn folder_settings(&self, folder: &Uri, cx: &Context) -> Option<Arc<FolderSettings>> {
         let held = lock(&self.folders).get(folder).cloned();
-        if let Some(held) = held.filter(|held| self.local.holds(&held.version)) {
+        if let Some(held) = held.filter(|held| self.sources.local.is_current(&held.version)) {
             return Some(held);
         }
         let path = folder.to_file_path()?.join(SETTINGS_FILE);
-        let version = self.local.version(&Uri::from_file_path(&path));
-        let file = version.read(&self.options.root, cx.limits.max_schema_bytes).ok();
+        let version = self.sources.local.version(&Uri::from_file_path(&path));
+        let file = version.read(&self.sources.options.root, cx.limits.max_schema_bytes).ok();
         let root = file.as_ref().map(|file| file.root());
         let list =
             root.and_then(|it| it.get("json.schemas").or_else(|| it.get("json")?.get("schemas")));
@@ -113,7 +142,7 @@ impl Shared {
             version,
             bytes: list.map_or(0, |list| list.span().len()),
             lists_schemas: list.is_some_and(|list| list.items().len() > 0),
-            list: Associations::read(list, Author::Folder),
+            list: Associations::read(list, ListAuthor::Folder),
         });
         let mut folders = lock(&self.folders);
         let bytes = folders.values().fold(read.bytes, |sum, folder| sum + folder.bytes);
@@ -124,30 +153,31 @@ impl Shared {
         Some(read)
     }
 
-    pub(super) fn roots(
-        self: &Arc<Self>,
+    pub fn roots(
+        &self,
         doc: &Document,
         declared: Option<&str>,
         since: Instant,
         cx: &Context,
-    ) -> Result<Roots> {
-        let place = self.place(&doc.uri, &self.settings(), cx);
-        let mut roots = Roots { folder: place.folder().cloned(), ..Roots::default() };
+    ) -> Result<RootSchemas> {
+        let doc_path = self.doc_path(&doc.uri, &self.sources.settings(), cx);
+        let mut roots =
+            RootSchemas { folder: doc_path.folder().cloned(), ..RootSchemas::default() };
         if let Some(chosen) = &doc.schema {
-            let are_chosen = self.options.root.folder().is_none();
-            return Ok(Roots { uris: vec![address::locate(chosen)], are_chosen, ..roots });
+            let are_chosen = self.sources.options.root.folder().is_none();
+            return Ok(RootSchemas { uris: vec![address::locate(chosen)], are_chosen, ..roots });
         }
         if let Some(declared) = declared.filter(|it| !it.is_empty()) {
             let base = || address::base(&doc.uri).or_else(|| self.scope(None, cx).base);
-            return Ok(Roots { uris: vec![address::resolve(declared, base)], ..roots });
+            return Ok(RootSchemas { uris: vec![address::resolve(declared, base)], ..roots });
         }
-        let scope = self.scope(place.folder(), cx);
-        let found = scope.lists().flat_map(|list| list.matching(&place, &self.globs));
+        let scope = self.scope(doc_path.folder(), cx);
+        let found = scope.lists().flat_map(|list| list.matching(&doc_path, &self.globs));
         roots.uris = found.map(|entry| entry.0.uri(scope.base.as_ref())).collect();
         // A document that has yet to be saved has no name to look up.
         if roots.uris.is_empty() && !doc.uri.as_str().starts_with("untitled:") {
-            let catalog = self.catalog((self.options.waits, since), cx)?;
-            (roots.uris, roots.are_rivals) = catalog.matching(&place, &self.globs);
+            let catalog = self.catalog.get((self.sources.options.waits, since), cx)?;
+            (roots.uris, roots.are_alternatives) = catalog.matching(&doc_path, &self.globs);
         }
         let mut seen = HashSet::new();
         roots.uris.retain(|uri| seen.insert(uri.clone()));

@@ -1,4 +1,7 @@
-//! A schema's file as it was when it was read, to tell later whether it has changed.
+//! Records a file's state when it is read, to tell later whether it has changed.
+//!
+//! Metadata is usually enough. A file that was modified just before it was read could change again
+//! without a new timestamp, so its content is hashed and compared too.
 
 use std::fs::Metadata;
 use std::io::ErrorKind;
@@ -7,7 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use siphasher::sip::SipHasher13;
 
-use super::failure::LoadError;
+use super::error::LoadError;
 use crate::workspace::Root;
 use crate::workspace::files::{self, Stamp};
 
@@ -20,24 +23,25 @@ fn stamp(path: &Path) -> Option<Stamp> {
     path.metadata().ok().filter(Metadata::is_file).as_ref().map(Stamp::of)
 }
 
-/// A file that was read, or the lack of one.
+/// The state of a file, which may be missing, at the time that it was read.
 #[derive(Debug)]
-pub struct Seen {
+pub struct FileSnapshot {
     path: PathBuf,
     root: Root,
     stamp: Option<Stamp>,
-    /// The length and hash of a recent file. Reading it again would redo every diagnostic.
+    /// The length and hash of a recently modified file. Treating it as changed would recompute
+    /// every diagnostic.
     content: Option<(usize, u64)>,
     is_confirmed: AtomicBool,
 }
 
-impl Seen {
+impl FileSnapshot {
     /// Stamps a file and then reads it, so that no change falls between the two.
     pub fn read(
         path: PathBuf,
         root: &Root,
         max_bytes: usize,
-    ) -> (Seen, Result<Vec<u8>, LoadError>) {
+    ) -> (FileSnapshot, Result<Vec<u8>, LoadError>) {
         let stamp = stamp(&path);
         let bytes = files::read(&path, root, max_bytes).map_err(|error| match error.kind() {
             Root::OUTSIDE => LoadError::OutsideRoot,
@@ -49,19 +53,26 @@ impl Seen {
         let recent = bytes.as_deref().ok().filter(|_| stamp.is_some_and(|it| it.is_recent));
         let content = recent.map(|bytes| (bytes.len(), hash(bytes)));
         (
-            Seen { path, root: root.clone(), stamp, content, is_confirmed: AtomicBool::new(false) },
+            FileSnapshot {
+                path,
+                root: root.clone(),
+                stamp,
+                content,
+                is_confirmed: AtomicBool::new(false),
+            },
             bytes,
         )
     }
 
-    pub fn holds(&self) -> bool {
+    pub fn is_current(&self) -> bool {
         let (then, now) = match (self.stamp, stamp(&self.path)) {
             (Some(then), Some(now)) => (then, now),
             (then, now) => return then.is_none() && now.is_none(),
         };
-        let doubt = self.content.filter(|_| !then.holds(now) && !self.is_confirmed.load(Relaxed));
+        let unverified =
+            self.content.filter(|_| !then.holds(now) && !self.is_confirmed.load(Relaxed));
         then.matches(now)
-            && doubt.is_none_or(|(len, content)| {
+            && unverified.is_none_or(|(len, content)| {
                 let is_same =
                     files::read(&self.path, &self.root, len).is_ok_and(|it| hash(&it) == content);
                 self.is_confirmed.store(is_same && !now.is_recent, Relaxed);

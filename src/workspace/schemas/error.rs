@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use url::{Position, Url};
 
-use super::{address, download, site};
+use super::{address, site};
 use crate::http;
 use crate::limits::Size;
 use crate::schema::{FailureKind, LoadFailure};
@@ -91,7 +91,7 @@ pub enum LoadError {
     Busy { status: String, wait: Duration },
 }
 
-/// Words that a server or an editor chose, made fit for a message.
+/// Shortens and escapes text from a server or an editor, for use in a message.
 pub fn quoted(text: &str) -> String {
     break_links(&clip(text, 300))
 }
@@ -117,7 +117,7 @@ impl LoadError {
         let url = address::absolute(uri.as_str()).filter(|url| url.password().is_some());
         let name = match (uri.to_file_path(), url) {
             (Some(path), _) => path.to_string_lossy().into_owned(),
-            (None, Some(url)) => download::location(&url),
+            (None, Some(url)) => address::without_password(&url),
             (None, None) => uri.as_str().into(),
         };
         let message = format!("The {what} {} could not be loaded. {self}", quoted(&name));
@@ -145,11 +145,13 @@ impl LoadError {
         LoadError::Blocked(quoted(&url[Position::BeforeHost..Position::AfterPort]))
     }
 
-    pub fn of_download(error: http::Error, max_bytes: usize, time: Duration) -> Self {
+    pub fn of_download(error: http::RequestError, max_bytes: usize, time: Duration) -> Self {
         match error {
-            http::Error::TooLarge => LoadError::too_large(max_bytes),
-            http::Error::TimedOut => LoadError::TimedOut(time),
-            http::Error::Busy(status, wait) => LoadError::Busy { status: status.to_string(), wait },
+            http::RequestError::TooLarge => LoadError::too_large(max_bytes),
+            http::RequestError::TimedOut => LoadError::TimedOut(time),
+            http::RequestError::Busy(status, wait) => {
+                LoadError::Busy { status: status.to_string(), wait }
+            }
             error => LoadError::Download(quoted(&error.to_string())),
         }
     }

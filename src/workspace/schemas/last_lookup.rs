@@ -1,6 +1,8 @@
-//! The latest look-up of a document's schemas, which the requests that were waiting then can share.
+//! Remembers the last lookup of a document's schemas.
 //!
-//! An editor sends its requests in bursts, and each look-up asks the system about several files.
+//! An editor sends requests in bursts, and each lookup checks several files on disk. A request can
+//! reuse a lookup that started after the request arrived, since that is as fresh as its own would
+//! be.
 
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Instant;
@@ -12,19 +14,19 @@ use crate::text::Uri;
 
 type Found = Option<Arc<Schemas>>;
 
-struct LookUp {
+struct Lookup {
     uri: Uri,
     declared: Option<String>,
     began: Instant,
-    /// Only the budget's own list keeps a set.
+    /// Weak, so that only the `SetCache`, which has a budget, keeps a set alive.
     found: Option<Weak<Schemas>>,
 }
 
 #[derive(Default)]
-pub struct Latest(Mutex<Option<LookUp>>);
+pub struct LastLookup(Mutex<Option<Lookup>>);
 
-impl Latest {
-    /// What `find` gives, unless it has run for this document since `cx` was asked.
+impl LastLookup {
+    /// Calls `find`, unless it has already run for this document since the request in `cx` arrived.
     pub fn or_find(
         &self,
         (doc, declared): (&Document, Option<&str>),
@@ -34,20 +36,20 @@ impl Latest {
         let Some(asked_at) = cx.asked_at.filter(|_| doc.schema.is_none()) else {
             return find();
         };
-        let is_fresh = |it: &&LookUp| {
+        let is_fresh = |it: &&Lookup| {
             it.began > asked_at && it.uri == doc.uri && it.declared.as_deref() == declared
         };
-        let shared = lock(&self.0).as_ref().filter(is_fresh).and_then(|it| match &it.found {
+        let reused = lock(&self.0).as_ref().filter(is_fresh).and_then(|it| match &it.found {
             Some(found) => found.upgrade().map(Some),
             None => Some(None),
         });
-        if let Some(found) = shared {
+        if let Some(found) = reused {
             return Ok(found);
         }
         let (began, uri, declared) = (Instant::now(), doc.uri.clone(), declared.map(Into::into));
         let found = find()?;
         *lock(&self.0) =
-            Some(LookUp { uri, declared, began, found: found.as_ref().map(Arc::downgrade) });
+            Some(Lookup { uri, declared, began, found: found.as_ref().map(Arc::downgrade) });
         Ok(found)
     }
 }
