@@ -87,7 +87,7 @@ impl Stamp {
     }
 
     /// Whether a file that was read with this stamp is surely the same now.
-    pub fn holds(self, now: Stamp) -> bool {
+    pub fn is_unchanged(self, now: Stamp) -> bool {
         !self.is_recent && self.matches(now)
     }
 }

@@ -39,7 +39,7 @@ impl Root {
 
     /// Whether `path` leads inside once links are followed. A missing file is judged by the nearest
     /// folder that exists, so that the answer does not tell what exists outside.
-    pub fn holds(&self, path: &Path) -> bool {
+    pub fn contains(&self, path: &Path) -> bool {
         self.folder().is_none_or(|root| {
             let nearest = path.ancestors().find(|path| path.symlink_metadata().is_ok());
             nearest.and_then(|path| path.canonicalize().ok()).is_some_and(|it| it.starts_with(root))
@@ -54,7 +54,7 @@ impl Root {
     pub fn open(&self, path: &Path) -> io::Result<(File, Metadata)> {
         let regular =
             |metadata| Some(metadata).filter(Metadata::is_file).ok_or(ErrorKind::InvalidInput);
-        if !self.holds(path) {
+        if !self.contains(path) {
             return Err(Root::OUTSIDE.into());
         }
         // Merely opening a device can have an effect.
@@ -89,8 +89,8 @@ impl Root {
         }
         // Neighbours are looked for in the file's folder, so that must be inside too.
         let is_folder_inside =
-            || path.is_dir() || path.parent().is_some_and(|folder| self.holds(folder));
-        (self.holds(&path) && is_folder_inside()).then_some(path)
+            || path.is_dir() || path.parent().is_some_and(|folder| self.contains(folder));
+        (self.contains(&path) && is_folder_inside()).then_some(path)
     }
 }
 

@@ -93,15 +93,16 @@ impl Entries {
     /// The content for a file, which is `wanted`'s own unless an entry for it is there already.
     fn find_or_add(&mut self, wanted: &Entry) -> Result<Arc<Content>, OverBudget> {
         let is_file = |it: &Entry| it.uri == wanted.uri && it.language_id == wanted.language_id;
-        while self.drop_one(|it| is_file(it) && !it.stamp.holds(wanted.stamp)) {}
-        let entry = match self.all.iter().position(|it| is_file(it) && it.stamp.holds(wanted.stamp))
-        {
-            Some(at) => self.all.remove(at),
-            None => {
-                self.charge(None, wanted.bytes)?;
-                Entry { uri: wanted.uri.clone(), content: Arc::default(), ..*wanted }
-            }
-        };
+        while self.drop_one(|it| is_file(it) && !it.stamp.is_unchanged(wanted.stamp)) {}
+        let entry =
+            match self.all.iter().position(|it| is_file(it) && it.stamp.is_unchanged(wanted.stamp))
+            {
+                Some(at) => self.all.remove(at),
+                None => {
+                    self.charge(None, wanted.bytes)?;
+                    Entry { uri: wanted.uri.clone(), content: Arc::default(), ..*wanted }
+                }
+            };
         let content = entry.content.clone();
         self.all.push(entry);
         Ok(content)
@@ -145,7 +146,7 @@ impl Shelf {
         cx: &Context,
     ) -> Result<Loan, ShelfError> {
         let (file, mut about) = source::open(path, &self.root)?;
-        if about.len() >= SETTLED_BYTES && !Stamp::of(&about).holds(Stamp::of(&about)) {
+        if about.len() >= SETTLED_BYTES && !Stamp::of(&about).is_unchanged(Stamp::of(&about)) {
             std::thread::sleep(Stamp::TICK);
             about = file.metadata().map_err(ReadError::from)?;
         }

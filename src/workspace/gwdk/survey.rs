@@ -21,8 +21,8 @@ const MAX_CONFIG_BYTES: usize = 32 << 20;
 
 /// The nearest folder that holds a configuration.
 pub fn project_of<'a>(folder: &'a Path, reach: &Reach) -> Option<&'a Path> {
-    let is_there = |config: &Path| config.is_file() && reach.holds(config);
-    folder.ancestors().find(|root| is_there(&root.join(CONFIG_FILE)) && reach.holds(root))
+    let is_there = |config: &Path| config.is_file() && reach.contains(config);
+    folder.ancestors().find(|root| is_there(&root.join(CONFIG_FILE)) && reach.contains(root))
 }
 
 /// What the last survey read.
@@ -139,7 +139,7 @@ impl Walk<'_> {
 
     /// Charges a file to the budgets, and returns its stamp.
     fn admit(&mut self, path: &Path) -> io::Result<Stamp> {
-        if !self.reach.holds(path) {
+        if !self.reach.contains(path) {
             return Err(ErrorKind::NotFound.into());
         }
         let metadata = fs::metadata(path)?;
@@ -156,7 +156,7 @@ impl Walk<'_> {
             return Ok(());
         }
         let stamp = self.admit(path)?;
-        if !self.before.sources.get(path).is_some_and(|before| before.holds(stamp)) {
+        if !self.before.sources.get(path).is_some_and(|before| before.is_unchanged(stamp)) {
             let start = Instant::now();
             let file = files::read_text(path, self.reach, self.limits.max_gwdk_bytes)?;
             self.survey.add(&Uri::from_file_path(path), &file.text, file.is_exact, self.limits);
@@ -178,7 +178,7 @@ impl Walk<'_> {
         };
         let config = match self.before.configs.get(root) {
             Some((before, config))
-                if before.holds(stamp) && config.bytes() <= self.config_bytes =>
+                if before.is_unchanged(stamp) && config.bytes() <= self.config_bytes =>
             {
                 config.clone()
             }

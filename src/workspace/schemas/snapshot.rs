@@ -70,7 +70,7 @@ impl FileSnapshot {
             (then, now) => return then.is_none() && now.is_none(),
         };
         let unverified =
-            self.content.filter(|_| !then.holds(now) && !self.is_confirmed.load(Relaxed));
+            self.content.filter(|_| !then.is_unchanged(now) && !self.is_confirmed.load(Relaxed));
         then.matches(now)
             && unverified.is_none_or(|(len, content)| {
                 let is_same =
