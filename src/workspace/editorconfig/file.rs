@@ -11,44 +11,18 @@ pub enum ParseError {
     Name(#[from] TooLong),
 }
 
-/// Property values, in lower case. A later value replaces an earlier one even if it is invalid or
-/// `unset`.
-#[derive(Default)]
-pub struct Properties<T> {
-    pub indent_style: Option<T>,
-    pub indent_size: Option<T>,
-    pub tab_width: Option<T>,
-    pub insert_final_newline: Option<T>,
-}
+/// The keys that affect formatting. Other properties are not stored.
+const KEYS: [&str; 4] = ["indent_style", "indent_size", "tab_width", "insert_final_newline"];
 
-impl Properties<String> {
-    fn set(&mut self, key: &str, value: String) {
-        match key {
-            "indent_style" => self.indent_style = Some(value),
-            "indent_size" => self.indent_size = Some(value),
-            "tab_width" => self.tab_width = Some(value),
-            "insert_final_newline" => self.insert_final_newline = Some(value),
-            _ => {}
-        }
-    }
-
-    /// These properties, and for any that they lack, those of `earlier`.
-    pub fn over<'a>(&'a self, earlier: Properties<&'a str>) -> Properties<&'a str> {
-        Properties {
-            indent_style: self.indent_style.as_deref().or(earlier.indent_style),
-            indent_size: self.indent_size.as_deref().or(earlier.indent_size),
-            tab_width: self.tab_width.as_deref().or(earlier.tab_width),
-            insert_final_newline: (self.insert_final_newline.as_deref())
-                .or(earlier.insert_final_newline),
-        }
-    }
-}
+/// A section's keys and values, in lower case and in order. A later value replaces an earlier one,
+/// even if it is invalid or `unset`.
+type Properties = Vec<(String, String)>;
 
 #[derive(Default)]
 pub struct ConfigFile {
     /// Whether the files in the folders above do not count.
     pub is_root: bool,
-    pub sections: Vec<(SectionGlob, Properties<String>)>,
+    pub sections: Vec<(SectionGlob, Properties)>,
 }
 
 /// The name in a section's header, which a comment may follow.
@@ -74,9 +48,9 @@ impl ConfigFile {
             let (key, value) = line.split_once('=').ok_or(ParseError::Line(index + 1))?;
             let [key, value] = [key, value].map(|part| part.trim().to_ascii_lowercase());
             match file.sections.last_mut() {
-                Some((_, properties)) => properties.set(&key, value),
+                Some((_, properties)) if KEYS.contains(&&*key) => properties.push((key, value)),
                 None if key == "root" => file.is_root = value == "true",
-                None => {}
+                _ => {}
             }
         }
         Ok(file)

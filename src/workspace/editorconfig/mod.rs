@@ -3,9 +3,10 @@
 mod file;
 mod section;
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use self::file::{ConfigFile, Properties};
+use self::file::ConfigFile;
 use super::format::FormatOverrides;
 use super::{Root, source};
 use crate::lang::FormatOptions;
@@ -52,18 +53,20 @@ impl Configs {
 
     /// The options for a file in that folder.
     pub fn options(&self, file: &Path, overrides: FormatOverrides) -> FormatOptions {
-        let mut properties = Properties::default();
+        let mut properties = HashMap::new();
         for (folder, config) in &self.0 {
             let path = file.strip_prefix(folder).unwrap_or(file);
             for (_, section) in config.sections.iter().filter(|(name, _)| name.matches(path)) {
-                properties = section.over(properties);
+                properties
+                    .extend(section.iter().map(|(key, value)| (key.as_str(), value.as_str())));
             }
         }
-        let has_tabs = properties.indent_style == Some("tab");
+        let property = |key| properties.get(key).copied();
+        let has_tabs = property("indent_style") == Some("tab");
         // A tab's width is the size of an indent only where an indent is said to be a tab.
-        let configured = match properties.indent_size {
-            Some("tab") => properties.tab_width,
-            None | Some("unset") if has_tabs => properties.tab_width,
+        let configured = match property("indent_size") {
+            Some("tab") => property("tab_width"),
+            None | Some("unset") if has_tabs => property("tab_width"),
             size => size,
         };
         let configured = configured.and_then(|size| size.parse().ok());
@@ -72,7 +75,7 @@ impl Configs {
         FormatOptions {
             tab_size: overrides.indent.or(configured).unwrap_or(defaults.tab_size),
             insert_spaces: !overrides.tabs.unwrap_or(overrides.indent.is_none() && has_tabs),
-            insert_final_newline: properties.insert_final_newline == Some("true"),
+            insert_final_newline: property("insert_final_newline") == Some("true"),
             line_width: overrides.line_width,
             ..defaults
         }
