@@ -213,9 +213,10 @@ impl Documents {
 
     /// Closes a document towards the server, and tells the user.
     fn withhold(&mut self, uri: &Uri, loss: DesyncReason, out: &mut Interception) {
-        if let Some(held) = self.store.close(uri) {
+        if let Some(held) = self.store.get(uri).cloned() {
             let params = json!({ "textDocument": { "uri": held.doc.uri } });
             out.to_receiver.extend(notification(DID_CLOSE, params));
+            self.store.close(uri);
             self.store.record_dropped_open(uri, &held.doc.language_id);
         }
         self.logger.warn(|| format!("{}: {uri} {}", loss.code, loss.why));
