@@ -2,6 +2,8 @@
 
 import { commands, window } from "vscode";
 
+import { withSettingRemedy } from "./remedy.ts";
+
 export interface Remedy {
   title: string;
   command: string;
@@ -29,11 +31,10 @@ export function inform(text: string): void {
   void window.showInformationMessage(inert(text));
 }
 
-/** The program names a limit by its flag, so such a warning gets a button to the setting. */
-export function warn(
-  text: string,
-  remedy = text.includes(" --max-") ? OPEN_LIMITS : undefined,
-): void {
+/** A warning that names the limits' setting gets a button to it. */
+export function warn(message: string, given?: Remedy): void {
+  const text = withSettingRemedy(message);
+  const remedy = given ?? (text.includes("plimsoll.limits") ? OPEN_LIMITS : undefined);
   void window
     .showWarningMessage(inert(text), ...(remedy ? [remedy] : []))
     .then((choice) => choice && commands.executeCommand(choice.command, ...choice.arguments));

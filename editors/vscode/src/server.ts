@@ -10,6 +10,7 @@ import {
   extensions,
   languages,
   type TextDocument,
+  type Uri,
   window,
   workspace,
 } from "vscode";
@@ -21,6 +22,7 @@ import {
 } from "vscode-languageclient/node";
 
 import { servedLanguages } from "./builtin.ts";
+import { middleware } from "./middleware.ts";
 import { inform, OPEN_SETTINGS, warn } from "./notify.ts";
 import { objection } from "./program.ts";
 import { associations, content, SERVER_SCHEMES, watchSchemas } from "./schemas.ts";
@@ -36,6 +38,18 @@ const SCHEMES = [
   "vscode-userdata",
   "vscode-vfs",
 ];
+
+/** The answer to `plimsoll/status`. */
+export interface Status {
+  openDocuments: number;
+  retainedBytes: number;
+  limits: { maxDocumentBytes: number; maxOpenDocumentBytes: number; maxOpenDocuments: number };
+  document?: { analysed: boolean };
+}
+
+export function statusOf(client: LanguageClient, uri: Uri): Promise<Status> {
+  return client.sendRequest<Status>("plimsoll/status", { uri: uri.toString() });
+}
 
 export class Server implements Disposable {
   readonly log = window.createOutputChannel("plimsoll", { log: true });
@@ -145,15 +159,7 @@ export class Server implements Disposable {
           ...serverSettings(),
           handledSchemaProtocols: SERVER_SCHEMES,
         }),
-        middleware: {
-          workspace: {
-            // The client's own answer would include a workspace's settings, which may be a stranger's.
-            configuration: ({ items }) => {
-              const sections: Record<string, unknown> = serverSettings();
-              return items.map(({ section = "" }) => sections[section] ?? null);
-            },
-          },
-        },
+        middleware,
       },
     );
     this.#client = client;

@@ -15,14 +15,7 @@ import {
 import { activeUri, documentAt, isWithheld } from "./active.ts";
 import type { DiskChecks } from "./check.ts";
 import { OPEN_LIMITS, type Remedy } from "./notify.ts";
-import type { Server } from "./server.ts";
-
-interface Status {
-  openDocuments: number;
-  retainedBytes: number;
-  limits: { maxDocumentBytes: number; maxOpenDocumentBytes: number; maxOpenDocuments: number };
-  document?: { analysed: boolean };
-}
+import { type Server, statusOf } from "./server.ts";
 
 interface View {
   text: string;
@@ -127,7 +120,7 @@ export class StatusItem implements Disposable {
       const tooltip = "plimsoll is not running. Click for the log.";
       return { text: "Not analysed", tooltip, command: "plimsoll.showLog", isWarning: true };
     }
-    const status = await client.sendRequest<Status>("plimsoll/status", { uri: uri.toString() });
+    const status = await statusOf(client, uri);
     const { retainedBytes, openDocuments, limits } = status;
     const budget = `${size(retainedBytes)} of ${size(limits.maxOpenDocumentBytes)}`;
     const usage =
@@ -149,8 +142,9 @@ export class StatusItem implements Disposable {
 
   #withheldView(uri: Uri): View {
     const isChecked = this.#checks.isComplete(uri);
+    const checked = `Checked from disk${this.#checks.isEdited(uri) ? " · save to check again" : ""}`;
     return {
-      text: isChecked ? "Checked from disk" : "Not analysed · check from disk",
+      text: isChecked ? checked : "Not analysed · check from disk",
       tooltip: "VS Code keeps files over 50 MiB from extensions. Click to check the saved file.",
       command: "plimsoll.checkFile",
       isWarning: !isChecked,

@@ -62,6 +62,14 @@ function expectProblems(...patterns: RegExp[]): Promise<void> {
   });
 }
 
+const FAULTY_ORDER = '{"customer":"🍐","status":"packed","id":"7"}\n';
+const ORDER = `${JSON.stringify({ id: 1, status: "packed", customer: "x".repeat(1024) })}\n`;
+
+/** A little over this many MiB of JSON Lines, of which only the first is faulty. */
+function orders(mebibytes: number): string {
+  return FAULTY_ORDER + ORDER.repeat(mebibytes * 1024);
+}
+
 async function formatAndSave(name: string, expected: string): Promise<void> {
   await code.run("Format Document");
   await code.save();
@@ -100,6 +108,25 @@ describe("beside the built-in extension", () => {
     await expectProblems(/missing_img_alt/);
     const formatted = PROJECT["harvest.page.gwdk"].replace("<img", "  <img");
     await formatAndSave("harvest.page.gwdk", formatted);
+  });
+
+  step("toggles a .gwdk comment only where the language has comments", async () => {
+    const before = readFileSync(at("harvest.page.gwdk"), "utf8");
+    for (const line of [8, 5]) {
+      await code.goTo(line, 3);
+      await code.run("Toggle Line Comment");
+    }
+    // Brackets close themselves both in markup and outside it.
+    await code.goTo(2, 1);
+    await code.page.keyboard.type("(");
+    await code.goTo(8, 7);
+    await code.page.keyboard.type(" alt={");
+    await code.save();
+    const expected = before
+      .replace("\n\n", "\n()\n")
+      .replace("guard", "// guard")
+      .replace("<img", "<img alt={}");
+    assert.equal(readFileSync(at("harvest.page.gwdk"), "utf8"), expected);
   });
 });
 
@@ -142,6 +169,15 @@ describe("in place of the built-in extension", () => {
     await code.suggest(/chat\.(?!disableAIFeatures)/);
   });
 
+  step("completes the keys of its limits", async () => {
+    server.configure({ "plimsoll.limits": {} });
+    await code.openSettings();
+    const lines = readFileSync(server.userSettings, "utf8").split("\n");
+    await code.goTo(lines.indexOf('  "plimsoll.limits": {}') + 1, 23);
+    await code.suggest("max-diagnostics");
+    await code.page.keyboard.press("Escape");
+  });
+
   step("says when a file is over budget", async () => {
     server.configure({ "plimsoll.limits": { "max-document-bytes": 16 } });
     await code.reloadSettings();
@@ -151,6 +187,34 @@ describe("in place of the built-in extension", () => {
     const message = await code.notification(/broken\.json is 20 bytes.* not analysed/);
     await message.getByRole("button", { name: "Open the Limits" }).click();
     await code.see(".settings-editor", "Limits by the name of their flag");
+  });
+
+  step("names the limit that the user set, and the setting", async () => {
+    const limits = { "max-document-bytes": "1MiB", "max-document-depth": 3 };
+    server.configure({ "plimsoll.limits": limits, "json.schemas": USER_SCHEMAS });
+    server.write({ "deep.json": "[[[[[1]]]]]", "orders-many.jsonl": orders(11) });
+    await code.reloadSettings();
+    await code.open("deep.json");
+    await expectProblems(/set "max-document-depth" in the plimsoll\.limits setting/);
+    await code.run("Notifications: Clear All Notifications");
+    await code.open("orders-many.jsonl");
+    await code.notification(
+      /is 11[.\d]* MiB, over the 1 MiB limit for one document.* set "max-document-bytes" in the plimsoll\.limits/,
+    );
+    await code.run("Notifications: Clear All Notifications");
+    await code.run("plimsoll: Copy the Path at the Cursor");
+    await code.notification("orders-many.jsonl is over a limit, so the path cannot be found.");
+    await code.run("Notifications: Clear All Notifications");
+  });
+
+  step("shows a finding from disk only until live analysis returns", async () => {
+    await code.run("plimsoll: Check the Current File from Disk");
+    await expectProblems(/integer.*plimsoll check/);
+    server.configure({ "json.schemas": USER_SCHEMAS });
+    await code.reloadSettings({ keepOthers: true });
+    await (await code.see(".tab", "orders-many.jsonl")).click();
+    await code.status("order.schema.json");
+    await expectProblems(/integer.*plimsoll(?! check)/);
   });
 
   step("explains a misspelt limit, and recovers when it is put right", async () => {
@@ -173,15 +237,29 @@ describe("in place of the built-in extension", () => {
   });
 
   step("checks a file over 50 MiB from disk", async () => {
-    const order = `${JSON.stringify({ id: 1, status: "packed", customer: "x".repeat(1024) })}\n`;
-    const faulty = '{"customer":"🍐","status":"packed","id":"7"}\n';
-    server.write({ "orders-all.jsonl": faulty + order.repeat(51 * 1024) });
+    server.write({ "orders-all.jsonl": orders(51) });
     await code.open("orders-all.jsonl");
     await (await code.status("Not analysed · check from disk")).click();
     await code.status("Checked from disk");
-    await expectProblems(new RegExp(`integer.*Ln 1, Col ${faulty.indexOf('"7"') + 1}\\]`));
+    await expectProblems(new RegExp(`integer.*Ln 1, Col ${FAULTY_ORDER.indexOf('"7"') + 1}\\]`));
     await code.see(".squiggly-warning");
-    appendFileSync(at("orders-all.jsonl"), order);
+    await code.run("plimsoll: Copy the Path at the Cursor");
+    await code.notification("VS Code keeps files over 50 MiB from extensions");
+    await code.run("Notifications: Clear All Notifications");
+  });
+
+  step("keeps those findings through an edit, and renews them on saving", async () => {
+    await code.goTo(1, 1);
+    await code.page.keyboard.type(" ");
+    await code.status("save to check again");
+    await expectProblems(/integer/);
+    await code.save();
+    await expectProblems(new RegExp(`integer.*Ln 1, Col ${FAULTY_ORDER.indexOf('"7"') + 2}\\]`));
+    await code.status(/Checked from disk\s*$/);
+  });
+
+  step("drops them when another program changes the file", async () => {
+    appendFileSync(at("orders-all.jsonl"), ORDER);
     await code.status("Not analysed");
     await expectProblems();
   });
@@ -214,6 +292,7 @@ describe("in a workspace file", () => {
 
     const messages = readFileSync(heard, "utf8");
     assert.match(messages, /mark\.json","trusted":false/);
+    assert.match(messages, /"result":\[\{"schemas"/, "the server asked for the settings");
     assert.match(messages, /"schemaDownload":\{"enable":false/);
     assert.doesNotMatch(messages, /stranger\.invalid/);
   });

@@ -79,15 +79,16 @@ export class Workbench {
     await this.run("View: Show Explorer");
   }
 
-  async openSettings(): Promise<void> {
-    await this.run("View: Close All Editors");
+  async openSettings({ keepOthers = false } = {}): Promise<void> {
+    if (!keepOthers) await this.run("View: Close All Editors");
     await this.run("Preferences: Open User Settings (JSON)");
     await this.#editorOf("settings.json").waitFor();
   }
 
   /** code-server reads its settings again only when they are saved in the editor. */
-  async reloadSettings(): Promise<void> {
-    await this.openSettings();
+  async reloadSettings(options: { keepOthers?: boolean } = {}): Promise<void> {
+    await this.openSettings(options);
+    await this.page.keyboard.press("Control+End");
     await this.page.keyboard.type(" ");
     await this.save();
   }
@@ -126,10 +127,15 @@ export class Workbench {
     return this.ask(["Control+Space"], ".suggest-widget .monaco-list-row", text);
   }
 
-  /** Looks in the notification centre, since toasts fade. */
+  /** Looks in the notification centre, since toasts fade. It too closes when it loses the focus. */
   async notification(text: string | RegExp): Promise<Locator> {
-    await this.run("Notifications: Show Notifications");
-    return this.see(".notifications-center .notification-list-item", text);
+    const items = this.page.locator(".notifications-center .notification-list-item");
+    const found = items.filter({ hasText: text, visible: true }).first();
+    await eventually(async () => {
+      await this.run("Notifications: Show Notifications");
+      await found.waitFor({ timeout: 5000 });
+    });
+    return found;
   }
 
   status(text: string | RegExp): Promise<Locator> {
