@@ -1,31 +1,32 @@
-//! All that one version of one file tells by itself, made once and shared by every request.
+//! The analysis of one version of one file. It is computed once and shared by every request.
 
 use std::convert::Infallible;
 use std::sync::Arc;
 
-use super::at::At;
 use super::check;
-use super::fault::{Fault, Faults, LIMIT, PARSE};
-use super::names::{self, Local, Mention};
-use super::project::{MAX_NAME_BYTES, Summary};
-use super::syntax::{self, Decl, File, UNTERMINATED};
+use super::names::{self, Local};
+use super::problem::{LIMIT, PARSE, Problem, Problems};
+use super::project::Summary;
+use super::span::Span32;
+use super::syntax::{self, File, UNTERMINATED};
 use crate::lang::Document;
 use crate::limits::{Limits, Size, threads_for};
 use crate::text::Uri;
 
-/// With less text than this for each, a second thread does not pay.
+/// A second thread is only worth starting if each gets at least this much text.
 const BYTES_PER_THREAD: usize = 64 * 1024;
 
 pub(super) struct Analysis {
     pub file: File,
-    /// The faults that need no other file, in order.
-    pub faults: Vec<Fault>,
+    /// The problems that can be found without other files, in source order.
+    pub problems: Vec<Problem>,
     pub locals: Vec<Local>,
     pub summary: Arc<Summary>,
 }
 
 impl Analysis {
-    /// `has_room` says whether it fits beside the other open files. It is asked once for a version.
+    /// Returns the cached analysis, or computes it. `has_room` says whether the file fits the limit
+    /// for all open files, and is called once for each version.
     pub fn of(doc: &Document, limits: &Limits, has_room: impl FnOnce() -> bool) -> Arc<Analysis> {
         let build = || Analysis::new(doc, limits, has_room());
         let Ok(analysis) = doc.analysis(|_| Ok::<_, Infallible>(build()));
@@ -33,59 +34,64 @@ impl Analysis {
     }
 
     fn new(doc: &Document, limits: &Limits, has_room: bool) -> Analysis {
-        let limit = limits.max_gwdk_bytes.min(At::MAX);
+        let limit = limits.max_gwdk_bytes.min(Span32::MAX);
         let fits = has_room && doc.text.len() <= limit;
         let source = Arc::from(doc.text.slice(0..if fits { doc.text.len() } else { 0 }));
-        // One more than fits in a reply, so that the reply can tell that it is cut.
+        // Keep one more than fits in a reply, so that the reply can tell that it is truncated.
         let cap = limits.max_diagnostics.saturating_add(1);
-        let mut faults = Faults::new(&source, cap);
-        let file = parse(&doc.uri, &source, limits, &mut faults);
-        faults.end_syntax();
+        let mut problems = Problems::new(&source, cap);
+        let file = parse(&doc.uri, &source, limits, &mut problems);
+        problems.end_syntax();
         let check = || {
-            let mut faults = Faults::new(&source, cap);
+            let mut problems = Problems::new(&source, cap);
             if fits {
-                check::file(&file, limits, &mut faults);
+                check::file(&file, limits, &mut problems);
             }
-            faults
+            problems
         };
         let ((locals, mut summary), more) = std::thread::scope(|threads| {
             let helper = (threads_for(source.len() / BYTES_PER_THREAD) > 1)
                 .then(|| std::thread::Builder::new().spawn_scoped(threads, check).ok());
-            let resolved = resolve(&doc.uri, &file, !fits, limits, &mut faults);
-            check::accessibility(&file, &mut faults);
+            let resolved = resolve(&doc.uri, &file, !fits, limits, &mut problems);
+            check::accessibility(&file, &mut problems);
             let more = helper.flatten().and_then(|helper| helper.join().ok());
             (resolved, more.unwrap_or_else(check))
         });
-        faults.append(more);
+        problems.append(more);
         if !fits && doc.text.len() <= limit {
             let message = format_args!(
                 "This file takes the open .gwdk files over their {} limit, so it is not analysed. \
                  Close some and reopen it, or start plimsoll with --max-open-gwdk-bytes.",
                 Size::of(limits.max_open_gwdk_bytes)
             );
-            faults.warning(LIMIT, At::default(), message);
+            problems.warning(LIMIT, Span32::default(), message);
         } else if !fits {
-            let (size, limit) = (Size::of(doc.text.len()), Size::of(limit));
+            let [size, limit] = [doc.text.len(), limit].map(Size::of);
             let message = format_args!(
                 "This file is {size}, over the {limit} limit for a .gwdk file, so it is not \
                  analysed. To raise the limit, start plimsoll with --max-gwdk-bytes."
             );
-            faults.warning(LIMIT, At::default(), message);
+            problems.warning(LIMIT, Span32::default(), message);
         }
         summary.text = Some(doc.text.clone());
-        let faults = without_echoes(&source, faults.into_vec());
-        Analysis { file, faults, locals, summary: Arc::new(summary) }
+        let problems = without_follow_on_errors(&source, problems.into_vec());
+        Analysis { file, problems, locals, summary: Arc::new(summary) }
     }
 }
 
 /// Parses a file and resolves its names, which is all that the index needs.
 pub(super) fn summary(uri: &Uri, source: &Arc<str>, is_cut: bool, limits: &Limits) -> Summary {
-    let faults = &mut Faults::new(source, 0);
-    resolve(uri, &parse(uri, source, limits, faults), is_cut, limits, faults).1
+    let problems = &mut Problems::new(source, 0);
+    resolve(uri, &parse(uri, source, limits, problems), is_cut, limits, problems).1
 }
 
-fn parse<'a>(uri: &Uri, source: &'a Arc<str>, limits: &Limits, faults: &mut Faults<'a>) -> File {
-    syntax::parse(&uri.file_name(), source, limits.max_document_depth, faults)
+fn parse<'a>(
+    uri: &Uri,
+    source: &'a Arc<str>,
+    limits: &Limits,
+    problems: &mut Problems<'a>,
+) -> File {
+    syntax::parse(&uri.file_name(), source, limits.max_document_depth, problems)
 }
 
 fn resolve(
@@ -93,39 +99,25 @@ fn resolve(
     file: &File,
     is_cut: bool,
     limits: &Limits,
-    faults: &mut Faults<'_>,
+    problems: &mut Problems<'_>,
 ) -> (Vec<Local>, Summary) {
-    let routes = check::routes(file, faults);
-    let mut names = names::bind(file, limits.max_document_depth, faults);
-    if let Some(at) = overlong_name(file, &names.mentions) {
-        let limit = Size::of(MAX_NAME_BYTES);
-        let message =
-            format_args!("A name is over {limit}, so this file's names are not resolved.");
-        faults.warning(LIMIT, at, message);
-        (names.mentions, names.locals) = Default::default();
-    }
-    (names.locals, Summary::new(uri, file, names.mentions, routes, is_cut || faults.is_limited))
+    let routes = check::routes(file, problems);
+    let mut names = names::bind(file, limits.max_document_depth, problems);
+    let summary = Summary::new(uri, file, &mut names, routes, is_cut || problems.is_limited);
+    (names.locals, summary)
 }
 
-fn overlong_name(file: &File, mentions: &[Mention]) -> Option<At> {
-    let mentioned = mentions.iter().flat_map(|mention| [mention.at, mention.via]);
-    let used = file.lines.iter().filter_map(|line| match line.decl {
-        Decl::Use { alias, package } => Some([alias, package]),
-        _ => None,
-    });
-    let mut names = [file.package()].into_iter().chain(used.flatten()).chain(mentioned);
-    names.find(|at| at.span().len() > MAX_NAME_BYTES)
-}
-
-/// Drops the syntax faults on a line whose open quote is reported, since they follow from that.
-fn without_echoes(source: &str, mut faults: Vec<Fault>) -> Vec<Fault> {
-    let open_quotes = faults.iter().filter(|fault| fault.code == UNTERMINATED);
-    let lines: Vec<At> = open_quotes.map(|fault| At::line(source, fault.at.start())).collect();
-    faults.retain(|fault| {
-        let start = fault.at.start();
+/// Drops the syntax errors on a line that has an unterminated string, because that string caused
+/// them.
+fn without_follow_on_errors(source: &str, mut problems: Vec<Problem>) -> Vec<Problem> {
+    let open_quotes = problems.iter().filter(|problem| problem.code == UNTERMINATED);
+    let lines: Vec<Span32> =
+        open_quotes.map(|problem| Span32::line(source, problem.at.start())).collect();
+    problems.retain(|problem| {
+        let start = problem.at.start();
         let line = lines.get(lines.partition_point(|line| line.end() < start));
-        let is_syntax = matches!(fault.code, PARSE | "view_parse_error");
+        let is_syntax = matches!(problem.code, PARSE | "view_parse_error");
         !(is_syntax && line.is_some_and(|line| line.touches(start)))
     });
-    faults
+    problems
 }

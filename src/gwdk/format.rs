@@ -1,7 +1,10 @@
-//! The formatter. It changes only the gaps between lines, and agrees with `gowdk fmt` except where
-//! that would change content or lose its way.
+//! The formatter. It changes only the whitespace between lines. It agrees with `gowdk fmt`, except
+//! where that would change content or miscount the nesting.
+//!
+//! Each line that is not blank becomes a [`Row`]. The rows of each block get an indentation level,
+//! from its braces or from its markup tree. The gaps between the rows are then rewritten.
 
-use super::at::At;
+use super::span::Span32;
 use super::syntax::{
     Block, Braces, Content, Dialect, File, FileKind, Form, Markup, NodeKind, first_word, string_end,
 };
@@ -13,11 +16,12 @@ use crate::text::{Edits, Span};
 /// A line that is not blank.
 struct Row {
     /// Its text, without the blanks around it.
-    at: At,
+    at: Span32,
     level: usize,
     /// Whether the gap before it is a part of a string or of preformatted text.
     is_verbatim: bool,
-    /// Whether it is neither markup nor code, where a metadata word is just a word.
+    /// Whether it is outside markup and code. Only there is a word such as `title` a metadata
+    /// keyword.
     is_declaration: bool,
 }
 
@@ -43,21 +47,15 @@ pub(super) fn format(
         return Ok(());
     }
     let text = source.strip_prefix('\u{FEFF}').unwrap_or(source);
-    // Moved to the start, this character would become a byte-order mark.
+    // If the blanks before this character were removed, it would become a byte-order mark.
     if text.trim_ascii_start().starts_with('\u{FEFF}') {
         return Ok(());
     }
     let lines = text.split('\n').map(str::trim_ascii).filter(|line| !line.is_empty());
-    let mut rows: Vec<Row> = lines
-        .map(|line| Row {
-            at: At::of(source, line),
-            level: 0,
-            is_verbatim: false,
-            is_declaration: true,
-        })
-        .collect();
+    let row = |at| Row { at, level: 0, is_verbatim: false, is_declaration: true };
+    let mut rows: Vec<Row> = lines.map(|line| row(Span32::of(source, line))).collect();
     if file.kind == FileKind::Asset {
-        code(source, &mut rows, Braces::new(Dialect::Go, 0), 0);
+        indent_code(source, &mut rows, Braces::new(Dialect::Go, 0), 0);
     }
     for block in &file.blocks {
         cx.cancel.check()?;
@@ -66,35 +64,30 @@ pub(super) fn format(
         let rows = &mut rows[start..end];
         let declares = matches!(block.content, Content::Members(_));
         rows.iter_mut().for_each(|row| (row.level, row.is_declaration) = (1, declares));
+        let dialect = Block::dialect(block.kind()).unwrap_or(Dialect::Go);
         match &block.content {
             Content::Markup(markup) => markup_rows(source, block, markup, rows),
-            _ => code(
-                source,
-                rows,
-                Braces::new(Block::dialect(block.kind()).unwrap_or(Dialect::Go), 1),
-                1,
-            ),
+            _ => indent_code(source, rows, Braces::new(dialect, 1), 1),
         }
     }
     if rows.iter().any(|row| row.level > cx.limits.max_document_depth) {
         return Ok(());
     }
-    write(source, At::of(source, text), &rows, &span.unwrap_or(0..source.len()), out)
+    write(source, Span32::of(source, text), &rows, &span.unwrap_or(0..source.len()), out)
 }
 
-fn write(source: &str, text: At, rows: &[Row], span: &Span, out: &mut Edits<'_>) -> Result<()> {
+fn write(source: &str, text: Span32, rows: &[Row], span: &Span, out: &mut Edits<'_>) -> Result<()> {
     let ending_in = |text: &str| {
         text.find('\n').map(|at| if text[..at].ends_with('\r') { "\r\n" } else { "\n" })
     };
     let is_metadata = |row: &Row| {
         row.is_declaration && Keyword::find(first_word(&source[row.at]).0, Role::Metadata).is_some()
     };
-    let (mut before, mut new) = (None::<&Row>, String::new());
+    let mut before: Option<&Row> = None;
+    let mut new = String::new();
     for row in rows.iter().map(Some).chain([None]) {
-        let gap = At::new(
-            before.map_or(text.start(), |row| row.at.end()),
-            row.map_or(text.end(), |row| row.at.start()),
-        );
+        let start = before.map_or(text.start(), |row| row.at.end());
+        let gap = Span32::new(start, row.map_or(text.end(), |row| row.at.start()));
         let old = &source[gap];
         new.clear();
         if let Some(before) = before {
@@ -118,8 +111,8 @@ fn write(source: &str, text: At, rows: &[Row], span: &Span, out: &mut Edits<'_>)
 }
 
 /// Indents by braces, to no less than `floor`.
-fn code(source: &str, rows: &mut [Row], braces: Braces, floor: usize) {
-    let mut braces = braces.following_templates();
+fn indent_code(source: &str, rows: &mut [Row], braces: Braces, floor: usize) {
+    let mut braces = braces.with_nested_templates();
     for row in rows {
         let closes = braces.in_code() && source[row.at].starts_with('}');
         row.level = braces.depth.saturating_sub(usize::from(closes)).max(floor);
@@ -143,7 +136,7 @@ fn markup_rows(source: &str, block: &Block, markup: &Markup, rows: &mut [Row]) {
             let mut braces = Braces::new(Dialect::Script, 2);
             braces.line(first.trim_ascii_end());
             let inner = rows_in(rows, attribute.value.start(), attribute.value.end());
-            code(source, &mut rows[inner], braces, 1);
+            indent_code(source, &mut rows[inner], braces, 1);
         }
     }
     let mut verbatim_end = 0;
@@ -154,21 +147,19 @@ fn markup_rows(source: &str, block: &Block, markup: &Markup, rows: &mut [Row]) {
         verbatim_end = verbatim_end.max(node.at.end());
     }
     if block.kind() == "view" {
-        let depths = if markup.is_sound {
-            claimed_depths(source, markup, rows)
+        let depths = if markup.is_valid {
+            tree_depths(source, markup, rows)
         } else {
             counted_depths(source, rows)
         };
-        for (row, depth) in
-            rows.iter_mut().zip(depths).filter(|(row, _)| !source[row.at].starts_with('}'))
-        {
-            row.level += depth;
+        for (row, depth) in rows.iter_mut().zip(depths) {
+            row.level += if source[row.at].starts_with('}') { 0 } else { depth };
         }
     }
 }
 
-/// Each row's depth in the tree. The first node to claim a row decides.
-fn claimed_depths(source: &str, markup: &Markup, rows: &[Row]) -> Vec<usize> {
+/// Each row's depth in the tree. If several nodes touch a row, the first one decides.
+fn tree_depths(source: &str, markup: &Markup, rows: &[Row]) -> Vec<usize> {
     let mut claims = vec![None; rows.len()];
     let mut claim = |claimed: std::ops::Range<usize>, depth: u32| {
         claims[claimed].iter_mut().for_each(|claim| *claim = claim.or(Some(depth as usize)));
@@ -189,9 +180,8 @@ fn claimed_depths(source: &str, markup: &Markup, rows: &[Row]) -> Vec<usize> {
             NodeKind::Element | NodeKind::Call => {
                 claim(own_row(node.at.start()), node.depth);
                 let counts = |key: &str| node.kind == NodeKind::Call || key != "class";
-                if let Some(last) =
-                    markup.attributes(node).iter().rfind(|attribute| counts(attribute.key(source)))
-                {
+                let attributes = markup.attributes(node);
+                if let Some(last) = attributes.iter().rfind(|it| counts(it.key(source))) {
                     claim(rows_in(rows, node.at.start(), last.at.end() - 1), node.depth + 1);
                 }
                 claim(own_row(node.at.end() - 1), node.depth);
@@ -201,11 +191,13 @@ fn claimed_depths(source: &str, markup: &Markup, rows: &[Row]) -> Vec<usize> {
     claims.into_iter().map(Option::unwrap_or_default).collect()
 }
 
-/// Each row's depth by a count of the tags before it, for markup that has no sound tree.
+/// Each row's depth, found by counting the tags before it. This is for markup with syntax errors.
 fn counted_depths(source: &str, rows: &[Row]) -> Vec<usize> {
     let mut open = 0usize;
     let depth = |row: &Row| {
-        let (mut rest, mut depth, mut is_leading) = (&source[row.at], open, true);
+        let mut rest = &source[row.at];
+        let mut depth = open;
+        let mut is_leading = true;
         while let Some((_, tag)) = rest.split_once('<') {
             let end = match tag.as_bytes().first() {
                 _ if tag.starts_with("!--") => tag.find("-->").map(|at| at + 2),

@@ -4,14 +4,14 @@
 //! (`check`) once, in `analysis`. `project` joins files, and `editor` answers requests from both.
 
 mod analysis;
-mod at;
 mod check;
 mod editor;
-mod fault;
 mod format;
 mod names;
+mod problem;
 mod project;
 mod route;
+mod span;
 mod syntax;
 mod vocabulary;
 
@@ -20,11 +20,13 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use analysis::Analysis;
-use editor::{GoSources, Request};
-use fault::{Fault, Faults};
+use editor::{GoSources, Query};
+use problem::{Problem, Problems};
 pub use project::Config;
 use project::Freshness;
-pub(crate) use project::{CONFIG_FILE, Disk, Index, Order, Root, Survey, is_skipped};
+pub(crate) use project::{
+    CONFIG_FILE, Disk, ProjectIndex, ProjectRoot, Scan, ScanRequest, is_skipped,
+};
 
 use crate::lang::{
     Action, Completion, Context, Diagnostic, Document, Event, Feature, FileEdits, Fold,
@@ -35,10 +37,9 @@ use crate::text::{Edits, Span, Uri};
 
 /// The `.gwdk` language.
 ///
-/// By default it knows only the documents that it is told are open;
-/// `workspace::gwdk::language` adds the files around them.
-/// Until it hears [`Event::Started`] there is no editor to tell of late news, so
-/// every answer waits for the index, and is the settled one.
+/// By default it knows only the documents that it is told are open. `workspace::gwdk::language`
+/// adds the files around them. Until it receives [`Event::Started`], there is no editor whose
+/// diagnostics could be refreshed later, so every request waits until the index is up to date.
 ///
 /// ```
 /// use plimsoll::gwdk::Gwdk;
@@ -55,7 +56,7 @@ use crate::text::{Edits, Span, Uri};
 /// ```
 #[derive(Default)]
 pub struct Gwdk {
-    index: Arc<Index>,
+    index: Arc<ProjectIndex>,
     go: GoSources,
 }
 
@@ -66,7 +67,7 @@ fn is_gwdk(uri: &Uri, language_id: &str) -> bool {
 impl Gwdk {
     /// The language, with an index of the files that `disk` finds.
     pub(crate) fn on(disk: impl Disk + 'static) -> Gwdk {
-        Gwdk { index: Arc::new(Index::on(Box::new(disk))), go: GoSources::default() }
+        Gwdk { index: Arc::new(ProjectIndex::on(Box::new(disk))), go: GoSources::default() }
     }
 
     /// Answers a request that needs the files around the document.
@@ -75,12 +76,12 @@ impl Gwdk {
         doc: &Document,
         freshness: Freshness,
         cx: &Context,
-        answer: impl FnOnce(&Request<'_>) -> Result<T>,
+        answer: impl FnOnce(&Query<'_>) -> Result<T>,
     ) -> Result<T> {
         let analysis = &*self.index.analysis(doc, &cx.limits);
         self.index.around(&analysis.summary, freshness, cx, |project| {
             let disk = self.index.disk.as_deref();
-            answer(&Request { analysis, project, go: &self.go, disk, cx })
+            answer(&Query { analysis, project, go: &self.go, disk, cx })
         })
     }
 }
@@ -91,23 +92,24 @@ impl Drop for Gwdk {
     }
 }
 
-/// Gives `take` all of a file's faults, in order. Of more than `cap`, errors are kept first.
-fn with_faults<T>(
-    request: &Request<'_>,
+/// Passes a file's problems to `take` in source order, with whether there were more than `cap`. If
+/// there were, errors are kept before warnings.
+fn with_problems<T>(
+    query: &Query<'_>,
     cap: usize,
-    take: impl FnOnce(Vec<&Fault>, bool) -> T,
+    take: impl FnOnce(Vec<&Problem>, bool) -> T,
 ) -> T {
-    let Analysis { file, faults: own, .. } = request.analysis;
-    let mut shared = Faults::new(&file.source, cap.saturating_add(1));
-    project::check(file, request.project, &mut shared);
+    let Analysis { file, problems: own, .. } = query.analysis;
+    let mut shared = Problems::new(&file.source, cap.saturating_add(1));
+    project::check(file, query.project, &mut shared);
     let shared = shared.into_vec();
-    let mut all: Vec<&Fault> = own.iter().chain(&shared).collect();
-    all.sort_by_key(|fault| fault.at.start());
+    let mut all: Vec<&Problem> = own.iter().chain(&shared).collect();
+    all.sort_by_key(|problem| problem.at.start());
     let is_cut = all.len() > cap;
     if is_cut {
-        all.sort_by_key(|fault| fault.severity != Severity::Error);
+        all.sort_by_key(|problem| problem.severity != Severity::Error);
         all.truncate(cap);
-        all.sort_by_key(|fault| fault.at.start());
+        all.sort_by_key(|problem| problem.at.start());
     }
     take(all, is_cut)
 }
@@ -138,7 +140,7 @@ impl Language for Gwdk {
     }
 
     fn notice(&self, event: Event<'_>) {
-        self.index.notice(event);
+        self.index.notice(event, is_gwdk);
         self.go.notice(event);
     }
 
@@ -148,9 +150,9 @@ impl Language for Gwdk {
         cx: &Context,
         out: &mut Capped<Diagnostic>,
     ) -> Result<()> {
-        self.with_project(doc, Freshness::Eventual, cx, |request| {
-            with_faults(request, out.room(), |faults, is_cut| {
-                out.extend(faults.into_iter().map(Fault::diagnostic));
+        self.with_project(doc, Freshness::Eventual, cx, |query| {
+            with_problems(query, out.room(), |problems, is_cut| {
+                out.extend(problems.into_iter().map(Problem::diagnostic));
                 if is_cut {
                     out.cut();
                 }
@@ -170,7 +172,7 @@ impl Language for Gwdk {
     }
 
     fn hover(&self, doc: &Document, offset: usize, cx: &Context) -> Result<Option<Hover>> {
-        self.with_project(doc, Freshness::Prompt, cx, |request| Ok(request.hover(offset)))
+        self.with_project(doc, Freshness::Prompt, cx, |query| Ok(query.hover(offset)))
     }
 
     fn format(
@@ -186,7 +188,7 @@ impl Language for Gwdk {
 
     fn syntax_fault(&self, doc: &Document, cx: &Context) -> Result<Option<Diagnostic>> {
         let analysis = self.index.analysis(doc, &cx.limits);
-        Ok(analysis.faults.iter().find(|fault| fault.is_syntax).map(Fault::diagnostic))
+        Ok(analysis.problems.iter().find(|problem| problem.is_syntax).map(Problem::diagnostic))
     }
 
     fn actions(
@@ -196,9 +198,9 @@ impl Language for Gwdk {
         cx: &Context,
         out: &mut Capped<Action>,
     ) -> Result<()> {
-        self.with_project(doc, Freshness::Prompt, cx, |request| {
-            with_faults(request, cx.limits.max_diagnostics, |faults, _| {
-                request.actions(&faults, &span, &doc.text, out);
+        self.with_project(doc, Freshness::Prompt, cx, |query| {
+            with_problems(query, cx.limits.max_diagnostics, |problems, _| {
+                query.actions(&problems, &span, &doc.text, out);
                 Ok(())
             })
         })
@@ -211,8 +213,8 @@ impl Language for Gwdk {
         cx: &Context,
         out: &mut Capped<Completion>,
     ) -> Result<()> {
-        self.with_project(doc, Freshness::Prompt, cx, |request| {
-            request.completions(offset, out);
+        self.with_project(doc, Freshness::Prompt, cx, |query| {
+            query.completions(offset, out);
             Ok(())
         })
     }
@@ -224,8 +226,8 @@ impl Language for Gwdk {
         cx: &Context,
         out: &mut Capped<Location>,
     ) -> Result<()> {
-        self.with_project(doc, Freshness::Prompt, cx, |request| {
-            out.extend(request.definitions(offset));
+        self.with_project(doc, Freshness::Prompt, cx, |query| {
+            out.extend(query.definitions(offset));
             Ok(())
         })
     }
@@ -238,13 +240,13 @@ impl Language for Gwdk {
         cx: &Context,
         out: &mut Capped<Location>,
     ) -> Result<()> {
-        self.with_project(doc, Freshness::Settled, cx, |request| {
-            request.references(offset, declarations, out)
+        self.with_project(doc, Freshness::Settled, cx, |query| {
+            query.references(offset, declarations, out)
         })
     }
 
     fn rename_span(&self, doc: &Document, offset: usize, cx: &Context) -> Result<Option<Span>> {
-        self.with_project(doc, Freshness::Settled, cx, |request| request.rename_span(offset))
+        self.with_project(doc, Freshness::Settled, cx, |query| query.rename_span(offset))
     }
 
     fn rename(
@@ -254,7 +256,7 @@ impl Language for Gwdk {
         name: &str,
         cx: &Context,
     ) -> Result<Vec<FileEdits>> {
-        self.with_project(doc, Freshness::Verified, cx, |request| request.rename(offset, name))
+        self.with_project(doc, Freshness::Verified, cx, |query| query.rename(offset, name))
     }
 
     fn workspace_symbols(
@@ -278,13 +280,13 @@ impl Language for Gwdk {
     }
 
     fn request(&self, _: &str, _: &Value, open: &[Document], cx: &Context) -> Result<Value> {
-        let mut tree = editor::Tree::new(&cx.limits);
+        let mut tree = editor::TreeReport::new(&cx.limits);
         let mut open: Vec<&Document> = open.iter().collect();
         open.sort_by_key(|doc| &doc.uri);
         for doc in open {
             cx.cancel.check()?;
-            self.with_project(doc, Freshness::Prompt, cx, |request| {
-                tree.add(request, &doc.text);
+            self.with_project(doc, Freshness::Prompt, cx, |query| {
+                tree.add(query, &doc.text);
                 Ok(())
             })?;
         }

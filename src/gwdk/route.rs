@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Bound::{Excluded, Included, Unbounded};
 
-use super::at::At;
+use super::span::Span32;
 use super::syntax::is_name;
 use super::vocabulary::Words;
 
@@ -56,7 +56,7 @@ pub(super) fn parameters(path: &str) -> impl Iterator<Item = &str> {
 
 /// Which segments a parameter takes. Any two take `1`, so only a literal can rule one out.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Takes {
+pub(super) enum ParameterType {
     Anything,
     Signed,
     Unsigned,
@@ -64,42 +64,46 @@ pub(super) enum Takes {
     Float,
 }
 
-impl Takes {
-    fn of(segment: Segment<'_>) -> Takes {
+impl ParameterType {
+    fn of(segment: Segment<'_>) -> ParameterType {
         match segment {
-            Segment::Parameter(_, Some("int" | "int64")) => Takes::Signed,
-            Segment::Parameter(_, Some("uint" | "uint64")) => Takes::Unsigned,
-            Segment::Parameter(_, Some("bool")) => Takes::Bool,
-            Segment::Parameter(_, Some("float64")) => Takes::Float,
-            _ => Takes::Anything,
+            Segment::Parameter(_, Some("int" | "int64")) => ParameterType::Signed,
+            Segment::Parameter(_, Some("uint" | "uint64")) => ParameterType::Unsigned,
+            Segment::Parameter(_, Some("bool")) => ParameterType::Bool,
+            Segment::Parameter(_, Some("float64")) => ParameterType::Float,
+            _ => ParameterType::Anything,
         }
     }
 
     /// Whether Go's `strconv` reads a segment of a shape as this type, or the segment is a parameter.
-    fn admits(self, segment: &str) -> bool {
+    fn accepts(self, segment: &str) -> bool {
         segment.starts_with(char::is_control)
             || match self {
-                Takes::Anything => true,
-                Takes::Signed => segment.parse::<i64>().is_ok(),
-                Takes::Unsigned => segment.parse::<u64>().is_ok() && !segment.starts_with('+'),
-                Takes::Bool => Words("0 1 t f T F true false True False TRUE FALSE").has(segment),
-                Takes::Float => segment.parse::<f64>().is_ok(),
+                ParameterType::Anything => true,
+                ParameterType::Signed => segment.parse::<i64>().is_ok(),
+                ParameterType::Unsigned => {
+                    segment.parse::<u64>().is_ok() && !segment.starts_with('+')
+                }
+                ParameterType::Bool => {
+                    Words("0 1 t f T F true false True False TRUE FALSE").has(segment)
+                }
+                ParameterType::Float => segment.parse::<f64>().is_ok(),
             }
     }
 
-    /// Whether one route's parameters take what another's shape has in their places.
-    fn all_admit(takes: &[Takes], shape: &str) -> bool {
-        takes.iter().zip(shape.split_terminator('\0').skip(1)).all(|(it, part)| it.admits(part))
+    /// Whether one route's parameters take what another's shape has in their spans.
+    fn all_accept(types: &[ParameterType], shape: &str) -> bool {
+        types.iter().zip(shape.split_terminator('\0').skip(1)).all(|(it, part)| it.accepts(part))
     }
 }
 
-/// A sound route that a file serves.
+/// A valid route that a file serves.
 pub(super) struct Route {
     /// Its method and segments, without the names and types of its parameters.
     pub shape: Box<str>,
     /// For each segment, if any parameter has a type.
-    pub takes: Box<[Takes]>,
-    pub path: At,
+    pub types: Box<[ParameterType]>,
+    pub path: Span32,
     /// Whether it is the page's own, and not an endpoint's.
     pub is_page: bool,
 }
@@ -114,8 +118,9 @@ impl Route {
                 Segment::Rest(_) => shape += REST,
             }
         }
-        let takes = segments(if path.contains(':') { path } else { "" }).map(Takes::of).collect();
-        Route { shape: shape.into(), takes, path: At::of(source, path), is_page }
+        let types =
+            segments(if path.contains(':') { path } else { "" }).map(ParameterType::of).collect();
+        Route { shape: shape.into(), types, path: Span32::of(source, path), is_page }
     }
 
     pub fn is_dynamic(&self) -> bool {
@@ -123,8 +128,8 @@ impl Route {
     }
 }
 
-/// Whether two pages whose routes overlap clash. A fixed route takes precedence over plain parameters.
-fn pages_can_clash(one: &str, other: &str) -> bool {
+/// Whether two pages whose routes overlap conflict. A fixed route takes precedence over plain parameters.
+fn pages_can_conflict(one: &str, other: &str) -> bool {
     let shapes = [one, other];
     shapes.iter().all(|shape| shape.contains(PARAMETER))
         || shapes.iter().any(|shape| shape.contains(REST))
@@ -132,25 +137,25 @@ fn pages_can_clash(one: &str, other: &str) -> bool {
 
 /// How two routes of one method collide.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Clash {
+pub(super) enum Conflict {
     Same,
     Overlap,
 }
 
 /// The work that comparing one file's routes may take, in bytes of shape looked at.
-pub(super) struct Fuel(usize);
+pub(super) struct RouteBudget(usize);
 
 /// The fuel ran out.
 pub(super) struct Exhausted;
 
-impl Fuel {
+impl RouteBudget {
     pub const EXHAUSTED: &str = "There are too many overlapping route patterns to compare, so this one and those after it are not.";
 
-    pub fn new(routes: &[Route]) -> Fuel {
-        Fuel((16 << 20) + 64 * routes.iter().map(|route| route.shape.len()).sum::<usize>())
+    pub fn new(routes: &[Route]) -> RouteBudget {
+        RouteBudget((16 << 20) + 64 * routes.iter().map(|route| route.shape.len()).sum::<usize>())
     }
 
-    fn burn(&mut self, shape: &str) -> Result<(), Exhausted> {
+    fn spend(&mut self, shape: &str) -> Result<(), Exhausted> {
         self.0 = self.0.checked_sub(shape.len() + 32).ok_or(Exhausted)?;
         Ok(())
     }
@@ -163,7 +168,7 @@ pub(super) struct RouteTable<T> {
 }
 
 /// Whoever serves a route, what its parameters take, and whether it is a page.
-type Owner<T> = (T, Box<[Takes]>, bool);
+type Owner<T> = (T, Box<[ParameterType]>, bool);
 
 impl<T> Default for RouteTable<T> {
     fn default() -> Self {
@@ -176,7 +181,7 @@ impl<T: PartialEq> RouteTable<T> {
         self.dynamic += usize::from(route.is_dynamic());
         self.owners.entry(route.shape.clone()).or_default().push((
             owner,
-            route.takes.clone(),
+            route.types.clone(),
             route.is_page,
         ));
     }
@@ -185,7 +190,7 @@ impl<T: PartialEq> RouteTable<T> {
         let Some(owners) = self.owners.get_mut(&route.shape) else { return };
         let Some(index) = owners
             .iter()
-            .rposition(|held| held.0 == *owner && held.1 == route.takes && held.2 == route.is_page)
+            .rposition(|held| held.0 == *owner && held.1 == route.types && held.2 == route.is_page)
         else {
             return;
         };
@@ -197,24 +202,24 @@ impl<T: PartialEq> RouteTable<T> {
     }
 
     /// An owner that `counts`, of a route that can match a request which `route` matches.
-    pub fn clash(
+    pub fn conflict(
         &self,
         route: &Route,
-        fuel: &mut Fuel,
+        budget: &mut RouteBudget,
         counts: impl Fn(&T) -> bool,
-    ) -> Result<Option<(Clash, &T)>, Exhausted> {
+    ) -> Result<Option<(Conflict, &T)>, Exhausted> {
         let owners = |shape: &str| self.owners.get(shape).into_iter().flatten();
-        let same = owners(&route.shape).find(|it| counts(&it.0)).map(|it| (Clash::Same, &it.0));
+        let same = owners(&route.shape).find(|it| counts(&it.0)).map(|it| (Conflict::Same, &it.0));
         if same.is_some() || (self.dynamic == 0 && !route.is_dynamic()) {
             return Ok(same);
         }
-        let owner = |shape: &str, fuel: &mut Fuel| {
-            let mut owners = owners(shape).take_while(|_| fuel.burn(shape).is_ok());
-            let meets = |(owner, takes, is_page): &&Owner<T>| {
+        let owner = |shape: &str, budget: &mut RouteBudget| {
+            let mut owners = owners(shape).take_while(|_| budget.spend(shape).is_ok());
+            let meets = |(owner, types, is_page): &&Owner<T>| {
                 counts(owner)
-                    && (!(*is_page && route.is_page) || pages_can_clash(&route.shape, shape))
-                    && Takes::all_admit(takes, &route.shape)
-                    && Takes::all_admit(&route.takes, shape)
+                    && (!(*is_page && route.is_page) || pages_can_conflict(&route.shape, shape))
+                    && ParameterType::all_accept(types, &route.shape)
+                    && ParameterType::all_accept(&route.types, shape)
             };
             owners.find(meets).map(|found| &found.0)
         };
@@ -224,17 +229,17 @@ impl<T: PartialEq> RouteTable<T> {
         };
         let mut stack = vec![(String::new(), &*route.shape)];
         while let Some((prefix, rest)) = stack.pop() {
-            fuel.burn(&prefix)?;
+            budget.spend(&prefix)?;
             let (segment, rest) = rest.split_at(rest.find('\0').map_or(0, |end| end + 1));
             let found = match segment {
-                "" => owner(&prefix, fuel),
+                "" => owner(&prefix, budget),
                 _ if !has_any_under(&prefix) => None,
                 REST => {
                     let longer = self.owners.range::<str, _>((Excluded(&*prefix), Unbounded));
                     let mut longer = longer.take_while(|(shape, _)| shape.starts_with(&prefix));
                     longer
                         .find_map(|(shape, _)| {
-                            fuel.burn(shape).map(|()| owner(shape, fuel)).transpose()
+                            budget.spend(shape).map(|()| owner(shape, budget)).transpose()
                         })
                         .transpose()?
                 }
@@ -244,20 +249,20 @@ impl<T: PartialEq> RouteTable<T> {
                         self.owners.range::<str, _>((Excluded(&*after), Unbounded)).next()
                         && let Some(end) = shape.strip_prefix(&prefix).and_then(|s| s.find('\0'))
                     {
-                        fuel.burn(shape)?;
+                        budget.spend(shape)?;
                         let child = &shape[..prefix.len() + end];
                         stack.push((format!("{child}\0"), rest));
                         after = format!("{child}\u{1}");
                     }
-                    owner(&(prefix + REST), fuel)
+                    owner(&(prefix + REST), budget)
                 }
                 literal => {
                     stack.extend([literal, PARAMETER].map(|next| (prefix.clone() + next, rest)));
-                    owner(&(prefix + REST), fuel)
+                    owner(&(prefix + REST), budget)
                 }
             };
             if let Some(owner) = found {
-                return Ok(Some((Clash::Overlap, owner)));
+                return Ok(Some((Conflict::Overlap, owner)));
             }
         }
         Ok(None)
@@ -303,13 +308,13 @@ mod tests {
             held.iter().enumerate().for_each(|(index, route)| table.insert(&route.0, index));
             table.remove(&gone.0, &held.len());
             for (index, (_, parts)) in held.iter().enumerate() {
-                let found = table.clash(&asked.0, &mut Fuel::new(&[]), |&owner| {
+                let found = table.conflict(&asked.0, &mut RouteBudget::new(&[]), |&owner| {
                     owner == index || owner == held.len()
                 });
                 let expected =
                     paths.iter().any(|path| matches(parts, path) && matches(&asked.1, path));
                 assert_eq!(
-                    found.ok().map(|clash| clash.is_some()),
+                    found.ok().map(|conflict| conflict.is_some()),
                     Some(expected),
                     "{parts:?} {:?}",
                     asked.1

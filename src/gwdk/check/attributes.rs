@@ -1,39 +1,41 @@
 //! Ordinary attributes: their names, and the values that would be unsafe.
 
-use super::View;
-use crate::gwdk::fault::{Faults, Quote};
+use super::view::View;
+use crate::gwdk::problem::{Problems, Quote};
 use crate::gwdk::syntax::{Attribute, Form, NodeKind, trim};
 use crate::gwdk::vocabulary::Words;
 use crate::gwdk::vocabulary::directives::UNITS;
 use crate::gwdk::vocabulary::html::URL_ATTRIBUTES;
 
-pub fn check(view: View<'_>, faults: &mut Faults<'_>) {
-    let (source, code) = (view.source, view.code());
+pub fn check(view: View<'_>, problems: &mut Problems<'_>) {
+    let source = view.source;
+    let code = view.code();
     for (_, node) in view.markup.tags() {
-        let (is_element, mut id) = (node.kind == NodeKind::Element, None);
+        let is_element = node.kind == NodeKind::Element;
+        let mut id = None;
         if view.tag(node) == "script" {
-            faults.error(code, node.name, "Markup cannot hold a script. Use a `js` block.");
+            problems.error(code, node.name, "Markup cannot hold a script. Use a `js` block.");
         }
         for attribute in view.markup.attributes(node) {
             let (key, value) = (attribute.key(source), &source[attribute.value]);
             if key == "id"
                 && let Some(first) = id.replace(attribute.at)
             {
-                faults.error(code, attribute.at, "An element has only one id.").first(first);
+                problems.error(code, attribute.at, "An element has only one id.").related(first);
             }
             match attribute.form {
                 Form::Spread if is_element || trim(value) != "...props" => {
                     let message = "Only a component call takes braces alone, as `{...props}`.";
-                    faults.error(code, attribute.at, message);
+                    problems.error(code, attribute.at, message);
                 }
                 Form::Class | Form::Id if value.is_empty() => {
-                    faults.error(code, attribute.at, "Expected a name after this.");
+                    problems.error(code, attribute.at, "Expected a name after this.");
                 }
                 Form::Braced if trim(value).is_empty() => {
-                    faults.error(code, attribute.at, "The braces must hold an expression.");
+                    problems.error(code, attribute.at, "The braces must hold an expression.");
                 }
                 Form::Flag | Form::Quoted | Form::Braced if !key.starts_with("g:") => {
-                    named(view, attribute, is_element, faults);
+                    named(view, attribute, is_element, problems);
                 }
                 _ => {}
             }
@@ -46,35 +48,36 @@ fn is_attribute_name(name: &str) -> bool {
         && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-' | ':'))
 }
 
-fn named(view: View<'_>, attribute: &Attribute, is_element: bool, faults: &mut Faults<'_>) {
-    let (written, code) = (&view.source[attribute.name], view.code());
+fn named(view: View<'_>, attribute: &Attribute, is_element: bool, problems: &mut Problems<'_>) {
+    let written = &view.source[attribute.name];
+    let code = view.code();
     let family = written.split_once(':').map(|(family, _)| family);
     let (name, unit) = match written.split_once('.') {
         Some((name, unit)) if family == Some("style") => (name, Some(unit)),
         _ => (written, None),
     };
     if let Some(unit) = unit.filter(|unit| !UNITS.has(unit)) {
-        faults.error(code, unit, format_args!("The unit must be {UNITS}.")).among(UNITS);
+        problems.error(code, unit, format_args!("The unit must be {UNITS}.")).suggest_from(UNITS);
     }
     if !is_attribute_name(name) || name.ends_with(':') {
-        faults.error(code, name, format_args!("{} cannot be an attribute's name.", Quote(name)));
+        problems.error(code, name, format_args!("{} cannot be an attribute's name.", Quote(name)));
     } else if !is_element {
     } else if matches!(family, Some("class" | "style")) && attribute.form != Form::Braced {
-        faults.error(code, name, format_args!("{} takes an expression in braces.", Quote(name)));
+        problems.error(code, name, format_args!("{} takes an expression in braces.", Quote(name)));
     } else if name.len() > 2 && name.as_bytes()[..2].eq_ignore_ascii_case(b"on") {
         let event = Quote(&name[2..]);
         let message = format_args!("Inline handlers are not allowed. Use `g:on:` for {event}.");
-        faults.error(code, name, message);
+        problems.error(code, name, message);
     } else if name.eq_ignore_ascii_case("srcdoc") {
-        faults.error(code, name, "`srcdoc` is not allowed.");
+        problems.error(code, name, "`srcdoc` is not allowed.");
     } else if URL_ATTRIBUTES.has(name) {
-        url(view, attribute, faults);
+        url(view, attribute, problems);
     }
 }
 
-fn url(view: View<'_>, attribute: &Attribute, faults: &mut Faults<'_>) {
+fn url(view: View<'_>, attribute: &Attribute, problems: &mut Problems<'_>) {
     if attribute.form == Form::Flag {
-        faults.error(view.code(), attribute.name, "This attribute needs a URL.");
+        problems.error(view.code(), attribute.name, "This attribute needs a URL.");
     }
     let is_list = &view.source[attribute.name] == "srcset";
     let urls = attribute.literal(view.source).unwrap_or_default().split(|c| is_list && c == ',');
@@ -83,7 +86,7 @@ fn url(view: View<'_>, attribute: &Attribute, faults: &mut Faults<'_>) {
     for url in urls.map(trim).filter(|url| !is_safe_url(url, is_allowed)) {
         let message =
             "A URL is relative or http, https, mailto or tel, and never starts with `//`.";
-        faults.error(view.code(), url, message);
+        problems.error(view.code(), url, message);
     }
 }
 

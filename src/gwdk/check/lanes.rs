@@ -1,11 +1,17 @@
-//! Whether a condition or a loop runs on the server or in the browser, and what the server can do.
+//! Checks `g:lane`, which is how GOWDK says whether a condition or a loop runs on the server or in
+//! the browser.
+//!
+//! An element is in the server lane if its `g:if` or `g:for` starts with a field of the `server`
+//! block, or if an ancestor is in that lane. Such an element and its descendants form a *region*,
+//! in which only a few directives are allowed and data from the request must not reach styles or
+//! the start of a URL.
 
 use foldhash::HashSet;
 
-use super::View;
-use crate::gwdk::at::At;
-use crate::gwdk::fault::{Faults, Quote};
+use super::view::View;
+use crate::gwdk::problem::{Problems, Quote};
 use crate::gwdk::route::parameters;
+use crate::gwdk::span::Span32;
 use crate::gwdk::syntax::{
     Attribute, Content, File, FileKind, Form, Interpolation, Loop, Node, NodeKind, Op,
     interpolations, is_path, parse_expression, trim,
@@ -14,13 +20,15 @@ use crate::gwdk::vocabulary::directives::{Directive, LANES};
 use crate::gwdk::vocabulary::html::URL_ATTRIBUTES;
 use crate::limits::Limits;
 
+const INVALID: &str = "directive_lane_invalid";
+
 /// The data that a page takes from each request.
 #[derive(Default)]
 pub struct ServerData<'a> {
     /// The first segment of each server field.
     roots: HashSet<&'a str>,
     parameters: HashSet<&'a str>,
-    /// Whether a fault in the `server` block may hide fields.
+    /// Whether a problem in the `server` block may hide fields.
     is_uncertain: bool,
     max_depth: usize,
 }
@@ -38,23 +46,19 @@ impl<'a> ServerData<'a> {
         }
         let mut contents = file.blocks_of("server").map(|block| &block.content);
         data.is_uncertain = file.has_broken("server")
-            || contents.any(|content| matches!(content, Content::Fields { is_faulty: true, .. }));
+            || contents.any(|content| matches!(content, Content::Fields { has_errors: true, .. }));
         data
     }
 
-    /// Reports the server fields whose names are taken.
-    pub fn check(&self, file: &File, faults: &mut Faults<'_>) {
+    /// Reports the server fields that have the name of a route parameter or a build field.
+    pub fn check(&self, file: &File, problems: &mut Problems<'_>) {
         let built: HashSet<&str> = file.fields("build").collect();
         for field in file.fields("server") {
-            let taken = [
-                (self.parameters.get(field), "route parameter"),
-                (built.get(field), "build field"),
-            ];
-            if let Some((first, what)) =
-                taken.into_iter().find_map(|(first, what)| Some((*first?, what)))
-            {
+            let parameter = self.parameters.get(field).map(|&first| (first, "route parameter"));
+            let built = built.get(field).map(|&first| (first, "build field"));
+            if let Some((first, what)) = parameter.or(built) {
                 let message = format_args!("{} is the name of a {what} already.", Quote(field));
-                faults.error("server_load_field_conflict", field, message).first(first);
+                problems.error("server_load_field_conflict", field, message).related(first);
             }
         }
     }
@@ -75,15 +79,15 @@ struct Lanes<'a, 's> {
     regions: Vec<Region<'a>>,
 }
 
-pub fn check<'a>(view: View<'a>, server: &ServerData<'a>, faults: &mut Faults<'_>) {
+pub fn check<'a>(view: View<'a>, server: &ServerData<'a>, problems: &mut Problems<'_>) {
     let mut lanes = Lanes { view, server, regions: Vec::new() };
     for (index, node) in view.markup.tags() {
         while lanes.regions.pop_if(|region| region.next <= index).is_some() {}
-        if let Some(region) = lanes.lane(node, faults) {
+        if let Some(region) = lanes.lane(node, problems) {
             lanes.regions.push(region);
         }
         if !lanes.regions.is_empty() || !server.roots.is_empty() || !server.parameters.is_empty() {
-            lanes.request_data(node, faults);
+            lanes.request_data(node, problems);
         }
     }
 }
@@ -95,7 +99,8 @@ impl<'a> Lanes<'a, '_> {
             return vec![root(expression)];
         }
         let source = self.view.source;
-        let terms = parse_expression(source, At::of(source, expression), self.server.max_depth).0;
+        let terms =
+            parse_expression(source, Span32::of(source, expression), self.server.max_depth).0;
         terms.iter().filter(|term| term.op == Op::Name).map(|term| &source[term.at]).collect()
     }
 
@@ -104,21 +109,16 @@ impl<'a> Lanes<'a, '_> {
     }
 
     /// Checks a tag's `g:lane`, and returns the region that it starts, if it does.
-    fn lane(&self, node: &Node, faults: &mut Faults<'_>) -> Option<Region<'a>> {
+    fn lane(&self, node: &Node, problems: &mut Problems<'_>) -> Option<Region<'a>> {
         let find = |directive| self.view.markup.directive(node, directive);
-        let (lane, each, condition) =
-            (find(Directive::Lane), find(Directive::For), find(Directive::If));
+        let [lane, each, condition] = [Directive::Lane, Directive::For, Directive::If].map(find);
         let Some(first) = each.or(condition) else {
-            if let Some(lane) =
-                lane.filter(|_| find(Directive::ElseIf).or(find(Directive::Else)).is_none())
-            {
-                faults.error(
-                    "directive_lane_invalid",
-                    lane.name,
-                    "`g:lane` needs a `g:if` or a `g:for` beside it.",
-                );
-            } else if let Some(lane) = lane.filter(|lane| !LANES.has(lane.word(self.view.source))) {
-                faults.error("directive_lane_invalid", lane.at, format_args!("Expected {LANES}."));
+            let lane = lane?;
+            if find(Directive::ElseIf).or(find(Directive::Else)).is_none() {
+                let message = "`g:lane` needs a `g:if` or a `g:for` beside it.";
+                problems.error(INVALID, lane.name, message);
+            } else if !LANES.has(lane.word(self.view.source)) {
+                problems.error(INVALID, lane.at, format_args!("Expected {LANES}."));
             }
             return None;
         };
@@ -131,43 +131,28 @@ impl<'a> Lanes<'a, '_> {
         let is_server = !self.regions.is_empty()
             || names.first().is_some_and(|name| self.server.roots.contains(name))
             || (is_page && is_unclear && declared == Some("server"));
-        let truth = if is_server { "server" } else { "client" };
+        let actual = if is_server { "server" } else { "client" };
+        let attribute = format_args!("g:lane=\"{actual}\"");
         match (lane, declared) {
             (None, _) => {
                 let name = &self.view.source[first.name];
-                let end = At::new(first.at.end(), first.at.end());
-                faults
-                    .error(
-                        "directive_lane_required",
-                        name,
-                        format_args!("`{name}` needs `g:lane=\"{truth}\"` beside it."),
-                    )
-                    .fix(
-                        format_args!("Add `g:lane=\"{truth}\"`"),
-                        end,
-                        format_args!(" g:lane=\"{truth}\""),
-                    );
+                let end = Span32::new(first.at.end(), first.at.end());
+                let message = format_args!("`{name}` needs `{attribute}` beside it.");
+                let problem = problems.error("directive_lane_required", name, message);
+                problem.fix(format_args!("Add `{attribute}`"), end, format_args!(" {attribute}"));
             }
             (Some(lane), None) if lane.form != Form::Broken => {
-                faults
-                    .error(
-                        "directive_lane_invalid",
-                        lane.at,
-                        "The lane is \"server\" or \"client\".",
-                    )
-                    .fix(
-                        format_args!("Change to `g:lane=\"{truth}\"`"),
-                        lane.at,
-                        format_args!("g:lane=\"{truth}\""),
-                    );
+                let problem =
+                    problems.error(INVALID, lane.at, "The lane is \"server\" or \"client\".");
+                problem.fix(format_args!("Change to `{attribute}`"), lane.at, attribute);
             }
-            (_, Some(declared)) if declared != truth => {
+            (_, Some(declared)) if declared != actual => {
                 let why = match (is_server, is_page) {
                     (true, _) => "This reads a server field, or is in a server region.",
                     (false, true) => "This does not start with a field of the `server` block.",
                     (false, false) => "Only a page has a server lane.",
                 };
-                faults.error("directive_lane_mismatch", declared, why).suggest(truth);
+                problems.error("directive_lane_mismatch", declared, why).suggest(actual);
             }
             _ => {}
         }
@@ -175,17 +160,17 @@ impl<'a> Lanes<'a, '_> {
             if let Some(each) = each.filter(|each| parsed.is_none() && each.form != Form::Broken) {
                 let is_component = self.view.file.kind == FileKind::Component;
                 let code = if is_component { "component_field_error" } else { self.view.code() };
-                faults.error(code, each.value.or(each.at), Loop::SHAPE);
+                problems.error(code, each.value.or(each.at), Loop::SHAPE);
             }
             return None;
         }
         let mut row = self.regions.last().and_then(|region| region.row);
         if let Some(each) = each {
-            self.server_loop(each, parsed.as_ref(), row, faults);
+            self.server_loop(each, parsed.as_ref(), row, problems);
             row = parsed.map(|parsed| (parsed.item, parsed.index));
         }
         if let Some(condition) = condition {
-            self.server_condition(self.value(condition), row, faults);
+            self.server_condition(self.value(condition), row, problems);
         }
         Some(Region { next: node.next as usize, row })
     }
@@ -195,19 +180,18 @@ impl<'a> Lanes<'a, '_> {
         each: &Attribute,
         parsed: Option<&Loop<'_>>,
         row: Option<(&str, Option<&str>)>,
-        faults: &mut Faults<'_>,
+        problems: &mut Problems<'_>,
     ) {
         match (parsed, row) {
-            (None, _) => faults.error("server_for_invalid", each.value.or(each.at), Loop::SHAPE),
-            (Some(&Loop { list, .. }), _) if !is_path(list) => faults.error(
-                "server_for_invalid",
-                list,
-                "The server loops over a field, not an expression.",
-            ),
+            (None, _) => problems.error("server_for_invalid", each.value.or(each.at), Loop::SHAPE),
+            (Some(&Loop { list, .. }), _) if !is_path(list) => {
+                let message = "The server loops over a field, not an expression.";
+                problems.error("server_for_invalid", list, message)
+            }
             (Some(&Loop { list, .. }), Some((item, _))) if root(list) != item => {
                 let message =
                     format_args!("In this row, a loop is over a field of {}.", Quote(item));
-                faults.error("server_for_nested_scope", list, message)
+                problems.error("server_for_nested_scope", list, message)
             }
             _ => return,
         };
@@ -217,7 +201,7 @@ impl<'a> Lanes<'a, '_> {
         &self,
         condition: &'a str,
         row: Option<(&str, Option<&str>)>,
-        faults: &mut Faults<'_>,
+        problems: &mut Problems<'_>,
     ) {
         let is_simple = is_path(trim(condition.trim_start_matches('!')));
         let is_field = |name: &str| self.server.roots.contains(name);
@@ -231,11 +215,9 @@ impl<'a> Lanes<'a, '_> {
             } else {
                 "server_if_nested_scope"
             };
-            faults.error(
-                code,
-                name,
-                format_args!("In this row, a condition reads only fields of {}.", Quote(item)),
-            );
+            let message =
+                format_args!("In this row, a condition reads only fields of {}.", Quote(item));
+            problems.error(code, name, message);
         } else if !is_simple
             && !self.server.is_uncertain
             && let Some(name) = names.find(|name| !is_field(name))
@@ -244,19 +226,18 @@ impl<'a> Lanes<'a, '_> {
                 "A server condition reads only server fields, and {} is none.",
                 Quote(name)
             );
-            faults
-                .error("server_if_invalid", name, message)
-                .among(self.server.roots.iter().copied());
+            let problem = problems.error("server_if_invalid", name, message);
+            problem.suggest_from(self.server.roots.iter().copied());
         }
     }
 
     /// Checks where a tag puts data that comes from the request.
-    fn request_data(&self, node: &Node, faults: &mut Faults<'_>) {
+    fn request_data(&self, node: &Node, problems: &mut Problems<'_>) {
         const REGION: &str = "server_region_directive";
         let in_region = !self.regions.is_empty();
         if node.kind == NodeKind::Call {
             if in_region {
-                faults.error(REGION, node.name, "A server region cannot hold a component call.");
+                problems.error(REGION, node.name, "A server region cannot hold a component call.");
             }
             return;
         }
@@ -269,18 +250,15 @@ impl<'a> Lanes<'a, '_> {
                     if in_region || self.names(value).iter().any(is_field) =>
                 {
                     let message = "Data that is loaded for a request is never written as raw HTML.";
-                    faults.error("ghtml_over_load_data", attribute.at, message);
+                    problems.error("ghtml_over_load_data", attribute.at, message);
                 }
                 Some(_) if in_region => {
                     let message = "A server region takes only `g:for`, `g:key` and `g:if`.";
-                    faults.error(REGION, name, message);
+                    problems.error(REGION, name, message);
                 }
                 None if name == "style" && self.is_tainted(attribute) => {
-                    faults.error(
-                        "server_url_tainted",
-                        value,
-                        "A style cannot hold data from the request.",
-                    );
+                    let message = "A style cannot hold data from the request.";
+                    problems.error("server_url_tainted", value, message);
                 }
                 None if URL_ATTRIBUTES.has(name)
                     && !has_fixed_start(attribute, value)
@@ -288,7 +266,7 @@ impl<'a> Lanes<'a, '_> {
                 {
                     let message =
                         "A URL with data from the request needs a fixed start, such as `/items/`.";
-                    faults.error("server_url_tainted", value, message);
+                    problems.error("server_url_tainted", value, message);
                 }
                 _ => {}
             }

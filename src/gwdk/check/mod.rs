@@ -1,69 +1,43 @@
-//! The checks that one parsed file can answer alone, apart from those of names and types.
+//! The checks that need only one parsed file. Names and types are checked in `names`.
 
-mod access;
+mod accessibility;
 mod attributes;
 mod directives;
 mod lanes;
 mod metadata;
 mod routes;
 mod structure;
+mod view;
 
 pub(super) use routes::routes;
 
-use super::fault::{Faults, PARSE};
-use super::syntax::{Attribute, Block, File, FileKind, Markup, Node};
+use view::View;
+
+use super::problem::Problems;
+use super::syntax::{File, FileKind};
 use crate::limits::Limits;
 
-/// All but [`routes`] and [`accessibility`].
-pub(super) fn file(file: &File, limits: &Limits, faults: &mut Faults<'_>) {
+/// Runs every check except [`routes`] and [`accessibility`], which the caller runs separately.
+pub(super) fn file(file: &File, limits: &Limits, problems: &mut Problems<'_>) {
     if file.kind == FileKind::Asset {
         return;
     }
-    structure::check(file, faults);
-    metadata::check(file, faults);
+    structure::check(file, problems);
+    metadata::check(file, problems);
     let server = lanes::ServerData::of(file, limits);
-    server.check(file, faults);
+    server.check(file, problems);
     let mut contracts = directives::Contracts::of(file);
     for (block, markup) in file.markups() {
         let view = View { file, source: &file.source, block, markup };
-        attributes::check(view, faults);
-        directives::check(view, &mut contracts, faults);
-        lanes::check(view, &server, faults);
+        attributes::check(view, problems);
+        directives::check(view, &mut contracts, problems);
+        lanes::check(view, &server, problems);
     }
-    contracts.finish(faults);
+    contracts.finish(problems);
 }
 
-pub(super) fn accessibility(file: &File, faults: &mut Faults<'_>) {
+pub(super) fn accessibility(file: &File, problems: &mut Problems<'_>) {
     for (block, markup) in file.markups().filter(|(block, _)| block.kind() == "view") {
-        access::check(View { file, source: &file.source, block, markup }, faults);
-    }
-}
-
-/// A view or a fragment, with the file that it is in.
-#[derive(Clone, Copy)]
-struct View<'a> {
-    file: &'a File,
-    source: &'a str,
-    block: &'a Block,
-    markup: &'a Markup,
-}
-
-impl<'a> View<'a> {
-    /// The code of a syntax fault in it.
-    fn code(self) -> &'static str {
-        if self.block.kind() == "view" { PARSE } else { "view_parse_error" }
-    }
-
-    fn tag(self, node: &Node) -> &'a str {
-        &self.source[node.name]
-    }
-
-    fn attribute(self, node: &Node, key: &str) -> Option<&'a Attribute> {
-        self.markup.attribute(self.source, node, key)
-    }
-
-    /// An attribute's value, if it has one that no data can change.
-    fn literal(self, node: &Node, key: &str) -> Option<&'a str> {
-        self.attribute(node, key)?.literal(self.source)
+        accessibility::check(View { file, source: &file.source, block, markup }, problems);
     }
 }

@@ -1,22 +1,23 @@
-//! The routes that a page serves: each one's pattern, and clashes among them.
+//! Checks the patterns of the routes that a page serves, and the conflicts among them.
 
-use crate::gwdk::at::At;
-use crate::gwdk::fault::{Faults, LIMIT, PARSE, Quote};
-use crate::gwdk::route::{Clash, Fuel, Route, RouteTable, Segment, parameters, segments};
+use crate::gwdk::problem::{LIMIT, PARSE, Problems, Quote};
+use crate::gwdk::route::{Conflict, Route, RouteBudget, RouteTable, Segment, parameters, segments};
+use crate::gwdk::span::Span32;
 use crate::gwdk::syntax::{Decl, File, FileKind, Unique};
 use crate::gwdk::vocabulary::outer::PARAMETER_TYPES;
 
 const MALFORMED: &str = "malformed_route";
 
-/// Checks a file's routes, and returns the sound ones.
-pub fn routes(file: &File, faults: &mut Faults<'_>) -> Vec<Route> {
-    let (source, mut routes) = (&*file.source, Vec::new());
+/// Checks a file's routes, and returns the valid ones.
+pub fn routes(file: &File, problems: &mut Problems<'_>) -> Vec<Route> {
+    let source = &*file.source;
+    let mut routes = Vec::new();
     if file.kind != FileKind::Page {
         return routes;
     }
     let is_request_time = file.is_request_time();
     if let Some(path) = file.value("route")
-        && is_sound(source, path, is_request_time, PARSE, faults)
+        && is_valid(source, path, is_request_time, PARSE, problems)
     {
         routes.push(Route::new(source, "GET", path, true));
         let has_paths = file.blocks_of("paths").next().is_some() || file.has_broken("paths");
@@ -25,79 +26,81 @@ pub fn routes(file: &File, faults: &mut Faults<'_>) -> Vec<Route> {
                 "A static page needs a `paths` block that lists the values of {}.",
                 Quote(name)
             );
-            faults.error("spa_dynamic_route_missing_paths", path, message);
+            problems.error("spa_dynamic_route_missing_paths", path, message);
         }
     }
     for line in &file.lines {
         if let Decl::Endpoint { method, path, .. } = line.decl
-            && is_sound(source, &source[path], line.keyword.word == "fragment", MALFORMED, faults)
+            && is_valid(source, &source[path], line.keyword.word == "fragment", MALFORMED, problems)
         {
             routes.push(Route::new(source, &source[method], &source[path], false));
         }
     }
-    clashes(source, &mut routes, faults);
+    report_conflicts(source, &mut routes, problems);
     routes
 }
 
-fn is_sound(
+fn is_valid(
     source: &str,
     path: &str,
     allows_rest: bool,
     type_code: &'static str,
-    faults: &mut Faults<'_>,
+    problems: &mut Problems<'_>,
 ) -> bool {
-    let (before, whole) = (faults.count, At::of(source, path));
+    let before = problems.count;
+    let whole = Span32::of(source, path);
     if !path.starts_with('/') {
         let start = &path[..0];
-        faults.error(MALFORMED, path, "A route starts with `/`.").fix("Add the `/`", start, "/");
+        problems.error(MALFORMED, path, "A route starts with `/`.").fix("Add the `/`", start, "/");
     }
-    let (mut segments, mut names) = (segments(path).peekable(), Unique::default());
+    let mut segments = segments(path).peekable();
+    let mut names = Unique::default();
     while let Some(segment) = segments.next() {
         match segment {
             Segment::Malformed(text, problem) => {
-                faults.error(MALFORMED, At::of(source, text).or(whole), problem);
+                problems.error(MALFORMED, Span32::of(source, text).or(whole), problem);
                 break;
             }
             Segment::Parameter(_, Some(ty)) if !PARAMETER_TYPES.has(ty) => {
                 let message = format_args!("A parameter's type is {PARAMETER_TYPES}.");
-                faults
-                    .error(type_code, At::of(source, ty).or(whole), message)
-                    .among(PARAMETER_TYPES);
+                let problem = problems.error(type_code, Span32::of(source, ty).or(whole), message);
+                problem.suggest_from(PARAMETER_TYPES);
             }
             Segment::Rest(name) if segments.peek().is_some() => {
-                faults.error(MALFORMED, name, "A rest parameter must be the last segment.");
+                problems.error(MALFORMED, name, "A rest parameter must be the last segment.");
             }
             Segment::Rest(name) if !allows_rest => {
                 let message = "Only request-time pages and fragments can have a rest parameter.";
-                faults.error(MALFORMED, name, message);
+                problems.error(MALFORMED, name, message);
             }
             Segment::Parameter(name, _) | Segment::Rest(name) => {
-                names.add(name, "duplicate_route_param", "parameter", faults);
+                names.add(name, "duplicate_route_param", "parameter", problems);
             }
             Segment::Literal(_) => {}
         }
     }
-    faults.count == before
+    problems.count == before
 }
 
-/// Of a fixed route and a dynamic one that covers it, the dynamic one is at fault.
-fn clashes(source: &str, routes: &mut [Route], faults: &mut Faults<'_>) {
+/// Reports conflicts within one file. If a dynamic route covers a fixed one, the dynamic one gets
+/// the error.
+fn report_conflicts(source: &str, routes: &mut [Route], problems: &mut Problems<'_>) {
     routes.sort_by_cached_key(|route| (route.is_dynamic(), !route.is_page, route.path));
-    let (mut table, mut fuel) = (RouteTable::default(), Fuel::new(routes));
+    let (mut table, mut budget) = (RouteTable::default(), RouteBudget::new(routes));
     for route in &*routes {
-        match table.clash(route, &mut fuel, |_| true) {
+        match table.conflict(route, &mut budget, |_| true) {
             Ok(None) => {}
-            Ok(Some((Clash::Same, &first))) => {
+            Ok(Some((Conflict::Same, &first))) => {
                 let message = "This method and path are served already.";
-                faults.error("route_method_conflict", route.path, message).first(first);
+                problems.error("route_method_conflict", route.path, message).related(first);
             }
-            Ok(Some((Clash::Overlap, &first))) => {
+            Ok(Some((Conflict::Overlap, &first))) => {
                 let other = Quote(&source[first]);
                 let message = format_args!("A request can match both this route and {other}.");
-                faults.error("ambiguous_dynamic_route", route.path, message).first(first);
+                problems.error("ambiguous_dynamic_route", route.path, message).related(first);
             }
             Err(_) => {
-                faults.warning(LIMIT, route.path, Fuel::EXHAUSTED);
+                problems.warning(LIMIT, route.path, RouteBudget::EXHAUSTED);
                 return;
             }
         }

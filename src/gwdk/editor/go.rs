@@ -1,43 +1,26 @@
 //! Finding declarations in Go source, by its tokens: in `go` blocks, open documents and files.
 
-use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::Mutex;
 
-use super::Request;
-use crate::gwdk::at::At;
+use super::Query;
+use crate::gwdk::span::Span32;
 use crate::gwdk::syntax::{Decl, Lexeme, Lexer, qualified};
-use crate::lang::{Event, Location};
+use crate::lang::Location;
 use crate::limits::lock;
 use crate::text::{Text, Uri};
 
-/// The Go documents that the editor has open.
-#[derive(Default)]
-pub struct GoSources(Mutex<BTreeMap<Uri, Text>>);
-
-impl GoSources {
-    pub fn notice(&self, event: Event<'_>) {
-        let mut open = lock(&self.0);
-        match event {
-            Event::Opened(doc) | Event::Changed(doc) if doc.uri.path().ends_with(".go") => {
-                open.insert(doc.uri.clone(), doc.text.clone());
-            }
-            Event::Closed(uri) => drop(open.remove(uri)),
-            _ => {}
-        }
-    }
-}
-
 /// The name of a top-level declaration, and the names of its fields if it is a struct.
 struct Declaration {
-    name: At,
-    fields: Vec<At>,
+    name: Span32,
+    fields: Vec<Span32>,
 }
 
-fn find(source: &str, part: At, name: &str) -> Option<Declaration> {
+fn find(source: &str, part: Span32, name: &str) -> Option<Declaration> {
     memchr::memmem::find(source[part].as_bytes(), name.as_bytes())?;
     let mut lexer = Lexer::new(source, part);
-    let (mut depth, mut in_group, mut before) = (0usize, false, "\n");
+    let mut depth = 0usize;
+    let mut in_group = false;
+    let mut before = "\n";
     loop {
         let (lexeme, at) = lexer.next();
         let is_declarer = matches!(before, "func" | "type" | "var" | "const") && depth == 0;
@@ -58,8 +41,9 @@ fn find(source: &str, part: At, name: &str) -> Option<Declaration> {
     }
 }
 
-fn fields(source: &str, mut lexer: Lexer<'_>) -> Vec<At> {
-    let (mut fields, mut before) = (Vec::new(), "");
+fn fields(source: &str, mut lexer: Lexer<'_>) -> Vec<Span32> {
+    let mut fields = Vec::new();
+    let mut before = "";
     let mut depth =
         usize::from(&source[lexer.next().1] == "struct" && &source[lexer.next().1] == "{");
     while depth > 0 {
@@ -78,27 +62,27 @@ fn fields(source: &str, mut lexer: Lexer<'_>) -> Vec<At> {
     fields
 }
 
-impl Request<'_> {
-    /// Finds a top-level name in the Go package that `alias` stands for, or else in the file's own,
-    /// and has `take` read it. `take` is given the file, its source, and its text if it is open.
+impl Query<'_> {
+    /// Finds a top-level name in the Go package that `alias` stands for, or in the file's own
+    /// package if the alias is empty. It calls `take` with the Go file's URI, its source, its text
+    /// if it is open, and the declaration.
     fn with_go<T>(
         &self,
         alias: &str,
         name: &str,
         mut take: impl FnMut(&Uri, &str, Option<&Text>, Declaration) -> T,
     ) -> Option<T> {
-        let (file, own, source) = (&self.analysis.file, self.project.own, self.source());
+        let file = &self.analysis.file;
+        let own = self.project.own;
+        let source = self.source();
         let mut blocks = file.blocks_of("go").filter(|_| alias.is_empty());
         if let Some(found) = blocks.find_map(|block| find(source, block.body, name)) {
             return Some(take(&own.uri, source, own.text.as_ref(), found));
         }
         let import = file.lines.iter().find_map(|line| match line.decl {
             Decl::Import { alias: named, path } => {
-                let name = if named.is_empty() {
-                    source[path].rsplit('/').next()?
-                } else {
-                    &source[named]
-                };
+                let last_segment = source[path].rsplit('/').next()?;
+                let name = if named.is_empty() { last_segment } else { &source[named] };
                 (name == alias).then(|| &source[path])
             }
             _ => None,
@@ -106,22 +90,24 @@ impl Request<'_> {
         if import.is_none() && !alias.is_empty() {
             return None;
         }
-        let limit = self.cx.limits.max_gwdk_bytes.min(At::MAX);
+        let limit = self.cx.limits.max_gwdk_bytes.min(Span32::MAX);
         let open = lock(&self.go.0).clone();
         let mut search = |uri: &Uri, on_disk: &str| {
             let text = open.get(uri).filter(|text| text.len() <= limit);
             let source = text.map_or(on_disk.into(), |text| text.slice(0..text.len()));
-            let found = find(&source, At::new(0, source.len()), name)?;
+            let found = find(&source, Span32::new(0, source.len()), name)?;
             Some(take(uri, &source, text, found))
         };
-        let (mut result, folder) = (None, Path::new(own.folder()));
+        let folder = Path::new(own.folder());
+        let mut result = None;
         if let Some(disk) = self.disk.filter(|_| folder.is_absolute()) {
             disk.go_files(folder, import, &self.cx.limits, &mut |uri, source| {
                 result = search(uri, source);
                 result.is_none() && self.cx.cancel.check().is_ok()
             });
         }
-        // A document need not be on disk yet, and without a `go.mod` only a folder's name tells.
+        // An open document may not be on disk yet. Without a `go.mod`, only the folder's name
+        // identifies its package.
         let is_in_package = |uri: &&Uri| {
             let path = uri.to_file_path().unwrap_or_default();
             path.parent().is_some_and(|parent| match import {
@@ -164,9 +150,7 @@ impl Request<'_> {
         let names = |_: &Uri, source: &str, _: Option<&Text>, found: Declaration| {
             found.fields.into_iter().map(|at| source[at].to_owned()).collect::<Vec<_>>()
         };
-        self.go_structs()
-            .filter_map(|(alias, name)| self.with_go(alias, name, names))
-            .flatten()
-            .collect()
+        let structs = self.go_structs();
+        structs.filter_map(|(alias, name)| self.with_go(alias, name, names)).flatten().collect()
     }
 }

@@ -1,28 +1,29 @@
 //! Going to a name's declaration, and listing its uses.
 
-use super::Request;
-use crate::gwdk::at::At;
-use crate::gwdk::names::Kind;
-use crate::gwdk::project::{Key, Summary, Topic};
+use super::Query;
+use crate::gwdk::names::NameKind;
+use crate::gwdk::project::{NameKey, Summary, Topic};
+use crate::gwdk::span::Span32;
 use crate::gwdk::syntax::FileKind;
 use crate::lang::{Location, Result};
 use crate::limits::Capped;
 
-impl<'a> Request<'a> {
+impl<'a> Query<'a> {
     /// Where `.gwdk` text declares a key.
-    pub(super) fn declaration(&self, key: Key<'_>) -> Option<(&'a Summary, At)> {
+    pub(super) fn declaration(&self, key: NameKey<'_>) -> Option<(&'a Summary, Span32)> {
         let own = self.project.own;
-        let file = if key.kind.is_shared() { self.project.home(key, own)? } else { own };
+        let file = if key.kind.is_shared() { self.project.declaring_file(key, own)? } else { own };
         Some((file, file.declaration(key)?))
     }
 
-    /// An endpoint leads from a use to its line, and from its line to its Go function.
+    /// Finds where the name at `offset` is declared. For an endpoint, a use leads to its line, and
+    /// that line leads to its Go function.
     pub fn definitions(&self, offset: usize) -> Vec<Location> {
         let Some((mention, key)) = self.subject(offset) else { return Vec::new() };
         let in_go = match key.kind {
-            Kind::Go => self.go_location(key.package, key.name, None),
-            Kind::Endpoint => self.go_location("", key.name, None),
-            Kind::State => self
+            NameKind::Go => self.go_location(key.package, key.name, None),
+            NameKind::Endpoint => self.go_location("", key.name, None),
+            NameKind::State => self
                 .go_structs()
                 .find_map(|(alias, name)| self.go_location(alias, name, Some(key.name))),
             _ => None,
@@ -31,21 +32,24 @@ impl<'a> Request<'a> {
         declared.map(|(file, at)| file.locator()(at)).into_iter().chain(in_go).collect()
     }
 
-    /// The files in which a key means what it means in this one.
-    pub(super) fn users(&self, key: Key<'_>) -> Result<Vec<&'a Summary>> {
+    /// The files that mention a key and resolve it to the same declaration as this file does.
+    pub(super) fn users(&self, key: NameKey<'_>) -> Result<Vec<&'a Summary>> {
         let (project, own) = (self.project, self.project.own);
         if !key.kind.is_shared() {
             return Ok(vec![own]);
         }
         let mut files: Vec<&Summary> = project.files(Topic::Mentions(key.listed())).collect();
-        let is_single = matches!(key.listed().kind, Kind::Component | Kind::Layout | Kind::Page);
-        if key.kind == Kind::Endpoint && files.iter().all(|file| file.kind == FileKind::Page) {
+        let is_single =
+            matches!(key.listed().kind, NameKind::Component | NameKind::Layout | NameKind::Page);
+        if key.kind == NameKind::Endpoint && files.iter().all(|file| file.kind == FileKind::Page) {
             // A page's forms post to its own actions. Only a component's form ties pages together.
             files.truncate(1);
         } else if is_single && project.members(Topic::Declares(key.listed())).nth(1).is_some() {
-            let home = |user| project.home(key, user).map(|file| &file.uri);
-            let meant = home(own);
-            files.retain(|file| self.cx.cancel.check().is_ok() && home(file) == meant);
+            let declaring_file = |user| project.declaring_file(key, user).map(|file| &file.uri);
+            let suggestion = declaring_file(own);
+            files.retain(|file| {
+                self.cx.cancel.check().is_ok() && declaring_file(file) == suggestion
+            });
         }
         self.cx.cancel.check()?;
         Ok(files)
@@ -60,14 +64,9 @@ impl<'a> Request<'a> {
         let Some((_, key)) = self.subject(offset) else { return Ok(()) };
         for file in self.users(key)? {
             self.cx.cancel.check()?;
-            let mentions =
-                file.mentions_of(key).filter(|mention| declarations || !mention.declares);
-            out.extend(
-                mentions
-                    .filter(|mention| !file.is_closing(mention))
-                    .map(|mention| mention.at)
-                    .map(file.locator()),
-            );
+            let mentions = file.mentions_of(key).filter(|mention| !file.is_closing(mention));
+            let mentions = mentions.filter(|mention| declarations || !mention.declares);
+            out.extend(mentions.map(|mention| mention.at).map(file.locator()));
             if out.is_cut() {
                 break;
             }

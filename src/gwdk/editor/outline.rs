@@ -1,8 +1,8 @@
 //! A file's structure for the editor: its outline, its folds, and its part in a workspace search.
 
-use crate::gwdk::at::At;
-use crate::gwdk::names::Kind;
+use crate::gwdk::names::NameKind;
 use crate::gwdk::project::Summary;
+use crate::gwdk::span::Span32;
 use crate::gwdk::syntax::{Block, Content, Decl, File, ItemKind, Line, NodeKind, first_word, trim};
 use crate::gwdk::vocabulary::outer::Role;
 use crate::lang::{Fold, FoldKind, Symbol, SymbolKind, WorkspaceSymbol};
@@ -11,31 +11,25 @@ use crate::text::{Text, clip};
 
 const MAX_NAME_CHARS: usize = 120;
 
-fn symbol(name: &str, kind: SymbolKind, all: At, name_at: At) -> Symbol {
+fn symbol(name: &str, kind: SymbolKind, all: Span32, name_at: Span32) -> Symbol {
     let name = clip(name, MAX_NAME_CHARS);
-    Symbol {
-        name,
-        detail: None,
-        kind,
-        span: all.span(),
-        name_span: name_at.or(all).span(),
-        parent: None,
-    }
+    let name_span = name_at.or(all).span();
+    Symbol { name, detail: None, kind, span: all.span(), name_span, parent: None }
 }
 
 fn line_symbol(source: &str, line: &Line) -> Symbol {
     let word = line.keyword.word;
     let (name, detail) = match line.decl {
-        Decl::Package(name) | Decl::Broken(name) => (name, At::default()),
-        Decl::Metadata(name) if matches!(word, "page" | "component") => (name, At::default()),
+        Decl::Package(name) | Decl::Broken(name) => (name, Span32::default()),
+        Decl::Metadata(name) if matches!(word, "page" | "component") => (name, Span32::default()),
         Decl::Use { alias, package } => (alias, package),
         Decl::Store { name, ty, .. } => (name, ty),
         Decl::Endpoint { name, method, path } => {
-            (name, At::new(method.start(), (path.end() + 1).min(line.at.end())))
+            (name, Span32::new(method.start(), (path.end() + 1).min(line.at.end())))
         }
         Decl::Metadata(detail)
         | Decl::Import { path: detail, .. }
-        | Decl::GoFields { ty: detail, .. } => (At::default(), detail),
+        | Decl::GoFields { ty: detail, .. } => (Span32::default(), detail),
         Decl::Script => Default::default(),
     };
     let kind = match word {
@@ -53,10 +47,8 @@ fn line_symbol(source: &str, line: &Line) -> Symbol {
 
 fn block_symbol(source: &str, block: &Block) -> Symbol {
     let header = source[block.header].split_ascii_whitespace().take(8);
-    let words: Vec<&str> = header
-        .map(|word| first_word(word.trim_start_matches('"')).0)
-        .filter(|word| !word.is_empty())
-        .collect();
+    let words = header.map(|word| first_word(word.trim_start_matches('"')).0);
+    let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
     let name = if words.is_empty() { "block".to_owned() } else { words.join(" ") };
     symbol(&name, SymbolKind::Field, block.at(), block.word)
 }
@@ -68,9 +60,8 @@ pub fn outline(file: &File, out: &mut Capped<Symbol>) {
     for block in &file.blocks {
         // An old endpoint block is recorded as a line too.
         let before = std::iter::from_fn(|| lines.next_if(|line| line.at <= block.header));
-        out.extend(
-            before.filter(|line| line.at != block.header).map(|line| line_symbol(source, line)),
-        );
+        let before = before.filter(|line| line.at != block.header);
+        out.extend(before.map(|line| line_symbol(source, line)));
         parents.push(out.items().len());
         if !out.push(block_symbol(source, block)) {
             return;
@@ -78,7 +69,7 @@ pub fn outline(file: &File, out: &mut Capped<Symbol>) {
     }
     out.extend(lines.map(|line| line_symbol(source, line)));
     for (block, parent) in file.blocks.iter().zip(parents) {
-        let child = |kind, all: At, name: At| Symbol {
+        let child = |kind, all: Span32, name: Span32| Symbol {
             parent: Some(parent),
             ..symbol(&source[name], kind, all, name)
         };
@@ -109,15 +100,15 @@ pub fn outline(file: &File, out: &mut Capped<Symbol>) {
 
 pub fn folds(file: &File, text: &Text, out: &mut Capped<Fold>) {
     let source = &*file.source;
-    // The line that closes a thing stays in sight.
-    let fold = |at: At, shown_lines: usize, kind| {
+    // The last `shown_lines` lines, which hold the closing brace or tag, stay visible.
+    let fold = |at: Span32, shown_lines: usize, kind| {
         source[at].contains('\n').then_some(())?;
         let (first_line, end) = (text.line_of(at.start()), text.line_of(at.end()));
         let last_line = end.checked_sub(shown_lines).filter(|&last| last > first_line)?;
         Some(Fold { first_line, last_line, kind })
     };
     out.extend(file.blocks.iter().filter_map(|block| fold(block.at(), 1, None)));
-    let mut inner: Vec<(u32, At)> = Vec::new();
+    let mut inner: Vec<(u32, Span32)> = Vec::new();
     for block in &file.blocks {
         match &block.content {
             Content::Client(items) => inner.extend(items.iter().map(|item| (0, item.at))),
@@ -138,11 +129,8 @@ pub fn folds(file: &File, text: &Text, out: &mut Capped<Fold>) {
         && let Some(first) = lines.find(is_comment)
     {
         let last = lines.by_ref().take_while(is_comment).last().unwrap_or(first);
-        out.extend(fold(
-            At::of(source, first).to(At::of(source, last)),
-            0,
-            Some(FoldKind::Comment),
-        ));
+        let comment = Span32::of(source, first).to(Span32::of(source, last));
+        out.extend(fold(comment, 0, Some(FoldKind::Comment)));
     }
 }
 
@@ -152,13 +140,13 @@ pub fn search(file: &Summary, query: &str, out: &mut Capped<WorkspaceSymbol>) ->
     let mut locate = file.locator();
     out.extend(file.mentions.iter().filter(|mention| mention.declares).filter_map(|mention| {
         let (kind, container) = match mention.kind {
-            Kind::Page | Kind::Layout => (SymbolKind::Module, file.package()),
-            Kind::Component => (SymbolKind::Class, file.package()),
-            Kind::Prop | Kind::Computed => (SymbolKind::Property, &*file.name),
-            Kind::Emit => (SymbolKind::Event, &*file.name),
-            Kind::Store | Kind::Ref => (SymbolKind::Variable, &*file.name),
-            Kind::Endpoint => (SymbolKind::Method, &*file.name),
-            Kind::Function => (SymbolKind::Function, &*file.name),
+            NameKind::Page | NameKind::Layout => (SymbolKind::Module, file.package()),
+            NameKind::Component => (SymbolKind::Class, file.package()),
+            NameKind::Prop | NameKind::Computed => (SymbolKind::Property, &*file.name),
+            NameKind::Emit => (SymbolKind::Event, &*file.name),
+            NameKind::Store | NameKind::Ref => (SymbolKind::Variable, &*file.name),
+            NameKind::Endpoint => (SymbolKind::Method, &*file.name),
+            NameKind::Function => (SymbolKind::Function, &*file.name),
             _ => return None,
         };
         let name = file.name_of(mention);

@@ -2,17 +2,18 @@
 
 use foldhash::HashMap;
 
-use super::types::{Event, Setting};
-use super::{Binder, Kind};
-use crate::gwdk::at::At;
-use crate::gwdk::fault::Quote;
+use super::types::{EventType, ExprContext};
+use super::{Binder, NameKind};
+use crate::gwdk::problem::Quote;
+use crate::gwdk::span::Span32;
 use crate::gwdk::syntax::{
     CLIENT, Content, Item, ItemKind, Statement, StatementKind, Type, Unique, qualified,
 };
 
 impl<'a> Binder<'a, '_, '_> {
     pub(super) fn client(&mut self) {
-        let (source, mut unique) = (self.source, Unique::default());
+        let source = self.source;
+        let mut unique = Unique::default();
         let blocks = self.file.blocks.iter().flat_map(|block| match &block.content {
             Content::Client(items) => items.as_slice(),
             _ => &[],
@@ -22,41 +23,42 @@ impl<'a> Binder<'a, '_, '_> {
         for item in &items {
             let name = &source[item.name];
             let (kind, ty) = match item.kind {
-                ItemKind::Function if !item.has_signature => (Kind::Function, Type::Unknown),
-                ItemKind::Function => (Kind::Function, item.result),
-                ItemKind::Computed => (Kind::Computed, item.result),
-                ItemKind::Ref => (Kind::Ref, Type::Unknown),
+                ItemKind::Function if !item.has_signature => (NameKind::Function, Type::Unknown),
+                ItemKind::Function => (NameKind::Function, item.result),
+                ItemKind::Computed => (NameKind::Computed, item.result),
+                ItemKind::Ref => (NameKind::Ref, Type::Unknown),
                 ItemKind::Use => {
-                    self.doubts.fields = true;
-                    self.shared(name, Kind::Store);
+                    self.incomplete.fields = true;
+                    self.shared(name, NameKind::Store);
                     let (alias, bare) = qualified(name);
-                    self.stores.extend([name, bare].map(|name| (name, At::of(source, alias))));
+                    self.stores.extend([name, bare].map(|name| (name, Span32::of(source, alias))));
                     continue;
                 }
                 ItemKind::Hook | ItemKind::Effect => continue,
             };
-            unique.add(name, CLIENT, "name", self.faults);
+            unique.add(name, CLIENT, "name", self.problems);
             self.define(item.name, kind, ty);
             if let Some(binding) = self.scope.get_mut(name) {
                 binding.parameters = item.has_signature.then_some(&item.parameters);
             }
         }
-        // Each item's uses of helpers and computed values: their declarations, and the use.
-        let uses: Vec<Vec<(At, At)>> = items.iter().map(|item| self.item(item)).collect();
+        // For each item, the helpers and computed values that it uses, as (declaration, use).
+        let uses: Vec<Vec<(Span32, Span32)>> = items.iter().map(|item| self.item(item)).collect();
         self.cycles(&items, &uses);
     }
 
-    fn item(&mut self, item: &'a Item) -> Vec<(At, At)> {
-        let (locals, first_mention) = (self.hidden.len(), self.names.mentions.len());
-        let setting = Setting { event: Event::Any, may_await: item.is_async };
+    fn item(&mut self, item: &'a Item) -> Vec<(Span32, Span32)> {
+        let locals = self.shadowed.len();
+        let first_mention = self.names.mentions.len();
+        let context = ExprContext { event: EventType::Any, may_await: item.is_async };
         let mut unique = Unique::default();
         for parameter in &item.parameters {
-            unique.add(&self.source[parameter.name], CLIENT, "parameter", self.faults);
-            self.define_local(parameter.name, Kind::Variable, parameter.ty, item.at);
+            unique.add(&self.source[parameter.name], CLIENT, "parameter", self.problems);
+            self.define_local(parameter.name, NameKind::Variable, parameter.ty, item.at);
         }
         if item.kind == ItemKind::Effect {
             let field = self.source[item.name].split('.').next().unwrap_or_default();
-            self.name(self.at(field), setting);
+            self.name(self.at(field), context);
         }
         // How many locals were in scope where each open inner block began.
         let mut blocks: Vec<usize> = Vec::new();
@@ -65,97 +67,89 @@ impl<'a> Binder<'a, '_, '_> {
                 self.leave(outer);
                 blocks.truncate(statement.depth);
             }
-            self.statement(statement, item.result, item.at, setting);
+            self.statement(statement, item.result, item.at, context);
             if matches!(statement.kind, StatementKind::If | StatementKind::Cleanup) {
-                blocks.push(self.hidden.len());
+                blocks.push(self.shadowed.len());
             }
         }
         self.leave(locals);
-        if item.is_sound {
-            self.shape(item);
+        if item.is_valid {
+            self.check_body(item);
         }
         let mentions = self.names.mentions[first_mention..].iter();
-        let uses =
-            mentions.filter(|mention| matches!(mention.kind, Kind::Function | Kind::Computed));
+        let uses = mentions
+            .filter(|mention| matches!(mention.kind, NameKind::Function | NameKind::Computed));
         uses.map(|mention| (mention.via, mention.at)).collect()
     }
 
     /// Checks that an item holds the kinds of statement that it may.
-    fn shape(&mut self, item: &Item) {
+    fn check_body(&mut self, item: &Item) {
         use StatementKind::{If, Let, Return};
         let kinds: Vec<_> =
             item.body.iter().map(|statement| (statement.kind, statement.depth)).collect();
         let is_helper = item.kind == ItemKind::Function && item.result != Type::Nothing;
         if item.is_async && (is_helper || item.kind != ItemKind::Function) {
-            self.fault(item.name, "Only a function without a result can be async.");
+            self.error(item.name, "Only a function without a result can be async.");
         }
         if item.kind == ItemKind::Computed {
             if !matches!(kinds[..], [(Return, 0)] | [(If, 0), (Return, 1), (Return, 0)]) {
                 let message =
                     "A computed value holds one `return`, after at most one `if` that returns.";
-                self.fault(item.name, message);
+                self.error(item.name, message);
             }
         } else if is_helper {
             let lets = kinds.iter().take_while(|(kind, _)| matches!(kind, Let(..))).count();
             if kinds[lets..] != [(Return, 0)] {
                 let at = item.body.get(lets).map_or(item.name, |statement| statement.at);
-                self.fault(at, "A function with a result holds `let` lines and then one `return`.");
+                self.error(at, "A function with a result holds `let` lines and then one `return`.");
             }
         } else {
-            for statement in
-                item.body.iter().filter(|statement| matches!(statement.kind, If | Return))
-            {
+            for statement in item.body.iter().filter(|it| matches!(it.kind, If | Return)) {
                 self.misplaced(statement);
             }
         }
     }
 
     pub(super) fn misplaced(&mut self, statement: &Statement) {
-        self.fault(
-            statement.at,
-            match statement.kind {
-                StatementKind::If => "Here `if` is an expression: `Field = if c { a } else { b }`.",
-                _ => "Only a computed value or a function with a result can return.",
-            },
-        );
+        let message = match statement.kind {
+            StatementKind::If => "Here `if` is an expression: `Field = if c { a } else { b }`.",
+            _ => "Only a computed value or a function with a result can return.",
+        };
+        self.error(statement.at, message);
     }
 
-    /// Checks a statement of something that lies at `within` and gives `result`.
+    /// Checks a statement of the function or handler at `within`, whose result has the type
+    /// `result`.
     pub(super) fn statement(
         &mut self,
         statement: &Statement,
         result: Type,
-        within: At,
-        setting: Setting,
+        within: Span32,
+        context: ExprContext,
     ) {
-        let values = self.values(&statement.terms, setting);
+        let values = self.values(&statement.terms, context);
         match (statement.kind, &values[..]) {
             (StatementKind::Assign, &[target, value]) => {
                 self.assignable(target);
                 self.expect(value, Type::Unknown);
             }
-            (StatementKind::Step, &[target]) => self.assignable(target),
+            (StatementKind::Increment, &[target]) => self.assignable(target),
             (StatementKind::Let(name, ty), _) => {
                 values.iter().take(1).for_each(|value| self.expect(*value, ty));
-                self.define_local(
-                    name,
-                    Kind::Variable,
-                    ty,
-                    At::new(statement.at.end(), within.end()),
-                );
+                let scope = Span32::new(statement.at.end(), within.end());
+                self.define_local(name, NameKind::Variable, ty, scope);
             }
             (StatementKind::Emit(name), _) => {
                 match (self.emits.get(&self.source[name]).copied(), self.code) {
                     (Some(emit), _) => {
-                        self.mention(name, Kind::Emit, At::default());
+                        self.mention(name, NameKind::Emit, Span32::default());
                         self.arguments(name, emit.parameters.as_deref(), &values);
                     }
                     (None, Some(code)) => {
-                        let message = format_args!(
-                            "The `emits` block has no event {}.",
-                            Quote(&self.source[name])
-                        );
-                        self.faults.error(code, name, message).among(self.emits.keys().copied());
+                        let event = Quote(&self.source[name]);
+                        let message = format_args!("The `emits` block has no event {event}.");
+                        let problem = self.problems.error(code, name, message);
+                        problem.suggest_from(self.emits.keys().copied());
                     }
                     (None, None) => {}
                 }
@@ -164,13 +158,14 @@ impl<'a> Binder<'a, '_, '_> {
                 let store = &self.source[name];
                 if let Some(&alias) = self.stores.get(store) {
                     match store.contains('.') {
-                        true => self.shared(store, Kind::Store),
-                        false => self.mention(name, Kind::Store, alias),
+                        true => self.shared(store, NameKind::Store),
+                        false => self.mention(name, NameKind::Store, alias),
                     }
                 } else if let Some(code) = self.code {
                     let message =
                         format_args!("The `client` block does not use a store {}.", Quote(store));
-                    self.faults.error(code, name, message).among(self.stores.keys().copied());
+                    let problem = self.problems.error(code, name, message);
+                    problem.suggest_from(self.stores.keys().copied());
                 }
             }
             (StatementKind::Return, &[value]) if result != Type::Nothing => {
@@ -182,15 +177,15 @@ impl<'a> Binder<'a, '_, '_> {
     }
 
     /// Reports each use that closes a cycle among helpers and computed values.
-    fn cycles(&mut self, items: &[&Item], uses: &[Vec<(At, At)>]) {
+    fn cycles(&mut self, items: &[&Item], uses: &[Vec<(Span32, Span32)>]) {
         #[derive(Clone, Copy, PartialEq)]
         enum Visit {
             NotYet,
-            Under,
+            InProgress,
             Done,
         }
         let with_result = items.iter().enumerate().filter(|(_, item)| item.result != Type::Nothing);
-        let indexes: HashMap<At, usize> =
+        let indexes: HashMap<Span32, usize> =
             with_result.map(|(index, item)| (item.name, index)).collect();
         let mut visits = vec![Visit::NotYet; items.len()];
         for start in 0..items.len() {
@@ -199,22 +194,17 @@ impl<'a> Binder<'a, '_, '_> {
                 path.push((start, uses[start].iter()));
             }
             while let Some((index, rest)) = path.last_mut() {
-                visits[*index] = Visit::Under;
-                let Some(&(home, at)) = rest.next() else {
+                visits[*index] = Visit::InProgress;
+                let Some(&(declared_at, at)) = rest.next() else {
                     visits[*index] = Visit::Done;
                     path.pop();
                     continue;
                 };
-                match indexes.get(&home).map(|&used| (used, visits[used])) {
+                match indexes.get(&declared_at).map(|&used| (used, visits[used])) {
                     Some((used, Visit::NotYet)) => path.push((used, uses[used].iter())),
-                    Some((_, Visit::Under)) => {
-                        self.fault(
-                            at,
-                            format_args!(
-                                "{} depends on itself through this.",
-                                Quote(&self.source[at])
-                            ),
-                        );
+                    Some((_, Visit::InProgress)) => {
+                        let name = Quote(&self.source[at]);
+                        self.error(at, format_args!("{name} depends on itself through this."));
                     }
                     _ => {}
                 }

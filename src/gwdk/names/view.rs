@@ -1,9 +1,9 @@
 //! The names and types in markup: calls and their props, directives' values, and interpolations.
 
-use super::types::{Event, Setting, Value};
-use super::{Binder, Kind};
-use crate::gwdk::at::At;
-use crate::gwdk::fault::{Faults, Quote};
+use super::types::{EventType, ExprContext, Operand};
+use super::{Binder, NameKind};
+use crate::gwdk::problem::{Problems, Quote};
+use crate::gwdk::span::Span32;
 use crate::gwdk::syntax::{
     Attribute, Form, Interpolation, Loop, Markup, Node, NodeKind, Op, StatementKind, Type,
     interpolations, is_name, parse_expression, parse_handler, trim,
@@ -18,36 +18,37 @@ fn is_literal(name: &str) -> bool {
 
 impl<'a> Binder<'a, '_, '_> {
     pub(super) fn markup(&mut self, markup: &'a Markup) {
-        // For each open node that binds names: the node after it, and the locals before it.
+        // For each open node that binds names: the index of the node after it, and the number of
+        // locals before it.
         let mut open: Vec<(usize, usize)> = Vec::new();
-        let outermost = self.hidden.len();
+        let outermost = self.shadowed.len();
         for (index, node) in markup.nodes.iter().enumerate() {
             while let Some((_, locals)) = open.pop_if(|(next, _)| *next <= index) {
                 self.leave(locals);
             }
-            let locals = self.hidden.len();
+            let locals = self.shadowed.len();
             match node.kind {
                 NodeKind::Text => self.text(node.at),
                 NodeKind::Await => drop(self.expression(node.name)),
                 NodeKind::Branch if is_name(&self.source[node.name]) => {
-                    self.define_local(node.name, Kind::Variable, Type::Unknown, node.at);
+                    self.define_local(node.name, NameKind::Variable, Type::Unknown, node.at);
                 }
                 NodeKind::Branch => {}
                 NodeKind::Element | NodeKind::Call => self.tag(markup, node),
             }
-            if self.hidden.len() > locals {
+            if self.shadowed.len() > locals {
                 open.push((node.next as usize, locals));
             }
         }
         self.leave(outermost);
     }
 
-    fn text(&mut self, text: At) {
+    fn text(&mut self, text: Span32) {
         for found in interpolations(&self.source[text]) {
             match found {
                 Interpolation::Path(path) => drop(self.expression(self.at(path))),
                 Interpolation::Parameter(name) => {
-                    if self.scope.get(name).is_some_and(|known| known.kind == Kind::Parameter) {
+                    if self.scope.get(name).is_some_and(|known| known.kind == NameKind::Parameter) {
                         self.lookup(self.at(name));
                     }
                 }
@@ -55,22 +56,22 @@ impl<'a> Binder<'a, '_, '_> {
         }
     }
 
-    fn expression(&mut self, at: At) -> Option<Value> {
+    fn expression(&mut self, at: Span32) -> Option<Operand> {
         let text = trim(&self.source[at]);
         if is_name(text) && !is_literal(text) {
-            return Some(self.name(self.at(text), Setting::default()));
+            return Some(self.name(self.at(text), ExprContext::default()));
         } else if text.is_empty() {
             return None;
         }
-        let (terms, stop) = parse_expression(self.source, at, self.max_depth);
-        let value = self.values(&terms, Setting::default()).pop();
-        if let (Some(stop), Some(code)) = (stop, self.code) {
-            stop.report(self.source, code, self.faults);
+        let (terms, error) = parse_expression(self.source, at, self.max_depth);
+        let value = self.values(&terms, ExprContext::default()).pop();
+        if let (Some(error), Some(code)) = (error, self.code) {
+            error.report(self.source, code, self.problems);
         }
-        value.filter(|_| stop.is_none())
+        value.filter(|_| error.is_none())
     }
 
-    /// Whether an attribute's value can be read as code. Escapes in quotes would shift its places.
+    /// Whether an attribute's value can be read as code. Escapes in quotes would shift its spans.
     fn holds_code(&self, attribute: &Attribute) -> bool {
         attribute.form == Form::Braced
             || (attribute.form == Form::Quoted
@@ -78,7 +79,7 @@ impl<'a> Binder<'a, '_, '_> {
     }
 
     /// Records the names between the escaped strings of quoted code, so that a rename reaches them.
-    fn escaped_code(&mut self, at: At) {
+    fn escaped_code(&mut self, at: Span32) {
         let code = Some(&self.source[at]).filter(|code| !code.contains('{')).unwrap_or_default();
         let outside_strings = code.split("\\\"").step_by(2);
         let paths = outside_strings
@@ -91,11 +92,11 @@ impl<'a> Binder<'a, '_, '_> {
     fn tag(&mut self, markup: &'a Markup, node: &'a Node) {
         if node.kind == NodeKind::Call {
             for name in [node.name, node.closing].into_iter().filter(|name| !name.is_empty()) {
-                // A closing tag repeats its opening tag's faults, and one report is enough.
-                let doubts = self.doubts.aliases;
-                self.doubts.aliases |= name == node.closing;
-                self.shared(&self.source[name], Kind::Component);
-                self.doubts.aliases = doubts;
+                // A closing tag repeats its opening tag's problems, and one report is enough.
+                let incomplete = self.incomplete.aliases;
+                self.incomplete.aliases |= name == node.closing;
+                self.shared(&self.source[name], NameKind::Component);
+                self.incomplete.aliases = incomplete;
             }
         }
         if let Some(each) = markup.directive(node, Directive::For) {
@@ -111,8 +112,8 @@ impl<'a> Binder<'a, '_, '_> {
         for attribute in attributes {
             let Some(name) = self.source[attribute.name].strip_prefix("let:") else { continue };
             let (name, kind) = match trim(&self.source[attribute.value]) {
-                "" => (name, Kind::SlotValue),
-                own => (own, Kind::Variable),
+                "" => (name, NameKind::SlotValue),
+                own => (own, NameKind::Variable),
             };
             if is_name(name) {
                 self.define_local(self.at(name), kind, Type::Unknown, node.at);
@@ -122,23 +123,21 @@ impl<'a> Binder<'a, '_, '_> {
 
     fn each(&mut self, attribute: &Attribute, node: &Node, has_key: bool) {
         let Some(Loop { item, index, list }) = Loop::parse(&self.source[attribute.value]) else {
-            // The loop's names are lost, and their uses are no further faults.
-            self.doubts.fields = true;
+            // The loop's variables are unknown, so their uses must not be reported too.
+            self.incomplete.fields = true;
             return;
         };
         if let Some(list) = self.expression(self.at(list)).filter(|list| list.ty != Type::Unknown) {
             let text = Quote(&self.source[list.at]);
-            self.fault(
-                list.at,
-                format_args!("Expected a list, but {text} gives {}.", list.ty.name()),
-            );
+            let message = format_args!("Expected a list, but {text} gives {}.", list.ty.name());
+            self.error(list.at, message);
         }
         if !has_key {
-            self.fault(attribute.name, "A component's loop needs a `g:key` beside it.");
+            self.error(attribute.name, "A component's loop needs a `g:key` beside it.");
         }
-        self.define_local(self.at(item), Kind::Variable, Type::Unknown, node.at);
+        self.define_local(self.at(item), NameKind::Variable, Type::Unknown, node.at);
         if let Some(index) = index {
-            self.define_local(self.at(index), Kind::Variable, Type::Int, node.at);
+            self.define_local(self.at(index), NameKind::Variable, Type::Int, node.at);
         }
     }
 
@@ -150,23 +149,21 @@ impl<'a> Binder<'a, '_, '_> {
         }
         let is_styling = second.is_some() && matches!(first, "class" | "style");
         if node.kind == NodeKind::Call && is_name(first) && !is_styling {
-            self.mention(self.at(first), Kind::Prop, node.name);
-            if let Some(source) =
-                second.filter(|source| attribute.form == Form::Flag && is_name(source))
-            {
-                self.name(self.at(source), Setting::default());
+            self.mention(self.at(first), NameKind::Prop, node.name);
+            if let Some(source) = second.filter(|it| attribute.form == Form::Flag && is_name(it)) {
+                self.name(self.at(source), ExprContext::default());
             }
         }
         match attribute.form {
             Form::Quoted | Form::Class | Form::Id => self.text(attribute.value),
             Form::Spread if node.kind == NodeKind::Call => {
-                self.mention(attribute.value, Kind::Forward, node.name)
+                self.mention(attribute.value, NameKind::Forward, node.name)
             }
             Form::Braced => {
                 let ty = if is_styling && first == "class" { Type::Bool } else { Type::Unknown };
-                self.expression(attribute.value)
-                    .into_iter()
-                    .for_each(|value| self.expect(value, ty));
+                if let Some(value) = self.expression(attribute.value) {
+                    self.expect(value, ty);
+                }
             }
             _ => {}
         }
@@ -177,7 +174,9 @@ impl<'a> Binder<'a, '_, '_> {
         if directive == On && node.kind == NodeKind::Call {
             let member = &self.source[attribute.name][On.name().len()..];
             let event = member.split('.').next().filter(|event| is_name(event));
-            event.into_iter().for_each(|event| self.mention(self.at(event), Kind::Emit, node.name));
+            event
+                .into_iter()
+                .for_each(|event| self.mention(self.at(event), NameKind::Emit, node.name));
         }
         if !self.holds_code(attribute) {
             if matches!(directive, On | If | ElseIf | Key) {
@@ -194,39 +193,40 @@ impl<'a> Binder<'a, '_, '_> {
         match (directive, value) {
             (If | ElseIf, Some(value)) => self.expect(value, Type::Bool),
             (Bind, Some(value)) => self.assignable(value),
-            (Ref, Some(value)) if value.root.is_some_and(|kind| kind != Kind::Ref) => {
-                self.fault(value.at, "`g:ref` takes a `ref` of the `client` block.");
+            (Ref, Some(value)) if value.root.is_some_and(|kind| kind != NameKind::Ref) => {
+                self.error(value.at, "`g:ref` takes a `ref` of the `client` block.");
             }
             _ => {}
         }
     }
 
-    fn handler(&mut self, at: At, node: &Node) {
-        let event = if node.kind == NodeKind::Call { Event::Any } else { Event::Browser };
-        let (setting, locals) = (Setting { event, may_await: false }, self.hidden.len());
-        let (source, max_depth) = (self.source, self.max_depth);
-        let (statements, stop) = match self.code {
-            Some(_) => parse_handler(source, at, max_depth, self.faults),
-            None => parse_handler(source, at, max_depth, &mut Faults::new(source, 0)),
+    fn handler(&mut self, at: Span32, node: &Node) {
+        let event = if node.kind == NodeKind::Call { EventType::Any } else { EventType::Browser };
+        let context = ExprContext { event, may_await: false };
+        let locals = self.shadowed.len();
+        let source = self.source;
+        let max_depth = self.max_depth;
+        let (statements, error) = match self.code {
+            Some(_) => parse_handler(source, at, max_depth, self.problems),
+            None => parse_handler(source, at, max_depth, &mut Problems::new(source, 0)),
         };
         for statement in &statements {
-            self.statement(statement, Type::Nothing, at, setting);
+            self.statement(statement, Type::Nothing, at, context);
             match (statement.kind, statement.terms.last().map(|term| term.op)) {
                 (StatementKind::If | StatementKind::Return, _) => self.misplaced(statement),
                 (StatementKind::Call, Some(Op::Call(name, _))) => {
                     let function = self.scope.get(&self.source[name]);
-                    if function.is_some_and(|function| {
-                        function.parameters.is_some() && function.ty != Type::Nothing
-                    }) {
-                        self.fault(name, "A function with a result cannot handle an event.");
+                    if function.is_some_and(|it| it.parameters.is_some() && it.ty != Type::Nothing)
+                    {
+                        self.error(name, "A function with a result cannot handle an event.");
                     }
                 }
                 _ => {}
             }
         }
         self.leave(locals);
-        if let (Some(stop), Some(code)) = (stop, self.code) {
-            stop.report(self.source, code, self.faults);
+        if let (Some(error), Some(code)) = (error, self.code) {
+            error.report(self.source, code, self.problems);
         }
     }
 
@@ -234,12 +234,12 @@ impl<'a> Binder<'a, '_, '_> {
         if !is_name(name) {
             return;
         }
-        self.mention(self.at(name), Kind::Endpoint, At::default());
-        if self.endpoints.get(name) != Some(&"act") && !self.doubts.actions {
+        self.mention(self.at(name), NameKind::Endpoint, Span32::default());
+        if self.endpoints.get(name) != Some(&"act") && !self.incomplete.actions {
             let acts =
                 self.endpoints.iter().filter(|(_, word)| **word == "act").map(|(name, _)| *name);
             let message = format_args!("The page declares no `act` named {}.", Quote(name));
-            self.faults.error("unknown_action", name, message).among(acts);
+            self.problems.error("unknown_action", name, message).suggest_from(acts);
         }
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
-use crate::gwdk::at::At;
+use crate::gwdk::span::Span32;
 use crate::gwdk::syntax::{Lexeme, Lexer};
 use crate::limits::glob_bytes;
 
@@ -19,7 +19,8 @@ pub fn is_skipped(folder: &OsStr) -> bool {
         .any(|name| folder == *name)
 }
 
-/// The sets of files that a project builds together: its own, and then each module's.
+/// A project's *units*, the sets of files that are built together: its own, and then one for each
+/// module.
 #[derive(Debug, Default)]
 pub struct Config {
     units: Vec<[GlobSet; 2]>,
@@ -34,14 +35,12 @@ struct Unit<'a> {
 }
 
 impl Config {
-    /// Reads a configuration. If Go code decides which files are built, none is a certain member.
-    /// Neither is any if its patterns would take more memory than `max_bytes`.
+    /// Parses a configuration. No file is a certain member if Go code decides which files are
+    /// built, or if the patterns would take more than `max_bytes` of memory.
     pub fn parse(source: &str, max_bytes: usize) -> Config {
         let units = units(source).filter(|units| units.len() <= u64::BITS as usize);
-        let all = units
-            .iter()
-            .flatten()
-            .flat_map(|it| it.include.iter().chain(&it.exclude).chain(&it.name));
+        let all = units.iter().flatten();
+        let all = all.flat_map(|it| it.include.iter().chain(&it.exclude).chain(&it.name));
         let bytes = all.map(|pattern| glob_bytes(pattern)).sum();
         if bytes > max_bytes {
             return Config::default();
@@ -63,7 +62,7 @@ impl Config {
         self.bytes
     }
 
-    /// A bit for each set that a file is certainly built with. `path` is relative to the project.
+    /// A bit for each unit that certainly includes a file. `path` is relative to the project.
     ///
     /// A module may be built apart, so its files are not counted among the project's own.
     pub(super) fn units_of(&self, path: &Path) -> u64 {
@@ -93,12 +92,12 @@ fn glob_set<'a>(patterns: impl Iterator<Item = &'a str>) -> Option<GlobSet> {
     set.build().ok()
 }
 
-struct Go<'a> {
+struct GoParser<'a> {
     source: &'a str,
     lexer: Lexer<'a>,
 }
 
-impl<'a> Go<'a> {
+impl<'a> GoParser<'a> {
     fn next(&mut self) -> Option<&'a str> {
         loop {
             match self.lexer.next() {
@@ -109,7 +108,7 @@ impl<'a> Go<'a> {
         }
     }
 
-    /// Passes a composite literal's type and brace. `token` is its first token.
+    /// Skips a composite literal's type and opening brace. `token` is its first token.
     fn open(&mut self, mut token: &'a str) -> Option<()> {
         while token != "{" {
             token.starts_with(|c: char| c.is_alphabetic() || "[].&".contains(c)).then_some(())?;
@@ -169,8 +168,13 @@ fn string(token: &str) -> Option<&str> {
 
 /// The project's own unit and then its modules, or nothing if more than literals decide them.
 fn units(source: &str) -> Option<Vec<Unit<'_>>> {
-    let go = &mut Go { source, lexer: Lexer::new(source, At::new(0, source.len().min(At::MAX))) };
-    let (mut units, mut has_source, mut before) = (vec![Unit::default()], false, "");
+    let go = &mut GoParser {
+        source,
+        lexer: Lexer::new(source, Span32::new(0, source.len().min(Span32::MAX))),
+    };
+    let mut units = vec![Unit::default()];
+    let mut has_source = false;
+    let mut before = "";
     while let Some(token) = go.next() {
         match token {
             "Source" | "Modules" if before == "." => return None,

@@ -1,6 +1,9 @@
-//! The index as threads share it: news from the editor, orders for the disk, and how long to wait.
+//! The project index as threads share it.
 //!
-//! The server's loop only leaves notes here. Whoever next reads the index takes them in.
+//! The server's loop must not block, so it only records the editor's events in [`IndexState`]. The
+//! next request applies them to the [`Tables`]. Files that are not open come from a background
+//! thread, which scans the disk when asked. Each request for a scan has a ticket number, and a scan
+//! completes all the tickets that were issued before it began.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -11,35 +14,35 @@ use foldhash::{HashMap, HashSet};
 
 use super::CONFIG_FILE;
 use super::summary::Summary;
-use super::tables::{Project, Survey, Tables};
+use super::tables::{Project, Scan, Tables};
 use crate::gwdk::analysis::Analysis;
-use crate::gwdk::is_gwdk;
+
 use crate::lang::{Context, Document, Event, Host, Result};
 use crate::limits::Limits;
 use crate::text::Uri;
 
-/// How long an editor's request waits for a survey that is sure to bring news, and for one that
-/// only may. A later one is followed by a refresh of the diagnostics.
-const PATIENCE: [Duration; 2] = [Duration::from_millis(500), Duration::from_millis(20)];
+/// How long an editor's request waits for a scan that is sure to find changes, and for one that
+/// only might. If the scan takes longer, the diagnostics are refreshed when it ends.
+const SCAN_TIMEOUTS: [Duration; 2] = [Duration::from_millis(500), Duration::from_millis(20)];
 /// How often a waiting request looks whether it has been cancelled.
 const CANCEL_CHECK: Duration = Duration::from_millis(20);
-/// The most text of other documents that a prompt request has analysed for its sake. With more it
-/// goes without them, and the diagnostics are refreshed after the next survey.
+/// The most text of other documents that is analysed for a request that must be prompt. If more is
+/// pending, the request goes without it, and the diagnostics are refreshed after the next scan.
 const MAX_BACKLOG_BYTES: usize = 2 << 20;
 /// How many documents are remembered whose opening was refused.
 const MAX_REFUSED: usize = 1024;
 
-/// The language's way to files that are not open.
+/// The language's access to files that are not open.
 pub trait Disk: Send + Sync {
-    /// Starts to serve [`Index::next_order`] in the background. It is called at most once, and
-    /// calls [`Index::close`] if it stops.
-    fn start(&self, index: Arc<Index>);
+    /// Starts to serve [`ProjectIndex::next_scan_request`] in the background. It is called at most once, and
+    /// calls [`ProjectIndex::close`] if it stops.
+    fn start(&self, index: Arc<ProjectIndex>);
 
     /// Whether a folder, or one around it, holds a [`CONFIG_FILE`].
     fn is_in_project(&self, folder: &Path) -> bool;
 
-    /// Shows `visit` each Go file of a package until it returns `false`. The package is the one in
-    /// `folder`, or the one that `import` names in that folder's module.
+    /// Calls `visit` for each Go file of a package until it returns `false`. The package is the one
+    /// in `folder`, or the one that `import` names in that folder's module.
     fn go_files(
         &self,
         folder: &Path,
@@ -49,11 +52,11 @@ pub trait Disk: Send + Sync {
     );
 }
 
-/// A request for a survey of the disk.
+/// A request for a scan of the disk.
 #[derive(Debug)]
-pub struct Order {
+pub struct ScanRequest {
     /// The folders of the files in use, whose projects come first.
-    pub anchors: BTreeSet<PathBuf>,
+    pub folders_in_use: BTreeSet<PathBuf>,
     /// The workspace's folders.
     pub folders: Vec<PathBuf>,
     /// The budgets.
@@ -64,25 +67,27 @@ pub struct Order {
 /// How current the index must be for a request.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(in crate::gwdk) enum Freshness {
-    /// As `Prompt`, but a file that lies in no project needs too little of others to wait long.
+    /// Like `Prompt`, but a file outside any project waits only briefly, because it depends little
+    /// on other files.
     Eventual,
-    /// As current as a short wait makes it. With no editor to tell later, this is `Settled`.
+    /// As current as a short wait allows. With no editor to refresh later, this is the same as
+    /// `Settled`.
     Prompt,
-    /// Every survey that has been asked for is done.
+    /// Every scan that has been asked for is done.
     Settled,
-    /// A survey has been made for this request.
+    /// A scan has been made for this request.
     Verified,
 }
 
-/// The latest survey that was asked for with some urgency, and since when one has been awaited.
+/// The latest scan that was requested with a given urgency, and when the wait for it began.
 #[derive(Clone, Copy)]
-struct Wanted {
+struct PendingScan {
     ticket: u64,
     since: Instant,
 }
 
 #[derive(Default)]
-struct Notes {
+struct IndexState {
     host: Option<Host>,
     limits: Arc<Limits>,
     folders: Vec<PathBuf>,
@@ -90,30 +95,32 @@ struct Notes {
     open: HashMap<Uri, Option<PathBuf>>,
     /// The size of each open document that there is room to analyse, and their sum.
     admitted: (HashMap<Uri, usize>, usize),
-    /// The folder of the last file that was asked about and lay outside all that had been walked.
-    guest: Option<PathBuf>,
-    surveyed_anchors: BTreeSet<PathBuf>,
+    /// The folder of the last file that was asked about and lay outside all scanned folders.
+    outside_folder: Option<PathBuf>,
+    scanned_folders: BTreeSet<PathBuf>,
     /// Documents' new texts, or `None` for those that were closed.
     texts: HashMap<Uri, Option<Document>>,
     staleness: HashMap<Uri, bool>,
-    /// The documents that the tables have heard of, and so must hear the closing of.
-    taken: HashSet<Uri>,
-    /// In the order of [`PATIENCE`].
-    wanted: [Option<Wanted>; 2],
-    asked: u64,
+    /// The documents whose editor state is in the tables, which must therefore be told when they
+    /// close.
+    applied: HashSet<Uri>,
+    /// In the order of [`SCAN_TIMEOUTS`].
+    pending: [Option<PendingScan>; 2],
+    requested: u64,
     done: u64,
     is_started: bool,
-    has_surveyed: bool,
-    /// Whether a pause has passed since the last survey, with nobody to make the next one for.
-    is_dated: bool,
-    /// Whether a request was answered without a survey that it needed.
+    has_scanned: bool,
+    /// Whether a periodic scan was skipped because no editor had a document open.
+    is_outdated: bool,
+    /// Whether a request was answered without a scan that it needed.
     was_late: bool,
     is_closed: bool,
 }
 
-impl Notes {
-    /// Counts an open document's new size, or its closing. An analysis is many times the text.
-    fn admit(&mut self, uri: &Uri, size: Option<usize>) {
+impl IndexState {
+    /// Counts an open document's new size against the limit for all open files. `None` means that
+    /// it closed.
+    fn count_open(&mut self, uri: &Uri, size: Option<usize>) {
         let (sizes, sum) = &mut self.admitted;
         *sum -= sizes.remove(uri).unwrap_or(0);
         let room = self.limits.max_open_gwdk_bytes.saturating_sub(*sum);
@@ -125,47 +132,48 @@ impl Notes {
 
     fn close(&mut self, uri: &Uri) {
         self.open.remove(uri);
-        self.admit(uri, None);
-        if self.taken.contains(uri) {
+        self.count_open(uri, None);
+        if self.applied.contains(uri) {
             self.staleness.insert(uri.clone(), false);
             self.texts.insert(uri.clone(), None);
         } else {
             self.staleness.remove(uri);
             self.texts.remove(uri);
         }
-        self.ask(false);
+        self.request_scan(false);
     }
 
-    fn is_patient(&self, freshness: Freshness) -> bool {
+    fn waits_for_scans(&self, freshness: Freshness) -> bool {
         matches!(freshness, Freshness::Settled | Freshness::Verified) || self.host.is_none()
     }
 
-    /// Leaves the other documents' new texts to the surveyor, if they are too long to wait for.
-    fn puts_off(&mut self, own: &Uri, freshness: Freshness) -> bool {
+    /// Whether to leave the other documents' new texts to the scanning thread, because they are too
+    /// long to wait for.
+    fn should_defer(&mut self, own: &Uri, freshness: Freshness) -> bool {
         let others = self.texts.values().flatten().filter(|doc| doc.uri != *own);
         let backlog: usize = others.filter_map(|doc| self.admitted.0.get(&doc.uri)).sum();
-        let puts_off =
-            backlog > MAX_BACKLOG_BYTES && !self.is_patient(freshness) && !self.is_closed;
-        if puts_off {
+        let should_defer =
+            backlog > MAX_BACKLOG_BYTES && !self.waits_for_scans(freshness) && !self.is_closed;
+        if should_defer {
             self.was_late = true;
-            self.ask(false);
+            self.request_scan(false);
         }
-        puts_off
+        should_defer
     }
 
-    fn ask(&mut self, is_sure: bool) {
-        self.asked += 1;
-        let wanted = &mut self.wanted[usize::from(!is_sure)];
-        let awaited = wanted.filter(|wanted| wanted.ticket > self.done);
-        let since = awaited.map_or_else(Instant::now, |wanted| wanted.since);
-        *wanted = Some(Wanted { ticket: self.asked, since });
+    fn request_scan(&mut self, is_sure: bool) {
+        self.requested += 1;
+        let pending = &mut self.pending[usize::from(!is_sure)];
+        let awaited = pending.filter(|pending| pending.ticket > self.done);
+        let since = awaited.map_or_else(Instant::now, |pending| pending.since);
+        *pending = Some(PendingScan { ticket: self.requested, since });
     }
 }
 
 /// What is known of every `.gwdk` file in reach, open or not.
 #[derive(Default)]
-pub struct Index {
-    notes: Mutex<Notes>,
+pub struct ProjectIndex {
+    state: Mutex<IndexState>,
     changed: Condvar,
     tables: RwLock<Tables>,
     pub(in crate::gwdk) disk: Option<Box<dyn Disk>>,
@@ -175,135 +183,150 @@ fn folder_of(uri: &Uri) -> Option<PathBuf> {
     uri.to_file_path()?.parent().map(Path::to_path_buf)
 }
 
-impl Index {
-    pub(in crate::gwdk) fn on(disk: Box<dyn Disk>) -> Index {
-        Index { disk: Some(disk), ..Index::default() }
+impl ProjectIndex {
+    pub(in crate::gwdk) fn on(disk: Box<dyn Disk>) -> ProjectIndex {
+        ProjectIndex { disk: Some(disk), ..ProjectIndex::default() }
     }
 
-    fn notes(&self) -> MutexGuard<'_, Notes> {
-        crate::limits::lock(&self.notes)
+    fn state(&self) -> MutexGuard<'_, IndexState> {
+        crate::limits::lock(&self.state)
     }
 
     pub(in crate::gwdk) fn analysis(&self, doc: &Document, limits: &Limits) -> Arc<Analysis> {
         Analysis::of(doc, limits, || {
-            let notes = self.notes();
-            notes.admitted.0.contains_key(&doc.uri) || !notes.open.contains_key(&doc.uri)
+            let state = self.state();
+            state.admitted.0.contains_key(&doc.uri) || !state.open.contains_key(&doc.uri)
         })
     }
 
-    pub(in crate::gwdk) fn notice(self: &Arc<Self>, event: Event<'_>) {
-        let mut notes = self.notes();
-        let (asked, is_ours) = (notes.asked, |uri: &Uri| is_gwdk(uri, ""));
+    /// Records an event from the editor. `is_gwdk` says whether a URI and a language id are ours.
+    pub(in crate::gwdk) fn notice(
+        self: &Arc<Self>,
+        event: Event<'_>,
+        is_gwdk: fn(&Uri, &str) -> bool,
+    ) {
+        let mut state = self.state();
+        let requested = state.requested;
+        let is_ours = |uri: &Uri| is_gwdk(uri, "");
         let is_source = |uri: &Uri| is_ours(uri) || uri.file_name() == CONFIG_FILE;
         let has_room =
-            notes.taken.len() + notes.staleness.len() < MAX_REFUSED + 2 * notes.open.len();
+            state.applied.len() + state.staleness.len() < MAX_REFUSED + 2 * state.open.len();
         match event {
             Event::Started(host) => {
-                (notes.limits, notes.host) = (host.limits().clone(), Some(host.clone()))
+                (state.limits, state.host) = (host.limits().clone(), Some(host.clone()))
             }
             Event::Folders(folders) => {
-                notes.folders = folders.iter().filter_map(Uri::to_file_path).collect();
-                notes.ask(true);
+                state.folders = folders.iter().filter_map(Uri::to_file_path).collect();
+                state.request_scan(true);
             }
             Event::Opened(doc) | Event::Changed(doc) if is_gwdk(&doc.uri, &doc.language_id) => {
-                if !notes.open.contains_key(&doc.uri) {
-                    notes.open.insert(doc.uri.clone(), folder_of(&doc.uri));
-                    notes.ask(false);
+                if !state.open.contains_key(&doc.uri) {
+                    state.open.insert(doc.uri.clone(), folder_of(&doc.uri));
+                    state.request_scan(false);
                 }
-                notes.admit(&doc.uri, Some(doc.text.len()));
-                notes.staleness.insert(doc.uri.clone(), false);
-                notes.texts.insert(doc.uri.clone(), Some(doc.clone()));
+                state.count_open(&doc.uri, Some(doc.text.len()));
+                state.staleness.insert(doc.uri.clone(), false);
+                state.texts.insert(doc.uri.clone(), Some(doc.clone()));
             }
-            Event::Stale(uri) if notes.open.contains_key(uri) || (is_ours(uri) && has_room) => {
-                notes.staleness.insert(uri.clone(), true);
+            Event::Stale(uri) if state.open.contains_key(uri) || (is_ours(uri) && has_room) => {
+                state.staleness.insert(uri.clone(), true);
             }
-            Event::Closed(uri) if is_ours(uri) || notes.open.contains_key(uri) => notes.close(uri),
-            Event::Saved(uri) if is_source(uri) => notes.ask(!is_ours(uri)),
-            Event::FilesChanged(uris) if uris.iter().any(is_source) => notes.ask(true),
+            Event::Closed(uri) if is_ours(uri) || state.open.contains_key(uri) => state.close(uri),
+            Event::Saved(uri) if is_source(uri) => state.request_scan(!is_ours(uri)),
+            Event::FilesChanged(uris) if uris.iter().any(is_source) => state.request_scan(true),
             _ => {}
         }
-        if notes.asked > asked {
+        if state.requested > requested {
             self.changed.notify_all();
         }
-        if !notes.open.is_empty() {
-            self.start(notes);
+        if !state.open.is_empty() {
+            self.start(state);
         }
     }
 
-    /// Starts the surveys, unless they are under way.
-    fn start(self: &Arc<Self>, mut notes: MutexGuard<'_, Notes>) {
+    /// Starts the scans, unless they are under way.
+    fn start(self: &Arc<Self>, mut state: MutexGuard<'_, IndexState>) {
         if let Some(disk) = &self.disk
-            && !std::mem::replace(&mut notes.is_started, true)
+            && !std::mem::replace(&mut state.is_started, true)
         {
-            // What was asked for until now has not been waited for.
-            notes.wanted = Default::default();
-            notes.ask(true);
-            drop(notes);
+            // Nothing has waited for the earlier requests yet, so their timeouts start now.
+            state.pending = Default::default();
+            state.request_scan(true);
+            drop(state);
             disk.start(self.clone());
         }
     }
 
-    /// Waits until a survey is asked for, or for `pause` while an editor has documents open, since
+    /// Waits until a scan is asked for, or for `pause` while an editor has documents open, since
     /// not every editor says when files change. Returns `None` once the index is closed.
-    pub fn next_order(&self, mut pause: Duration) -> Option<Order> {
-        let mut notes = self.notes();
+    pub fn next_scan_request(&self, mut pause: Duration) -> Option<ScanRequest> {
+        let mut state = self.state();
         loop {
-            let is_idle = |notes: &mut Notes| notes.asked == notes.done && !notes.is_closed;
-            notes = self.changed.wait_timeout_while(notes, pause, is_idle).ok()?.0;
-            if notes.is_closed {
+            let is_idle =
+                |state: &mut IndexState| state.requested == state.done && !state.is_closed;
+            state = self.changed.wait_timeout_while(state, pause, is_idle).ok()?.0;
+            if state.is_closed {
                 return None;
-            } else if !is_idle(&mut notes) || (notes.host.is_some() && !notes.open.is_empty()) {
-                let anchors =
-                    notes.open.values().chain([&notes.guest]).flatten().cloned().collect();
-                let (folders, limits) = (notes.folders.clone(), notes.limits.clone());
-                notes.is_dated = false;
-                return Some(Order { anchors, folders, limits, ticket: notes.asked });
+            } else if !is_idle(&mut state) || (state.host.is_some() && !state.open.is_empty()) {
+                let folders_in_use =
+                    state.open.values().chain([&state.outside_folder]).flatten().cloned().collect();
+                let folders = state.folders.clone();
+                let limits = state.limits.clone();
+                state.is_outdated = false;
+                return Some(ScanRequest {
+                    folders_in_use,
+                    folders,
+                    limits,
+                    ticket: state.requested,
+                });
             }
-            (notes.is_dated, pause) = (true, Duration::MAX);
+            (state.is_outdated, pause) = (true, Duration::MAX);
         }
     }
 
-    /// Takes in the survey that was made for an order.
-    pub fn deliver(&self, order: Order, survey: Survey) {
-        let matters = self.tables.write().unwrap_or_else(PoisonError::into_inner).apply(survey);
-        let mut notes = self.notes();
-        let was_late = std::mem::take(&mut notes.was_late);
-        (notes.done, notes.surveyed_anchors) = (order.ticket, order.anchors);
-        // Until the first survey, requests either wait for it or say that it was late.
-        let is_first = !std::mem::replace(&mut notes.has_surveyed, true);
-        drop(notes);
+    /// Applies the result of a scan.
+    pub fn deliver(&self, request: ScanRequest, scan: Scan) {
+        let matters = self.tables.write().unwrap_or_else(PoisonError::into_inner).apply(scan);
+        let mut state = self.state();
+        let was_late = std::mem::take(&mut state.was_late);
+        (state.done, state.scanned_folders) = (request.ticket, request.folders_in_use);
+        // Until the first scan, requests either wait for it or say that it was late.
+        let is_first = !std::mem::replace(&mut state.has_scanned, true);
+        drop(state);
         self.changed.notify_all();
-        self.take_notes(was_late || (matters && !is_first));
+        self.apply_events(was_late || (matters && !is_first));
     }
 
-    /// Ends the surveys, and any wait for one.
+    /// Ends the scans, and any wait for one.
     pub fn close(&self) {
-        self.notes().is_closed = true;
+        self.state().is_closed = true;
         self.changed.notify_all();
     }
 
     /// Brings the tables up to date with the editor, and has diagnostics redone if they may differ.
-    fn take_notes(&self, mut matters: bool) {
-        let notes = self.notes();
-        let (has_notes, limits) = (!notes.staleness.is_empty(), notes.limits.clone());
-        let changed = Vec::from_iter(notes.texts.values().flatten().cloned());
-        drop(notes);
-        // The long part is done before anyone is locked out.
+    fn apply_events(&self, mut matters: bool) {
+        let state = self.state();
+        let has_events = !state.staleness.is_empty();
+        let limits = state.limits.clone();
+        let changed = Vec::from_iter(state.texts.values().flatten().cloned());
+        drop(state);
+        // Do the analysis, which is slow, before taking the write lock.
         changed.into_iter().for_each(|doc| drop(self.analysis(&doc, &limits)));
-        if has_notes {
-            // The tables are locked first, so that nobody reads them while notes are in flight.
+        if has_events {
+            // Lock the tables first, so that nobody reads them after the events are taken but
+            // before they are applied.
             let mut tables = self.tables.write().unwrap_or_else(PoisonError::into_inner);
-            let mut notes = self.notes();
-            let (texts, staleness) =
-                (std::mem::take(&mut notes.texts), std::mem::take(&mut notes.staleness));
+            let mut state = self.state();
+            let texts = std::mem::take(&mut state.texts);
+            let staleness = std::mem::take(&mut state.staleness);
             for (uri, &is_stale) in &staleness {
                 match texts.get(uri) {
-                    Some(None) if !is_stale => notes.taken.remove(uri),
-                    _ => notes.taken.insert(uri.clone()),
+                    Some(None) if !is_stale => state.applied.remove(uri),
+                    _ => state.applied.insert(uri.clone()),
                 };
             }
-            let open = notes.open.len();
-            drop(notes);
+            let open = state.open.len();
+            drop(state);
             for (uri, doc) in texts {
                 let has_others = open > usize::from(doc.is_some());
                 let summary = match doc {
@@ -319,11 +342,11 @@ impl Index {
                 };
             }
         }
-        let host = self.notes().host.clone();
+        let host = self.state().host.clone();
         host.filter(|_| matters).inspect(Host::refresh_diagnostics);
     }
 
-    /// Waits for the surveys that a request needs. Returns whether those that matter are done.
+    /// Waits for the scans that a request needs. Returns whether those that matter are done.
     fn wait(
         self: &Arc<Self>,
         about: Option<&Uri>,
@@ -334,43 +357,38 @@ impl Index {
         let tables = self.tables.read().unwrap_or_else(PoisonError::into_inner);
         let unwalked = about.and_then(folder_of).filter(|folder| !tables.has_walked(folder));
         drop(tables);
-        let mut notes = self.notes();
+        let mut state = self.state();
         let is_new =
-            unwalked.as_ref().is_some_and(|folder| !notes.surveyed_anchors.contains(folder));
-        if is_new || notes.is_dated || !notes.is_started || freshness == Freshness::Verified {
-            notes.guest = unwalked.or(notes.guest.take());
-            notes.limits = cx.limits.clone();
-            notes.ask(true);
+            unwalked.as_ref().is_some_and(|folder| !state.scanned_folders.contains(folder));
+        if is_new || state.is_outdated || !state.is_started || freshness == Freshness::Verified {
+            state.outside_folder = unwalked.or(state.outside_folder.take());
+            state.limits = cx.limits.clone();
+            state.request_scan(true);
             self.changed.notify_all();
         }
-        let is_pending = notes.wanted[0].is_some_and(|wanted| wanted.ticket > notes.done);
-        self.start(notes);
+        let is_pending = state.pending[0].is_some_and(|pending| pending.ticket > state.done);
+        self.start(state);
         let is_alone =
             || !about.and_then(folder_of).is_some_and(|folder| disk.is_in_project(&folder));
-        let is_hasty = freshness == Freshness::Eventual && is_pending && is_alone();
-        let patience = if is_hasty { [PATIENCE[1]; 2] } else { PATIENCE };
-        let mut notes = self.notes();
-        let is_patient = notes.is_patient(freshness);
-        let wanted = notes.wanted;
-        for (wanted, patience) in wanted.into_iter().zip(patience) {
-            while let Some(Wanted { since, .. }) =
-                wanted.filter(|wanted| wanted.ticket > notes.done)
-            {
+        let is_brief = freshness == Freshness::Eventual && is_pending && is_alone();
+        let timeout = if is_brief { [SCAN_TIMEOUTS[1]; 2] } else { SCAN_TIMEOUTS };
+        let mut state = self.state();
+        let waits_for_scans = state.waits_for_scans(freshness);
+        let pending = state.pending;
+        for (pending, timeout) in pending.into_iter().zip(timeout) {
+            while let Some(scan) = pending.filter(|scan| scan.ticket > state.done) {
                 cx.cancel.check()?;
-                let left = if is_patient {
-                    CANCEL_CHECK
-                } else {
-                    patience.saturating_sub(since.elapsed())
-                };
-                if left.is_zero() || notes.is_closed {
+                let left = timeout.saturating_sub(scan.since.elapsed());
+                let left = if waits_for_scans { CANCEL_CHECK } else { left };
+                if left.is_zero() || state.is_closed {
                     break;
                 }
-                let woken = self.changed.wait_timeout(notes, left.min(CANCEL_CHECK));
-                notes = woken.unwrap_or_else(PoisonError::into_inner).0;
+                let woken = self.changed.wait_timeout(state, left.min(CANCEL_CHECK));
+                state = woken.unwrap_or_else(PoisonError::into_inner).0;
             }
         }
-        let is_settled = wanted[0].is_none_or(|wanted| wanted.ticket <= notes.done);
-        notes.was_late |= !is_settled;
+        let is_settled = pending[0].is_none_or(|pending| pending.ticket <= state.done);
+        state.was_late |= !is_settled;
         Ok(is_settled)
     }
 
@@ -383,23 +401,23 @@ impl Index {
         read: impl FnOnce(&Project<'_>) -> Result<T>,
     ) -> Result<T> {
         let mut is_settled = self.wait(Some(&own.uri), freshness, cx)?;
-        if self.disk.is_some() && self.notes().puts_off(&own.uri, freshness) {
+        if self.disk.is_some() && self.state().should_defer(&own.uri, freshness) {
             is_settled = false;
             self.changed.notify_all();
         } else {
-            self.take_notes(false);
+            self.apply_events(false);
         }
         read(&self.tables.read().unwrap_or_else(PoisonError::into_inner).around(own, is_settled))
     }
 
-    /// Shows `visit` every file, in the order of their names, until it returns `false`.
+    /// Calls `visit` for every file, in the order of their URIs, until it returns `false`.
     pub(in crate::gwdk) fn each_file(
         self: &Arc<Self>,
         cx: &Context,
         visit: impl FnMut(&Summary) -> bool,
     ) -> Result<()> {
         self.wait(None, Freshness::Settled, cx)?;
-        self.take_notes(false);
+        self.apply_events(false);
         let tables = self.tables.read().unwrap_or_else(PoisonError::into_inner);
         tables.all().take_while(|_| cx.cancel.check().is_ok()).all(visit);
         Ok(cx.cancel.check()?)

@@ -1,4 +1,5 @@
-//! What the files of a workspace say of one another. Texts are handed in: nothing here reads a disk.
+//! What the files of a workspace mean to one another. Nothing here reads the disk: texts are passed
+//! in.
 
 mod checks;
 mod config;
@@ -9,7 +10,7 @@ mod tables;
 pub(super) use checks::{COMPOSITION_CYCLE, INCOMPLETE, check, cycles};
 pub use config::{CONFIG_FILE, Config, is_skipped};
 pub(super) use index::Freshness;
-pub use index::{Disk, Index, Order};
-pub(super) use summary::{Key, MAX_NAME_BYTES, Summary, Topic};
+pub use index::{Disk, ProjectIndex, ScanRequest};
+pub(super) use summary::{NameKey, Summary, Topic};
 pub(super) use tables::Project;
-pub use tables::{Root, Survey};
+pub use tables::{ProjectRoot, Scan};

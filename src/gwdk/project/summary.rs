@@ -1,76 +1,74 @@
 //! The part of a file's analysis that the index keeps, and the keys by which it is found.
 
 use std::hash::{BuildHasher, Hash, Hasher};
+use std::path::Path;
 use std::sync::Arc;
 
 use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashSet};
 
-use crate::gwdk::at::At;
-use crate::gwdk::names::{Kind, Mention};
+use crate::gwdk::names::{MAX_NAME_BYTES, Mention, NameKind, Names};
 use crate::gwdk::route::Route;
+use crate::gwdk::span::Span32;
 use crate::gwdk::syntax::{Decl, File, FileKind, qualified};
 use crate::lang::Location;
 use crate::text::{Text, Uri};
-
-/// A name is hashed or copied again for each mention that it qualifies.
-pub const MAX_NAME_BYTES: usize = 1024;
 
 pub fn hash(value: impl Hash) -> u64 {
     FixedState::default().hash_one(value)
 }
 
-/// The identity of a thing. Two mentions mean the same thing when their keys are equal, and for a
-/// kind that files do not share, when they are in the same file too.
+/// Identifies what a name refers to. Two mentions refer to the same thing if their keys are equal.
+/// For a kind that files do not share, they must also be in the same file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Key<'a> {
-    pub kind: Kind,
+pub struct NameKey<'a> {
+    pub kind: NameKind,
     pub package: &'a str,
     /// The component that a prop or an event belongs to.
     pub owner: &'a str,
     pub name: &'a str,
-    home: At,
+    declared_at: Span32,
 }
 
-impl<'a> Key<'a> {
-    pub fn shared(kind: Kind, package: &'a str, name: &'a str) -> Self {
-        Key { kind, package, owner: "", name, home: At::default() }
+impl<'a> NameKey<'a> {
+    pub fn shared(kind: NameKind, package: &'a str, name: &'a str) -> Self {
+        NameKey { kind, package, owner: "", name, declared_at: Span32::default() }
     }
 
     /// The key under which the index lists it: its component's, if it has one.
     pub fn listed(self) -> Self {
         match self.kind {
-            Kind::Prop | Kind::Emit | Kind::Forward => {
-                Key::shared(Kind::Component, self.package, self.owner)
+            NameKind::Prop | NameKind::Emit | NameKind::Forward => {
+                NameKey::shared(NameKind::Component, self.package, self.owner)
             }
             _ => self,
         }
     }
 
     /// The key of a prop or an event of this component.
-    pub fn member(self, kind: Kind, name: &'a str) -> Self {
-        Key { kind, owner: self.name, name, ..self }
+    pub fn member(self, kind: NameKind, name: &'a str) -> Self {
+        NameKey { kind, owner: self.name, name, ..self }
     }
 
     pub fn renamed(self, name: &'a str) -> Self {
-        Key { name, ..self }
+        NameKey { name, ..self }
     }
 }
 
-/// A list of files that the index keeps.
+/// The key of a list of files in the index.
 #[derive(Clone, Copy, Hash)]
 pub enum Topic<'a> {
-    Declares(Key<'a>),
-    /// Those that declare it or use it.
-    Mentions(Key<'a>),
-    /// Those that declare something of a kind in a package.
-    Offers(Kind, &'a str),
-    /// Those that declare something of a kind and a name, in any package.
-    Named(Kind, &'a str),
+    Declares(NameKey<'a>),
+    /// The files that declare it or use it.
+    Mentions(NameKey<'a>),
+    /// The files that declare any name of this kind in this package.
+    InPackage(NameKind, &'a str),
+    /// The files that declare this name with this kind, in any package.
+    Named(NameKind, &'a str),
     Package(&'a str),
     Folder(&'a str),
     Implementation(u64),
-    /// Those that a limit kept from being read whole.
+    /// The files that a limit kept from being read completely.
     Partial,
     All,
 }
@@ -83,15 +81,15 @@ pub struct Summary {
     pub kind: FileKind,
     /// The name of the page, component or layout.
     pub name: Box<str>,
-    pub package: At,
+    pub package: Span32,
     /// The package that each alias stands for.
-    pub aliases: HashMap<Box<str>, At>,
+    pub aliases: HashMap<Box<str>, Span32>,
     /// In order.
     pub mentions: Vec<Mention>,
     pub routes: Vec<Route>,
     /// The scope that each persisted store has, by the store's name.
-    pub persisted: HashMap<Box<str>, At>,
-    /// A hash of what makes a component do what it does.
+    pub persisted: HashMap<Box<str>, Span32>,
+    /// A hash of a component's props, state, client block and view, to find duplicates.
     pub implementation: Option<u64>,
     pub is_partial: bool,
     /// Whether the source is the file's bytes, with none replaced.
@@ -101,19 +99,20 @@ pub struct Summary {
     declared: HashMap<u64, u32>,
     /// The indices of the mentions that declare, by their kind and then in order.
     declaring: Vec<u32>,
-    /// The index of the first use of each other file of its own kind.
+    /// For a component or a layout, the index of the first use of each other one.
     links: Vec<u32>,
     /// The hashes of its topics, in order.
     topics: Vec<u64>,
-    /// A hash of what other files' diagnostics can depend on, the implementation aside.
+    /// A hash of everything that other files' diagnostics can depend on, except the implementation.
     pub interface: u64,
 }
 
 impl Summary {
+    /// Builds a summary, taking the mentions and aliases out of `names`.
     pub fn new(
         uri: &Uri,
         file: &File,
-        mentions: Vec<Mention>,
+        names: &mut Names,
         routes: Vec<Route>,
         is_partial: bool,
     ) -> Self {
@@ -123,39 +122,26 @@ impl Summary {
             FileKind::Page => file.value("page").unwrap_or(&file.stem),
             _ => &file.stem,
         };
-        let is_short = |at: &At| at.span().len() <= MAX_NAME_BYTES;
-        let (mut aliases, mut persisted) = (HashMap::default(), HashMap::default());
-        for line in file.lines.iter().rev() {
-            match line.decl {
-                Decl::Use { alias, package } if is_short(&alias) && is_short(&package) => {
-                    aliases.insert(source[alias].into(), package)
-                }
-                Decl::Store { name, scope: Some(scope), .. } => {
-                    persisted.insert(source[name].into(), scope)
-                }
-                _ => None,
-            };
-        }
+        let persisted = file.lines.iter().rev().filter_map(|line| match line.decl {
+            Decl::Store { name, scope, .. } => Some((source[name].into(), scope?)),
+            _ => None,
+        });
+        let path = uri.to_file_path().unwrap_or_default();
         let mut summary = Summary {
             uri: uri.clone(),
             source: file.source.clone(),
             text: None,
             kind: file.kind,
             name: name[..name.floor_char_boundary(MAX_NAME_BYTES)].into(),
-            package: Some(file.package()).filter(is_short).unwrap_or_default(),
-            aliases,
-            mentions,
+            package: names.package,
+            aliases: std::mem::take(&mut names.aliases),
+            mentions: std::mem::take(&mut names.mentions),
             routes,
-            persisted,
+            persisted: persisted.collect(),
             implementation: implementation(file),
             is_partial,
             is_exact: true,
-            folder: uri
-                .to_file_path()
-                .as_deref()
-                .and_then(|path| path.parent()?.to_str())
-                .unwrap_or_default()
-                .into(),
+            folder: path.parent().and_then(Path::to_str).unwrap_or_default().into(),
             declared: HashMap::default(),
             declaring: Vec::new(),
             links: Vec::new(),
@@ -167,18 +153,18 @@ impl Summary {
         let declaring = (0..).zip(&summary.mentions).filter(|(_, mention)| mention.declares);
         summary.declaring = declaring.map(|(at, _)| at).collect();
         summary.declaring.sort_by_key(|&at| summary.mentions[at as usize].kind as u8);
-        let (kind, mut seen) = (summary.own_key().kind, HashSet::default());
-        let is_new =
-            |used: &Mention| used.kind == kind && !used.declares && seen.insert(summary.key(used));
-        summary.links = (0..)
-            .zip(summary.mentions.iter().map(is_new))
-            .filter_map(|(at, is_new)| is_new.then_some(at))
-            .collect();
+        let kind = summary.own_key().kind;
+        let mut seen = HashSet::default();
+        let uses = (0..).zip(&summary.mentions).filter(|(_, it)| it.kind == kind && !it.declares);
+        let first_uses = uses.filter(|(_, used)| seen.insert(summary.key(used)));
+        summary.links = first_uses.map(|(index, _)| index).collect();
         summary
     }
 
+    /// Computes the fields `declared`, `topics` and `interface`.
     fn listing(&self) -> (HashMap<u64, u32>, Vec<u64>, u64) {
-        let (mut declared, mut interface) = (HashMap::default(), Vec::new());
+        let mut declared = HashMap::default();
+        let mut interface = Vec::new();
         let mut topics =
             vec![Topic::All, Topic::Package(self.package()), Topic::Folder(&self.folder)];
         topics.extend(self.implementation.map(Topic::Implementation));
@@ -197,24 +183,16 @@ impl Summary {
             }
             if key == key.listed() {
                 topics.push(hash(Topic::Mentions(key)));
-                if mention.declares || key.kind == Kind::Guard {
-                    let (kind, package, name) = (key.kind, key.package, key.name);
-                    topics.extend(
-                        [
-                            Topic::Declares(key),
-                            Topic::Offers(kind, package),
-                            Topic::Named(kind, name),
-                        ]
-                        .map(hash),
-                    );
+                if mention.declares || key.kind == NameKind::Guard {
+                    topics.push(hash(Topic::Declares(key)));
+                    topics.push(hash(Topic::InPackage(key.kind, key.package)));
+                    topics.push(hash(Topic::Named(key.kind, key.name)));
                 }
             }
         }
-        interface.extend(
-            self.routes.iter().map(|route| hash((&route.shape, &route.takes, route.is_page))),
-        );
-        interface
-            .extend(self.persisted.iter().map(|(name, &scope)| hash((name, &self.source[scope]))));
+        let routes = self.routes.iter().map(|it| hash((&it.shape, &it.types, it.is_page)));
+        let stores = self.persisted.iter().map(|(name, &scope)| hash((name, &self.source[scope])));
+        interface.extend(routes.chain(stores));
         for list in [&mut topics, &mut interface] {
             list.sort_unstable();
             list.dedup();
@@ -224,7 +202,7 @@ impl Summary {
     }
 
     /// The components that a component calls, or a layout's parents, each once.
-    pub fn links(&self) -> impl Iterator<Item = Key<'_>> {
+    pub fn links(&self) -> impl Iterator<Item = NameKey<'_>> {
         self.links.iter().filter_map(|&at| self.key(&self.mentions[at as usize]))
     }
 
@@ -232,11 +210,12 @@ impl Summary {
         &self.source[self.package]
     }
 
-    /// Whether it declares something that another file can use, or may do in a part not read.
+    /// Whether it declares something that another file can use, or might in a part that was not
+    /// read.
     pub fn offers_names(&self) -> bool {
         self.kind != FileKind::Page
             || self.is_partial
-            || self.declarations(Kind::Store).next().is_some()
+            || self.declarations(NameKind::Store).next().is_some()
     }
 
     pub fn folder(&self) -> &str {
@@ -248,25 +227,25 @@ impl Summary {
     }
 
     /// The key of the page, component or layout itself.
-    pub fn own_key(&self) -> Key<'_> {
+    pub fn own_key(&self) -> NameKey<'_> {
         let kind = match self.kind {
-            FileKind::Component => Kind::Component,
-            FileKind::Layout => Kind::Layout,
-            _ => Kind::Page,
+            FileKind::Component => NameKind::Component,
+            FileKind::Layout => NameKind::Layout,
+            _ => NameKind::Page,
         };
-        Key::shared(kind, self.package(), &self.name)
+        NameKey::shared(kind, self.package(), &self.name)
     }
 
-    /// The package that an alias stands for. No alias stands for the file's own.
+    /// The package that an alias stands for. The empty alias stands for the file's own package.
     pub fn package_of(&self, alias: &str) -> Option<&str> {
         let package = if alias.is_empty() { &self.package } else { self.aliases.get(alias)? };
         Some(&self.source[*package])
     }
 
     /// The key of the component that a tag calls.
-    pub fn callee<'a>(&'a self, tag: &'a str) -> Option<Key<'a>> {
+    pub fn callee<'a>(&'a self, tag: &'a str) -> Option<NameKey<'a>> {
         let (alias, name) = qualified(tag);
-        Some(Key::shared(Kind::Component, self.package_of(alias)?, name))
+        Some(NameKey::shared(NameKind::Component, self.package_of(alias)?, name))
     }
 
     pub fn name_of(&self, mention: &Mention) -> &str {
@@ -274,14 +253,18 @@ impl Summary {
     }
 
     /// What a mention means, unless it has an alias that is not declared.
-    pub fn key(&self, mention: &Mention) -> Option<Key<'_>> {
-        let (kind, name, via) = (mention.kind, self.name_of(mention), &self.source[mention.via]);
+    pub fn key(&self, mention: &Mention) -> Option<NameKey<'_>> {
+        let kind = mention.kind;
+        let name = self.name_of(mention);
+        let via = &self.source[mention.via];
         Some(match kind {
-            Kind::Prop | Kind::Emit if via.is_empty() => self.own_key().member(kind, name),
-            Kind::Prop | Kind::Emit | Kind::Forward => self.callee(via)?.member(kind, name),
-            Kind::Guard | Kind::Go => Key::shared(kind, via, name),
-            _ if kind.is_shared() => Key::shared(kind, self.package_of(via)?, name),
-            _ => Key { home: mention.via, ..Key::shared(kind, "", name) },
+            NameKind::Prop | NameKind::Emit if via.is_empty() => self.own_key().member(kind, name),
+            NameKind::Prop | NameKind::Emit | NameKind::Forward => {
+                self.callee(via)?.member(kind, name)
+            }
+            NameKind::Guard | NameKind::Go => NameKey::shared(kind, via, name),
+            _ if kind.is_shared() => NameKey::shared(kind, self.package_of(via)?, name),
+            _ => NameKey { declared_at: mention.via, ..NameKey::shared(kind, "", name) },
         })
     }
 
@@ -290,27 +273,28 @@ impl Summary {
         let before = self.mentions.partition_point(|mention| mention.at.start() <= offset);
         let last = self.mentions[..before].last();
         last.filter(|mention| {
-            mention.at.touches(offset) && !mention.at.is_empty() && mention.kind != Kind::Forward
+            mention.at.touches(offset)
+                && !mention.at.is_empty()
+                && mention.kind != NameKind::Forward
         })
     }
 
-    pub fn mentions_of<'a>(&'a self, key: Key<'a>) -> impl Iterator<Item = &'a Mention> {
-        self.mentions
-            .iter()
-            .filter(move |mention| mention.kind == key.kind && self.key(mention) == Some(key))
+    pub fn mentions_of<'a>(&'a self, key: NameKey<'a>) -> impl Iterator<Item = &'a Mention> {
+        let mentions = self.mentions.iter();
+        mentions.filter(move |mention| mention.kind == key.kind && self.key(mention) == Some(key))
     }
 
     /// Where the file declares a key.
-    pub fn declaration(&self, key: Key<'_>) -> Option<At> {
+    pub fn declaration(&self, key: NameKey<'_>) -> Option<Span32> {
         if !key.kind.is_shared() {
-            return Some(key.home).filter(|home| !home.is_empty());
+            return Some(key.declared_at).filter(|declared_at| !declared_at.is_empty());
         }
         let mention = &self.mentions[*self.declared.get(&hash(key))? as usize];
         (self.key(mention) == Some(key)).then_some(mention.at)
     }
 
     /// The declarations of one kind, in order.
-    pub fn declarations(&self, kind: Kind) -> impl Iterator<Item = &Mention> {
+    pub fn declarations(&self, kind: NameKind) -> impl Iterator<Item = &Mention> {
         let mention = |&at: &u32| &self.mentions[at as usize];
         let first = self.declaring.partition_point(|at| (mention(at).kind as u8) < kind as u8);
         self.declaring[first..].iter().map(mention).take_while(move |it| it.kind == kind)
@@ -318,16 +302,16 @@ impl Summary {
 
     /// Whether a mention is the name in a closing tag.
     pub fn is_closing(&self, mention: &Mention) -> bool {
-        self.source[At::new(0, mention.via.or(mention.at).start())].ends_with("</")
+        self.source[Span32::new(0, mention.via.or(mention.at).start())].ends_with("</")
     }
 
-    /// The text that the file's places count in.
+    /// The text that the file's spans refer to.
     pub fn text(&self) -> Text {
         self.text.clone().unwrap_or_else(|| Text::from(&*self.source))
     }
 
-    /// Turns places in the file into locations, which share one text.
-    pub fn locator(&self) -> impl FnMut(At) -> Location {
+    /// Returns a function that turns spans into locations, which all share one text.
+    pub fn locator(&self) -> impl FnMut(Span32) -> Location {
         let mut text = None;
         move |at| {
             let text = text.get_or_insert_with(|| self.text()).clone();

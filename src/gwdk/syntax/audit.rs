@@ -1,8 +1,8 @@
-//! The grammar of audit files' policies. What the rules mean is the compiler's to judge.
+//! The grammar of the policies in audit files. Only the compiler checks what the rules mean.
 
 use super::bodies::lines;
-use super::words::{Cursor, Read};
-use crate::gwdk::fault::{Faults, PARSE};
+use super::words::{Cursor, LineResult};
+use crate::gwdk::problem::{PARSE, Problems};
 use crate::gwdk::vocabulary::Words;
 use crate::gwdk::vocabulary::outer::{DENIALS, POLICY_VERBS, REQUIREMENTS};
 
@@ -11,30 +11,30 @@ const WAIVER_KEYS: Words =
     Words("target owner justification expires ticket policy_digest posture_digest");
 
 /// Checks what follows `policy` or `test` in a header.
-pub fn header(header: &str, word: &str, label: &str, faults: &mut Faults<'_>) {
+pub fn header(header: &str, word: &str, label: &str, problems: &mut Problems<'_>) {
     let words = &mut Cursor(label);
-    let mut read = value(words, "a name");
+    let mut result = value(words, "a name");
     if word == "policy" && words.eat("extends") {
-        read = read.and_then(|()| value(words, "a policy's name"));
-        while read.is_ok() && words.eat(",") {
-            read = value(words, "a policy's name");
+        result = result.and_then(|()| value(words, "a policy's name"));
+        while result.is_ok() && words.eat(",") {
+            result = value(words, "a policy's name");
         }
     }
-    if let Err(expected) = read.and_then(|()| words.end()) {
-        expected.report(PARSE, header, faults);
+    if let Err(expected) = result.and_then(|()| words.end()) {
+        expected.report(PARSE, header, problems);
     }
 }
 
-pub fn rules(body: &str, faults: &mut Faults<'_>) {
+pub fn rules(body: &str, problems: &mut Problems<'_>) {
     for line in lines(body) {
         if let Err(expected) = rule(&mut Cursor(line)) {
-            expected.report(PARSE, line, faults);
+            expected.report(PARSE, line, problems);
         }
     }
 }
 
 /// A string, or a bare value such as `role:admin`.
-fn value<'a>(words: &mut Cursor<'a>, what: &'static str) -> Read<'a, ()> {
+fn value<'a>(words: &mut Cursor<'a>, what: &'static str) -> LineResult<'a, ()> {
     words.value(what)?;
     while words.eat(":") {
         words.value(what)?;
@@ -42,7 +42,7 @@ fn value<'a>(words: &mut Cursor<'a>, what: &'static str) -> Read<'a, ()> {
     Ok(())
 }
 
-fn rule<'a>(words: &mut Cursor<'a>) -> Read<'a, ()> {
+fn rule<'a>(words: &mut Cursor<'a>) -> LineResult<'a, ()> {
     let verb = words.one_of(POLICY_VERBS)?;
     let mut keys = None;
     match verb {

@@ -18,7 +18,7 @@ enum Mode {
 }
 
 /// The bytes that mean something in some mode.
-const MATTERS: [bool; 256] = {
+const IS_SPECIAL: [bool; 256] = {
     let (mut table, mut bytes) = ([false; 256], b"*`\\$\"'/{}".as_slice());
     while let [byte, rest @ ..] = bytes {
         (table[*byte as usize], bytes) = (true, rest);
@@ -31,26 +31,27 @@ pub struct Braces {
     mode: Mode,
     /// Whether a backslash carries a quoted string over to the next line.
     continued: bool,
-    /// The depth outside each open `${` of a template, if those are followed.
-    holes: Option<Vec<usize>>,
+    /// The brace depth outside each open `${` of a template literal, if nested templates are
+    /// tracked.
+    substitutions: Option<Vec<usize>>,
     pub depth: usize,
 }
 
 impl Braces {
     pub fn new(dialect: Dialect, depth: usize) -> Self {
-        Braces { dialect, mode: Mode::Code, continued: false, holes: None, depth }
+        Braces { dialect, mode: Mode::Code, continued: false, substitutions: None, depth }
     }
 
-    /// The same scanner, knowing that a template can hold another. The compiler's does not.
-    pub fn following_templates(self) -> Self {
-        Braces { holes: (self.dialect == Dialect::Script).then(Vec::new), ..self }
+    /// Makes the scanner track nested template literals, which the compiler's scanner does not.
+    pub fn with_nested_templates(self) -> Self {
+        Braces { substitutions: (self.dialect == Dialect::Script).then(Vec::new), ..self }
     }
 
     /// Whether the next line starts inside a string.
     pub fn in_string(&self) -> bool {
         self.mode == Mode::Backtick
             || self.continued
-            || self.holes.as_ref().is_some_and(|holes| !holes.is_empty())
+            || self.substitutions.as_ref().is_some_and(|substitutions| !substitutions.is_empty())
     }
 
     /// Whether the next line starts outside any string or comment.
@@ -62,8 +63,11 @@ impl Braces {
     pub fn line(&mut self, line: &str) -> Option<usize> {
         let bytes = line.strip_suffix('\r').unwrap_or(line).as_bytes();
         let is_css = self.dialect == Dialect::Css;
-        let (mut at, mut closed) = (0, None);
-        while let Some(plain) = bytes.iter().skip(at).position(|&byte| MATTERS[usize::from(byte)]) {
+        let mut at = 0;
+        let mut closed = None;
+        while let Some(plain) =
+            bytes.iter().skip(at).position(|&byte| IS_SPECIAL[usize::from(byte)])
+        {
             at += plain;
             let (byte, next) = (bytes[at], bytes.get(at + 1).copied());
             match (self.mode, byte) {
@@ -73,14 +77,14 @@ impl Braces {
                 (Mode::Backtick, b'`') => self.mode = Mode::Code,
                 (Mode::Backtick, b'\\') if self.dialect == Dialect::Script => at += 1,
                 (Mode::Backtick, b'$') if next == Some(b'{') => {
-                    if let Some(holes) = &mut self.holes {
-                        holes.push(self.depth);
+                    if let Some(substitutions) = &mut self.substitutions {
+                        substitutions.push(self.depth);
                         (self.mode, at) = (Mode::Code, at + 1);
                     }
                 }
                 (Mode::Code, b'}')
-                    if self.holes.as_mut().is_some_and(|holes| {
-                        holes.pop_if(|depth| *depth == self.depth).is_some()
+                    if self.substitutions.as_mut().is_some_and(|substitutions| {
+                        substitutions.pop_if(|depth| *depth == self.depth).is_some()
                     }) =>
                 {
                     self.mode = Mode::Backtick;

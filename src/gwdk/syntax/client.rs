@@ -1,10 +1,10 @@
 //! The declarations and statements of the client language.
 
-use super::expr::{Op, Step, Stop, Term, Tokens};
+use super::expr::{CodeParser, Op, ParseError, Parsed, Term};
 use super::lexer::Lexeme;
 use super::{Member, Type};
-use crate::gwdk::at::At;
-use crate::gwdk::fault::{Faults, Quote};
+use crate::gwdk::problem::{Problems, Quote};
+use crate::gwdk::span::Span32;
 use crate::gwdk::vocabulary::client::DECLARATIONS;
 use crate::gwdk::vocabulary::outer::{PARAMETER_TYPES, SCALARS};
 
@@ -24,23 +24,23 @@ pub enum ItemKind {
 /// A declaration.
 pub struct Item {
     pub kind: ItemKind,
-    pub at: At,
-    /// What it declares, or the moment, field or store that it names.
-    pub name: At,
+    pub at: Span32,
+    /// The name that it declares, or the hook, field or store that it refers to.
+    pub name: Span32,
     pub is_async: bool,
     pub parameters: Vec<Member>,
     pub result: Type,
     pub body: Vec<Statement>,
     /// Whether its first line was read to the end.
     pub has_signature: bool,
-    /// Whether all of it was.
-    pub is_sound: bool,
+    /// Whether all of it was parsed without errors.
+    pub is_valid: bool,
 }
 
 /// A statement. Those in an inner block follow the one that opens it, one level deeper.
 pub struct Statement {
     pub kind: StatementKind,
-    pub at: At,
+    pub at: Span32,
     pub depth: usize,
     /// Its expressions, one after another.
     pub terms: Vec<Term>,
@@ -51,27 +51,27 @@ pub enum StatementKind {
     /// A target and a value.
     Assign,
     /// The target of `++` or `--`.
-    Step,
-    Let(At, Type),
+    Increment,
+    Let(Span32, Type),
     /// The event, and its arguments.
-    Emit(At),
-    Clear(At),
+    Emit(Span32),
+    Clear(Span32),
     Call,
     Return,
     If,
     /// `return {` in an effect.
     Cleanup,
-    /// As much as was read before a syntax fault.
+    /// As much as was read before a syntax error.
     Broken,
 }
 
-pub fn parse(source: &str, body: &str, max_depth: usize, faults: &mut Faults<'_>) -> Vec<Item> {
-    let mut tokens = Tokens::new(source, At::of(source, body), max_depth, 0);
+pub fn parse(source: &str, body: &str, max_depth: usize, problems: &mut Problems<'_>) -> Vec<Item> {
+    let mut tokens = CodeParser::new(source, Span32::of(source, body), max_depth, 0);
     let mut items = Vec::new();
     while tokens.skip_separators() {
-        // A stray brace follows from a fault that is reported already.
+        // A stray brace follows from a problem that is reported already.
         if !tokens.eat("}") {
-            items.extend(tokens.item(faults));
+            items.extend(tokens.item(problems));
         }
     }
     items
@@ -80,26 +80,27 @@ pub fn parse(source: &str, body: &str, max_depth: usize, faults: &mut Faults<'_>
 /// Reads the value of a `g:on:` directive.
 pub fn parse_handler(
     source: &str,
-    part: At,
+    part: Span32,
     max_depth: usize,
-    faults: &mut Faults<'_>,
-) -> (Vec<Statement>, Option<Stop>) {
-    let mut tokens = Tokens::new(source, part, max_depth, 0);
-    let (mut statements, mut stop) = (Vec::new(), None);
-    while stop.is_none() && tokens.skip_separators() {
-        stop = tokens.statement(0, false, &mut statements, faults).err();
+    problems: &mut Problems<'_>,
+) -> (Vec<Statement>, Option<ParseError>) {
+    let mut tokens = CodeParser::new(source, part, max_depth, 0);
+    let mut statements = Vec::new();
+    let mut error = None;
+    while error.is_none() && tokens.skip_separators() {
+        error = tokens.statement(0, false, &mut statements, problems).err();
     }
-    (statements, stop)
+    (statements, error)
 }
 
-impl Tokens<'_> {
+impl CodeParser<'_> {
     /// Returns whether anything is left.
     fn skip_separators(&mut self) -> bool {
         while self.eat("\n") || self.eat(";") {}
         self.lexeme != Lexeme::End
     }
 
-    /// Passes the rest of a faulty line, and of any braces that it opens beyond `depth`.
+    /// Skips the rest of a line that has an error, and any braces that it opens beyond `depth`.
     fn skip_line(&mut self, depth: usize) {
         while self.lexeme != Lexeme::End
             && (self.braces > depth || !(self.text() == "\n" || (self.text() == "}" && depth > 0)))
@@ -108,23 +109,24 @@ impl Tokens<'_> {
         }
     }
 
-    fn item(&mut self, faults: &mut Faults<'_>) -> Option<Item> {
+    fn item(&mut self, problems: &mut Problems<'_>) -> Option<Item> {
         let start = self.at;
         let is_async = self.eat("async");
         let mut word = self.text();
         if !DECLARATIONS.has(word) || word == "async" {
-            let meant = match word {
+            let suggestion = match word {
                 "function" | "def" => Some("fn"),
-                _ => faults.nearest(word, DECLARATIONS),
+                _ => problems.nearest(word, DECLARATIONS),
             };
             let message = format_args!("{} starts no declaration of a client block.", Quote(word));
-            let fault = faults.error(CLIENT, if word == "\n" { start } else { self.at }, message);
-            let Some(meant) = meant else {
+            let problem =
+                problems.error(CLIENT, if word == "\n" { start } else { self.at }, message);
+            let Some(suggestion) = suggestion else {
                 self.skip_line(0);
                 return None;
             };
-            fault.suggest(meant);
-            word = meant;
+            problem.suggest(suggestion);
+            word = suggestion;
         }
         self.bump();
         let mut item = Item {
@@ -137,34 +139,34 @@ impl Tokens<'_> {
                 _ => ItemKind::Function,
             },
             at: start,
-            name: At::default(),
+            name: Span32::default(),
             is_async,
             parameters: Vec::new(),
             result: Type::Nothing,
             body: Vec::new(),
             has_signature: false,
-            is_sound: false,
+            is_valid: false,
         };
-        let before = faults.count;
-        match self.signature(&mut item, faults) {
+        let before = problems.count;
+        match self.signature(&mut item, problems) {
             Ok(()) => item.has_signature = true,
-            Err(stop) => {
-                stop.report(self.source, CLIENT, faults);
+            Err(error) => {
+                error.report(self.source, CLIENT, problems);
                 while !matches!(self.text(), "" | "\n" | "{") {
                     self.bump();
                 }
             }
         }
         if self.eat("{") {
-            self.block(&mut item, faults);
+            self.block(&mut item, problems);
             item.body.shrink_to_fit();
         }
-        (item.at, item.is_sound) = (start.to(self.last), faults.count == before);
+        (item.at, item.is_valid) = (start.to(self.last), problems.count == before);
         Some(item)
     }
 
     /// A name with any dots in it.
-    fn path(&mut self, what: &'static str) -> Step<At> {
+    fn path(&mut self, what: &'static str) -> Parsed<Span32> {
         let start = self.name(what)?;
         while self.eat(".") {
             self.name(what)?;
@@ -173,7 +175,7 @@ impl Tokens<'_> {
     }
 
     /// A scalar's name, or any other type, which is left to Go.
-    fn type_name(&mut self, faults: &mut Faults<'_>) -> Step<Type> {
+    fn type_name(&mut self, problems: &mut Problems<'_>) -> Parsed<Type> {
         let start = self.at;
         while self.eat("[") {
             self.expect("`]`")?;
@@ -181,33 +183,33 @@ impl Tokens<'_> {
         let name = &self.source[start.to(self.path("a type")?)];
         if !SCALARS.has(name)
             && !PARAMETER_TYPES.has(name)
-            && let Some(meant) = faults.nearest(name, SCALARS)
+            && let Some(suggestion) = problems.nearest(name, SCALARS)
         {
-            faults
-                .error(CLIENT, name, format_args!("{} is not a type.", Quote(name)))
-                .suggest(meant);
+            let problem =
+                problems.error(CLIENT, name, format_args!("{} is not a type.", Quote(name)));
+            problem.suggest(suggestion);
         }
         Ok(Type::named(name))
     }
 
-    fn signature(&mut self, item: &mut Item, faults: &mut Faults<'_>) -> Step {
+    fn signature(&mut self, item: &mut Item, problems: &mut Problems<'_>) -> Parsed {
         match item.kind {
             ItemKind::Function => {
                 item.name = self.name("the function's name")?;
                 self.items(["`(`", "`)`"], |tokens| {
                     let name = tokens.name("a parameter's name")?;
                     item.parameters.push(Member { name, ty: Type::Unknown, parameters: None });
-                    let ty = tokens.type_name(faults)?;
+                    let ty = tokens.type_name(problems)?;
                     item.parameters.iter_mut().rev().take(1).for_each(|last| last.ty = ty);
                     Ok(())
                 })?;
                 if !matches!(self.text(), "{" | "\n") {
-                    item.result = self.type_name(faults)?;
+                    item.result = self.type_name(problems)?;
                 }
             }
             ItemKind::Computed => {
                 (item.name, item.result) = (self.name("a name")?, Type::Unknown);
-                item.result = self.type_name(faults)?;
+                item.result = self.type_name(problems)?;
             }
             ItemKind::Hook if matches!(self.text(), "mount" | "destroy") => item.name = self.bump(),
             ItemKind::Hook => return self.expected("`mount` or `destroy`"),
@@ -227,7 +229,7 @@ impl Tokens<'_> {
     }
 
     /// Reads statements up to the brace that closes the item.
-    fn block(&mut self, item: &mut Item, faults: &mut Faults<'_>) {
+    fn block(&mut self, item: &mut Item, problems: &mut Problems<'_>) {
         while self.braces > 0 && self.skip_separators() {
             if self.eat("}") {
                 continue;
@@ -236,20 +238,20 @@ impl Tokens<'_> {
                 && self.second().starts_with(char::is_alphabetic)
             {
                 let message = "Declarations do not nest. Is the `}` of the one before missing?";
-                faults.error(CLIENT, self.at, message);
+                problems.error(CLIENT, self.at, message);
                 self.braces = 0;
                 return;
             }
             let depth = self.braces;
             let in_effect = item.kind == ItemKind::Effect;
-            if let Err(stop) = self.statement(depth - 1, in_effect, &mut item.body, faults) {
-                stop.report(self.source, CLIENT, faults);
+            if let Err(error) = self.statement(depth - 1, in_effect, &mut item.body, problems) {
+                error.report(self.source, CLIENT, problems);
                 self.skip_line(depth);
             }
         }
     }
 
-    fn statement_end(&self) -> Step {
+    fn statement_end(&self) -> Parsed {
         match self.text() {
             "" | "\n" | ";" | "}" => Ok(()),
             _ => self.expected("the end of the line"),
@@ -261,25 +263,26 @@ impl Tokens<'_> {
         depth: usize,
         in_effect: bool,
         out: &mut Vec<Statement>,
-        faults: &mut Faults<'_>,
-    ) -> Step {
-        let (start, mut kind) = (self.at, StatementKind::Broken);
-        let read = self.statement_parts(in_effect, &mut kind, faults);
-        if read.is_err() && !matches!(kind, StatementKind::Let(..)) {
+        problems: &mut Problems<'_>,
+    ) -> Parsed {
+        let start = self.at;
+        let mut kind = StatementKind::Broken;
+        let result = self.statement_parts(in_effect, &mut kind, problems);
+        if result.is_err() && !matches!(kind, StatementKind::Let(..)) {
             kind = StatementKind::Broken;
         }
         let terms = self.terms.clone();
         self.terms.clear();
         out.push(Statement { kind, at: start.to(self.last), depth, terms });
-        read
+        result
     }
 
     fn statement_parts(
         &mut self,
         in_effect: bool,
         kind: &mut StatementKind,
-        faults: &mut Faults<'_>,
-    ) -> Step {
+        problems: &mut Problems<'_>,
+    ) -> Parsed {
         let names_something = matches!(self.text(), "let" | "emit" | "clear")
             && self.second().starts_with(|c: char| c.is_alphabetic() || c == '_');
         match self.text() {
@@ -287,7 +290,7 @@ impl Tokens<'_> {
                 self.bump();
                 let name = self.bump();
                 *kind = StatementKind::Let(name, Type::Unknown);
-                let ty = self.type_name(faults)?;
+                let ty = self.type_name(problems)?;
                 self.expect("`=`")?;
                 self.expression()?;
                 *kind = StatementKind::Let(name, ty);
@@ -322,7 +325,7 @@ impl Tokens<'_> {
                 *kind = if self.eat("=") {
                     self.expression().map(|()| StatementKind::Assign)?
                 } else if self.eat("++") || self.eat("--") {
-                    StatementKind::Step
+                    StatementKind::Increment
                 } else if self.terms.last().is_some_and(is_call) {
                     StatementKind::Call
                 } else {

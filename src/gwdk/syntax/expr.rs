@@ -1,9 +1,10 @@
-//! Expressions, as terms in postfix order, so that nothing that reads them needs to recurse.
+//! The expression parser. It produces terms in postfix order, so that code which reads them needs
+//! only a stack and never recurses.
 
 use super::Type;
 use super::lexer::{Lexeme, Lexer};
-use crate::gwdk::at::At;
-use crate::gwdk::fault::{Faults, Quote, TOO_DEEP};
+use crate::gwdk::problem::{Problems, Quote, TOO_DEEP};
+use crate::gwdk::span::Span32;
 
 /// The parser recurses, so this bounds its stack whatever the document depth limit is.
 const MAX_NESTING: usize = 64;
@@ -12,7 +13,7 @@ const MAX_NESTING: usize = 64;
 #[derive(Clone, Copy, Debug)]
 pub struct Term {
     /// The whole of the expression that it completes.
-    pub at: At,
+    pub at: Span32,
     pub op: Op,
 }
 
@@ -20,14 +21,14 @@ pub struct Term {
 pub enum Op {
     Literal(Type),
     Name,
-    Member(At),
+    Member(Span32),
     /// The operator.
-    Unary(At),
-    Binary(At),
+    Unary(Span32),
+    Binary(Span32),
     /// The function, and the number of arguments.
-    Call(At, usize),
+    Call(Span32, usize),
     /// The same, after the receiver.
-    Method(At, usize),
+    Method(Span32, usize),
     /// A condition and two results.
     If,
     /// The number of arms. It follows the subject, and a pattern and a result for each arm.
@@ -37,42 +38,42 @@ pub enum Op {
     Await,
 }
 
-/// Why reading stopped.
+/// Why parsing stopped.
 #[derive(Clone, Copy)]
-pub enum Stop {
-    Expected(At, &'static str),
-    TooDeep(At, usize),
+pub enum ParseError {
+    Expected(Span32, &'static str),
+    TooDeep(Span32, usize),
 }
 
-impl Stop {
-    pub fn report(self, source: &str, code: &'static str, faults: &mut Faults<'_>) {
+impl ParseError {
+    pub fn report(self, source: &str, code: &'static str, problems: &mut Problems<'_>) {
         match self {
-            Stop::Expected(at, what) => {
-                faults.error(code, at, format_args!("Expected {what} at {}.", Quote(&source[at])))
+            ParseError::Expected(at, what) => {
+                problems.error(code, at, format_args!("Expected {what} at {}.", Quote(&source[at])))
             }
-            Stop::TooDeep(at, limit) => {
+            ParseError::TooDeep(at, limit) => {
                 let message =
                     format_args!("This is nested over {limit} deep, so it is not checked.");
-                faults.warning(TOO_DEEP, at, message)
+                problems.warning(TOO_DEEP, at, message)
             }
         };
     }
 }
 
-pub type Step<T = ()> = Result<T, Stop>;
+pub type Parsed<T = ()> = Result<T, ParseError>;
 
-pub struct Tokens<'a> {
+pub struct CodeParser<'a> {
     pub source: &'a str,
     lexer: Lexer<'a>,
     pub lexeme: Lexeme,
     /// The token that comes next.
-    pub at: At,
+    pub at: Span32,
     text: &'a str,
-    /// The last token that was passed, line breaks aside.
-    pub last: At,
+    /// The last token that was consumed, not counting line breaks.
+    pub last: Span32,
     /// Where terms are put.
     pub terms: Vec<Term>,
-    /// The braces that were passed and not yet closed.
+    /// How many braces are open.
     pub braces: usize,
     /// The brackets that are open in this expression, inside which line breaks mean nothing.
     pub brackets: usize,
@@ -80,11 +81,15 @@ pub struct Tokens<'a> {
     max_nesting: usize,
 }
 
-/// Reads `part`, which is one expression. After a fault, the terms are those read before it.
-pub fn parse_expression(source: &str, part: At, max_depth: usize) -> (Vec<Term>, Option<Stop>) {
-    let mut tokens = Tokens::new(source, part, max_depth, 1);
-    let stop = tokens.expression().and_then(|()| tokens.end("an operator")).err();
-    (tokens.terms, stop)
+/// Reads `part`, which is one expression. After a problem, the terms are those read before it.
+pub fn parse_expression(
+    source: &str,
+    part: Span32,
+    max_depth: usize,
+) -> (Vec<Term>, Option<ParseError>) {
+    let mut tokens = CodeParser::new(source, part, max_depth, 1);
+    let error = tokens.expression().and_then(|()| tokens.end("an operator")).err();
+    (tokens.terms, error)
 }
 
 fn precedence(operator: &str) -> Option<u8> {
@@ -98,13 +103,13 @@ fn precedence(operator: &str) -> Option<u8> {
     })
 }
 
-impl<'a> Tokens<'a> {
-    pub fn new(source: &'a str, part: At, max_depth: usize, brackets: usize) -> Self {
-        let mut tokens = Tokens {
+impl<'a> CodeParser<'a> {
+    pub fn new(source: &'a str, part: Span32, max_depth: usize, brackets: usize) -> Self {
+        let mut tokens = CodeParser {
             source,
             lexer: Lexer::new(source, part),
             lexeme: Lexeme::Newline,
-            at: At::default(),
+            at: Span32::default(),
             text: "",
             last: part,
             terms: Vec::new(),
@@ -121,8 +126,8 @@ impl<'a> Tokens<'a> {
         self.text
     }
 
-    /// Passes a token, and returns it.
-    pub fn bump(&mut self) -> At {
+    /// Consumes a token and returns its span.
+    pub fn bump(&mut self) -> Span32 {
         let passed = self.at;
         if !matches!(self.lexeme, Lexeme::Newline | Lexeme::End) {
             self.last = passed;
@@ -156,35 +161,35 @@ impl<'a> Tokens<'a> {
         is_next
     }
 
-    pub fn expected<T>(&self, what: &'static str) -> Step<T> {
+    pub fn expected<T>(&self, what: &'static str) -> Parsed<T> {
         let is_missing = matches!(self.lexeme, Lexeme::Newline | Lexeme::End);
-        Err(Stop::Expected(if is_missing { self.last } else { self.at }, what))
+        Err(ParseError::Expected(if is_missing { self.last } else { self.at }, what))
     }
 
-    /// Passes a token, which is given in backticks.
-    pub fn expect(&mut self, token: &'static str) -> Step {
+    /// Consumes a token. It is given in backticks, as the error message shows it.
+    pub fn expect(&mut self, token: &'static str) -> Parsed {
         if self.eat(&token[1..token.len() - 1]) { Ok(()) } else { self.expected(token) }
     }
 
-    pub fn name(&mut self, what: &'static str) -> Step<At> {
+    pub fn name(&mut self, what: &'static str) -> Parsed<Span32> {
         if self.lexeme == Lexeme::Name { Ok(self.bump()) } else { self.expected(what) }
     }
 
-    pub fn end(&self, what: &'static str) -> Step {
+    pub fn end(&self, what: &'static str) -> Parsed {
         if self.lexeme == Lexeme::End { Ok(()) } else { self.expected(what) }
     }
 
-    fn push(&mut self, start: At, op: Op) {
+    fn push(&mut self, start: Span32, op: Op) {
         self.terms.push(Term { at: start.to(self.last), op });
     }
 
-    /// Runs `read` one level deeper.
-    pub fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Step<T>) -> Step<T> {
+    /// Runs `parse` one level deeper.
+    pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         if self.nesting >= self.max_nesting {
-            return Err(Stop::TooDeep(self.at.or(self.last), self.max_nesting));
+            return Err(ParseError::TooDeep(self.at.or(self.last), self.max_nesting));
         }
         self.nesting += 1;
-        let result = read(self);
+        let result = parse(self);
         self.nesting -= 1;
         result
     }
@@ -193,10 +198,10 @@ impl<'a> Tokens<'a> {
     fn between<T>(
         &mut self,
         [open, close]: [&'static str; 2],
-        read: impl FnOnce(&mut Self) -> Step<T>,
-    ) -> Step<T> {
+        parse: impl FnOnce(&mut Self) -> Parsed<T>,
+    ) -> Parsed<T> {
         self.brackets += 1;
-        let result = self.expect(open).and_then(|()| read(self));
+        let result = self.expect(open).and_then(|()| parse(self));
         self.brackets -= 1;
         result.and_then(|result| self.expect(close).map(|()| result))
     }
@@ -205,8 +210,8 @@ impl<'a> Tokens<'a> {
     pub fn items(
         &mut self,
         brackets: [&'static str; 2],
-        mut item: impl FnMut(&mut Self) -> Step,
-    ) -> Step<usize> {
+        mut item: impl FnMut(&mut Self) -> Parsed,
+    ) -> Parsed<usize> {
         self.between(brackets, |tokens| {
             let mut count = 0;
             while tokens.text() != &brackets[1][1..2] {
@@ -220,15 +225,15 @@ impl<'a> Tokens<'a> {
         })
     }
 
-    pub fn arguments(&mut self) -> Step<usize> {
+    pub fn arguments(&mut self) -> Parsed<usize> {
         self.items(["`(`", "`)`"], Self::expression)
     }
 
-    pub fn expression(&mut self) -> Step {
+    pub fn expression(&mut self) -> Parsed {
         self.nested(|tokens| tokens.binary(0))
     }
 
-    fn binary(&mut self, loosest: u8) -> Step {
+    fn binary(&mut self, loosest: u8) -> Parsed {
         let start = self.at;
         self.unary()?;
         while let Some(own) = precedence(self.text()).filter(|&own| own > loosest) {
@@ -239,7 +244,7 @@ impl<'a> Tokens<'a> {
         Ok(())
     }
 
-    fn unary(&mut self) -> Step {
+    fn unary(&mut self) -> Parsed {
         let start = self.at;
         if let word @ ("!" | "-" | "await") = self.text() {
             self.bump();
@@ -267,7 +272,7 @@ impl<'a> Tokens<'a> {
     }
 
     /// Reads an operand, and returns its last term. Parentheses add none.
-    fn primary(&mut self) -> Step<Option<Op>> {
+    fn primary(&mut self) -> Parsed<Option<Op>> {
         let ty = match (self.lexeme, self.text()) {
             (Lexeme::Number, number) if number.contains('.') => Type::Float,
             (Lexeme::Number, _) => Type::Int,
@@ -281,19 +286,14 @@ impl<'a> Tokens<'a> {
         Ok(Some(Op::Literal(ty)))
     }
 
-    fn compound(&mut self) -> Step<Op> {
+    fn compound(&mut self) -> Parsed<Op> {
+        let starts_operand = |c: char| c.is_alphanumeric() || "_(\"".contains(c);
         match self.text() {
             "[" => self.items(["`[`", "`]`"], Self::expression).map(Op::Opaque),
             "{" => self.items(["`{`", "`}`"], Self::field).map(Op::Opaque),
             "if" => self.conditional(),
-            // These two words are not reserved, so a field may bear either name.
-            "switch" | "match"
-                if self
-                    .second()
-                    .starts_with(|c: char| c.is_alphanumeric() || "_(\"".contains(c)) =>
-            {
-                self.switch()
-            }
+            // These two words are not reserved, so a field may have either name.
+            "switch" | "match" if self.second().starts_with(starts_operand) => self.switch(),
             "fetchJSON" => {
                 self.bump();
                 self.go_type_argument()?;
@@ -306,7 +306,7 @@ impl<'a> Tokens<'a> {
         }
     }
 
-    fn field(&mut self) -> Step {
+    fn field(&mut self) -> Parsed {
         if !matches!(self.lexeme, Lexeme::Name | Lexeme::String) {
             return self.expected("a field's name");
         }
@@ -315,7 +315,7 @@ impl<'a> Tokens<'a> {
         self.expression()
     }
 
-    fn go_type_argument(&mut self) -> Step {
+    fn go_type_argument(&mut self) -> Parsed {
         self.expect("`[`")?;
         let mut depth = 1usize;
         while depth > 0 {
@@ -330,7 +330,7 @@ impl<'a> Tokens<'a> {
         Ok(())
     }
 
-    fn conditional(&mut self) -> Step<Op> {
+    fn conditional(&mut self) -> Parsed<Op> {
         self.bump();
         self.expression()?;
         self.between(["`{`", "`}`"], Self::expression)?;
@@ -342,7 +342,7 @@ impl<'a> Tokens<'a> {
         Ok(Op::If)
     }
 
-    fn switch(&mut self) -> Step<Op> {
+    fn switch(&mut self) -> Parsed<Op> {
         self.bump();
         self.expression()?;
         self.between(["`{`", "`}`"], |tokens| {

@@ -1,4 +1,4 @@
-//! Telling what kind of file a source is, and what its name makes it called.
+//! Finds a file's kind, from its name or else from its lines.
 
 use super::words::{first_word, trim};
 
@@ -29,9 +29,11 @@ impl FileKind {
             .unwrap_or_else(|| (FileKind::from_lines(source), name))
     }
 
-    /// Pages have `layout` lines too, and components `asset` lines, so those decide only at the end.
+    /// Pages can have `layout` lines and components can have `asset` lines, so those only decide
+    /// the kind if nothing else does.
     fn from_lines(source: &str) -> FileKind {
-        let (mut weak, mut in_block) = (None, false);
+        let mut fallback = None;
+        let mut in_block = false;
         for line in source.lines().map(trim) {
             if in_block {
                 in_block = line != "}";
@@ -44,12 +46,12 @@ impl FileKind {
                 "policy" => return FileKind::Audit,
                 "page" | "route" => return FileKind::Page,
                 "component" => return FileKind::Component,
-                "layout" => weak = weak.or(Some(FileKind::Layout)),
-                "asset" => weak = weak.or(Some(FileKind::Asset)),
+                "layout" => fallback = fallback.or(Some(FileKind::Layout)),
+                "asset" => fallback = fallback.or(Some(FileKind::Asset)),
                 _ => {}
             }
         }
-        weak.unwrap_or(FileKind::Page)
+        fallback.unwrap_or(FileKind::Page)
     }
 
     pub fn name(self) -> &'static str {

@@ -1,7 +1,7 @@
 //! The tokens of the client language and of expressions.
 
 use super::quotes::string_end;
-use crate::gwdk::at::At;
+use crate::gwdk::span::Span32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lexeme {
@@ -10,7 +10,7 @@ pub enum Lexeme {
     String,
     Comment,
     /// An operator, a bracket, or a character that has no meaning.
-    Mark,
+    Punctuation,
     Newline,
     End,
 }
@@ -32,11 +32,11 @@ fn name_length(text: &str) -> usize {
 }
 
 impl<'a> Lexer<'a> {
-    pub fn new(source: &'a str, part: At) -> Self {
-        Lexer { text: &source[At::new(0, part.end())], at: part.start() }
+    pub fn new(source: &'a str, part: Span32) -> Self {
+        Lexer { text: &source[Span32::new(0, part.end())], at: part.start() }
     }
 
-    pub fn next(&mut self) -> (Lexeme, At) {
+    pub fn next(&mut self) -> (Lexeme, Span32) {
         let rest = self.text.get(self.at..).unwrap_or_default();
         let blanks = rest.bytes().take_while(|&b| b != b'\n' && b.is_ascii_whitespace()).count();
         let (start, rest) = (self.at + blanks, &rest[blanks..]);
@@ -57,11 +57,13 @@ impl<'a> Lexer<'a> {
             (Some('`'), _) => (Lexeme::String, until(1, "`")),
             (_, [b'/', b'/', ..]) => (Lexeme::Comment, rest.find('\n').unwrap_or(rest.len())),
             (_, [b'/', b'*', ..]) => (Lexeme::Comment, until(2, "*/")),
-            (_, [b'=' | b'!' | b'<' | b'>', b'=', ..] | [b'=', b'>', ..]) => (Lexeme::Mark, 2),
-            (_, [a @ (b'&' | b'|' | b'+' | b'-'), b, ..]) if a == b => (Lexeme::Mark, 2),
-            (Some(c), _) => (Lexeme::Mark, c.len_utf8()),
+            (_, [b'=' | b'!' | b'<' | b'>', b'=', ..] | [b'=', b'>', ..]) => {
+                (Lexeme::Punctuation, 2)
+            }
+            (_, [a @ (b'&' | b'|' | b'+' | b'-'), b, ..]) if a == b => (Lexeme::Punctuation, 2),
+            (Some(c), _) => (Lexeme::Punctuation, c.len_utf8()),
         };
         self.at = start + length;
-        (lexeme, At::new(start, self.at))
+        (lexeme, Span32::new(start, self.at))
     }
 }

@@ -1,11 +1,11 @@
-//! The outer grammar: telling what each top-level line is, or was meant to be.
+//! The outer grammar. It decides what each top-level line is, or was meant to be.
 
 use std::sync::Arc;
 
 use super::words::{Cursor, first_word, is_name, trim, unquote};
 use super::{Decl, File, FileKind, Line, declarations, quotes};
-use crate::gwdk::at::At;
-use crate::gwdk::fault::{Faults, IGNORED, PARSE, Quote};
+use crate::gwdk::problem::{IGNORED, PARSE, Problems, Quote};
+use crate::gwdk::span::Span32;
 use crate::gwdk::vocabulary::outer::{KEYWORDS, Keyword, Role};
 
 pub struct Parser<'a, 'f> {
@@ -13,27 +13,34 @@ pub struct Parser<'a, 'f> {
     /// The start of the next line.
     pub at: usize,
     pub file: File,
-    pub faults: &'f mut Faults<'a>,
+    pub problems: &'f mut Problems<'a>,
     pub max_depth: usize,
-    /// How far the end of an unclosed block was sought. Up to there an unindented keyword ends any
-    /// block, so that no text is searched again and again.
+    /// How far the search for the end of an unclosed block got. Before this offset, an unindented
+    /// keyword ends any block, so the same text is not searched repeatedly.
     pub searched_to: usize,
-    /// Whether the line before meant nothing, so that a run of such lines is one fault.
-    in_junk: bool,
+    /// Whether the previous line was unrecognised. A run of such lines is reported once.
+    after_stray_line: bool,
 }
 
 pub fn parse<'a>(
     file_name: &str,
     source: &'a Arc<str>,
     max_depth: usize,
-    faults: &mut Faults<'a>,
+    problems: &mut Problems<'a>,
 ) -> File {
     let (kind, stem) = FileKind::of(file_name, source);
     let (lines, blocks) = (Vec::new(), Vec::new());
     let file = File { source: source.clone(), kind, stem: stem.into(), lines, blocks };
-    quotes::check(source, faults);
-    let mut parser =
-        Parser { source, at: 0, file, faults, max_depth, searched_to: 0, in_junk: false };
+    quotes::check(source, problems);
+    let mut parser = Parser {
+        source,
+        at: 0,
+        file,
+        problems,
+        max_depth,
+        searched_to: 0,
+        after_stray_line: false,
+    };
     while kind != FileKind::Asset
         && let Some(line) = parser.next_line()
     {
@@ -45,7 +52,7 @@ pub fn parse<'a>(
     parser.file
 }
 
-/// The keyword of a line that is no block's header.
+/// The keyword of a line that is not a block's header.
 pub fn line_keyword(word: &str) -> Option<&'static Keyword> {
     Keyword::find(word, Role::Declaration).or_else(|| Keyword::find(word, Role::Metadata))
 }
@@ -60,18 +67,20 @@ impl<'a> Parser<'a, '_> {
     }
 
     pub fn push(&mut self, line: &str, keyword: &'static Keyword, decl: Decl) {
-        let (at, word) = (At::of(self.source, line), At::of(self.source, first_word(line).0));
+        let at = Span32::of(self.source, line);
+        let word = Span32::of(self.source, first_word(line).0);
         self.file.lines.push(Line { at, word, keyword, decl });
     }
 
-    /// Records a line whose fault is reported, so that nothing is said to be missing on its account.
+    /// Records a line whose error has been reported, so that its declaration is not also reported
+    /// as missing.
     pub fn push_broken(&mut self, line: &str, keyword: &'static Keyword) {
         let name = Some(Cursor(first_word(line).1).peek()).filter(|name| is_name(name));
-        self.push(line, keyword, Decl::Broken(At::of(self.source, name.unwrap_or_default())));
+        self.push(line, keyword, Decl::Broken(Span32::of(self.source, name.unwrap_or_default())));
     }
 
     fn top_level(&mut self, line: &'a str) {
-        let was_junk = std::mem::take(&mut self.in_junk);
+        let follows_stray_line = std::mem::take(&mut self.after_stray_line);
         let (word, rest) = first_word(line);
         let keyword = line_keyword(word);
         let is_block_word = Keyword::find(word, Role::Block).is_some();
@@ -82,20 +91,21 @@ impl<'a> Parser<'a, '_> {
         } else if line.ends_with('{') && !is_free_text {
             self.block(line);
         } else if is_block_word && (keyword.is_none() || matches!(Cursor(rest).peek(), "" | "{")) {
-            self.misshapen_block(line);
+            self.malformed_block(line);
         } else if let Some(keyword) = keyword {
             self.keyword_line(line, keyword);
         } else {
-            self.unknown(line, was_junk);
+            self.unknown(line, follows_stray_line);
         }
     }
 
     fn legacy(&mut self, line: &'a str, bare: &'a str) {
         let word = first_word(bare).0;
         let message = "Metadata is written without `@`.";
-        let fault = self.faults.error("malformed_legacy_metadata", &line[..=word.len()], message);
+        let problem =
+            self.problems.error("malformed_legacy_metadata", &line[..=word.len()], message);
         if let Some(keyword) = line_keyword(word) {
-            fault.fix("Remove the `@`", &line[..1], "");
+            problem.fix("Remove the `@`", &line[..1], "");
             self.keyword_line(bare, keyword);
         }
     }
@@ -105,7 +115,7 @@ impl<'a> Parser<'a, '_> {
         if keyword.role == Role::Metadata {
             return self.metadata(line, keyword);
         }
-        match declarations::parse(self.source, word, rest, self.faults) {
+        match declarations::parse(self.source, word, rest, self.problems) {
             Ok(decl) => self.push(line, keyword, decl),
             Err(expected) => {
                 let code = match word {
@@ -114,7 +124,7 @@ impl<'a> Parser<'a, '_> {
                     "use" => "malformed_gowdk_use",
                     _ => PARSE,
                 };
-                expected.report(code, line, self.faults);
+                expected.report(code, line, self.problems);
                 self.push_broken(line, keyword);
                 if word == "import" && trim(rest) == "(" {
                     self.skip_import_group();
@@ -142,36 +152,40 @@ impl<'a> Parser<'a, '_> {
         let value = trim(rest);
         if !rest.is_empty() && !rest.starts_with([' ', '\t']) {
             let message = format_args!("Expected a space after `{word}`, and then its value.");
-            self.faults.error(PARSE, line, message);
+            self.problems.error(PARSE, line, message);
         } else if trim(unquote(value)).is_empty() && word != "noindex" {
-            self.faults.error(PARSE, line, format_args!("`{word}` needs a value."));
+            self.problems.error(PARSE, line, format_args!("`{word}` needs a value."));
         } else {
-            return self.push(line, keyword, Decl::Metadata(At::of(self.source, value)));
+            return self.push(line, keyword, Decl::Metadata(Span32::of(self.source, value)));
         }
         self.push_broken(line, keyword);
     }
 
-    /// The compiler drops such a line. A misspelt keyword is surely a mistake; the rest may not be.
-    fn unknown(&mut self, line: &'a str, was_junk: bool) {
-        let (word, kind) = (first_word(line).0, self.file.kind);
-        let known = KEYWORDS.iter().filter(|known| known.role != Role::Block && known.suits(kind));
-        let is_code = was_junk && line.contains(['<', '=', '(']);
-        let meant = (!is_code).then(|| self.faults.nearest(word, known.map(|known| known.word)));
-        if let Some(keyword) = meant.flatten().and_then(line_keyword) {
+    /// Reports an unrecognised line, which the compiler ignores. A misspelt keyword is an error,
+    /// and anything else is a warning.
+    fn unknown(&mut self, line: &'a str, follows_stray_line: bool) {
+        let word = first_word(line).0;
+        let kind = self.file.kind;
+        let known =
+            KEYWORDS.iter().filter(|known| known.role != Role::Block && known.is_allowed_in(kind));
+        let is_code = follows_stray_line && line.contains(['<', '=', '(']);
+        let suggestion =
+            (!is_code).then(|| self.problems.nearest(word, known.map(|known| known.word)));
+        if let Some(keyword) = suggestion.flatten().and_then(line_keyword) {
             let message = format_args!("{} is not a keyword.", Quote(word));
-            self.faults.error(PARSE, word, message).suggest(keyword.word);
+            self.problems.error(PARSE, word, message).suggest(keyword.word);
             return self.push_broken(line, keyword);
         }
-        self.in_junk = true;
-        if was_junk {
+        self.after_stray_line = true;
+        if follows_stray_line {
             return;
         }
         if kind == FileKind::Audit {
-            self.faults.error(PARSE, line, "Expected a `policy` or `test` block.");
+            self.problems.error(PARSE, line, "Expected a `policy` or `test` block.");
         } else {
             let message =
                 "This is outside any block and declares nothing, so the compiler drops it.";
-            self.faults.warning(IGNORED, line, message);
+            self.problems.warning(IGNORED, line, message);
         }
     }
 }

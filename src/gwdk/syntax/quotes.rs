@@ -1,7 +1,7 @@
-//! The two faults that the compiler's tokenizer finds anywhere in a file, code and prose included.
+//! The two problems that the compiler's tokenizer finds anywhere in a file, code and prose included.
 
-use crate::gwdk::at::At;
-use crate::gwdk::fault::Faults;
+use crate::gwdk::problem::Problems;
+use crate::gwdk::span::Span32;
 
 pub const UNTERMINATED: &str = "unterminated_string";
 
@@ -10,7 +10,8 @@ const MAX_LINE_BYTES: usize = 1 << 20;
 
 /// The offset after the string whose quote is at `start`, or else the end of its line.
 pub fn string_end(bytes: &[u8], start: usize) -> Result<usize, usize> {
-    let (quote, mut at) = (bytes[start], start + 1);
+    let quote = bytes[start];
+    let mut at = start + 1;
     while let Some(&byte) = bytes.get(at) {
         match byte {
             b'\\' => at += if bytes[at..].starts_with(b"\\\r\n") { 3 } else { 2 },
@@ -22,12 +23,12 @@ pub fn string_end(bytes: &[u8], start: usize) -> Result<usize, usize> {
     Err(bytes.len())
 }
 
-pub fn check(source: &str, faults: &mut Faults<'_>) {
+pub fn check(source: &str, problems: &mut Problems<'_>) {
     let bytes = source.as_bytes();
     let mut at = 0;
     while let Some(found) = memchr::memchr2(b'"', b'/', &bytes[at..]).map(|step| at + step) {
         at = match bytes[found..] {
-            [b'/', b'/', ..] => At::line(source, found).end(),
+            [b'/', b'/', ..] => Span32::line(source, found).end(),
             [b'/', ..] => found + 1,
             _ => string_end(bytes, found).unwrap_or_else(|end| {
                 let advice = if source[..found].ends_with('\'') {
@@ -36,7 +37,7 @@ pub fn check(source: &str, faults: &mut Faults<'_>) {
                     r"Close it; or, for a lone quote, write &quot; in markup and \x22 in code."
                 };
                 let message = format_args!("This quote has no partner on its line. {advice}");
-                faults.error(UNTERMINATED, At::new(found, end), message);
+                problems.error(UNTERMINATED, Span32::new(found, end), message);
                 end
             }),
         };
@@ -48,7 +49,7 @@ pub fn check(source: &str, faults: &mut Faults<'_>) {
             let message = format_args!(
                 "This line has {bytes} bytes, and the compiler reads at most {MAX_LINE_BYTES}."
             );
-            faults.error("source_line_too_long", line, message);
+            problems.error("source_line_too_long", line, message);
         }
     }
 }

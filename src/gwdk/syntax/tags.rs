@@ -1,61 +1,15 @@
 //! The inside of an opening tag, and the small grammars of attribute values and text.
 
-use super::markup::Reader;
+use std::fmt::Display;
+
+use foldhash::HashMap;
+
 use super::quotes::string_end;
 use super::words::{is_name, is_name_char, is_path, trim};
-use crate::gwdk::at::At;
-use crate::gwdk::fault::Quote;
+use super::{Attribute, Form, Markup};
+use crate::gwdk::problem::{ProblemBuilder, Problems, Quote};
+use crate::gwdk::span::Span32;
 use crate::gwdk::vocabulary::directives::Directive;
-
-/// How an attribute is written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
-    Flag,
-    Quoted,
-    Braced,
-    /// `.name`
-    Class,
-    /// `#name`
-    Id,
-    /// `{...props}`
-    Spread,
-    /// With a value whose fault is reported already.
-    Broken,
-}
-
-pub struct Attribute {
-    pub at: At,
-    /// Empty for a shorthand or a spread.
-    pub name: At,
-    /// Without its quotes, braces or mark.
-    pub value: At,
-    pub form: Form,
-    pub directive: Option<Directive>,
-}
-
-impl Attribute {
-    /// A directive's value as a word, which braces may hold bare or in quotes.
-    pub fn word<'a>(&self, source: &'a str) -> &'a str {
-        let value = trim(&source[self.value]);
-        let inner = value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-        inner.filter(|inner| self.form == Form::Braced && !inner.contains('"')).unwrap_or(value)
-    }
-
-    /// Its name, or the one that a shorthand stands for.
-    pub fn key<'a>(&self, source: &'a str) -> &'a str {
-        match self.form {
-            Form::Class => "class",
-            Form::Id => "id",
-            _ => &source[self.name],
-        }
-    }
-
-    /// Its value, if no data can change that.
-    pub fn literal<'a>(&self, source: &'a str) -> Option<&'a str> {
-        let is_text = matches!(self.form, Form::Flag | Form::Quoted | Form::Class | Form::Id);
-        Some(&source[self.value]).filter(|value| is_text && !value.contains('{'))
-    }
-}
 
 pub fn is_id_selector(text: &str) -> bool {
     text.strip_prefix('#').is_some_and(|id| !id.is_empty() && !id.contains(char::is_whitespace))
@@ -113,8 +67,8 @@ impl<'a> Loop<'a> {
             Some((item, index)) => (trim(item), Some(trim(index))),
             None => (trim(names), None),
         };
-        let is_sound = is_name(item) && index.is_none_or(is_name) && !list.is_empty();
-        is_sound.then_some(Loop { item, index, list })
+        let is_valid = is_name(item) && index.is_none_or(is_name) && !list.is_empty();
+        is_valid.then_some(Loop { item, index, list })
     }
 }
 
@@ -126,7 +80,42 @@ pub enum TagEnd {
     Missing,
 }
 
-impl Reader<'_, '_> {
+pub struct OpenNode {
+    pub index: usize,
+    /// Whether an error that has been reported may explain why it is never closed.
+    pub is_reported: bool,
+}
+
+pub struct MarkupParser<'a, 'f> {
+    /// The source up to the end of the body.
+    pub text: &'a str,
+    pub at: usize,
+    pub markup: Markup,
+    pub lacks_brace: bool,
+    pub open: Vec<OpenNode>,
+    /// For each tag name, the latest element whose closing tag is indented less than its opening
+    /// tag. If an outer element of that name is never closed, this one probably took its closing
+    /// tag, and gets the error.
+    pub misindented: HashMap<&'a str, usize>,
+    /// How many blocks of another template language are open. They have been reported.
+    pub foreign: usize,
+    pub code: &'static str,
+    pub problems: &'f mut Problems<'a>,
+}
+
+impl<'a> MarkupParser<'a, '_> {
+    pub fn bytes(&self) -> &'a [u8] {
+        self.text.as_bytes()
+    }
+
+    pub fn skip_while(&mut self, skips: impl Fn(u8) -> bool) {
+        self.at += self.bytes()[self.at..].iter().take_while(|&&byte| skips(byte)).count();
+    }
+
+    pub fn error(&mut self, at: Span32, message: impl Display) -> ProblemBuilder<'a, '_> {
+        self.problems.error(self.code, at, message)
+    }
+
     /// Reads attributes up to the end of the tag, or up to the next `<` if it has none.
     pub fn attributes(&mut self) -> TagEnd {
         loop {
@@ -138,16 +127,20 @@ impl Reader<'_, '_> {
                 [b'/', b'>', ..] => return self.pass(2, TagEnd::SelfClosing),
                 [b'{', ..] => {
                     let (value, form) = self.braced();
-                    (At::default(), value, if form == Form::Braced { Form::Spread } else { form })
+                    (
+                        Span32::default(),
+                        value,
+                        if form == Form::Braced { Form::Spread } else { form },
+                    )
                 }
                 [mark @ (b'.' | b'#'), ..] => {
-                    let value = At::new(start + 1, self.word().end());
-                    (At::default(), value, if mark == b'.' { Form::Class } else { Form::Id })
+                    let value = Span32::new(start + 1, self.word().end());
+                    (Span32::default(), value, if mark == b'.' { Form::Class } else { Form::Id })
                 }
                 [b'"' | b'\'' | b'=', ..] => {
                     self.at += 1;
-                    let stray = At::new(start, self.word().end());
-                    self.fault(stray, "Expected an attribute's name here.");
+                    let stray = Span32::new(start, self.word().end());
+                    self.error(stray, "Expected an attribute's name here.");
                     continue;
                 }
                 _ => {
@@ -156,7 +149,8 @@ impl Reader<'_, '_> {
                     (name, value, form)
                 }
             };
-            let (at, directive) = (At::new(start, self.at), Directive::named(&self.text[name]));
+            let at = Span32::new(start, self.at);
+            let directive = Directive::named(&self.text[name]);
             self.markup.attributes.push(Attribute { at, name, value, form, directive });
         }
     }
@@ -166,8 +160,8 @@ impl Reader<'_, '_> {
         result
     }
 
-    /// Reads a name, leniently: whether it is a sound one is checked later.
-    pub fn word(&mut self) -> At {
+    /// Reads a name, leniently: whether it is a valid one is checked later.
+    pub fn word(&mut self) -> Span32 {
         let (start, bytes) = (self.at, self.bytes());
         while let Some(&byte) = bytes.get(self.at) {
             let is_end = matches!(byte, b'=' | b'>' | b'<' | b'"' | b'\'' | b'{')
@@ -178,15 +172,15 @@ impl Reader<'_, '_> {
             }
             self.at += 1;
         }
-        At::new(start, self.at)
+        Span32::new(start, self.at)
     }
 
-    fn value(&mut self) -> (At, Form) {
+    fn value(&mut self) -> (Span32, Form) {
         let name_end = self.at;
         self.skip_while(|byte| byte == b' ');
         if self.bytes().get(self.at) != Some(&b'=') {
             self.at = name_end;
-            return (At::new(name_end, name_end), Form::Flag);
+            return (Span32::new(name_end, name_end), Form::Flag);
         }
         self.at += 1;
         let after_sign = self.at;
@@ -197,26 +191,28 @@ impl Reader<'_, '_> {
             Some(b'{') => return self.braced(),
             Some(b'\'') => {
                 self.at = string_end(self.bytes(), start).unwrap_or(start + 1);
-                At::new(start, self.at)
+                Span32::new(start, self.at)
             }
             _ => {
                 self.at = after_sign;
                 self.word()
             }
         };
-        let (written, sign) = (&self.text[value], At::new(after_sign - 1, after_sign));
+        let written = &self.text[value];
+        let sign = Span32::new(after_sign - 1, after_sign);
         let inner = written.trim_matches('\'');
-        let fault =
-            self.fault(value.or(sign), "A value is written in double quotes, or in braces.");
+        let problem =
+            self.error(value.or(sign), "A value is written in double quotes, or in braces.");
         if !inner.is_empty() && !inner.contains('"') {
-            fault.fix("Use double quotes", value, format_args!("\"{inner}\""));
+            problem.fix("Use double quotes", value, format_args!("\"{inner}\""));
         }
         (value, Form::Broken)
     }
 
-    fn quoted(&mut self) -> (At, Form) {
+    fn quoted(&mut self) -> (Span32, Form) {
         let (start, bytes) = (self.at, self.bytes());
-        let (mut at, mut bad_escape) = (start + 1, None);
+        let mut at = start + 1;
+        let mut bad_escape = None;
         loop {
             match bytes.get(at) {
                 Some(b'"') => break,
@@ -224,7 +220,7 @@ impl Reader<'_, '_> {
                 Some(b'{') => at += interpolation(&self.text[at + 1..]).map_or(0, |found| found.1),
                 Some(b'\\') => match bytes.get(at + 1) {
                     Some(byte) if br#"abfnrtv\"xuU01234567"#.contains(byte) => at += 1,
-                    _ => bad_escape = bad_escape.or(Some(At::new(at, at + 1))),
+                    _ => bad_escape = bad_escape.or(Some(Span32::new(at, at + 1))),
                 },
                 Some(_) => {}
             }
@@ -232,19 +228,19 @@ impl Reader<'_, '_> {
         }
         if let Some(backslash) = bad_escape {
             let message = r"A value has Go's escapes, so a backslash is written `\\`.";
-            self.fault(backslash, message).fix("Double the backslash", backslash, r"\\");
+            self.error(backslash, message).fix("Double the backslash", backslash, r"\\");
         }
         self.at = at + 1;
-        (At::new(start + 1, at), Form::Quoted)
+        (Span32::new(start + 1, at), Form::Quoted)
     }
 
-    /// Reads from a `{` to its partner.
-    pub fn braced(&mut self) -> (At, Form) {
+    /// Reads from a `{` to the matching `}`.
+    pub fn braced(&mut self) -> (Span32, Form) {
         let (start, bytes) = (self.at, self.bytes());
         let (mut at, mut depth) = (start, 0usize);
         loop {
             match bytes.get(at) {
-                // After one search has failed, the others stay short.
+                // After one search for a closing brace has failed, later ones stop early.
                 Some(b'\n') if self.lacks_brace => break,
                 Some(b'>') if self.lacks_brace && bytes[at - 1] != b' ' => break,
                 Some(b'=') if self.lacks_brace && bytes.get(at + 1) == Some(&b'{') => break,
@@ -253,7 +249,7 @@ impl Reader<'_, '_> {
                 Some(b'{') => depth += 1,
                 Some(b'}') if depth == 1 => {
                     self.at = at + 1;
-                    return (At::new(start + 1, at), Form::Braced);
+                    return (Span32::new(start + 1, at), Form::Braced);
                 }
                 Some(b'}') => depth -= 1,
                 Some(b'"' | b'\'' | b'`') => match string_end(bytes, at) {
@@ -269,13 +265,14 @@ impl Reader<'_, '_> {
         self.unclosed(start, "brace")
     }
 
-    /// Takes a value that is never closed to run to the end of its tag or line.
-    fn unclosed(&mut self, start: usize, mark: &str) -> (At, Form) {
+    /// Reports a value that is never closed, and takes it to run to the end of its tag or line.
+    fn unclosed(&mut self, start: usize, mark: &str) -> (Span32, Form) {
         self.at = start + 1;
         self.skip_while(|byte| !matches!(byte, b'>' | b'\n' | b'\r'));
         self.at -= usize::from(self.bytes()[self.at - 1..].starts_with(b"/>"));
         let written = Quote(&self.text[start..self.at]);
-        self.fault(At::new(start, self.at), format_args!("{written} lacks its closing {mark}."));
-        (At::new(start + 1, self.at), Form::Broken)
+        let message = format_args!("{written} lacks its closing {mark}.");
+        self.error(Span32::new(start, self.at), message);
+        (Span32::new(start + 1, self.at), Form::Broken)
     }
 }

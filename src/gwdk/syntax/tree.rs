@@ -1,10 +1,10 @@
-//! What the parser makes of a file: its top-level lines and its blocks, as places in the source.
+//! A parsed file: its top-level lines and its blocks, as spans of the source.
 
 use std::sync::Arc;
 
 use super::words::unquote;
-use super::{Dialect, FileKind, Item, Markup};
-use crate::gwdk::at::At;
+use super::{Dialect, FileKind, Item, Markup, Member};
+use crate::gwdk::span::Span32;
 use crate::gwdk::vocabulary::outer::Keyword;
 
 pub struct File {
@@ -18,114 +18,75 @@ pub struct File {
 
 /// A declaration or a line of metadata.
 pub struct Line {
-    pub at: At,
-    pub word: At,
+    pub at: Span32,
+    pub word: Span32,
     /// The keyword that was written, or clearly meant.
     pub keyword: &'static Keyword,
     pub decl: Decl,
 }
 
-/// What a line says. A part that is left out is an empty place.
+/// What a line says. A part that is left out is an empty span.
 #[derive(Clone, Copy)]
 pub enum Decl {
-    Package(At),
+    Package(Span32),
     Import {
-        alias: At,
-        path: At,
+        alias: Span32,
+        path: Span32,
     },
     Use {
-        alias: At,
-        package: At,
+        alias: Span32,
+        package: Span32,
     },
     Script,
     Store {
-        name: At,
-        ty: At,
-        init: At,
-        scope: Option<At>,
+        name: Span32,
+        ty: Span32,
+        init: Span32,
+        scope: Option<Span32>,
     },
     /// A `props` or `state` line.
     GoFields {
-        ty: At,
-        init: At,
+        ty: Span32,
+        init: Span32,
     },
     /// An `act`, an `api`, or the header of a `fragment`.
     Endpoint {
-        name: At,
-        method: At,
-        path: At,
+        name: Span32,
+        method: Span32,
+        path: Span32,
     },
     /// The value, with any quotes.
-    Metadata(At),
-    /// A line whose fault is reported already, with the name that it would declare.
-    Broken(At),
+    Metadata(Span32),
+    /// A line whose error has been reported, with the name that it would declare.
+    Broken(Span32),
 }
 
 pub struct Block {
     /// The keyword that was written or clearly meant, if any.
     pub keyword: Option<&'static Keyword>,
-    pub header: At,
-    pub word: At,
+    pub header: Span32,
+    pub word: Span32,
     /// What stands between the word and the brace.
-    pub label: At,
+    pub label: Span32,
     /// The lines between the header and the closing line.
-    pub body: At,
+    pub body: Span32,
     /// The closing brace, unless that is missing or misplaced.
-    pub close: Option<At>,
+    pub close: Option<Span32>,
     pub content: Content,
 }
 
 pub enum Content {
     Opaque,
     Markup(Markup),
-    /// The keys of the records, and the Go function that stands in for them. If the block is
-    /// faulty it may have been meant to hold more.
+    /// The keys of the records, or the Go function that is called instead. If the block has errors,
+    /// it may have been meant to declare more.
     Fields {
-        names: Vec<At>,
-        call: At,
-        is_faulty: bool,
+        names: Vec<Span32>,
+        call: Span32,
+        has_errors: bool,
     },
     Members(Vec<Member>),
     Client(Vec<Item>),
-}
-
-/// A prop, an export, an event, or a parameter.
-pub struct Member {
-    pub name: At,
-    pub ty: Type,
-    /// An event's parameters, if they could be read.
-    pub parameters: Option<Vec<Member>>,
-}
-
-/// The type of a value, as far as `.gwdk` text tells.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Type {
-    String,
-    Int,
-    Float,
-    Bool,
-    /// Only Go knows, so anything is accepted.
-    Unknown,
-    /// What a function without a result gives.
-    Nothing,
-}
-
-impl Type {
-    pub fn named(name: &str) -> Type {
-        let scalars = [Type::String, Type::Int, Type::Float, Type::Bool];
-        scalars.into_iter().find(|ty| ty.name() == name).unwrap_or(Type::Unknown)
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Type::String => "string",
-            Type::Int => "int",
-            Type::Float => "float",
-            Type::Bool => "bool",
-            Type::Unknown => "a value",
-            Type::Nothing => "nothing",
-        }
-    }
 }
 
 impl Block {
@@ -135,7 +96,7 @@ impl Block {
     }
 
     /// All of it.
-    pub fn at(&self) -> At {
+    pub fn at(&self) -> Span32 {
         self.header.to(self.close.unwrap_or(self.body))
     }
 
@@ -169,7 +130,8 @@ impl File {
         })
     }
 
-    /// The value of single metadata, which the last line gives.
+    /// The value of a metadata keyword that takes one. If there are several lines, the last one
+    /// counts.
     pub fn value(&self, word: &'static str) -> Option<&str> {
         self.values(word).next_back().map(unquote)
     }
@@ -190,7 +152,8 @@ impl File {
     pub fn block_at(&self, offset: usize) -> Option<&Block> {
         let before = self.blocks.partition_point(|block| block.body.start() <= offset);
         self.blocks[..before].last().filter(|block| {
-            offset <= block.close.map_or(block.body.end(), At::start) && offset > block.header.end()
+            offset <= block.close.map_or(block.body.end(), Span32::start)
+                && offset > block.header.end()
         })
     }
 
@@ -219,7 +182,7 @@ impl File {
         })
     }
 
-    pub fn package(&self) -> At {
+    pub fn package(&self) -> Span32 {
         let named = self.lines_of("package").find_map(|line| match line.decl {
             Decl::Package(name) => Some(name),
             _ => None,
@@ -227,8 +190,8 @@ impl File {
         named.unwrap_or_default()
     }
 
-    /// Where faults of the whole file go: on the line that names it, or else on its first.
-    pub fn head(&self) -> At {
+    /// The span for problems of the whole file: the line that names it, or else its first line.
+    pub fn head(&self) -> Span32 {
         let mut lines = ["page", "component", "route", "package"].into_iter();
         let line = lines.find_map(|word| self.lines_of(word).next()).map(|line| line.at);
         line.or(self.blocks.first().map(|block| block.header)).unwrap_or_default()

@@ -1,7 +1,7 @@
 //! The shapes of names, and a cursor over the words of one line. All results are slices of the input.
 
 use super::quotes::string_end;
-use crate::gwdk::fault::{Faults, Quote};
+use crate::gwdk::problem::{Problems, Quote};
 use crate::gwdk::vocabulary::Words;
 
 /// Without the blanks around it. A byte-order mark is a blank; a no-break space is content.
@@ -56,13 +56,13 @@ pub fn unquote(text: &str) -> &str {
     text.strip_suffix('"').unwrap_or(text)
 }
 
-/// The items of a metadata list, which commas divide, and with `spaces` blanks too.
+/// The items of a metadata list. Commas separate them, and with `spaces` so do blanks.
 pub fn list(value: &str, spaces: bool) -> impl Iterator<Item = &str> {
     let items = value.split(move |c: char| c == ',' || (spaces && c.is_ascii_whitespace()));
     items.map(|item| unquote(trim(item))).filter(|item| !item.is_empty())
 }
 
-/// What a line lacks, and the word that stands there instead.
+/// A syntax error in a line: what was expected, and the word that was found.
 pub struct Expected<'a> {
     found: &'a str,
     what: &'static str,
@@ -74,21 +74,21 @@ impl<'a> Expected<'a> {
         Expected { found, what, choices: Words("") }
     }
 
-    /// Reports it on the word at fault, or on all of `line` if that ends too soon.
-    pub fn report(&self, code: &'static str, line: &str, faults: &mut Faults<'_>) {
+    /// Reports the error on the word that was found, or on the whole `line` if that ended too soon.
+    pub fn report(&self, code: &'static str, line: &str, problems: &mut Problems<'_>) {
         let Expected { found, what, choices } = *self;
         if found.is_empty() {
-            faults.error(code, line, format_args!("Expected {what}{choices} at the end."));
+            problems.error(code, line, format_args!("Expected {what}{choices} at the end."));
         } else if found.starts_with("//") {
-            faults.error(code, found, "A comment must have a line of its own.");
+            problems.error(code, found, "A comment must have a line of its own.");
         } else {
             let message = format_args!("Expected {what}{choices}, not {}.", Quote(found));
-            faults.error(code, found, message).among(choices);
+            problems.error(code, found, message).suggest_from(choices);
         }
     }
 }
 
-pub type Read<'a, T = &'a str> = Result<T, Expected<'a>>;
+pub type LineResult<'a, T = &'a str> = Result<T, Expected<'a>>;
 
 /// What is left to read of a line.
 #[derive(Clone, Copy)]
@@ -124,31 +124,31 @@ impl<'a> Cursor<'a> {
         is_next
     }
 
-    pub fn take(&mut self, what: &'static str, fits: impl FnOnce(&str) -> bool) -> Read<'a> {
+    pub fn take(&mut self, what: &'static str, fits: impl FnOnce(&str) -> bool) -> LineResult<'a> {
         let word = self.next();
         if fits(word) { Ok(word) } else { Err(Expected::new(word, what)) }
     }
 
-    pub fn one_of(&mut self, choices: Words) -> Read<'a> {
+    pub fn one_of(&mut self, choices: Words) -> LineResult<'a> {
         let found = self.next();
         if choices.has(found) { Ok(found) } else { Err(Expected { found, what: "", choices }) }
     }
 
-    pub fn mark(&mut self, mark: &'static str) -> Read<'a> {
+    pub fn mark(&mut self, mark: &'static str) -> LineResult<'a> {
         self.take(mark, |word| word == mark.trim_matches('`'))
     }
 
     /// The inside of a string.
-    pub fn quoted(&mut self, what: &'static str) -> Read<'a> {
+    pub fn quoted(&mut self, what: &'static str) -> LineResult<'a> {
         self.take(what, |word| word.starts_with('"')).map(unquote)
     }
 
     /// A word or a string.
-    pub fn value(&mut self, what: &'static str) -> Read<'a> {
+    pub fn value(&mut self, what: &'static str) -> LineResult<'a> {
         self.take(what, |word| !word.is_empty() && !word.starts_with("//")).map(unquote)
     }
 
-    pub fn end(&mut self) -> Read<'a, ()> {
+    pub fn end(&mut self) -> LineResult<'a, ()> {
         self.take("the end of the line", str::is_empty).map(drop)
     }
 }

@@ -4,7 +4,7 @@ use super::Words;
 
 /// How a directive's value is usually written.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Takes {
+pub enum ValueForm {
     Nothing,
     Expression,
     Text,
@@ -23,8 +23,8 @@ macro_rules! directives {
                 match self { $(Directive::$variant => $name,)* }
             }
 
-            pub fn takes(self) -> Takes {
-                match self { $(Directive::$variant => Takes::$takes,)* }
+            pub fn takes(self) -> ValueForm {
+                match self { $(Directive::$variant => ValueForm::$takes,)* }
             }
 
             pub fn about(self) -> &'static str {

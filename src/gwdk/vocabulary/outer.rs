@@ -32,7 +32,7 @@ impl Keyword {
     }
 
     /// Whether a file of this kind may hold it.
-    pub fn suits(&self, kind: FileKind) -> bool {
+    pub fn is_allowed_in(&self, kind: FileKind) -> bool {
         self.kinds & (1 << kind as u8) != 0
     }
 }

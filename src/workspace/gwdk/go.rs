@@ -8,9 +8,9 @@ use crate::text::Uri;
 use crate::workspace::{Root, files};
 
 /// The folder of an imported package, if it is in the module that holds `folder`.
-fn imported(folder: &Path, import: &str, reach: &Root, limits: &Limits) -> Option<PathBuf> {
+fn imported(folder: &Path, import: &str, sandbox: &Root, limits: &Limits) -> Option<PathBuf> {
     let (root, manifest) = folder.ancestors().find_map(|root| {
-        Some((root, files::read_text(&root.join("go.mod"), reach, limits.max_gwdk_bytes).ok()?))
+        Some((root, files::read_text(&root.join("go.mod"), sandbox, limits.max_gwdk_bytes).ok()?))
     })?;
     let line = manifest.text.lines().find_map(|line| line.trim().strip_prefix("module"))?;
     let module = line.split_whitespace().next()?.trim_matches('"');
@@ -18,16 +18,16 @@ fn imported(folder: &Path, import: &str, reach: &Root, limits: &Limits) -> Optio
     inner.components().all(|part| matches!(part, Component::Normal(_))).then(|| root.join(inner))
 }
 
-/// Shows `visit` the package's files in the order of their names, within the index's budgets.
+/// Calls `visit` for the package's files in the order of their names, within the index's budgets.
 pub fn visit_package(
     folder: &Path,
     import: Option<&str>,
-    reach: &Root,
+    sandbox: &Root,
     limits: &Limits,
     visit: &mut dyn FnMut(&Uri, &str) -> bool,
 ) {
     let package =
-        import.map_or(Some(folder.to_owned()), |import| imported(folder, import, reach, limits));
+        import.map_or(Some(folder.to_owned()), |import| imported(folder, import, sandbox, limits));
     let Some(entries) = package.and_then(|package| fs::read_dir(package).ok()) else { return };
     let is_source = |name: &str| name.ends_with(".go") && !name.ends_with("_test.go");
     let entries = entries.take(limits.max_index_entries).flatten();
@@ -37,7 +37,7 @@ pub fn visit_package(
     paths.sort();
     let mut room = limits.max_index_bytes;
     for path in paths {
-        let Ok(file) = files::read_text(&path, reach, room.min(limits.max_gwdk_bytes)) else {
+        let Ok(file) = files::read_text(&path, sandbox, room.min(limits.max_gwdk_bytes)) else {
             continue;
         };
         room = room.saturating_sub(file.text.len());

@@ -1,22 +1,23 @@
 //! The disk as the `.gwdk` language sees it: a thread that keeps its index current, and Go packages.
 
 mod go;
-mod survey;
+mod scanner;
 
 use std::path::Path;
 use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-pub(crate) use self::survey::project_of;
-use crate::gwdk::{Disk, Gwdk, Index};
+pub(crate) use self::scanner::project_of;
+use crate::gwdk::{Disk, Gwdk, ProjectIndex};
 use crate::limits::Limits;
 use crate::text::Uri;
 use crate::workspace::Root;
 
-/// The least time between two surveys that nothing asked for.
+/// The least time between two scans that nothing asked for.
 const MIN_PAUSE: Duration = Duration::from_secs(1);
-/// Such surveys take at most one part in this many of a core.
+/// The pause between such scans is at least this many times the length of one, which limits their
+/// share of a core.
 const PAUSE_PER_WORK: u32 = 100;
 
 /// The `.gwdk` language, with an index of the files on disk.
@@ -26,7 +27,7 @@ pub fn language() -> Gwdk {
     language_within(Root::default())
 }
 
-/// The same, for which there are no files outside `root`.
+/// Like [`language`], but it reads no file outside `root`.
 pub fn language_within(root: Root) -> Gwdk {
     Gwdk::on(LocalDisk(root))
 }
@@ -34,38 +35,40 @@ pub fn language_within(root: Root) -> Gwdk {
 struct LocalDisk(Root);
 
 /// Closes the index however its thread ends, so that no request waits for it in vain.
-struct Surveyed(Arc<Index>);
+struct CloseOnDrop(Arc<ProjectIndex>);
 
-impl Drop for Surveyed {
+impl Drop for CloseOnDrop {
     fn drop(&mut self) {
         self.0.close();
     }
 }
 
-impl Surveyed {
-    fn serve(self, reach: &Root) {
-        let (mut surveyor, mut pause) = (survey::Surveyor::default(), MIN_PAUSE);
-        while let Some(order) = self.0.next_order(pause) {
+impl CloseOnDrop {
+    fn serve(self, sandbox: &Root) {
+        let mut scanner = scanner::Scanner::default();
+        let mut pause = MIN_PAUSE;
+        while let Some(request) = self.0.next_scan_request(pause) {
             let start = Instant::now();
-            let (survey, reading) = surveyor.survey(&order, reach);
-            // Reading is not repeated while files stay the same, so only the walk sets the pace.
+            let (scan, reading) = scanner.scan(&request, sandbox);
+            // Unchanged files are not read again, so only the time of the walk decides the pause.
             pause = MIN_PAUSE.max(start.elapsed().saturating_sub(reading) * PAUSE_PER_WORK);
-            self.0.deliver(order, survey);
+            self.0.deliver(request, scan);
         }
     }
 }
 
 impl Disk for LocalDisk {
-    fn start(&self, index: Arc<Index>) {
-        let (surveyed, reach) = (Surveyed(index), self.0.clone());
-        let serve = move || surveyed.serve(&reach);
+    fn start(&self, index: Arc<ProjectIndex>) {
+        let guard = CloseOnDrop(index);
+        let sandbox = self.0.clone();
+        let serve = move || guard.serve(&sandbox);
         if let Err(error) = thread::Builder::new().name("index".into()).spawn(serve) {
             log::error!("the project index cannot start: {}", error.kind());
         }
     }
 
     fn is_in_project(&self, folder: &Path) -> bool {
-        survey::project_of(folder, &self.0).is_some()
+        scanner::project_of(folder, &self.0).is_some()
     }
 
     fn go_files(

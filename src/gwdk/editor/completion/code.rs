@@ -1,9 +1,9 @@
 //! Completion in the client language and in expressions.
 
-use super::Offers;
+use super::Completer;
 use super::outer::is_word_char;
 use crate::gwdk::editor::hover::signature;
-use crate::gwdk::names::Kind;
+use crate::gwdk::names::NameKind;
 use crate::gwdk::syntax::{FileKind, Item, ItemKind, Type, is_name_char, trim};
 use crate::gwdk::vocabulary::Words;
 use crate::gwdk::vocabulary::client::{
@@ -14,7 +14,7 @@ use crate::lang::CompletionKind;
 
 /// What may be written where an expression goes.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Code {
+pub enum CodeContext {
     /// Only a name, as in text.
     Path,
     Expression,
@@ -23,7 +23,7 @@ pub enum Code {
     Statement,
 }
 
-impl Offers<'_> {
+impl Completer<'_> {
     pub(super) fn client(&mut self, items: &[Item]) {
         let before = self.replace(is_name_char);
         let item = items[..items.partition_point(|item| item.at.start() < self.offset)].last();
@@ -40,15 +40,15 @@ impl Offers<'_> {
                 let used = items.iter().filter(|item| item.kind == ItemKind::Use);
                 self.all(used.map(|item| &self.source[item.name]), CompletionKind::Variable);
             }
-            (true, []) => self.code(Code::Statement),
-            (true, _) => self.code(Code::Expression),
+            (true, []) => self.code(CodeContext::Statement),
+            (true, _) => self.code(CodeContext::Expression),
             (false, []) => self.all(DECLARATIONS, CompletionKind::Keyword),
             (false, ["async"]) => self.all(["fn"], CompletionKind::Keyword),
             (false, ["on"]) => self.all(["mount", "destroy"], CompletionKind::Keyword),
             (false, ["effect"]) => self.all(["when"], CompletionKind::Keyword),
             (false, ["effect", "when"]) => self.names(),
             (false, ["use", ..]) if self.replace(is_word_char).trim_ascii_end() == "use" => {
-                self.shared(Kind::Store, CompletionKind::Variable);
+                self.shared(NameKind::Store, CompletionKind::Variable);
             }
             (false, _) if before.contains('(') && !trim(before).ends_with(['(', ',']) => {
                 self.values(SCALARS)
@@ -57,49 +57,43 @@ impl Offers<'_> {
         }
     }
 
-    pub(super) fn code(&mut self, code: Code) {
+    pub(super) fn code(&mut self, code: CodeContext) {
         let before = self.replace(is_name_char);
         let expression = before.rsplit('{').next().unwrap_or(before);
-        if expression.matches('"').count() % 2 == 1
-            && !before.ends_with("=\"")
-            && code != Code::Path
-        {
+        let in_string = expression.matches('"').count() % 2 == 1 && !before.ends_with("=\"");
+        if in_string && code != CodeContext::Path {
             return;
         } else if let Some(owner) = before.strip_suffix('.') {
             return self
                 .members(&owner[owner.trim_end_matches(|c| is_name_char(c) || c == '.').len()..]);
         } else if trim(expression) == "emit" {
-            return self.declared(|kind| kind == Kind::Emit);
+            return self.declared(|kind| kind == NameKind::Emit);
         }
         self.names();
-        if code == Code::Path {
+        if code == CodeContext::Path {
             return;
         }
-        self.declared(|kind| matches!(kind, Kind::Function | Kind::Ref));
-        for builtin in BUILTINS
-            .iter()
-            .filter(|builtin| builtin.result != Type::Nothing || code != Code::Expression)
-        {
+        self.declared(|kind| matches!(kind, NameKind::Function | NameKind::Ref));
+        let needs_value = code == CodeContext::Expression;
+        for builtin in BUILTINS.iter().filter(|it| it.result != Type::Nothing || !needs_value) {
             self.offer(builtin.name, CompletionKind::Function, |item| {
                 item.detail = Some(builtin.about.to_owned())
             });
         }
-        self.all(
-            match code {
-                Code::Statement => STATEMENTS,
-                Code::Handler => Words("event true false"),
-                _ => Words("true false if switch"),
-            },
-            CompletionKind::Keyword,
-        );
+        let keywords = match code {
+            CodeContext::Statement => STATEMENTS,
+            CodeContext::Handler => Words("event true false"),
+            _ => Words("true false if switch"),
+        };
+        self.all(keywords, CompletionKind::Keyword);
     }
 
     /// Offers what can follow `owner.`.
     fn members(&mut self, owner: &str) {
-        let (file, own) = (&self.request.analysis.file, self.request.project.own);
+        let (file, own) = (&self.query.analysis.file, self.query.project.own);
         if owner == "event" {
             self.all(EVENT_FIELDS.iter().map(|field| field.0), CompletionKind::Field);
-        } else if own.declarations(Kind::Ref).any(|mention| own.name_of(mention) == owner) {
+        } else if own.declarations(NameKind::Ref).any(|mention| own.name_of(mention) == owner) {
             self.all(REF_METHODS, CompletionKind::Method);
         }
         let fields =
@@ -109,47 +103,49 @@ impl Offers<'_> {
 
     /// Offers the values in scope, nearest first.
     pub(super) fn names(&mut self) {
-        let (analysis, own, offset) =
-            (self.request.analysis, self.request.project.own, self.offset);
+        let analysis = self.query.analysis;
+        let own = self.query.project.own;
+        let offset = self.offset;
         let locals = analysis.locals.iter().rev().filter(|local| local.seen_in.touches(offset));
         self.all(locals.map(|local| &self.source[local.name]), CompletionKind::Variable);
         self.declared(|kind| {
-            matches!(kind, Kind::Prop | Kind::Computed | Kind::Field | Kind::Parameter)
+            matches!(
+                kind,
+                NameKind::Prop | NameKind::Computed | NameKind::Field | NameKind::Parameter
+            )
         });
         self.all(analysis.file.fields("server"), CompletionKind::Field);
         if own.kind == FileKind::Component {
-            self.all(self.request.go_fields().iter().map(String::as_str), CompletionKind::Field);
-            let used = own
-                .mentions
-                .iter()
-                .filter(|mention| mention.kind == Kind::State && !mention.at.touches(offset));
+            self.all(self.query.go_fields().iter().map(String::as_str), CompletionKind::Field);
+            let used = own.mentions.iter().filter(|mention| mention.kind == NameKind::State);
+            let used = used.filter(|mention| !mention.at.touches(offset));
             self.all(used.map(|mention| own.name_of(mention)), CompletionKind::Field);
         }
     }
 
     /// Offers the file's own declarations of some kinds.
-    pub(super) fn declared(&mut self, wanted: impl Fn(Kind) -> bool) {
-        let (own, source) = (self.request.project.own, self.source);
-        own.mentions.iter().filter(|mention| mention.declares && wanted(mention.kind)).all(
-            |mention| {
-                let kind = match mention.kind {
-                    Kind::Function => CompletionKind::Function,
-                    Kind::Emit => CompletionKind::Event,
-                    Kind::Ref => CompletionKind::Variable,
-                    Kind::Prop => CompletionKind::Property,
-                    _ => CompletionKind::Field,
-                };
-                self.offer(own.name_of(mention), kind, |item| {
-                    item.detail = Some(match mention.kind {
-                        Kind::Field | Kind::Parameter => mention.kind.name().to_owned(),
-                        _ => signature(source, mention.at),
-                    });
-                    if mention.kind == Kind::Function {
-                        let is_called = source[item.span.end..].starts_with('(');
-                        item.snippet = (!is_called).then(|| format!("{}($1)", item.label));
-                    }
-                })
-            },
-        );
+    pub(super) fn declared(&mut self, wanted: impl Fn(NameKind) -> bool) {
+        let own = self.query.project.own;
+        let source = self.source;
+        let mut declarations = own.mentions.iter().filter(|it| it.declares && wanted(it.kind));
+        declarations.all(|mention| {
+            let kind = match mention.kind {
+                NameKind::Function => CompletionKind::Function,
+                NameKind::Emit => CompletionKind::Event,
+                NameKind::Ref => CompletionKind::Variable,
+                NameKind::Prop => CompletionKind::Property,
+                _ => CompletionKind::Field,
+            };
+            self.offer(own.name_of(mention), kind, |item| {
+                item.detail = Some(match mention.kind {
+                    NameKind::Field | NameKind::Parameter => mention.kind.name().to_owned(),
+                    _ => signature(source, mention.at),
+                });
+                if mention.kind == NameKind::Function {
+                    let is_called = source[item.span.end..].starts_with('(');
+                    item.snippet = (!is_called).then(|| format!("{}($1)", item.label));
+                }
+            })
+        });
     }
 }

@@ -1,16 +1,16 @@
 //! Completion in markup: tags, attributes, props, directives and their values.
 
-use super::Offers;
-use super::code::Code;
+use super::Completer;
+use super::code::CodeContext;
 use super::outer::is_word_char;
-use crate::gwdk::at::At;
 use crate::gwdk::editor::hover::signature;
-use crate::gwdk::names::Kind;
+use crate::gwdk::names::NameKind;
 use crate::gwdk::project::Topic;
 use crate::gwdk::route::parameters;
+use crate::gwdk::span::Span32;
 use crate::gwdk::syntax::{Attribute, Decl, Form, Markup, Node, NodeKind, is_name_char};
 use crate::gwdk::vocabulary::Words;
-use crate::gwdk::vocabulary::directives::{Directive, LANES, MODIFIERS, SWAPS, Takes};
+use crate::gwdk::vocabulary::directives::{Directive, LANES, MODIFIERS, SWAPS, ValueForm};
 use crate::gwdk::vocabulary::html::{
     self, ARIA_ATTRIBUTES, ARIA_REFERENCES, ELEMENTS, GLOBAL_ATTRIBUTES,
 };
@@ -18,12 +18,12 @@ use crate::lang::CompletionKind;
 
 /// Whether the cursor is inside an attribute's quotes or braces, which may not be closed yet.
 fn is_in_value(source: &str, attribute: &Attribute, offset: usize) -> bool {
-    let has_marks = source[At::new(0, attribute.value.start())].ends_with(['"', '{']);
+    let has_marks = source[Span32::new(0, attribute.value.start())].ends_with(['"', '{']);
     has_marks && attribute.value.touches(offset)
 }
 
 /// Whether a directive can stand on a tag.
-fn suits(directive: Directive, tag: &str, is_call: bool) -> bool {
+fn is_allowed_on(directive: Directive, tag: &str, is_call: bool) -> bool {
     use Directive::*;
     match directive {
         Event => false,
@@ -37,9 +37,10 @@ fn suits(directive: Directive, tag: &str, is_call: bool) -> bool {
     }
 }
 
-impl Offers<'_> {
+impl Completer<'_> {
     pub(super) fn markup(&mut self, markup: &Markup) {
-        let (offset, source) = (self.offset, self.source);
+        let offset = self.offset;
+        let source = self.source;
         let nodes = markup.before(offset);
         let in_opening = |node: &&Node| {
             offset < node.opening.end() || (node.is_unfinished && offset <= node.opening.end())
@@ -50,21 +51,16 @@ impl Offers<'_> {
         let before = self.replace(is_word_char);
         match (inside, valued) {
             (Some(node), Some(attribute)) => self.value(markup, node, attribute),
-            (Some(node), _) if node.kind == NodeKind::Await => self.code(Code::Expression),
+            (Some(node), _) if node.kind == NodeKind::Await => self.code(CodeContext::Expression),
             _ if before.ends_with("</") => {
                 let start = self.word.start();
                 let is_open = |node: &&Node| node.at.end() >= start && node.at != node.opening;
-                let tags = nodes
-                    .iter()
-                    .rev()
-                    .filter(|node| matches!(node.kind, NodeKind::Element | NodeKind::Call));
-                self.all(
-                    tags.filter(is_open).take(1).map(|node| &source[node.name]),
-                    CompletionKind::Property,
-                );
+                let is_tag = |node: &&Node| matches!(node.kind, NodeKind::Element | NodeKind::Call);
+                let innermost = nodes.iter().filter(is_tag).rfind(is_open);
+                self.all(innermost.map(|node| &source[node.name]), CompletionKind::Property);
             }
             _ if before.ends_with('<') => {
-                self.shared(Kind::Component, CompletionKind::Class);
+                self.shared(NameKind::Component, CompletionKind::Class);
                 self.all(ELEMENTS, CompletionKind::Property);
             }
             (Some(node), _) if node.kind != NodeKind::Branch => self.attributes(markup, node),
@@ -80,10 +76,10 @@ impl Offers<'_> {
     fn interpolation(&mut self) -> bool {
         let before = self.replace(|c| is_name_char(c) || c == '.');
         if before.trim_end_matches(['"', '\\']).ends_with("{param(") {
-            let route = self.request.analysis.file.value("route");
+            let route = self.query.analysis.file.value("route");
             self.all(route.into_iter().flat_map(parameters), CompletionKind::Field);
         } else if before.trim_ascii_end().ends_with('{') {
-            self.code(Code::Path);
+            self.code(CodeContext::Path);
         } else {
             return false;
         }
@@ -91,8 +87,9 @@ impl Offers<'_> {
     }
 
     fn attributes(&mut self, markup: &Markup, node: &Node) {
-        let (source, tag, is_call) =
-            (self.source, &self.source[node.name], node.kind == NodeKind::Call);
+        let source = self.source;
+        let tag = &source[node.name];
+        let is_call = node.kind == NodeKind::Call;
         let before = self.replace(|c| is_word_char(c) || c == ':');
         let typed = &source[self.word.start()..self.offset];
         if !before.is_empty() && !before.ends_with([' ', '\t']) || typed.starts_with('.') {
@@ -105,93 +102,70 @@ impl Offers<'_> {
             markup.attributes(node).iter().filter(|other| !other.name.touches(self.offset));
         self.seen.extend(others.map(|other| source[other.name].to_owned()));
         let has_value = source[self.word.end()..].starts_with('=');
-        let attribute = |offers: &mut Self, name: &str, kind, takes, detail: Option<String>| {
-            offers.offer(name, kind, |item| {
+        let attribute = |completer: &mut Self, name: &str, kind, takes, detail: Option<String>| {
+            completer.offer(name, kind, |item| {
                 item.detail = detail;
                 item.snippet = match takes {
                     _ if has_value || name.ends_with(':') => None,
-                    Takes::Nothing => None,
-                    Takes::Expression => Some(format!("{name}={{$1}}")),
-                    Takes::Text => Some(format!("{name}=\"$1\"")),
+                    ValueForm::Nothing => None,
+                    ValueForm::Expression => Some(format!("{name}={{$1}}")),
+                    ValueForm::Text => Some(format!("{name}=\"$1\"")),
                 };
             })
         };
-        let project = self.request.project;
-        if let Some(callee) = project
-            .own
-            .callee(tag)
-            .filter(|_| is_call)
-            .and_then(|key| project.home(key, project.own))
-        {
+        let project = self.query.project;
+        let key = project.own.callee(tag).filter(|_| is_call);
+        if let Some(callee) = key.and_then(|key| project.declaring_file(key, project.own)) {
             for mention in callee.mentions.iter().filter(|mention| mention.declares) {
-                let (name, detail) =
-                    (callee.name_of(mention), || Some(signature(&callee.source, mention.at)));
-                match mention.kind {
-                    Kind::Prop => {
-                        attribute(self, name, CompletionKind::Property, Takes::Text, detail())
-                    }
-                    Kind::Emit => attribute(
-                        self,
-                        &format!("g:on:{name}"),
-                        CompletionKind::Event,
-                        Takes::Expression,
-                        detail(),
-                    ),
+                let (prefix, kind, takes) = match mention.kind {
+                    NameKind::Prop => ("", CompletionKind::Property, ValueForm::Text),
+                    NameKind::Emit => ("g:on:", CompletionKind::Event, ValueForm::Expression),
                     _ => continue,
                 };
+                let name = format!("{prefix}{}", callee.name_of(mention));
+                attribute(self, &name, kind, takes, Some(signature(&callee.source, mention.at)));
             }
         }
-        for &directive in Directive::ALL.iter().filter(|&&directive| suits(directive, tag, is_call))
-        {
+        for &directive in Directive::ALL.iter().filter(|&&it| is_allowed_on(it, tag, is_call)) {
             let members = directive.members().into_iter().filter(|_| !is_call);
-            for name in [""]
-                .into_iter()
-                .chain(members)
-                .map(|member| format!("{}{member}", directive.name()))
-            {
-                attribute(
-                    self,
-                    &name,
-                    CompletionKind::Keyword,
-                    directive.takes(),
-                    Some(directive.about().to_owned()),
-                );
+            for member in [""].into_iter().chain(members) {
+                let name = format!("{}{member}", directive.name());
+                let detail = Some(directive.about().to_owned());
+                attribute(self, &name, CompletionKind::Keyword, directive.takes(), detail);
             }
         }
         let plain =
             [html::attributes(tag), GLOBAL_ATTRIBUTES, Words("class: style:"), ARIA_ATTRIBUTES];
         for name in plain.into_iter().flatten().filter(|_| !is_call) {
-            let takes = if html::FLAGS.has(name) { Takes::Nothing } else { Takes::Text };
+            let takes = if html::FLAGS.has(name) { ValueForm::Nothing } else { ValueForm::Text };
             attribute(self, name, CompletionKind::Property, takes, None);
         }
     }
 
     fn value(&mut self, markup: &Markup, node: &Node, attribute: &Attribute) {
         use Directive::*;
-        let (source, name) = (self.source, &self.source[attribute.name]);
+        let source = self.source;
+        let name = &self.source[attribute.name];
         let is_braced = attribute.form == Form::Braced
-            || source[At::new(0, attribute.value.start())].ends_with('{');
-        let ids = markup
-            .attributes
-            .iter()
-            .filter(|other| other.key(source) == "id")
-            .filter_map(|id| id.literal(source));
+            || source[Span32::new(0, attribute.value.start())].ends_with('{');
+        let ids = markup.attributes.iter().filter(|other| other.key(source) == "id");
+        let ids = ids.filter_map(|id| id.literal(source));
         match attribute.directive {
             Some(Lane) => self.values(LANES),
             Some(Swap) => self.values(SWAPS),
             Some(Post) => self.acts(),
-            Some(Ref) => self.declared(|kind| kind == Kind::Ref),
+            Some(Ref) => self.declared(|kind| kind == NameKind::Ref),
             Some(Target) => {
                 self.replace(|c| is_word_char(c) || c == '#');
                 ids.map(|id| format!("#{id}"))
                     .all(|id| self.offer(&id, CompletionKind::Value, |_| {}));
             }
-            Some(On) => self.code(Code::Handler),
+            Some(On) => self.code(CodeContext::Handler),
             Some(For) if !source[attribute.value.start()..self.offset].contains(" in ") => {}
-            Some(directive) if directive.takes() == Takes::Expression => {
-                self.code(Code::Expression)
+            Some(directive) if directive.takes() == ValueForm::Expression => {
+                self.code(CodeContext::Expression)
             }
-            _ if is_braced => self.code(Code::Expression),
+            _ if is_braced => self.code(CodeContext::Expression),
             _ if self.interpolation() => {}
             _ if name == "for" || ARIA_REFERENCES.has(name) => {
                 self.replace(is_word_char);
@@ -207,14 +181,14 @@ impl Offers<'_> {
 
     /// A page offers its own actions, and any other file those of its package.
     fn acts(&mut self) {
-        let (file, project) = (&self.request.analysis.file, self.request.project);
+        let (file, project) = (&self.query.analysis.file, self.query.project);
         let own = file.lines_of("act").filter_map(|line| match line.decl {
             Decl::Endpoint { name, .. } => Some((&file.source[name], project.own, name)),
             _ => None,
         });
-        let is_page = project.own.own_key().kind == Kind::Page;
+        let is_page = project.own.own_key().kind == NameKind::Page;
         let shared =
-            project.offered(Kind::Endpoint, project.own.package()).take_while(|_| !is_page);
+            project.offered(NameKind::Endpoint, project.own.package()).take_while(|_| !is_page);
         for (name, file, at) in own.chain(shared) {
             let line = signature(&file.source, at);
             if line.starts_with("act")
@@ -227,7 +201,7 @@ impl Offers<'_> {
 
     fn routes(&mut self) {
         self.replace(|c| is_word_char(c) || c == '/');
-        let routes = self.request.project.members(Topic::All).flat_map(|file| {
+        let routes = self.query.project.members(Topic::All).flat_map(|file| {
             let fixed = file.routes.iter().filter(|route| route.is_page && !route.is_dynamic());
             fixed.map(|route| &file.source[route.path])
         });

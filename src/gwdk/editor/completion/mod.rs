@@ -6,52 +6,52 @@ mod outer;
 
 use foldhash::HashSet;
 
-use super::Request;
+use super::Query;
 use super::hover::word_at;
-use crate::gwdk::at::At;
-use crate::gwdk::names::Kind;
+use crate::gwdk::names::NameKind;
+use crate::gwdk::span::Span32;
 use crate::gwdk::syntax::{Content, FileKind};
 use crate::gwdk::vocabulary::Words;
 use crate::lang::{Completion, CompletionKind};
 use crate::limits::Capped;
 use crate::text::clip;
 
-struct Offers<'a> {
-    request: &'a Request<'a>,
+struct Completer<'a> {
+    query: &'a Query<'a>,
     source: &'a str,
     offset: usize,
     /// The text of the cursor's line before it.
     before: &'a str,
-    /// What an offer replaces.
-    word: At,
+    /// The span that a completion replaces.
+    word: Span32,
     seen: HashSet<String>,
     out: &'a mut Capped<Completion>,
 }
 
-impl Request<'_> {
+impl Query<'_> {
     pub fn completions(&self, offset: usize, out: &mut Capped<Completion>) {
         let (file, source) = (&self.analysis.file, self.source());
         if file.kind == FileKind::Asset || !source.is_char_boundary(offset) {
             return;
         }
-        let before = source[At::line(source, offset).start()..offset]
+        let before = source[Span32::line(source, offset).start()..offset]
             .trim_start_matches([' ', '\t', '\u{FEFF}']);
-        let word = At::new(offset, offset);
-        let mut offers =
-            Offers { request: self, source, offset, before, word, seen: HashSet::default(), out };
+        let word = Span32::new(offset, offset);
+        let mut completer =
+            Completer { query: self, source, offset, before, word, seen: HashSet::default(), out };
         match file.block_at(offset).map(|block| (block, &block.content)) {
-            Some((_, Content::Markup(markup))) => offers.markup(markup),
+            Some((_, Content::Markup(markup))) => completer.markup(markup),
             _ if before.starts_with("//") => {}
-            Some((_, Content::Client(items))) => offers.client(items),
-            Some((block, _)) => offers.body(block.kind()),
-            None => offers.top_level(),
+            Some((_, Content::Client(items))) => completer.client(items),
+            Some((block, _)) => completer.body(block.kind()),
+            None => completer.top_level(),
         }
     }
 }
 
-impl<'a> Offers<'a> {
-    /// Makes offers replace the run of characters that `fits` at the cursor, and returns the text
-    /// of the line before that run.
+impl<'a> Completer<'a> {
+    /// Makes completions replace the run of characters at the cursor for which `fits` holds.
+    /// Returns the text of the line before that run.
     fn replace(&mut self, fits: fn(char) -> bool) -> &'a str {
         self.word = word_at(self.source, self.offset, fits);
         &self.before[..self.before.len().saturating_sub(self.offset - self.word.start())]
@@ -81,15 +81,15 @@ impl<'a> Offers<'a> {
     }
 
     /// Offers the components, layouts or stores in reach: the package's own, and those behind aliases.
-    fn shared(&mut self, kind: Kind, shown_as: CompletionKind) {
-        let project = self.request.project;
+    fn shared(&mut self, kind: NameKind, shown_as: CompletionKind) {
+        let project = self.query.project;
         let own = project.own;
         for alias in [""].into_iter().chain(own.aliases.keys().map(|alias| &**alias)) {
             let Some(package) = own.package_of(alias) else { continue };
             for (name, file, _) in project.offered(kind, package) {
                 let label =
                     if alias.is_empty() { name.to_owned() } else { format!("{alias}.{name}") };
-                let is_itself = kind != Kind::Store && file.uri == own.uri;
+                let is_itself = kind != NameKind::Store && file.uri == own.uri;
                 let detail = |item: &mut Completion| {
                     item.detail = Some(format!("{} of {}", kind.name(), clip(package, 64)))
                 };

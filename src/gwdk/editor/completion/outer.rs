@@ -1,7 +1,7 @@
 //! Completion on top-level lines, and in the blocks that hold one thing a line.
 
-use super::Offers;
-use crate::gwdk::names::Kind;
+use super::Completer;
+use crate::gwdk::names::NameKind;
 use crate::gwdk::project::{Summary, Topic};
 use crate::gwdk::route::parameters;
 use crate::gwdk::syntax::{Decl, FileKind, first_word, is_name_char, trim};
@@ -19,16 +19,16 @@ pub fn is_word_char(c: char) -> bool {
     is_name_char(c) || matches!(c, '.' | '-')
 }
 
-impl Offers<'_> {
+impl Completer<'_> {
     pub(super) fn top_level(&mut self) {
-        let (file, project) = (&self.request.analysis.file, self.request.project);
+        let (file, project) = (&self.query.analysis.file, self.query.project);
         let before = self.replace(|c| is_word_char(c) || c == '@');
         if before.is_empty() {
             return self.keywords();
         }
         let (keyword, rest) = first_word(before);
-        let (count, in_string) =
-            (rest.split_ascii_whitespace().count(), rest.matches('"').count() % 2 == 1);
+        let count = rest.split_ascii_whitespace().count();
+        let in_string = rest.matches('"').count() % 2 == 1;
         let last = rest.split_ascii_whitespace().next_back().unwrap_or_default();
         match keyword {
             "route" | "act" | "api" | "fragment"
@@ -38,16 +38,14 @@ impl Offers<'_> {
             }
             "package" if count == 0 => {
                 let siblings = project.files(Topic::Folder(project.own.folder())).take(SAMPLE);
-                self.all(
-                    siblings.filter(|file| file.uri != project.own.uri).map(Summary::package),
-                    CompletionKind::Module,
-                );
+                let others = siblings.filter(|file| file.uri != project.own.uri);
+                self.all(others.map(Summary::package), CompletionKind::Module);
             }
             "use" if count > 0 && (in_string || count == 1) => {
                 let others = project.members(Topic::All).map(Summary::package);
                 self.strings(others.filter(|package| *package != project.own.package()), in_string);
             }
-            "layout" => self.shared(Kind::Layout, CompletionKind::Module),
+            "layout" => self.shared(NameKind::Layout, CompletionKind::Module),
             "guard" => self.guards(),
             "css" if file.kind == FileKind::Page => self.values(Words("default page none")),
             "jsonld" if count == usize::from(in_string) => self.values(STRUCTURED_DATA),
@@ -81,20 +79,14 @@ impl Offers<'_> {
     }
 
     fn keywords(&mut self) {
-        let kind = self.request.analysis.file.kind;
+        let kind = self.query.analysis.file.kind;
         let (typed, after) = (&self.source[self.word], &self.source[self.word.end()..]);
         let is_alone = trim(after.lines().next().unwrap_or_default()).is_empty();
         // Without a suffix, a file is a page only until one of these words says otherwise.
-        let may_decide = |word: &str| {
-            kind == FileKind::Page
-                && matches!(word, "component" | "policy")
-                && self.request.analysis.file.lines_of("route").next().is_none()
-        };
-        let keywords: Vec<_> = KEYWORDS
-            .iter()
-            .filter(|keyword| keyword.suits(kind) || may_decide(keyword.word))
-            .collect();
-        for keyword in keywords {
+        let lacks_route = self.query.analysis.file.lines_of("route").next().is_none();
+        let is_undecided = kind == FileKind::Page && lacks_route;
+        let may_decide = |word: &str| is_undecided && matches!(word, "component" | "policy");
+        for keyword in KEYWORDS.iter().filter(|it| it.is_allowed_in(kind) || may_decide(it.word)) {
             self.offer(keyword.word, CompletionKind::Keyword, |item| {
                 item.detail = Some(keyword.about.to_owned());
                 item.snippet = is_alone.then(|| format!("{}{}", keyword.word, keyword.rest));
@@ -115,30 +107,27 @@ impl Offers<'_> {
     fn guards(&mut self) {
         self.replace(|c| is_word_char(c) || c == ':');
         self.values(Words("public role: permission:"));
-        let (project, typed) = (self.request.project, &self.source[self.word]);
-        let used = project.members(Topic::Offers(Kind::Guard, "")).take(SAMPLE).flat_map(|file| {
-            let guards = file.mentions.iter().filter(|mention| mention.kind == Kind::Guard);
-            guards.map(|mention| file.name_of(mention))
-        });
+        let project = self.query.project;
+        let typed = &self.source[self.word];
+        let used =
+            project.members(Topic::InPackage(NameKind::Guard, "")).take(SAMPLE).flat_map(|file| {
+                let guards = file.mentions.iter().filter(|mention| mention.kind == NameKind::Guard);
+                guards.map(|mention| file.name_of(mention))
+            });
         self.all(used.filter(|guard| *guard != typed), CompletionKind::Value);
     }
 
     pub(super) fn body(&mut self, kind: &str) {
         let before = self.replace(is_name_char);
-        let words: Vec<&str> = before
-            .rsplit(['(', ','])
-            .next()
-            .unwrap_or(before)
-            .split_ascii_whitespace()
-            .take(4)
-            .collect();
+        let last_item = before.rsplit(['(', ',']).next().unwrap_or(before);
+        let words: Vec<&str> = last_item.split_ascii_whitespace().take(4).collect();
         match (kind, &words[..]) {
             ("props" | "exports", [_]) => self.values(SCALARS),
             ("emits", [_]) if before.contains('(') => self.values(SCALARS),
             ("props", [_, "bool", "="]) => self.values(Words("true false")),
             ("exports", []) => self.names(),
             ("paths", [] | ["=>", "{"]) if !before.is_empty() => {
-                let route = self.request.analysis.file.value("route");
+                let route = self.query.analysis.file.value("route");
                 self.all(route.into_iter().flat_map(parameters), CompletionKind::Field);
             }
             ("policy", []) => self.all(POLICY_VERBS, CompletionKind::Keyword),

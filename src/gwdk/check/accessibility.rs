@@ -1,38 +1,41 @@
-//! Accessibility warnings, from the literal attributes of one view. Data gets the benefit of the doubt.
+//! Accessibility warnings for one view. Only literal attributes are judged: a value that comes from
+//! data is assumed to be right.
 
 use std::collections::hash_map::Entry;
 
 use foldhash::{HashMap, HashSet};
 
-use super::View;
-use crate::gwdk::at::At;
-use crate::gwdk::fault::{Faults, Quote};
+use super::view::View;
+use crate::gwdk::problem::{Problems, Quote};
+use crate::gwdk::span::Span32;
 use crate::gwdk::syntax::{Attribute, Node, NodeKind, trim};
 use crate::gwdk::vocabulary::directives::Directive;
 use crate::gwdk::vocabulary::html::{
     ARIA_ATTRIBUTES, ARIA_REFERENCES, NAMED_LANDMARKS, ROLES, WIDGET_ROLES, roles_with,
 };
 
-/// What the view's elements say of one another.
+/// What the checks of one element need to know about the rest of the view.
 #[derive(Default)]
-struct Page<'a> {
-    ids: HashMap<&'a str, At>,
+struct ViewFacts<'a> {
+    ids: HashMap<&'a str, Span32>,
     /// The ids that labels are for.
     labelled: HashSet<&'a str>,
     has_dynamic_id: bool,
     has_dynamic_label: bool,
-    /// For each index, how many nodes before it give a name to the elements around them.
+    /// For each node index, how many earlier nodes give an accessible name to their ancestors. The
+    /// difference between two entries says whether a subtree has any.
     names_before: Vec<u32>,
 }
 
-pub fn check(view: View<'_>, faults: &mut Faults<'_>) {
-    let page = survey(view, faults);
-    let (mut heading, mut label_end) = (None, 0);
+pub fn check(view: View<'_>, problems: &mut Problems<'_>) {
+    let facts = collect_facts(view, problems);
+    let mut heading = None;
+    let mut label_end = 0;
     for (index, node) in view.markup.tags() {
         if node.kind != NodeKind::Element || node.is_unfinished {
             continue;
         }
-        let has_content = page.names_before[node.next as usize] > page.names_before[index];
+        let has_content = facts.names_before[node.next as usize] > facts.names_before[index];
         let element = Element::new(view, node, has_content);
         if element.tag == "label" {
             label_end = label_end.max(node.next as usize);
@@ -42,36 +45,35 @@ pub fn check(view: View<'_>, faults: &mut Faults<'_>) {
         {
             let (tag, before) = (element.tag, char::from(before));
             let message = format_args!("`{tag}` skips a level after `h{before}`.");
-            faults.warning("heading_order_skip", node.name, message);
+            problems.warning("heading_order_skip", node.name, message);
         }
-        element.check(&page, index < label_end, faults);
+        element.check(&facts, index < label_end, problems);
         for attribute in view.markup.attributes(node) {
-            element.attribute(attribute, &page, faults);
+            element.attribute(attribute, &facts, problems);
         }
     }
 }
 
-fn survey<'a>(view: View<'a>, faults: &mut Faults<'_>) -> Page<'a> {
-    let mut page = Page { has_dynamic_id: view.markup.is_partial, ..Page::default() };
+fn collect_facts<'a>(view: View<'a>, problems: &mut Problems<'_>) -> ViewFacts<'a> {
+    let mut facts = ViewFacts { has_dynamic_id: view.markup.is_partial, ..ViewFacts::default() };
     let mut names = 0;
     for node in &view.markup.nodes {
-        page.names_before.push(names);
+        facts.names_before.push(names);
         let tag = view.tag(node);
         let mut is_name = node.kind != NodeKind::Element || tag == "slot";
-        for attribute in
-            view.markup.attributes(node).iter().filter(|_| node.kind == NodeKind::Element)
-        {
+        let is_element = node.kind == NodeKind::Element;
+        for attribute in view.markup.attributes(node).iter().filter(|_| is_element) {
             match (attribute.key(view.source), attribute.literal(view.source)) {
-                ("id", None) => page.has_dynamic_id = true,
-                ("id", Some(id)) if !id.is_empty() => match page.ids.entry(id) {
+                ("id", None) => facts.has_dynamic_id = true,
+                ("id", Some(id)) if !id.is_empty() => match facts.ids.entry(id) {
                     Entry::Vacant(entry) => drop(entry.insert(attribute.value)),
                     Entry::Occupied(first) => {
                         let message = format_args!("The id {} is repeated.", Quote(id));
-                        faults.warning("duplicate_literal_id", id, message).first(*first.get());
+                        problems.warning("duplicate_literal_id", id, message).related(*first.get());
                     }
                 },
-                ("for", None) => page.has_dynamic_label = true,
-                ("for", Some(id)) if tag == "label" => drop(page.labelled.insert(id)),
+                ("for", None) => facts.has_dynamic_label = true,
+                ("for", Some(id)) if tag == "label" => drop(facts.labelled.insert(id)),
                 ("alt" | "title" | "aria-label" | "aria-labelledby" | "g:unsafe-html", value) => {
                     is_name |= value.is_none_or(|value| !trim(value).is_empty());
                 }
@@ -80,15 +82,15 @@ fn survey<'a>(view: View<'a>, faults: &mut Faults<'_>) -> Page<'a> {
         }
         names += u32::from(is_name);
     }
-    page.names_before.push(names);
-    page
+    facts.names_before.push(names);
+    facts
 }
 
 struct Element<'a> {
     view: View<'a>,
     node: &'a Node,
     tag: &'a str,
-    /// The role that it is given in so many words.
+    /// Its explicit `role` attribute.
     role: Option<&'a str>,
     /// Whether it or something in it has text, or an attribute that stands for text.
     has_content: bool,
@@ -98,7 +100,7 @@ struct Element<'a> {
 }
 
 impl<'a> Element<'a> {
-    /// Works out once what the check of each attribute may ask.
+    /// Computes once what the checks of its attributes need.
     fn new(view: View<'a>, node: &'a Node, has_content: bool) -> Self {
         let written = view.attribute(node, "role").map(|role| role.literal(view.source));
         let mut element = Element {
@@ -170,78 +172,73 @@ impl<'a> Element<'a> {
         })
     }
 
-    fn check(&self, page: &Page<'_>, in_label: bool, faults: &mut Faults<'_>) {
-        let (tag, name, native) = (self.tag, self.node.name, self.native_role);
-        let after_name = At::new(name.end(), name.end());
+    fn check(&self, facts: &ViewFacts<'_>, in_label: bool, problems: &mut Problems<'_>) {
+        let Element { tag, native_role: native, .. } = *self;
+        let name = self.node.name;
+        let after_name = Span32::new(name.end(), name.end());
         if tag == "img" && !self.has("alt") {
             let message = "An image needs `alt` text, which is empty if it is only decoration.";
-            faults.warning("missing_img_alt", name, message).fix(
-                "Add `alt`",
-                after_name,
-                " alt=\"\"",
-            );
+            let problem = problems.warning("missing_img_alt", name, message);
+            problem.fix("Add `alt`", after_name, " alt=\"\"");
         }
         if tag == "button" && !self.has("type") {
             let message = "A button needs a `type`. Without one it submits any form around it.";
-            faults.warning("missing_button_type", name, message);
+            problems.warning("missing_button_type", name, message);
         }
         let is_field = matches!(tag, "input" | "select" | "textarea")
             && !matches!(native, None | Some("button"));
         if is_field {
             let id = self.view.attribute(self.node, "id").map(|id| id.literal(self.view.source));
             let is_labelled = id.is_some_and(|id| {
-                page.has_dynamic_label || id.is_some_and(|id| page.labelled.contains(id))
+                facts.has_dynamic_label || id.is_some_and(|id| facts.labelled.contains(id))
             });
             if !in_label && !is_labelled && !self.has_aria_name() {
                 let message =
                     "This field needs a `<label>`, an `aria-label` or an `aria-labelledby`.";
-                faults.warning("missing_form_label", name, message);
+                problems.warning("missing_form_label", name, message);
             }
         }
         let is_widget = self.role.is_some_and(|role| WIDGET_ROLES.has(role));
         let needs_name = matches!(native, Some("button" | "link")) || (is_widget && !is_field);
         if needs_name && !self.has_content && !self.has_value("value") {
             let message = "A screen reader has no name for this. Give it text or an `aria-label`.";
-            faults.warning("missing_accessible_name", name, message);
+            problems.warning("missing_accessible_name", name, message);
             if native == Some("link") {
-                faults.warning("empty_link_text", name, "This link has no text.");
+                problems.warning("empty_link_text", name, "This link has no text.");
             }
         }
-        if let Some(role) =
-            self.role.filter(|role| NAMED_LANDMARKS.has(role) && !self.has_aria_name())
-        {
+        let landmark = self.role.filter(|role| NAMED_LANDMARKS.has(role));
+        if let Some(role) = landmark.filter(|_| !self.has_aria_name()) {
             let message =
                 format_args!("A `{role}` landmark needs an `aria-label` or an `aria-labelledby`.");
-            faults.warning("missing_landmark_name", role, message);
+            problems.warning("missing_landmark_name", role, message);
         }
+        let has_key_handler = || self.handler(|event| event.starts_with("key")).is_some();
         if let Some(click) = self.handler(|event| event == "click")
             && !self.is_control()
-            && !(is_widget
-                && self.is_focusable
-                && self.handler(|event| event.starts_with("key")).is_some())
+            && !(is_widget && self.is_focusable && has_key_handler())
         {
             let message = "A keyboard cannot work this. Use a button, or add a widget `role`, a `tabindex` and a key handler.";
-            faults.warning("interactive_semantics_missing", click.name, message);
+            problems.warning("interactive_semantics_missing", click.name, message);
         }
     }
 
-    fn attribute(&self, attribute: &Attribute, page: &Page<'_>, faults: &mut Faults<'_>) {
+    fn attribute(&self, attribute: &Attribute, facts: &ViewFacts<'_>, problems: &mut Problems<'_>) {
         let source = self.view.source;
         let (key, value) = (&source[attribute.name], attribute.literal(source));
         let words = || value.unwrap_or_default().split_ascii_whitespace();
         let is_aria = key.starts_with("aria-");
         if is_aria && !ARIA_ATTRIBUTES.has(key) {
             let message = format_args!("{} is not an ARIA attribute.", Quote(key));
-            faults.warning("invalid_aria_attribute", key, message).among(ARIA_ATTRIBUTES);
+            problems.warning("invalid_aria_attribute", key, message).suggest_from(ARIA_ATTRIBUTES);
         }
         let is_reference =
             (is_aria && ARIA_REFERENCES.has(key)) || (key == "for" && self.tag == "label");
-        if is_reference && !page.has_dynamic_id {
-            for id in words().filter(|id| !page.ids.contains_key(id)) {
+        if is_reference && !facts.has_dynamic_id {
+            for id in words().filter(|id| !facts.ids.contains_key(id)) {
                 let message = format_args!("Nothing in this view has the id {}.", Quote(id));
-                faults
-                    .warning("unresolved_accessibility_reference", id, message)
-                    .among(page.ids.keys().copied());
+                let problem = problems.warning("unresolved_accessibility_reference", id, message);
+                problem.suggest_from(facts.ids.keys().copied());
             }
         }
         match (key, value) {
@@ -251,26 +248,23 @@ impl<'a> Element<'a> {
                 };
                 for role in words().filter(|role| !is_known(role)) {
                     let message = format_args!("{} is not an ARIA role.", Quote(role));
-                    faults.warning("invalid_aria_role", role, message).among(ROLES);
+                    problems.warning("invalid_aria_role", role, message).suggest_from(ROLES);
                 }
             }
             ("tabindex", Some(value)) => match trim(value).parse::<i64>() {
                 Ok(..=0) => {}
                 Ok(_) => {
                     let message = "A positive `tabindex` upsets the order of focus. Use 0 or -1.";
-                    faults.warning("positive_tabindex", value, message);
+                    problems.warning("positive_tabindex", value, message);
                 }
                 Err(_) => {
-                    faults.warning(
-                        "invalid_tabindex",
-                        attribute.value.or(attribute.at),
-                        "A `tabindex` is an integer.",
-                    );
+                    let message = "A `tabindex` is an integer.";
+                    problems.warning("invalid_tabindex", attribute.value.or(attribute.at), message);
                 }
             },
             ("aria-hidden", Some("true")) if self.is_focusable => {
                 let message = "This can take focus, so it must not be hidden from screen readers.";
-                faults.warning("aria_hidden_focusable", attribute.at, message);
+                problems.warning("aria_hidden_focusable", attribute.at, message);
             }
             _ => {
                 if let Some(roles) = roles_with(key)
@@ -278,7 +272,7 @@ impl<'a> Element<'a> {
                     && !self.role.or(self.native_role).is_some_and(|role| roles.has(role))
                 {
                     let message = format_args!("`{key}` needs the role {roles}.");
-                    faults.warning("aria_role_attribute_mismatch", key, message);
+                    problems.warning("aria_role_attribute_mismatch", key, message);
                 }
             }
         }

@@ -1,24 +1,24 @@
-//! Faults, their fixes, and the bounded list that collects them.
+//! The errors and warnings of a file, their fixes, and the bounded list that collects them.
 
 use std::fmt::{self, Display};
 
-use super::at::{At, Place};
+use super::span::{Span32, ToSpan};
 use crate::lang::{Diagnostic, DiagnosticCode, Severity, spelling};
 use crate::text::clip;
 
-/// The code of every fault that has none of its own.
+/// The code of every problem that has none of its own.
 pub(super) const PARSE: &str = "parse_error";
-/// The code of text that the compiler passes over without a word.
+/// The code for text that the compiler silently ignores.
 pub(super) const IGNORED: &str = "ignored_text";
 pub(super) const LIMIT: &str = DiagnosticCode::LIMIT;
 pub(super) const TOO_DEEP: &str = DiagnosticCode::TOO_DEEP;
 
-/// How many known names one file's faults are compared with, in all, in search of suggestions.
+/// How many known names, in total, are compared with one file's unknown names to find suggestions.
 const SUGGESTION_FUEL: usize = 50_000;
 /// The longest text that is quoted whole, or taken for a misspelt name.
 const MAX_WORD: usize = 64;
 
-/// Text of the user's in a message: in backticks, short, and on one line.
+/// Quotes the user's text in a message: in backticks, shortened, and on one line.
 pub(super) struct Quote<'a>(pub &'a str);
 
 impl Display for Quote<'_> {
@@ -27,103 +27,105 @@ impl Display for Quote<'_> {
     }
 }
 
-/// A change that mends a fault.
+/// A quick fix.
 #[derive(Clone, Debug)]
 pub(super) struct Fix {
     pub title: String,
-    pub at: At,
+    pub at: Span32,
     /// The new text, with LF for any line ending.
     pub text: String,
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Fault {
+pub(super) struct Problem {
     pub code: &'static str,
     pub severity: Severity,
-    pub at: At,
+    pub at: Span32,
     pub message: String,
     /// The earlier thing that this one repeats or contradicts.
-    pub first: Option<At>,
+    pub related: Option<Span32>,
     pub fix: Option<Fix>,
     /// Whether the parser reported it, or it says that some of the file was not parsed.
     pub is_syntax: bool,
 }
 
-impl Fault {
+impl Problem {
     pub fn diagnostic(&self) -> Diagnostic {
         Diagnostic {
             code: Some(DiagnosticCode::Name(self.code)),
-            related: self.first.map(|at| (at.span(), "The other one is here.".to_owned())),
+            related: self.related.map(|at| (at.span(), "The other one is here.".to_owned())),
             ..Diagnostic::new(self.at.span(), self.severity, &self.message)
         }
     }
 }
 
-/// Collects a source's faults. Errors and warnings are capped apart, so neither hides the other.
-pub(super) struct Faults<'a> {
+/// Collects a file's problems. Errors and warnings have separate caps, so neither hides the other.
+pub(super) struct Problems<'a> {
     source: &'a str,
-    list: Vec<Fault>,
+    list: Vec<Problem>,
     /// How many more errors fit, and how many more warnings.
     room: [usize; 2],
     fuel: usize,
-    /// How many faults were reported, kept or not.
+    /// How many problems were reported, kept or not.
     pub count: usize,
     /// Whether a limit kept some of the source from being read.
     pub is_limited: bool,
 }
 
-/// A fault that was just reported, to which more can be added. It is empty if the list was full.
-pub(super) struct Reported<'a, 'b>(Option<&'b mut Faults<'a>>);
+/// Adds details to the problem that was just reported. It does nothing if the list was full.
+pub(super) struct ProblemBuilder<'a, 'b>(Option<&'b mut Problems<'a>>);
 
-impl<'a> Faults<'a> {
+impl<'a> Problems<'a> {
     pub fn new(source: &'a str, cap: usize) -> Self {
-        let (list, fuel) = (Vec::new(), SUGGESTION_FUEL);
-        Faults { source, list, room: [cap; 2], fuel, count: 0, is_limited: false }
+        let fuel = SUGGESTION_FUEL;
+        Problems { source, list: Vec::new(), room: [cap; 2], fuel, count: 0, is_limited: false }
     }
 
     pub fn report(
         &mut self,
         severity: Severity,
         code: &'static str,
-        place: impl Place,
+        place: impl ToSpan,
         message: impl Display,
-    ) -> Reported<'a, '_> {
+    ) -> ProblemBuilder<'a, '_> {
         self.count += 1;
-        let is_limit = matches!(code, LIMIT | TOO_DEEP);
-        self.is_limited |= is_limit;
+        // A limit counts as a syntax error, because part of the file was not parsed.
+        let is_syntax = matches!(code, LIMIT | TOO_DEEP);
+        self.is_limited |= is_syntax;
         let room = &mut self.room[usize::from(severity != Severity::Error)];
         if *room == 0 {
-            return Reported(None);
+            return ProblemBuilder(None);
         }
         *room -= 1;
-        let (at, message) = (place.within(self.source), message.to_string());
-        self.list.push(Fault {
+        let at = place.within(self.source);
+        let message = message.to_string();
+        self.list.push(Problem {
             code,
             severity,
             at,
             message,
-            first: None,
+            related: None,
             fix: None,
-            is_syntax: is_limit,
+            is_syntax,
         });
-        Reported(Some(self))
+        ProblemBuilder(Some(self))
     }
 
     pub fn error(
         &mut self,
         code: &'static str,
-        place: impl Place,
+        place: impl ToSpan,
         message: impl Display,
-    ) -> Reported<'a, '_> {
+    ) -> ProblemBuilder<'a, '_> {
         self.report(Severity::Error, code, place, message)
     }
 
     pub fn warning(
         &mut self,
         code: &'static str,
-        place: impl Place,
+        place: impl ToSpan,
         message: impl Display,
-    ) -> Reported<'a, '_> {
+    ) -> ProblemBuilder<'a, '_> {
         self.report(Severity::Warning, code, place, message)
     }
 
@@ -140,59 +142,59 @@ impl<'a> Faults<'a> {
         spelling::meant(word, (word.len() / 3).min(2), known)
     }
 
-    /// Says that the errors so far are the parser's.
+    /// Marks the errors so far as syntax errors.
     pub fn end_syntax(&mut self) {
         self.list.iter_mut().for_each(|it| it.is_syntax |= it.severity == Severity::Error);
     }
 
-    /// Adds the faults that were collected apart.
-    pub fn append(&mut self, mut more: Faults<'_>) {
+    /// Adds problems that were collected separately.
+    pub fn append(&mut self, mut more: Problems<'_>) {
         self.list.append(&mut more.list);
     }
 
-    /// The faults in the order of the source.
-    pub fn into_vec(mut self) -> Vec<Fault> {
-        self.list.sort_by_key(|fault| fault.at.start());
+    /// The problems in the order of the source.
+    pub fn into_vec(mut self) -> Vec<Problem> {
+        self.list.sort_by_key(|problem| problem.at.start());
         self.list
     }
 }
 
-impl Reported<'_, '_> {
-    fn with(mut self, change: impl FnOnce(&mut Fault, &str)) -> Self {
-        if let Some(Faults { list, source, .. }) = self.0.as_deref_mut()
-            && let Some(fault) = list.last_mut()
+impl ProblemBuilder<'_, '_> {
+    fn with(mut self, change: impl FnOnce(&mut Problem, &str)) -> Self {
+        if let Some(Problems { list, source, .. }) = self.0.as_deref_mut()
+            && let Some(problem) = list.last_mut()
         {
-            change(fault, source);
+            change(problem, source);
         }
         self
     }
 
-    /// Points to the earlier thing that the fault repeats.
-    pub fn first(self, place: impl Place) -> Self {
-        self.with(|fault, source| fault.first = Some(place.within(source)))
+    /// Points to the earlier thing that the problem repeats.
+    pub fn related(self, place: impl ToSpan) -> Self {
+        self.with(|problem, source| problem.related = Some(place.within(source)))
     }
 
-    pub fn fix(self, title: impl Display, place: impl Place, text: impl Display) -> Self {
-        self.with(|fault, source| {
+    pub fn fix(self, title: impl Display, place: impl ToSpan, text: impl Display) -> Self {
+        self.with(|problem, source| {
             let (title, text) = (title.to_string(), text.to_string());
-            fault.fix = Some(Fix { title, at: place.within(source), text });
+            problem.fix = Some(Fix { title, at: place.within(source), text });
         })
     }
 
-    /// Suggests `name` in the place of the text at fault.
+    /// Suggests `name` as a replacement for the problem's text.
     pub fn suggest(self, name: &str) -> Self {
-        self.with(|fault, _| {
-            fault.message += &format!(" Did you mean {}?", Quote(name));
+        self.with(|problem, _| {
+            problem.message += &format!(" Did you mean {}?", Quote(name));
             let title = format!("Change to {}", Quote(name));
-            fault.fix = Some(Fix { title, at: fault.at, text: name.to_owned() });
+            problem.fix = Some(Fix { title, at: problem.at, text: name.to_owned() });
         })
     }
 
-    /// Suggests the nearest of `known` in the place of the text at fault, if one is near.
-    pub fn among<'n>(mut self, known: impl IntoIterator<Item = &'n str>) -> Self {
-        let nearest = self.0.as_deref_mut().and_then(|faults| {
-            let word = &faults.source[faults.list.last()?.at];
-            faults.nearest(word, known)
+    /// Suggests the most similar of the `known` names as a replacement, if one is similar enough.
+    pub fn suggest_from<'n>(mut self, known: impl IntoIterator<Item = &'n str>) -> Self {
+        let nearest = self.0.as_deref_mut().and_then(|problems| {
+            let word = &problems.source[problems.list.last()?.at];
+            problems.nearest(word, known)
         });
         match nearest {
             Some(name) => self.suggest(name),

@@ -1,4 +1,4 @@
-//! One walk over the projects and folders in use, which reads only what has changed since the last.
+//! Scans the projects and folders in use. It reads only the files that changed since the last scan.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -10,76 +10,76 @@ use std::time::{Duration, Instant};
 use foldhash::HashMap;
 use walkdir::WalkDir;
 
-use crate::gwdk::{CONFIG_FILE, Config, Order, Root, Survey, is_skipped};
+use crate::gwdk::{CONFIG_FILE, Config, ProjectRoot, Scan, ScanRequest, is_skipped};
 use crate::limits::Limits;
 use crate::text::Uri;
-use crate::workspace::Root as Reach;
+use crate::workspace::Root;
 use crate::workspace::files::{self, Stamp};
 
 /// The memory for the compiled patterns of all configurations.
 const MAX_CONFIG_BYTES: usize = 32 << 20;
 
 /// The nearest folder that holds a configuration.
-pub fn project_of<'a>(folder: &'a Path, reach: &Reach) -> Option<&'a Path> {
-    let is_there = |config: &Path| config.is_file() && reach.contains(config);
-    folder.ancestors().find(|root| is_there(&root.join(CONFIG_FILE)) && reach.contains(root))
+pub fn project_of<'a>(folder: &'a Path, sandbox: &Root) -> Option<&'a Path> {
+    let is_there = |config: &Path| config.is_file() && sandbox.contains(config);
+    folder.ancestors().find(|root| is_there(&root.join(CONFIG_FILE)) && sandbox.contains(root))
 }
 
-/// What the last survey read.
+/// What the last scan read.
 #[derive(Default)]
-pub struct Surveyor {
+pub struct Scanner {
     sources: HashMap<PathBuf, Stamp>,
     configs: BTreeMap<PathBuf, (Stamp, Arc<Config>)>,
 }
 
 struct Walk<'a> {
-    before: Surveyor,
-    now: Surveyor,
-    survey: Survey,
+    before: Scanner,
+    now: Scanner,
+    scan: Scan,
     limits: &'a Limits,
-    reach: &'a Reach,
+    sandbox: &'a Root,
     /// What is left of the budgets.
     entries: usize,
     files: usize,
     bytes: usize,
     config_bytes: usize,
-    /// The places where something was left out: a file, or a folder with all under it.
-    gaps: BTreeSet<PathBuf>,
+    /// The files that were left out, and the folders of which some part was.
+    missed: BTreeSet<PathBuf>,
     reading: Duration,
 }
 
-impl Surveyor {
+impl Scanner {
     /// Returns what has changed, and how much of the time went on reading that.
-    pub fn survey(&mut self, order: &Order, reach: &Reach) -> (Survey, Duration) {
-        let limits = &*order.limits;
+    pub fn scan(&mut self, request: &ScanRequest, sandbox: &Root) -> (Scan, Duration) {
+        let limits = &*request.limits;
         let mut walk = Walk {
             before: std::mem::take(self),
-            now: Surveyor::default(),
-            survey: Survey::default(),
+            now: Scanner::default(),
+            scan: Scan::default(),
             limits,
-            reach,
+            sandbox,
             entries: limits.max_index_entries,
             files: limits.max_index_files,
             bytes: limits.max_index_bytes,
             config_bytes: MAX_CONFIG_BYTES,
-            gaps: BTreeSet::new(),
+            missed: BTreeSet::new(),
             reading: Duration::ZERO,
         };
         // The projects in use come first, so that a budget runs out elsewhere if it must.
-        for folder in order.anchors.iter().chain(&order.folders) {
-            if let Some(root) = project_of(folder, reach)
+        for folder in request.folders_in_use.iter().chain(&request.folders) {
+            if let Some(root) = project_of(folder, sandbox)
                 && !walk.now.configs.contains_key(root)
             {
                 walk.tree(root);
             }
         }
-        for folder in &order.folders {
+        for folder in &request.folders {
             if !walk.has_walked(folder) {
                 walk.tree(folder);
             }
         }
         // A stray file may lie in the home folder, so only its neighbours are read.
-        for folder in &order.anchors {
+        for folder in &request.folders_in_use {
             if !walk.has_walked(folder) {
                 walk.folder(folder, 1);
             }
@@ -90,12 +90,12 @@ impl Surveyor {
 
 impl Walk<'_> {
     fn has_walked(&self, folder: &Path) -> bool {
-        folder.ancestors().any(|outer| self.survey.walked.contains(outer))
+        folder.ancestors().any(|outer| self.scan.walked.contains(outer))
     }
 
     fn tree(&mut self, root: &Path) {
         self.folder(root, usize::MAX);
-        self.survey.walked.insert(root.to_owned());
+        self.scan.walked.insert(root.to_owned());
     }
 
     fn folder(&mut self, root: &Path, depth: usize) {
@@ -104,42 +104,42 @@ impl Walk<'_> {
         let mut entries = WalkDir::new(root).min_depth(1).max_depth(depth).into_iter();
         while let Some(entry) = entries.next() {
             let Some(left) = self.entries.checked_sub(1) else {
-                self.gaps.insert(root.to_owned());
+                self.missed.insert(root.to_owned());
                 return;
             };
             self.entries = left;
             match entry {
                 Ok(entry) if entry.file_type().is_dir() => {
-                    if is_skipped(entry.file_name()) || self.survey.walked.contains(entry.path()) {
+                    if is_skipped(entry.file_name()) || self.scan.walked.contains(entry.path()) {
                         entries.skip_current_dir();
                     }
                 }
                 Ok(entry) if entry.file_name() == CONFIG_FILE => self.config(entry.path()),
                 Ok(entry) if entry.path().extension().is_some_and(|suffix| suffix == "gwdk") => {
                     if let Err(error) = self.source(entry.path()) {
-                        self.miss(entry.path(), error.kind());
+                        self.record_miss(entry.path(), error.kind());
                     }
                 }
                 Ok(_) => {}
                 Err(error) => {
                     let kind = error.io_error().map_or(ErrorKind::Other, io::Error::kind);
-                    self.miss(error.path().unwrap_or(root), kind);
+                    self.record_miss(error.path().unwrap_or(root), kind);
                 }
             }
         }
     }
 
-    /// Records a gap, unless there is no such file after all.
-    fn miss(&mut self, path: &Path, kind: ErrorKind) {
+    /// Records that a path could not be read, unless the error says that there is no such file.
+    fn record_miss(&mut self, path: &Path, kind: ErrorKind) {
         if !matches!(kind, ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidInput)
         {
-            self.gaps.insert(path.to_owned());
+            self.missed.insert(path.to_owned());
         }
     }
 
-    /// Charges a file to the budgets, and returns its stamp.
-    fn admit(&mut self, path: &Path) -> io::Result<Stamp> {
-        if !self.reach.contains(path) {
+    /// Counts a file against the budgets, and returns its stamp.
+    fn charge(&mut self, path: &Path) -> io::Result<Stamp> {
+        if !self.sandbox.contains(path) {
             return Err(ErrorKind::NotFound.into());
         }
         let metadata = fs::metadata(path)?;
@@ -155,11 +155,11 @@ impl Walk<'_> {
         if self.now.sources.contains_key(path) {
             return Ok(());
         }
-        let stamp = self.admit(path)?;
+        let stamp = self.charge(path)?;
         if !self.before.sources.get(path).is_some_and(|before| before.is_unchanged(stamp)) {
             let start = Instant::now();
-            let file = files::read_text(path, self.reach, self.limits.max_gwdk_bytes)?;
-            self.survey.add(&Uri::from_file_path(path), &file.text, file.is_exact, self.limits);
+            let file = files::read_text(path, self.sandbox, self.limits.max_gwdk_bytes)?;
+            self.scan.add(&Uri::from_file_path(path), &file.text, file.is_exact, self.limits);
             self.reading += start.elapsed();
         }
         let key =
@@ -172,9 +172,9 @@ impl Walk<'_> {
         let Some(root) = path.parent().filter(|root| !self.now.configs.contains_key(*root)) else {
             return;
         };
-        let stamp = match self.admit(path) {
+        let stamp = match self.charge(path) {
             Ok(stamp) => stamp,
-            Err(error) => return self.miss(path, error.kind()),
+            Err(error) => return self.record_miss(path, error.kind()),
         };
         let config = match self.before.configs.get(root) {
             Some((before, config))
@@ -183,33 +183,31 @@ impl Walk<'_> {
                 config.clone()
             }
             _ => {
-                let file = files::read_text(path, self.reach, self.limits.max_gwdk_bytes);
-                Arc::new(
-                    file.map(|file| Config::parse(&file.text, self.config_bytes))
-                        .unwrap_or_default(),
-                )
+                let file = files::read_text(path, self.sandbox, self.limits.max_gwdk_bytes);
+                let config = file.map(|file| Config::parse(&file.text, self.config_bytes));
+                Arc::new(config.unwrap_or_default())
             }
         };
         self.config_bytes -= config.bytes();
         self.now.configs.insert(root.to_owned(), (stamp, config));
     }
 
-    fn finish(self, surveyor: &mut Surveyor) -> (Survey, Duration) {
-        let Walk { before, now, mut survey, gaps, reading, .. } = self;
-        survey.removed = before.sources.keys().map(|path| Uri::from_file_path(path)).collect();
+    fn finish(self, scanner: &mut Scanner) -> (Scan, Duration) {
+        let Walk { before, now, mut scan, missed, reading, .. } = self;
+        scan.removed = before.sources.keys().map(|path| Uri::from_file_path(path)).collect();
         for (root, (_, config)) in &now.configs {
-            let mut around = root.ancestors().skip(1).take_while(|_| !survey.walked.contains(root));
-            let is_complete = !around.any(|outer| gaps.contains(outer));
-            survey.roots.insert(root.clone(), Root { config: config.clone(), is_complete });
+            let mut around = root.ancestors().skip(1).take_while(|_| !scan.walked.contains(root));
+            let is_complete = !around.any(|outer| missed.contains(outer));
+            scan.roots.insert(root.clone(), ProjectRoot { config: config.clone(), is_complete });
         }
-        for gap in &gaps {
-            let root = gap.ancestors().find(|outer| survey.roots.contains_key(*outer));
-            match root.and_then(|root| survey.roots.get_mut(root)) {
+        for missed_path in &missed {
+            let root = missed_path.ancestors().find(|outer| scan.roots.contains_key(*outer));
+            match root.and_then(|root| scan.roots.get_mut(root)) {
                 Some(root) => root.is_complete = false,
-                None => survey.is_cut = true,
+                None => scan.is_cut = true,
             }
         }
-        *surveyor = now;
-        (survey, reading)
+        *scanner = now;
+        (scan, reading)
     }
 }
