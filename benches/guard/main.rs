@@ -1,13 +1,16 @@
-//! Measures what the guard costs: its time for a round trip, its speed beside `cat`, and its memory.
+//! Measures what the guard costs: its time for a round trip and for a restart, its speed beside `cat`,
+//! and its memory.
 //!
 //! ```text
 //! cargo bench --bench guard
 //! cargo bench --bench guard -- --quick
+//! cargo bench --bench guard -- --restart
 //! ```
 //!
 //! The server is this program again, with `serve` for its first argument. Every reply is checked.
 //! The ways to reach it take turns, so that a busy machine slows them alike.
 
+mod restart;
 mod server;
 #[path = "../../tests/support/mod.rs"]
 mod support;
@@ -189,14 +192,39 @@ fn memory(size: usize) {
     }
 }
 
+fn restarts(runs: usize) {
+    heading(
+        "Kill to last diagnostics, median | The server alone | Restarted | The guard's share | Slowest restart",
+    );
+    for (count, bytes) in [(1, 10 << 10), (100, 10 << 10), (100, 100 << 10)] {
+        let (mut direct, mut guarded): (Vec<_>, Vec<_>) = (0..runs)
+            .map(|_| (restart::time(false, count, bytes), restart::time(true, count, bytes)))
+            .unzip();
+        direct.sort();
+        guarded.sort();
+        let [alone, restarted, slowest] = [(&direct, 50), (&guarded, 50), (&guarded, 99)]
+            .map(|(times, percent)| percentile(times, percent) * 1e3);
+        let (size, share) = (bytes >> 10, restarted - alone);
+        println!(
+            "| {count} of {size} KiB | {alone:.1} ms | {restarted:.1} ms | {share:.1} ms | {slowest:.1} ms |"
+        );
+    }
+}
+
 fn main() {
     let args = Vec::from_iter(std::env::args().skip(1));
     if let [mode, protocol] = &args[..]
         && mode == "serve"
     {
         return server::serve(protocol);
+    } else if args == [restart::MODE] {
+        return restart::serve();
     }
     let is_quick = args.iter().any(|arg| arg == "--quick");
+    restarts(if is_quick { 1 } else { 21 });
+    if args.iter().any(|arg| arg == "--restart") {
+        return;
+    }
     round_trips(if is_quick { 100 } else { 20_000 });
     speeds(if is_quick { MIB } else { 16 * MIB });
     memory(if is_quick { 40_000_000 } else { 1_000_000_000 });

@@ -27,7 +27,7 @@ const HTTP_FLAGS: [&str; 2] = ["max-http-requests", "connect-timeout"];
 
 const EXAMPLES: &str = "\
 Examples:
-  plimsoll guard lsp --max-memory 4GiB -- rust-analyzer
+  plimsoll guard lsp --restart --max-memory 4GiB -- rust-analyzer
   plimsoll guard mcp -- npx -y @modelcontextprotocol/server-everything
   plimsoll guard mcp --url https://example.com/mcp --header 'Authorization: Bearer ${TOKEN}'
 
@@ -62,6 +62,9 @@ struct ServerArgs {
     /// The server's command and its arguments, best after --
     #[arg(trailing_var_arg = true)]
     command: Vec<OsString>,
+    /// Start the server again when it crashes or crosses --max-memory
+    #[arg(long)]
+    restart: bool,
     /// End the connection at the first error in the server's output
     #[arg(long)]
     strict: bool,
@@ -71,7 +74,7 @@ struct ServerArgs {
 #[derive(Args, Default)]
 struct BridgeArgs {
     /// Connect to this Streamable HTTP server, in the place of a command
-    #[arg(long, conflicts_with_all = ["command", "strict", "max-memory"])]
+    #[arg(long, conflicts_with_all = ["command", "restart", "strict", "max-memory"])]
     url: Option<String>,
     /// Send this header to it; ${NAME} in the value is that environment variable
     #[arg(long, value_name = "NAME: VALUE", requires = "url", conflicts_with = "command")]
@@ -131,21 +134,28 @@ fn limit_args(protocol: Protocol) -> Vec<Arg> {
             _ => arg,
         }
     });
-    // Unlike a timeout, a grace period makes sense at zero.
+    // Unlike other times, these two have a meaning at zero.
     let own = limit_flags::args(GuardLimits::ALL, &guard).map(|arg| {
-        if arg.get_id() == "grace" { arg.value_parser(limit_flags::millis) } else { arg }
+        let takes_zero = is_among(&arg, &["grace", "request-timeout"]);
+        if takes_zero { arg.value_parser(limit_flags::millis) } else { arg }
     });
     own.filter(|arg| !is_lsp || !is_among(arg, &HTTP_FLAGS)).chain(shared).collect()
 }
 
-fn options(protocol: Protocol, is_strict: bool, flags: &LimitFlags) -> Options {
+fn options(protocol: Protocol, server: &ServerArgs, flags: &LimitFlags) -> Options {
     let Options { mut limits, guard, .. } = Options::new(protocol);
     if protocol == Protocol::Lsp {
         let document_bytes = flags.apply(Limits::ALL, limits.clone()).max_document_bytes;
         limits = limits.with_document_bytes(document_bytes);
     }
     let guard = flags.apply(GuardLimits::ALL, guard);
-    Options { limits: flags.over(limits), guard, is_strict, protocol }
+    Options {
+        limits: flags.over(limits),
+        guard,
+        is_strict: server.strict,
+        restart: server.restart,
+        protocol,
+    }
 }
 
 fn host() -> std::io::Result<Host> {
@@ -170,7 +180,10 @@ pub fn main(args: GuardArgs, global: &GlobalArgs) -> ExitCode {
         GuardCommand::Lsp(server) => (Protocol::Lsp, server, BridgeArgs::default()),
         GuardCommand::Mcp { server, bridge } => (Protocol::Mcp, server, bridge),
     };
-    let options = options(protocol, server.strict, &global.limits);
+    let options = options(protocol, &server, &global.limits);
+    if options.is_strict && (options.restart || !options.guard.request_timeout.is_zero()) {
+        log::warn!("--restart and --request-timeout have no effect with --strict");
+    }
     system::tune_for_relay();
     let host = match host() {
         Ok(host) => host,

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::io;
 use std::process::{Command, ExitStatus};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
 use std::time::Duration;
@@ -11,7 +12,7 @@ use super::error::{Error, Side};
 use super::frame::WireMessage;
 use super::framer::frame_of;
 use super::options::Options;
-use super::relay::{Event, Relay};
+use super::relay::{Delivery, Event, Relay};
 use super::sink::Sink;
 use super::supervisor::{self, Backend};
 use super::tree::OrphanTracking;
@@ -20,7 +21,8 @@ use crate::rpc::Outgoing;
 
 /// A server's process tree, and the messages to and from it. Any thread may use it.
 ///
-/// The first failure ends the tree and every thread of the connection, without waiting for
+/// Unless [`Options::restart`] is set, the first failure ends the tree
+/// and every thread of the connection, without waiting for
 /// [`Connection::close`]. From then on every call gets that same [`Error`]. Dropping it closes it.
 ///
 /// On Linux the server gets one more environment variable, `PLIMSOLL_TREE_...`, by which a descendant
@@ -28,21 +30,11 @@ use crate::rpc::Outgoing;
 pub struct Connection {
     relay: Arc<Relay>,
     received: Arc<ReceiveQueue>,
-    process_id: u32,
+    process_id: Arc<AtomicU32>,
     /// Held while a message is sent, so that the server gets them in the order that they were filtered.
     sending: Mutex<()>,
     /// The running server, or once it is closed its status.
     backend: Mutex<(Option<Backend>, Option<ExitStatus>)>,
-}
-
-/// What became of a message that was sent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Delivery {
-    /// It was written to the server as it is.
-    Passed,
-    /// It was held back, as for a limit. If it is a request, its error is there to be received.
-    Withheld,
 }
 
 impl Connection {
@@ -61,9 +53,9 @@ impl Connection {
         Ok(Connection { relay, received, process_id, sending: Mutex::new(()), backend })
     }
 
-    /// The id of the server's first process.
+    /// The id of the server's first process. It changes when the server is restarted.
     pub fn process_id(&self) -> u32 {
-        self.process_id
+        self.process_id.load(Relaxed)
     }
 
     /// Sends one message, given as JSON text. It waits while the server is not reading.
@@ -78,12 +70,12 @@ impl Connection {
         let _sending = lock(&self.sending);
         self.check()?;
         let frame = frame_of(relay.options(), Side::Client, message.as_ref());
-        let has_passed = relay.forward(Side::Client, &frame)?;
+        let delivery = relay.forward(Side::Client, &frame)?;
         relay.flush(Side::Client);
-        if relay.is_broken(Side::Server) {
+        if relay.is_broken(Side::Server) && !relay.options().restarts() {
             return Err(relay.wait_for_error().clone());
         }
-        if has_passed { Ok(Delivery::Passed) } else { self.check().map(|()| Delivery::Withheld) }
+        if delivery == Delivery::Passed { Ok(delivery) } else { self.check().map(|()| delivery) }
     }
 
     /// Waits for the next message, and gives its JSON text.
@@ -150,7 +142,7 @@ impl Drop for Connection {
 
 impl std::fmt::Debug for Connection {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "Connection(process {}, {:?})", self.process_id, self.check())
+        write!(f, "Connection(process {}, {:?})", self.process_id(), self.check())
     }
 }
 

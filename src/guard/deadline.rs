@@ -16,12 +16,12 @@ pub struct StallDetector<'a> {
 
 impl<'a> StallDetector<'a> {
     pub fn new(relay: &'a Relay, side: Side) -> Self {
-        StallDetector { relay, side, progress: relay.sink(side).progress(), since: Instant::now() }
+        StallDetector { relay, side, progress: relay.progress(side), since: Instant::now() }
     }
 
     /// Whether a message has been waiting for `time`, during which the side has read nothing.
     pub fn is_stalled_for(&mut self, time: Duration) -> bool {
-        if self.progress.is_none() || self.relay.sink(self.side).progress() != self.progress {
+        if self.progress.is_none() || self.relay.progress(self.side) != self.progress {
             *self = StallDetector::new(self.relay, self.side);
         }
         self.progress.is_some() && self.since.elapsed() >= time

@@ -4,7 +4,7 @@
 //! that the server has open. One that goes over a limit is *withheld*: the server is told that it closed,
 //! and hears nothing of it until the editor sends whole text that fits.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use lsp_types::MessageType;
@@ -21,8 +21,9 @@ use crate::store::sync::{self, DID_CHANGE, DID_CLOSE, DID_OPEN, DID_SAVE, DidOpe
 use crate::store::{DesyncReason, Store, Update};
 use crate::text::{Encoding, Uri};
 
-const PUBLISH_DIAGNOSTICS: &str = "textDocument/publishDiagnostics";
+pub const PUBLISH_DIAGNOSTICS: &str = "textDocument/publishDiagnostics";
 const LONG_URI: &str = "lsp_uri_too_long";
+const SET_ASIDE: &str = "guard_document_set_aside";
 const EFFECT: &str = "the language server is not given it";
 
 pub struct Documents {
@@ -31,6 +32,8 @@ pub struct Documents {
     store: Store,
     /// Why each of those is withheld.
     withheld: HashMap<Uri, DesyncReason>,
+    /// The withheld documents that whole text in a change or a save does not bring back.
+    reopen_only: HashSet<Uri>,
     /// The editor's last version of each document, held or withheld, since a save gives none.
     versions: HashMap<Uri, i64>,
     encoding: Encoding,
@@ -63,8 +66,17 @@ pub fn decode_sync(
 impl Documents {
     pub fn new(limits: &Limits, logger: Arc<Logger>) -> Self {
         let (store, encoding) = (Store::new(limits), Encoding::Utf16);
-        let (withheld, versions, initialize, has_published) = Default::default();
-        Documents { logger, store, withheld, versions, encoding, initialize, has_published }
+        let (withheld, reopen_only, versions, initialize, has_published) = Default::default();
+        Documents {
+            logger,
+            store,
+            withheld,
+            reopen_only,
+            versions,
+            encoding,
+            initialize,
+            has_published,
+        }
     }
 
     /// Decides on a message of the client's. `sync` is what [`decode_sync`] gave for it.
@@ -141,6 +153,27 @@ impl Documents {
         Err(interception)
     }
 
+    /// Whether the server has this document open.
+    pub fn is_open(&self, uri: &Uri) -> bool {
+        self.store.get(uri).is_some()
+    }
+
+    /// The documents that the server has open, by name.
+    pub fn open_uris(&self) -> Vec<Uri> {
+        let mut uris = Vec::from_iter(self.store.iter().map(|held| held.doc.uri.clone()));
+        uris.sort_unstable_by(|a, b| a.as_str().cmp(b.as_str()));
+        uris
+    }
+
+    /// Withholds a document that keeps making the server fail, and gives the messages for the editor.
+    pub fn set_aside(&mut self, uri: &Uri, is_reopen_only: bool) -> Vec<Outgoing> {
+        let why = "keeps making the language server fail".into();
+        let mut out = Interception::default();
+        self.withhold(uri, DesyncReason { code: SET_ASIDE, why, flag: None }, &mut out);
+        self.reopen_only.extend(is_reopen_only.then(|| uri.clone()));
+        out.to_sender
+    }
+
     fn record_version(&mut self, envelope: &Envelope) {
         if let (Some(uri), Some(version)) = (&envelope.uri, envelope.version)
             && (self.store.get(uri).is_some() || self.withheld.contains_key(uri))
@@ -155,6 +188,7 @@ impl Documents {
         let (DocumentId { uri, version }, changes) = match method {
             DID_OPEN => {
                 let DidOpen { named, language_id, text } = sync::opened(params)?;
+                self.reopen_only.remove(&named.uri);
                 let update = self.store.open(&named.uri, &language_id, None, text);
                 return Ok(self.on_update(&named.uri, update));
             }
@@ -164,6 +198,7 @@ impl Documents {
                 let uri = sync::closed(&params)?;
                 self.store.close(&uri);
                 self.versions.remove(&uri);
+                self.reopen_only.remove(&uri);
                 return Ok(self
                     .withheld
                     .remove(&uri)
@@ -173,6 +208,8 @@ impl Documents {
         let was_withheld = self.withheld.contains_key(&uri);
         if method == DID_SAVE && !was_withheld {
             return Ok(Ok(()));
+        } else if self.reopen_only.contains(&uri) {
+            return Ok(Err(Interception::default()));
         }
         let update = self.store.change(&uri, None, changes, self.encoding);
         Ok(match self.on_update(&uri, update) {
@@ -200,7 +237,7 @@ impl Documents {
     }
 
     /// The notification that opens a document with our copy of its text.
-    fn did_open(&self, uri: &Uri, version: Option<i64>) -> Option<Outgoing> {
+    pub fn did_open(&self, uri: &Uri, version: Option<i64>) -> Option<Outgoing> {
         let doc = &self.store.get(uri)?.doc;
         let item = json!({
             "uri": uri,
@@ -228,6 +265,7 @@ impl Documents {
         if self.withheld.len() >= Store::MAX_REFUSED {
             let forgotten = self.withheld.extract_if(|uri, _| !self.store.is_desynced(uri));
             forgotten.for_each(|(uri, _)| _ = self.versions.remove(&uri));
+            self.reopen_only.retain(|uri| self.withheld.contains_key(uri));
         }
         self.withheld.insert(uri.clone(), loss);
     }
@@ -265,11 +303,14 @@ fn request_failed(code: &str, message: String) -> ResponseError {
 }
 
 fn explain(uri: &Uri, loss: &DesyncReason) -> String {
-    loss.explain(uri, EFFECT, "Reopen")
+    match loss.code {
+        SET_ASIDE => loss.explain(uri, "it is set aside", "To try again, reopen"),
+        _ => loss.explain(uri, EFFECT, "Reopen"),
+    }
 }
 
 /// The position encoding in an answer to `initialize`.
-fn chosen_encoding(answer: &[u8]) -> Encoding {
+pub fn chosen_encoding(answer: &[u8]) -> Encoding {
     let name = inspect::get::<String>(answer, &["result", "capabilities", "positionEncoding"]);
     // clangd's name for it, from before the protocol had one.
     let name = name.or_else(|| inspect::get(answer, &["result", "offsetEncoding"]));

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::io::ErrorKind;
 use std::process::ExitStatus;
+use std::time::Duration;
 
 use serde_json::json;
 
@@ -80,6 +81,8 @@ pub enum Error {
         resident.beside(*limit)
     )]
     Memory { resident: Size, limit: Size },
+    #[error("The server answered nothing for {0:?}, not even a ping (--request-timeout).")]
+    Unresponsive(Duration),
     #[error("The guard was stopped by signal {0}.")]
     Signal(i32),
     #[error("The client closed the connection.")]
@@ -106,6 +109,7 @@ impl Error {
             Error::BrokenPipe => "guard_broken_pipe",
             Error::Framing { protocol, cause, .. } => return protocol.code(cause.code()),
             Error::Memory { .. } => "guard_memory_limit",
+            Error::Unresponsive(_) => "guard_unresponsive",
             Error::Signal(_) => "guard_signal",
             Error::ClientClosed => "guard_client_closed",
             Error::Closed => "guard_closed",
@@ -122,6 +126,18 @@ impl Error {
             FramingError::UnfinishedLine
                 | FramingError::Frame(TruncatedHeaders | TruncatedBody { .. })
         )
+    }
+
+    /// Whether the server is at fault, so that a new one may do better.
+    pub(super) fn is_server_failure(&self) -> bool {
+        use Error::{BrokenPipe, Exited, Framing, Memory, OutputEnded, Unresponsive};
+        matches!(self, Exited(_) | OutputEnded | BrokenPipe | Memory { .. } | Unresponsive(_))
+            || matches!(self, Framing { side: Side::Server, .. })
+    }
+
+    /// Whether the server got SIGHUP, SIGINT, SIGKILL or SIGTERM, which come from outside it.
+    pub(super) fn is_kill(&self) -> bool {
+        matches!(self, Error::Exited(status) if matches!(shell_status(*status), 129 | 130 | 137 | 143))
     }
 
     /// Whether this is how a connection ends when nothing is wrong.

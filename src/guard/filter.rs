@@ -4,6 +4,7 @@
 //! request is recorded as pending when it passes, and whoever removes it from there must answer it: the
 //! server's reply, an error because that reply was dropped, or the error that ends the connection.
 
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use lsp_types::MessageType;
@@ -13,18 +14,24 @@ use super::error::{Error, FramingError, Side};
 use super::frame::{Frame, WireMessage};
 use super::framer::{frame_of, gate};
 use super::inspect::{self, CANCELLED, CANCELLED_ID};
-use super::interception::{Decision, Interception, show_message};
+use super::interception::{Decision, Interception, own_request, show_message};
 use super::logger::Logger;
 use super::options::Options;
-use super::pending::Pending;
+use super::pending::{Pending, Timer};
+use super::restart::Restart;
 use crate::limits::lock;
 use crate::rpc::{Envelope, Id, Outgoing, Protocol, Refusal, ResponseError};
 
 pub struct Filter {
     pub options: Options,
     pub logger: Arc<Logger>,
-    pending: Mutex<Pending>,
-    documents: Option<Mutex<Documents>>,
+    pub pending: Mutex<Pending>,
+    /// For LSP.
+    pub documents: Option<Mutex<Documents>>,
+    /// With `--restart`.
+    pub restart: Option<Restart>,
+    /// How many responses and reports of progress the server has sent, which show that it is working.
+    pub signs_of_life: AtomicU64,
 }
 
 impl Filter {
@@ -33,7 +40,9 @@ impl Filter {
         let is_lsp = options.protocol == Protocol::Lsp;
         let documents = is_lsp.then(|| Mutex::new(Documents::new(&options.limits, logger.clone())));
         let pending = Mutex::new(Pending::new(&options.limits));
-        Filter { options: options.clone(), logger, pending, documents }
+        let restart = options.restarts().then(|| Restart::new(options));
+        let signs_of_life = AtomicU64::new(0);
+        Filter { options: options.clone(), logger, pending, documents, restart, signs_of_life }
     }
 
     /// Decides on a message that `side` sent.
@@ -102,18 +111,32 @@ impl Filter {
     fn decide_batch(&self, side: Side, batch: &[&[u8]]) -> Decision {
         let scan = |body: &&[u8]| gate(&self.options, side).scan(body);
         if side == Side::Server {
-            return batch.iter().try_for_each(|body| self.on_server_message(&scan(body).0, body));
+            let on_time = batch.iter().filter(|body| !self.is_late(&scan(body).0));
+            let on_time = Vec::from_iter(on_time.copied());
+            if on_time.len() == batch.len() {
+                return batch
+                    .iter()
+                    .try_for_each(|body| self.on_server_message(&scan(body).0, body));
+            }
+            // Only the late answers are taken out.
+            let rest = [b"[", &on_time.join(&b","[..])[..], b"]"].concat();
+            let parts =
+                Vec::from_iter(on_time.first().map(|_| frame_of(&self.options, side, &rest)));
+            return Err(Interception { parts, ..Interception::default() });
         }
+        let mut timers = Vec::new();
         let (mut ids, mut decision) = (Vec::new(), Ok(()));
-        for (envelope, shape) in batch.iter().map(scan) {
+        for body in batch {
+            let (envelope, shape) = scan(body);
+            timers.extend(envelope.request_id().map(|_| self.timer(&envelope, body)));
             decision =
                 decision.and(if envelope.has_unusable_id() { Err(Refusal::NotRpc) } else { shape });
             ids.extend((envelope.has_method && envelope.has_id).then_some(envelope.id));
         }
         let mut pending = lock(&self.pending);
-        let added = decision
-            .map_err(|refusal| self.refusal_error(refusal))
-            .and_then(|()| ids.iter().flatten().try_for_each(|id| pending.add(id)));
+        let added = decision.map_err(|refusal| self.refusal_error(refusal)).and_then(|()| {
+            ids.iter().flatten().zip(timers).try_for_each(|(id, it)| pending.add(id, it))
+        });
         added.map_err(|error| {
             ids.iter().flatten().for_each(|id| _ = pending.remove(id));
             Interception::reply(Outgoing::errors(ids.iter().map(Option::as_ref), &error))
@@ -122,24 +145,69 @@ impl Filter {
 
     /// Decides on a valid message of the client's.
     fn on_client_message(&self, envelope: &Envelope, wire: &WireMessage) -> Decision {
+        let body = wire.body();
         if let Some(documents) = &self.documents {
             // Decoding a large text takes a while, and the other direction needs the lock too.
             let params = documents::decode_sync(envelope, wire, &self.options.limits);
-            lock(documents).on_client_message(envelope, wire.body(), params)?;
+            let mut documents = lock(documents);
+            let decision = documents.on_client_message(envelope, body, params);
+            if let (Some(restart), Some(uri)) = (&self.restart, &envelope.uri) {
+                restart.lock().suspects.on_client_message(envelope, documents.is_open(uri));
+            }
+            decision?;
         } else if envelope.method.as_deref() == Some(CANCELLED) {
             // In MCP, a cancelled request is never answered.
-            inspect::get(wire.body(), CANCELLED_ID).map(|id| self.forget(&id));
+            inspect::get(body, CANCELLED_ID).map(|id| self.forget(&id));
         }
-        let Some(id) = envelope.request_id() else { return Ok(()) };
-        lock(&self.pending).add(id).map_err(|error| Interception::error(id, &error))
+        if let Some(id) = envelope.request_id() {
+            let timer = self.timer(envelope, body);
+            lock(&self.pending).add(id, timer).map_err(|error| Interception::error(id, &error))?;
+        }
+        self.restart.iter().for_each(|restart| restart.on_client_message(envelope, body));
+        Ok(())
+    }
+
+    fn timer(&self, envelope: &Envelope, body: &[u8]) -> Option<Timer> {
+        self.options.request_timeout()?;
+        Timer::start(self.options.protocol, envelope.method.as_deref().unwrap_or_default(), body)
+    }
+
+    /// Whether a message answers a request that has timed out.
+    fn is_late(&self, envelope: &Envelope) -> bool {
+        self.options.request_timeout().is_some()
+            && envelope.answered_id().is_some_and(|id| !lock(&self.pending).contains(id))
     }
 
     /// Decides on a valid message of the server's.
     fn on_server_message(&self, envelope: &Envelope, body: &[u8]) -> Decision {
-        if let Some(id) = envelope.answered_id() {
-            self.forget(id);
+        let has_timeout = self.options.request_timeout().is_some();
+        let answered = envelope.answered_id();
+        let was_pending = answered.is_some_and(|id| self.forget(id));
+        if has_timeout && (answered.is_some() || self.record_progress(envelope, body)) {
+            self.signs_of_life.fetch_add(1, Relaxed);
         }
-        self.documents.as_ref().map_or(Ok(()), |it| lock(it).on_server_message(envelope, body))
+        let decision =
+            self.documents.as_ref().map_or(Ok(()), |it| lock(it).on_server_message(envelope, body));
+        if let Some(restart) =
+            self.restart.as_ref().filter(|_| decision.is_ok() || answered.is_some())
+        {
+            restart.on_server_message(envelope, body);
+        }
+        // An answer is dropped if it is late, or is to a request of the guard's own.
+        let is_own = self.restart.is_some() && answered.and_then(own_request).is_some();
+        let is_dropped = answered.is_some() && !was_pending && (has_timeout || is_own);
+        if is_dropped { Err(Interception::default()) } else { decision }
+    }
+
+    /// Restarts a request's clock if this message reports progress on it. Returns whether it does.
+    fn record_progress(&self, envelope: &Envelope, body: &[u8]) -> bool {
+        let key = match envelope.method.as_deref() {
+            Some("$/progress") => "token",
+            Some("notifications/progress") => "progressToken",
+            _ => return false,
+        };
+        let token = inspect::get::<Id>(body, &["params", key]);
+        token.is_some_and(|token| lock(&self.pending).record_progress(&token))
     }
 
     /// Tells whoever waits for a message that it was dropped.

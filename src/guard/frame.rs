@@ -3,7 +3,7 @@
 use crate::rpc::{BodyCollector, CollectedBody, Envelope, Gate, Protocol, Refusal};
 
 /// A message with its framing: LSP's headers, or MCP's line ending.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct WireMessage {
     pub bytes: Vec<u8>,
     body: std::ops::Range<usize>,
@@ -43,7 +43,7 @@ pub fn join_lines(json: &mut [u8]) {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Frame {
     pub envelope: Envelope,
     pub wire: Result<WireMessage, Refusal>,

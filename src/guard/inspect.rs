@@ -140,9 +140,16 @@ pub fn messages(body: &[u8]) -> Vec<&[u8]> {
     batch(body).unwrap_or_else(|| vec![body])
 }
 
-/// MCP's notification that a request is cancelled.
-pub const CANCELLED: &str = "notifications/cancelled";
+/// The notification that cancels a request, and its parameter that holds the request's id.
+pub fn cancellation(protocol: Protocol) -> (&'static str, &'static str) {
+    match protocol {
+        Protocol::Lsp => ("$/cancelRequest", "id"),
+        Protocol::Mcp => (CANCELLED, "requestId"),
+    }
+}
 
+/// MCP's notification that a request is cancelled, and the path to that request's id.
+pub const CANCELLED: &str = "notifications/cancelled";
 pub const CANCELLED_ID: &[&str] = &["params", "requestId"];
 
 #[cfg(test)]

@@ -24,7 +24,10 @@
 
 // A message goes from a `pipe` through a `framer`, the `filter` and the `relay` to a `sink`. The
 // `supervisor` owns the server's process `tree`; for a server over HTTP the `bridge` takes its place.
-// The client is either `stdio` or a `connection`.
+// The client is either `stdio` or a `connection`. For `--restart`, `restart` records what `replay`
+// needs, and the `backlog` holds the client's messages meanwhile.
+mod backlog;
+mod backoff;
 mod bridge;
 mod connection;
 mod deadline;
@@ -42,20 +45,25 @@ mod logger;
 mod options;
 mod pending;
 mod pipe;
+mod reader;
 #[cfg(target_os = "linux")]
 mod reexec;
 mod relay;
+mod replay;
+mod restart;
 mod sink;
 mod stdio;
 mod supervisor;
+mod timeouts;
 mod tree;
 
 pub(crate) use bridge::{Endpoint, EndpointError, bridge};
-pub use connection::{Connection, Delivery};
+pub use connection::Connection;
 pub use error::{Error, FramingError, Side};
 pub use options::Options;
 #[cfg(target_os = "linux")]
 pub(crate) use reexec::reexec_if_has_children;
+pub use relay::Delivery;
 pub(crate) use stdio::{Host, serve};
 
 pub use crate::limits::guard::GuardLimits;

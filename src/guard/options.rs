@@ -1,5 +1,7 @@
 //! What a guarded connection is configured with.
 
+use std::time::Duration;
+
 use crate::limits::Limits;
 use crate::limits::guard::GuardLimits;
 use crate::rpc::Protocol;
@@ -16,6 +18,8 @@ pub struct Options {
     pub guard: GuardLimits,
     /// Whether any malformed or oversized message of the server's ends the connection.
     pub is_strict: bool,
+    /// Whether a server that fails is started again. It has no effect with `is_strict`.
+    pub restart: bool,
 }
 
 impl Options {
@@ -27,6 +31,20 @@ impl Options {
             Protocol::Lsp => limits,
             Protocol::Mcp => limits.with_message_bytes(32 << 20),
         };
-        Options { protocol, limits, guard: GuardLimits::default(), is_strict: false }
+        Options {
+            protocol,
+            limits,
+            guard: GuardLimits::default(),
+            is_strict: false,
+            restart: false,
+        }
+    }
+
+    pub(super) fn restarts(&self) -> bool {
+        self.restart && !self.is_strict
+    }
+
+    pub(super) fn request_timeout(&self) -> Option<Duration> {
+        Some(self.guard.request_timeout).filter(|time| !time.is_zero() && !self.is_strict)
     }
 }

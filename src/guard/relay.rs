@@ -4,33 +4,37 @@
 //! other, so a side that stops reading holds up only the messages that go to it. What they cannot handle
 //! they report as an [`Event`] to the thread that owns the server, which chooses the terminal error.
 
+use std::borrow::Cow;
 use std::io::{self, Read};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender};
 use log::Level;
 
+use super::backlog::Backlog;
 use super::error::{Error, FramingError, Side};
 use super::filter::Filter;
 use super::frame::{Frame, WireMessage};
 use super::framer::Framer;
+
 use super::interception::Interception;
 use super::logger::Logger;
 use super::options::Options;
 use super::pipe::{PIPE_BYTES, Pipe};
-use super::sink::Sink;
+use super::restart::Restart;
+use super::sink::{NullSink, Sink};
 use crate::limits::lock;
-use crate::rpc::{FrameError, Id, Outgoing, ResponseError};
+use crate::rpc::{Envelope, FrameError, Id, Outgoing, ResponseError};
 
 /// How often the things that send no event are polled.
 pub const TICK: Duration = Duration::from_millis(100);
 /// How long a stream is silent before the memory that its messages needed is freed.
 const IDLE: Duration = Duration::from_millis(250);
 
-/// Why a connection must end.
+/// What the thread that owns the server is told.
 pub enum Event {
-    /// It ends at once.
+    /// The connection ends at once, unless the server is at fault and is restarted.
     Fail(Error),
     /// The server's input is closed, and it ends if the server is still there after this long.
     Close(Error, Duration),
@@ -38,17 +42,33 @@ pub enum Event {
     InputBroke,
     /// The server's output has been read to its end.
     OutputEnded(Result<(), Error>),
+    /// The client has been cleared of the failed server's traces, so the next can start.
+    CleanedUp,
+    /// The restarted server cannot take the old one's place.
+    Incompatible,
+}
+
+/// What became of a message that was sent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Delivery {
+    /// It was written to the server as it is.
+    Passed,
+    /// It was held back, as for a limit. If it is a request, its error is there to be received.
+    Withheld,
+    /// It waits for the server to be restarted.
+    Queued,
 }
 
 pub struct Relay {
     pub filter: Filter,
-    client: Arc<dyn Sink>,
-    server: Arc<dyn Sink>,
+    /// With `--restart`.
+    pub backlog: Option<Backlog>,
+    /// For each side, its sink, and whether a write to that has failed.
+    sinks: [Mutex<(Arc<dyn Sink>, bool)>; 2],
     events: Sender<Event>,
     /// For each side, when its unfinished message began.
     unfinished: [Mutex<Option<Instant>>; 2],
-    /// For each side, set once a write to it has failed.
-    broken: [OnceLock<()>; 2],
     error: OnceLock<Error>,
     /// Gets a message once there is an error, since a `OnceLock` cannot be waited for with a timeout.
     error_signal: (Sender<()>, Receiver<()>),
@@ -63,10 +83,11 @@ impl Relay {
         // Each kind of event is reported a few times at most.
         let (events, reported) = crossbeam_channel::unbounded();
         let filter = Filter::new(options, Logger::spawn()?);
-        let (unfinished, broken, error) = Default::default();
+        let backlog = options.restarts().then(|| Backlog::new(options.limits.max_queue_bytes));
+        let sinks = [client, server].map(|sink| Mutex::new((sink, false)));
+        let (unfinished, error) = Default::default();
         let error_signal = crossbeam_channel::bounded(1);
-        let relay =
-            Relay { filter, client, server, events, unfinished, broken, error, error_signal };
+        let relay = Relay { filter, backlog, sinks, events, unfinished, error, error_signal };
         Ok((Arc::new(relay), reported))
     }
 
@@ -74,8 +95,14 @@ impl Relay {
         &self.filter.options
     }
 
-    pub fn sink(&self, side: Side) -> &dyn Sink {
-        if side == Side::Client { &*self.client } else { &*self.server }
+    pub fn sink(&self, side: Side) -> Arc<dyn Sink> {
+        lock(&self.sinks[side as usize]).0.clone()
+    }
+
+    /// A count that grows as `side` reads, or `None` if no message is waiting for it.
+    pub fn progress(&self, side: Side) -> Option<u64> {
+        let is_full = |backlog: &Backlog| side == Side::Server && backlog.meter.is_over();
+        self.sink(side).progress().or(self.backlog.as_ref().is_some_and(is_full).then_some(0))
     }
 
     pub fn report(&self, event: Event) {
@@ -91,53 +118,134 @@ impl Relay {
         Error::Framing { protocol: self.options().protocol, side, cause }
     }
 
-    /// Forwards one message from `side`, or whatever is sent in its place. Returns whether it passed.
-    pub fn forward(&self, side: Side, frame: &Frame) -> Result<bool, Error> {
+    /// Forwards one message from `side`, or whatever is sent in its place.
+    pub fn forward(&self, side: Side, frame: &Frame) -> Result<Delivery, Error> {
+        let Some(backlog) = self.backlog.as_ref().filter(|_| side == Side::Client) else {
+            return self.filter_and_write(side, frame);
+        };
+        let turn = lock(&backlog.turn);
+        // A new server may need an answer before it can finish starting.
+        if frame.envelope.is_response() || !backlog.hold(frame) {
+            return self.filter_and_write(side, frame);
+        }
+        drop(turn);
+        backlog.meter.wait_for_room();
+        Ok(Delivery::Queued)
+    }
+
+    fn filter_and_write(&self, side: Side, frame: &Frame) -> Result<Delivery, Error> {
         let decision =
             self.filter.decide(side, frame).map_err(|it| self.framing_error(side, it))?;
-        let write = |wire: &WireMessage| {
-            self.check_write(side.other(), self.sink(side.other()).write(wire))
-        };
+        let write = |wire: &WireMessage| self.write(side.other(), &frame.envelope, wire);
         let Err(Interception { to_receiver, to_sender, parts, then_passes }) = decision else {
             frame.wire.iter().for_each(write);
-            return Ok(true);
+            return Ok(Delivery::Passed);
         };
-        let protocol = self.options().protocol;
-        to_receiver
-            .iter()
-            .for_each(|message| write(&WireMessage::new(protocol, &message.to_vec())));
+        for message in to_receiver {
+            write(&WireMessage::new(self.options().protocol, &message.to_vec()));
+        }
         frame.wire.iter().filter(|_| then_passes).for_each(write);
         to_sender.into_iter().for_each(|message| self.sink(side).enqueue(message));
-        parts.iter().try_fold(then_passes, |_, part| self.forward(side, part))
+        let delivery = if then_passes { Delivery::Passed } else { Delivery::Withheld };
+        parts.iter().try_fold(delivery, |_, part| self.filter_and_write(side, part))
+    }
+
+    /// Writes a message to `side`. After a restart, the ids that the server chose are translated.
+    fn write(&self, side: Side, envelope: &Envelope, wire: &WireMessage) {
+        let protocol = self.options().protocol;
+        let prefix = self.filter.restart.as_ref().and_then(Restart::id_prefix);
+        match prefix.map(|prefix| prefix.translate(protocol, side, envelope, wire.body())) {
+            None | Some(Some(Cow::Borrowed(_))) => self.with_sink(side, |sink| sink.write(wire)),
+            Some(Some(body)) => {
+                self.with_sink(side, |sink| sink.write(&WireMessage::new(protocol, &body)))
+            }
+            Some(None) => {}
+        }
+    }
+
+    /// Writes messages of the guard's own to `side`, ahead of whatever this thread writes next.
+    pub fn send(&self, side: Side, bodies: impl IntoIterator<Item = Vec<u8>>) {
+        for body in bodies {
+            self.with_sink(side, |sink| {
+                sink.write(&WireMessage::new(self.options().protocol, &body))
+            });
+        }
+        self.flush(side.other());
+    }
+
+    /// With `--restart`, holds the client's messages from now on, since the server seems to have failed.
+    pub fn suspend(&self) {
+        self.backlog.iter().for_each(Backlog::open);
+        self.filter.restart.iter().for_each(|restart| restart.set_down(true));
+    }
+
+    pub fn is_restarting(&self) -> bool {
+        self.backlog.as_ref().is_some_and(Backlog::is_open)
+    }
+
+    /// Stops writing to a server that has failed. No message of the client's is filtered until the
+    /// result is dropped.
+    pub fn detach_server(&self) -> Option<MutexGuard<'_, ()>> {
+        self.suspend();
+        *lock(&self.sinks[Side::Server as usize]) = (Arc::new(NullSink), false);
+        self.backlog.as_ref().map(|backlog| lock(&backlog.turn))
+    }
+
+    pub fn attach_server(&self, input: Arc<dyn Sink>) {
+        *lock(&self.sinks[Side::Server as usize]) = (input, false);
+        self.filter.restart.iter().for_each(|restart| restart.set_down(false));
+    }
+
+    /// Forwards the messages in the backlog, for as long as `should_go_on` says so.
+    pub fn release_backlog(&self, should_go_on: impl Fn() -> bool) {
+        let Some(backlog) = &self.backlog else { return };
+        while should_go_on() {
+            let _turn = lock(&backlog.turn);
+            let Some(frame) = backlog.pop() else { break };
+            // Only the server's messages can end the connection here.
+            let _ = self.filter_and_write(Side::Client, &frame);
+            self.flush(Side::Client);
+        }
     }
 
     /// Answers with `error` those of the client's requests that still wait.
     pub fn fail(&self, ids: &[Id], is_batch: bool, error: &ResponseError) {
         let waiting = ids.iter().filter(|id| self.filter.forget(id)).map(Some);
         if is_batch {
-            Outgoing::errors(waiting, error).into_iter().for_each(|all| self.client.enqueue(all));
+            Outgoing::errors(waiting, error)
+                .into_iter()
+                .for_each(|all| self.sink(Side::Client).enqueue(all));
         } else {
-            waiting.for_each(|id| self.client.enqueue(Outgoing::error(id, error)));
+            waiting.for_each(|id| self.sink(Side::Client).enqueue(Outgoing::error(id, error)));
         }
     }
 
     /// Sends on all that has been forwarded from `side`.
     pub fn flush(&self, side: Side) {
-        self.check_write(side.other(), self.sink(side.other()).flush());
+        self.with_sink(side.other(), |sink| sink.flush());
     }
 
-    /// Reports the first failed write to `side`. Reading goes on, so that requests are still answered.
-    fn check_write(&self, side: Side, written: io::Result<()>) {
-        if written.is_err() && self.broken[side as usize].set(()).is_ok() {
+    /// Writes to `side`, and reports the first failure. Reading goes on, so that requests are still answered.
+    fn with_sink(&self, side: Side, write: impl FnOnce(&dyn Sink) -> io::Result<()>) {
+        let sink = self.sink(side);
+        if write(&*sink).is_ok() {
+            return;
+        }
+        let (current, is_broken) = &mut *lock(&self.sinks[side as usize]);
+        // The server that it was written to may have been replaced by now.
+        if Arc::ptr_eq(current, &sink) && !std::mem::replace(is_broken, true) {
             match side {
                 Side::Client => self.report_client_closed(),
-                Side::Server => self.report(Event::InputBroke),
+                Side::Server => {
+                    self.suspend();
+                    self.report(Event::InputBroke);
+                }
             }
         }
     }
 
     pub fn is_broken(&self, side: Side) -> bool {
-        self.broken[side as usize].get().is_some()
+        lock(&self.sinks[side as usize]).1
     }
 
     /// Forwards the messages of `side` until its output ends. `on_idle` is called after each burst.
@@ -223,7 +331,7 @@ impl Relay {
             error
         });
         let _ = self.error_signal.0.try_send(());
-        self.client.on_error();
+        self.sink(Side::Client).on_error();
     }
 
     pub fn error(&self) -> Option<&Error> {
@@ -245,7 +353,10 @@ impl Relay {
     /// Call it once the server's last message has been forwarded.
     pub fn finish(&self) {
         let (last, protocol) = (self.filter.end(self.wait_for_error()), self.options().protocol);
-        self.client.finish(&mut last.map(|message| WireMessage::new(protocol, &message.to_vec())));
+        self.sink(Side::Client)
+            .finish(&mut last.map(|message| WireMessage::new(protocol, &message.to_vec())));
+        // The requests that waited for a new server now get the same error.
+        self.release_backlog(|| true);
         self.filter.logger.close();
     }
 }

@@ -34,7 +34,7 @@ pub trait Sink: Send + Sync {
     fn finish(&self, _last: &mut dyn Iterator<Item = WireMessage>) {}
 }
 
-/// The input of a server that never started.
+/// The input of a server that is not running.
 pub struct NullSink;
 
 impl Sink for NullSink {

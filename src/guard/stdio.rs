@@ -16,6 +16,7 @@ use super::relay::{Event, Relay, TICK};
 use super::sink::{NullSink, PipeSink, Sink};
 use super::supervisor::{self, Backend, ServerExit};
 use super::tree::OrphanTracking;
+use crate::limits::lock;
 
 /// The exit status after a failure of the guard's own.
 pub(super) const FAILED: i32 = 3;
@@ -89,7 +90,10 @@ fn run(
     let (shared, on_idle) = (relay.clone(), host.release_memory);
     let pump = thread::Builder::new().name("client".into()).spawn(move || {
         match shared.pump(Side::Client, input, on_idle) {
-            Ok(()) => shared.report_client_closed(),
+            Ok(()) => {
+                wait_for_backlog(&shared);
+                shared.report_client_closed();
+            }
             Err(error) => shared.report(Event::Fail(error)),
         }
     });
@@ -132,6 +136,17 @@ fn run(
     if status == 0 { FAILED } else { status }
 }
 
+/// Gives a server that is being restarted the grace period to take the client's last messages.
+fn wait_for_backlog(relay: &Relay) {
+    let mut deadline = PausableDeadline::new(relay, relay.options().guard.grace);
+    let is_waiting = || relay.error().is_none() && relay.backlog.iter().any(|it| !it.is_empty());
+    while is_waiting() && !deadline.has_expired() {
+        thread::sleep(Duration::from_millis(2));
+    }
+    // The last of them may still be on its way.
+    drop(relay.backlog.as_ref().filter(|it| it.is_empty()).map(|it| lock(&it.turn)));
+}
+
 /// Until the connection ends, reports signals, and the ways for a client to go that reading misses.
 fn watch_client(relay: &Relay, first_parent: u32, host: &Host) {
     let grace = relay.options().guard.grace;
@@ -163,7 +178,8 @@ fn exit_status(error: &Error, ServerExit { status, exited_by_itself }: ServerExi
         (Error::NotStarted { kind: io::ErrorKind::NotFound, .. }, _) => 127,
         (Error::NotStarted { .. }, _) => 126,
         (Error::Signal(signal), _) => 128 + signal,
-        (Error::Exited(_) | Error::ClientClosed, status) => status.map_or(0, shell_status),
+        (Error::Exited(status), _) => shell_status(*status),
+        (Error::ClientClosed, status) => status.map_or(0, shell_status),
         (_, Some(status)) if exited_by_itself && !status.success() => shell_status(status),
         _ => FAILED,
     }

@@ -10,6 +10,8 @@ limits! {
 
     /// The resident memory of the server's whole process tree; 0 sets no ceiling.
     max_memory: u64 = 0, Bytes, "max-memory";
+    /// The time for the server to answer a request or report progress on it; 0 sets no limit.
+    request_timeout: Duration = Duration::ZERO, Time, "request-timeout";
     /// The time that the server gets to end by itself, and then to end when it is asked to.
     grace: Duration = Duration::from_secs(1), Time, "grace";
     /// At the end, the time that the client may leave the last messages unread.

@@ -14,26 +14,26 @@ struct Editor {
     server: Peer,
 }
 
-fn open(uri: &str, version: u64, text: &str) -> Value {
+pub fn open(uri: &str, version: u64, text: &str) -> Value {
     let item = json!({"uri": uri, "languageId": "text", "version": version, "text": text});
     notification("textDocument/didOpen", json!({"textDocument": item}))
 }
 
-fn change(uri: &str, step: Value) -> Value {
+pub fn change(uri: &str, step: Value) -> Value {
     let params = json!({"textDocument": {"uri": uri, "version": 2}, "contentChanges": [step]});
     notification("textDocument/didChange", params)
 }
 
-fn replace(uri: &str, from: usize, to: usize, text: &str) -> Value {
+pub fn replace(uri: &str, from: usize, to: usize, text: &str) -> Value {
     let at = |character| json!({"line": 0, "character": character});
     change(uri, json!({"range": {"start": at(from), "end": at(to)}, "text": text}))
 }
 
-fn about(uri: &str) -> Value {
+pub fn about(uri: &str) -> Value {
     json!({"textDocument": {"uri": uri}})
 }
 
-fn close(uri: &str) -> Value {
+pub fn close(uri: &str) -> Value {
     notification("textDocument/didClose", about(uri))
 }
 

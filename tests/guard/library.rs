@@ -74,6 +74,23 @@ fn closing_releases_every_caller_and_is_harmless_twice() {
 }
 
 #[test]
+fn a_connection_can_restart_its_server() {
+    let mut options = options(Protocol::Mcp);
+    options.restart = true;
+    let connection = Connection::spawn(Command::new("cat"), &options).unwrap();
+    connection.send(ping(1).to_string()).unwrap();
+    assert_eq!(next(&connection), ping(1));
+    let old = connection.process_id();
+    crate::rig::signal(old, "KILL");
+    assert_eq!(next(&connection)["error"]["data"]["code"], "guard_server_restarted");
+    assert_eq!(next(&connection)["method"], "notifications/cancelled");
+    connection.send(ping(2).to_string()).unwrap();
+    assert_eq!(next(&connection)["method"], "ping");
+    assert_ne!(connection.process_id(), old);
+    assert!(connection.close().is_some());
+}
+
+#[test]
 fn a_command_that_never_starts_is_named() {
     let error =
         Connection::spawn(Command::new("no-such-server"), &options(Protocol::Lsp)).unwrap_err();
@@ -128,6 +145,9 @@ fn no_thread_or_descriptor_outlives_a_connection() {
         drop(Connection::spawn(shell(script), &options).unwrap());
         assert_eq!(held()[1], before[1]);
     }
+    (options.restart, options.guard.request_timeout) = (true, PATIENCE);
+    let failing = Connection::spawn(shell("exit 1"), &options).unwrap();
+    assert_eq!(failing.receive().unwrap_err().code(), "guard_child_exited");
     Connection::spawn(Command::new("no-such-server"), &options).unwrap_err();
     eventually("the threads to be forgotten", || (held() == before).then_some(()));
 }

@@ -4,16 +4,22 @@
 
 #![cfg(all(unix, feature = "cli"))]
 
+mod blame;
 mod bridge;
 mod damage;
 mod documents;
 mod http;
+mod kills;
 mod library;
 mod life;
 mod messages;
+mod model;
 mod readers;
+mod restart;
 mod rig;
 mod sessions;
 mod strict;
+mod succession;
 #[path = "../support/mod.rs"]
 mod support;
+mod timeouts;

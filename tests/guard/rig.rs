@@ -75,7 +75,7 @@ pub struct Peer {
 }
 
 impl Peer {
-    fn new(
+    pub fn new(
         protocol: Protocol,
         input: impl Read + Send + 'static,
         mut output: impl Write + Send + 'static,

@@ -25,6 +25,7 @@ use crate::guard::options::Options;
 use crate::guard::relay::{Event, Relay, TICK};
 use crate::guard::sink::Sink;
 use crate::guard::supervisor::{Backend, ServerExit};
+use crate::guard::timeouts;
 use crate::limits::Charge;
 use crate::rpc::Id;
 
@@ -96,9 +97,10 @@ pub fn start(
         http.end_session();
         ServerExit::default()
     })?;
-    let shared = relay.clone();
+    let (shared, timer) = (relay.clone(), timeouts::spawn(&relay));
     let finisher = thread::Builder::new().name("finisher".into()).spawn(move || {
         let _ = stopped.recv();
+        timeouts::join(timer);
         shared.finish();
     })?;
     Ok(Backend { relay, supervisor, reader: Some(finisher) })

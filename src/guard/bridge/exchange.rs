@@ -267,7 +267,9 @@ impl<'a> Exchange<'a> {
         let is_held = is_answer && (self.own_timeout.is_some() || self.is_header_mismatch(body));
         let prefix = self.id_prefix().filter(|_| envelopes.iter().any(|it| it.has_method));
         let changed = is_answer.then(|| self.on_answer(body)).flatten();
-        if let Some(changed) = changed.or_else(|| prefix.map(|prefix| prefix.add(body))) {
+        if let Some(changed) =
+            changed.or_else(|| prefix.map(|prefix| prefix.add(Protocol::Mcp, body)))
+        {
             frame.wire = Ok(WireMessage::new(Protocol::Mcp, &changed));
         }
         if is_held {

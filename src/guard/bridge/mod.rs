@@ -30,7 +30,8 @@ use crate::rpc::Protocol;
 /// A failure over HTTP costs only the request that met it. The process should exit afterwards, as a
 /// thread may be left waiting for the client or for a connection.
 pub fn bridge(endpoint: Endpoint, options: &Options, host: &Host) -> i32 {
-    let options = Options { protocol: Protocol::Mcp, is_strict: false, ..options.clone() };
+    let options =
+        Options { protocol: Protocol::Mcp, is_strict: false, restart: false, ..options.clone() };
     let start = |client| dispatch::start(endpoint, &options, client, host.release_memory);
     stdio::serve_with(&options, host, start)
 }

@@ -24,17 +24,17 @@ pub fn signals(kind: StopKind) -> &'static [Signal] {
     }
 }
 
-pub struct RootProcess(Box<dyn ChildWrapper>);
+pub fn wrap(command: Command) -> CommandWrap {
+    let mut command = CommandWrap::from(command);
+    command.wrap(ProcessGroup::leader());
+    #[cfg(target_os = "linux")]
+    command.wrap(process_wrap::std::PropagateThreadDeath::default());
+    command
+}
+
+pub struct RootProcess(pub Box<dyn ChildWrapper>);
 
 impl RootProcess {
-    pub fn spawn(command: Command) -> io::Result<RootProcess> {
-        let mut command = CommandWrap::from(command);
-        command.wrap(ProcessGroup::leader());
-        #[cfg(target_os = "linux")]
-        command.wrap(process_wrap::std::PropagateThreadDeath::default());
-        command.spawn().map(RootProcess)
-    }
-
     pub fn id(&self) -> u32 {
         self.0.id()
     }
@@ -63,7 +63,7 @@ impl RootProcess {
         }
     }
 
-    pub fn reap(mut self) -> Option<ExitStatus> {
+    pub fn reap(&mut self) -> Option<ExitStatus> {
         self.0.inner_mut().try_wait().ok().flatten()
     }
 }

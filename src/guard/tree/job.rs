@@ -1,20 +1,21 @@
 //! A server's first process on Windows, in a job object that its descendants cannot leave.
 
-use std::io;
 use std::process::{Command, ExitStatus};
 
 use process_wrap::std::{ChildWrapper, CommandWrap, JobObject, KillOnDrop};
 
 use super::process::StopKind;
 
-pub struct RootProcess(Box<dyn ChildWrapper>);
+pub fn wrap(command: Command) -> CommandWrap {
+    let mut command = CommandWrap::from(command);
+    // With this the system ends the job when its last handle closes, however the guard ends.
+    command.wrap(KillOnDrop).wrap(JobObject);
+    command
+}
+
+pub struct RootProcess(pub Box<dyn ChildWrapper>);
 
 impl RootProcess {
-    pub fn spawn(command: Command) -> io::Result<RootProcess> {
-        // With this the system ends the job when its last handle closes, however the guard ends.
-        CommandWrap::from(command).wrap(KillOnDrop).wrap(JobObject).spawn().map(RootProcess)
-    }
-
     pub fn id(&self) -> u32 {
         self.0.id()
     }
@@ -35,7 +36,7 @@ impl RootProcess {
         }
     }
 
-    pub fn reap(mut self) -> Option<ExitStatus> {
+    pub fn reap(&mut self) -> Option<ExitStatus> {
         self.status()
     }
 }

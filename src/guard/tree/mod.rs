@@ -10,9 +10,11 @@ mod table;
 mod tracker;
 
 use std::io::{self, PipeReader, PipeWriter};
-use std::process::{Command, ExitStatus};
+use std::process::{Command, ExitStatus, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
+
+use process_wrap::std::CommandWrap;
 
 pub use self::process::OrphanTracking;
 use self::process::{Process, StopKind};
@@ -27,8 +29,22 @@ use crate::limits::guard::GuardLimits;
 const KILL_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub struct Tree {
+    command: CommandWrap,
     root: RootProcess,
     tracker: ProcessTracker,
+    /// How the first process ended, once the whole tree has.
+    ended: Option<Option<ExitStatus>>,
+}
+
+/// Starts the first process, and gives its input and its output.
+fn start(command: &mut CommandWrap) -> io::Result<(RootProcess, (PipeWriter, PipeReader))> {
+    let (its_input, input) = io::pipe()?;
+    let (output, its_output) = io::pipe()?;
+    command.command_mut().stdin(its_input).stdout(its_output);
+    let root = command.spawn().map(RootProcess);
+    // Our copies of the child's ends would keep the pipes from ever closing.
+    command.command_mut().stdin(Stdio::null()).stdout(Stdio::null());
+    Ok((root?, (input, output)))
 }
 
 impl Tree {
@@ -37,11 +53,21 @@ impl Tree {
         mut command: Command,
         orphans: OrphanTracking,
     ) -> io::Result<(Tree, (PipeWriter, PipeReader))> {
-        let ((its_input, input), (output, its_output)) = (io::pipe()?, io::pipe()?);
-        command.stdin(its_input).stdout(its_output);
         let table = ProcessTable::new(&mut command, orphans);
-        let root = RootProcess::spawn(command)?;
-        Ok((Tree { tracker: ProcessTracker::new(root.id(), table), root }, (input, output)))
+        let mut command = root::wrap(command);
+        let (root, pipes) = start(&mut command)?;
+        let mut tracker = ProcessTracker::new(table);
+        tracker.follow(root.id());
+        Ok((Tree { command, root, tracker, ended: None }, pipes))
+    }
+
+    /// Starts the same command again, after [`Tree::end`].
+    pub fn respawn(&mut self) -> io::Result<(PipeWriter, PipeReader)> {
+        let pipes;
+        (self.root, pipes) = start(&mut self.command)?;
+        self.tracker.follow(self.root.id());
+        self.ended = None;
+        Ok(pipes)
     }
 
     pub fn id(&self) -> u32 {
@@ -50,7 +76,7 @@ impl Tree {
 
     /// How the first process ended, once it has.
     pub fn status(&mut self) -> Option<ExitStatus> {
-        self.root.status()
+        self.ended.unwrap_or_else(|| self.root.status())
     }
 
     /// Reaps adopted processes that have exited, so that they do not pile up.
@@ -78,7 +104,10 @@ impl Tree {
     }
 
     /// Ends every process: with SIGTERM, and with SIGKILL after the grace period.
-    pub fn end(mut self, limits: &GuardLimits) -> Option<ExitStatus> {
+    pub fn end(&mut self, limits: &GuardLimits) -> Option<ExitStatus> {
+        if let Some(status) = self.ended {
+            return status;
+        }
         // This scans first, since a process that left the group is found only while its parent lives.
         self.signal(StopKind::Terminate);
         // A tree that goes on growing does not get the rest of its time.
@@ -89,7 +118,7 @@ impl Tree {
             tree.signal(StopKind::Kill);
             true
         });
-        self.root.reap()
+        *self.ended.insert(self.root.reap())
     }
 
     fn signal(&mut self, kind: StopKind) {

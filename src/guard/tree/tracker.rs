@@ -24,11 +24,24 @@ pub struct ProcessTracker {
 }
 
 impl ProcessTracker {
-    pub fn new(root: u32, mut table: ProcessTable) -> Self {
-        let root_started = table.list(|id| id == root).first().map(|root| root.started);
-        let known = HashSet::from_iter(root_started.map(|started| (root, started)));
-        let (unrelated, unrelated_since) = (HashSet::new(), Instant::now());
-        ProcessTracker { table, root, root_started, known, unrelated, unrelated_since }
+    pub fn new(table: ProcessTable) -> Self {
+        let (root, root_started, known, unrelated) = Default::default();
+        ProcessTracker {
+            table,
+            root,
+            root_started,
+            known,
+            unrelated,
+            unrelated_since: Instant::now(),
+        }
+    }
+
+    /// Tracks the tree of this first process from now on.
+    pub fn follow(&mut self, root: u32) {
+        self.root = root;
+        self.root_started = self.table.list(|id| id == root).first().map(|root| root.started);
+        self.known = HashSet::from_iter(self.root_started.map(|started| (root, started)));
+        self.forget_unrelated();
     }
 
     /// Makes the next scan read every process.
