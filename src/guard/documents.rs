@@ -239,13 +239,8 @@ impl Documents {
     /// The notification that opens a document with our copy of its text.
     pub fn did_open(&self, uri: &Uri, version: Option<i64>) -> Option<Outgoing> {
         let doc = &self.store.get(uri)?.doc;
-        let item = json!({
-            "uri": uri,
-            "languageId": &*doc.language_id,
-            "version": version.or(self.versions.get(uri).copied()).unwrap_or(0),
-            "text": doc.text.to_string(),
-        });
-        notification(DID_OPEN, HashMap::from([("textDocument", item)]))
+        let version = version.or(self.versions.get(uri).copied()).unwrap_or(0);
+        Outgoing::did_open(uri, &doc.language_id, version, &doc.text)
     }
 
     /// Closes a document towards the server, and tells the user.

@@ -8,6 +8,8 @@ use super::id::Id;
 use super::protocol::Protocol;
 use super::response_error::ResponseError;
 use crate::limits::Size;
+#[cfg(feature = "guard")]
+use crate::text::{Text, Uri};
 
 /// How much of a long string is escaped at a time.
 const ESCAPED_BYTES: usize = 16 * 1024;
@@ -129,6 +131,23 @@ impl Outgoing {
         (!all.is_empty()).then(|| Outgoing::unlimited(&all))
     }
 
+    /// The notification that opens a document. Its text is escaped straight from the rope.
+    #[cfg(feature = "guard")]
+    pub fn did_open(uri: &Uri, language_id: &str, version: i64, text: &Text) -> Option<Self> {
+        let message = Outgoing::new(usize::MAX, |out| {
+            out.write_all(br#"{"jsonrpc":"2.0","method":"textDocument/didOpen","params":"#)?;
+            write!(out, r#"{{"textDocument":{{"version":{version},"uri":"#)?;
+            out.value(uri)?;
+            out.write_all(br#","languageId":"#)?;
+            out.value(&language_id)?;
+            out.write_all(br#","text":""#)?;
+            let mut escaped = Vec::new();
+            text.chunks(0..text.len()).try_for_each(|it| write_escaped(it, &mut escaped, out))?;
+            out.write_all(br#""}}}"#)
+        });
+        message.ok()
+    }
+
     fn unlimited(errors: &impl Serialize) -> Self {
         Outgoing::new(usize::MAX, |out| out.value(errors)).expect("an error is plain JSON")
     }
@@ -142,14 +161,7 @@ impl Outgoing {
         let (mut written, mut escaped) = (0, Vec::new());
         for (at, text) in &self.texts {
             out.write_all(&self.json[std::mem::replace(&mut written, *at)..*at])?;
-            let mut rest = text.as_str();
-            while !rest.is_empty() {
-                let part;
-                (part, rest) = rest.split_at(rest.ceil_char_boundary(ESCAPED_BYTES));
-                escaped.clear();
-                json_escape_simd::escape_into(part, &mut escaped);
-                out.write_all(&escaped[1..escaped.len() - 1])?;
-            }
+            write_escaped(text, &mut escaped, out)?;
         }
         out.write_all(&self.json[written..])
     }
@@ -159,6 +171,18 @@ impl Outgoing {
         self.write_to(&mut bytes).expect("memory takes every write");
         bytes
     }
+}
+
+/// Writes the content of a JSON string. `escaped` is a buffer to reuse.
+fn write_escaped(mut text: &str, escaped: &mut Vec<u8>, out: &mut impl Write) -> io::Result<()> {
+    while !text.is_empty() {
+        let part;
+        (part, text) = text.split_at(text.ceil_char_boundary(ESCAPED_BYTES));
+        escaped.clear();
+        json_escape_simd::escape_into(part, escaped);
+        out.write_all(&escaped[1..escaped.len() - 1])?;
+    }
+    Ok(())
 }
 
 /// Builds a message, and fails as soon as it grows past its limit.
