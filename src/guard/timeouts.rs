@@ -52,6 +52,12 @@ fn run(relay: &Relay, limit: Duration) {
         let is_doubtful = fail_expired(relay, limit) | server.is_stalled_for(limit);
         if filter.restart.is_none() || relay.is_restarting() {
             ping = None;
+            // A new server can also hang while it is being given the documents.
+            let is_writing = relay.is_restarting() && relay.sink(Side::Server).progress().is_some();
+            if is_writing && server.is_stalled_for(limit.saturating_mul(2)) {
+                relay.report(Event::Fail(Error::Unresponsive(limit)));
+                server = StallDetector::new(relay, Side::Server);
+            }
             continue;
         }
         ping.take_if(|(_, before)| *before != signs_of_life);

@@ -145,3 +145,28 @@ fn a_new_server_that_never_answers_initialize_is_replaced_too() {
     guard.client.gets(reply(2, json!({})));
     guard.finish();
 }
+
+#[test]
+fn a_new_server_that_stops_reading_the_documents_is_replaced_too() {
+    let (guard, mut servers) = Servers::guarded(Lsp, FLAGS);
+    let opened = crate::documents::open("file:///a", 1, &"x".repeat(2 << 20));
+    let first = servers.next();
+    guard.client.send(request(0, "initialize", json!({})));
+    first.send(reply(first.next()["id"].take(), json!({})));
+    guard.client.next();
+    guard.client.send(&opened);
+    first.next();
+    first.kill();
+    assert_eq!(guard.client.next()["method"], "window/showMessage");
+
+    let hung = servers.next();
+    let id = hung.next()["id"].take();
+    signal(hung.process, "STOP");
+    hung.send(reply(id, json!({})));
+    let shown = guard.client.next()["params"]["message"].to_string();
+    assert!(shown.contains("answered nothing"), "{shown}");
+    let last = servers.next();
+    last.send(reply(last.next()["id"].take(), json!({})));
+    assert_eq!(last.next(), opened);
+    guard.finish();
+}

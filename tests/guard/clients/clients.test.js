@@ -175,3 +175,37 @@ test("over HTTPS, a certificate is trusted only if its authority is", async (t) 
   assert.deepEqual((await ping([], { SSL_CERT_FILE: cert })).result, {});
   await assert.rejects(ping(["--ca-file", key]), /no PEM certificate/);
 });
+
+test("with --restart and --request-timeout, a client outlives its server", async (t) => {
+  const record = join(root, "server.pid");
+  const server = ["sh", "-c", `echo $$ >'${record}'; exec "$@"`, "sh", ...everything];
+  const client = new Client(identity, { capabilities: { sampling: {} } });
+  const sampled = { model: "none", role: "assistant", content: { type: "text", text: "aye" } };
+  client.setRequestHandler("sampling/createMessage", () => sampled);
+  const errors = [];
+  client.onerror = (error) => errors.push(error);
+  const words = guard("--restart", "--request-timeout", "10", "--", ...server);
+  await client.connect(new StdioClientTransport(launch(words)));
+  t.after(() => client.close());
+  const call = (name, args, options) => client.callTool({ name, arguments: args }, options);
+  const slow = (args, options) => call("trigger-long-running-operation", args, options);
+  const failsWith = (code) => (error) => error.data.code === code;
+
+  const changed = new Promise((seen) =>
+    client.setNotificationHandler("notifications/prompts/list_changed", seen),
+  );
+  const onprogress = () => process.kill(Number(readFileSync(record, "utf8")), "SIGKILL");
+  const killed = slow({ duration: 60, steps: 60 }, { onprogress });
+  await assert.rejects(killed, failsWith("guard_server_restarted"));
+  await changed;
+  const answer = await call("trigger-sampling-request", { prompt: "well?" });
+  assert.match(answer.content[0].text, /aye/);
+
+  await Promise.all([
+    assert.rejects(slow({ duration: 11, steps: 1 }), failsWith("guard_request_timeout")),
+    slow({ duration: 12, steps: 12 }, { onprogress() {} }).then((it) => assert.ok(!it.isError)),
+  ]);
+  // The client may take the last step after its result, and complain of that.
+  const others = errors.filter((error) => !/progress/.test(error.message));
+  assert.deepEqual(others, []);
+});

@@ -90,7 +90,7 @@ for column = 17, 21 do
 end
 wait_for_undefined(first, "onesssss")
 wait_for_undefined(second, "other")
-assert(#shown == 1 and shown[1]:find("SIGKILL.*restarting"), vim.inspect(shown))
+assert(#shown == 1 and shown[1]:find("restarting.*SIGKILL"), vim.inspect(shown))
 
 -- Pyright needs more than the ceiling for this file, each time that it is given it.
 local lines = {}
