@@ -8,6 +8,7 @@ use super::names::{self, Local};
 use super::problem::{LIMIT, PARSE, Problem, Problems};
 use super::project::Summary;
 use super::span::Span32;
+use super::steps;
 use super::syntax::{self, File, UNTERMINATED};
 use crate::lang::Document;
 use crate::limits::{Limits, Size, threads_for};
@@ -40,12 +41,13 @@ impl Analysis {
         // Keep one more than fits in a reply, so that the reply can tell that it is truncated.
         let cap = limits.max_diagnostics.saturating_add(1);
         let mut problems = Problems::new(&source, cap);
-        let file = parse(&doc.uri, &source, limits, &mut problems);
+        let mut file = parse(&doc.uri, &source, limits, &mut problems);
         problems.end_syntax();
+        let cancel = steps::current();
         let check = || {
             let mut problems = Problems::new(&source, cap);
             if fits {
-                check::file(&file, limits, &mut problems);
+                steps::under(cancel.as_ref(), || check::file(&file, limits, &mut problems));
             }
             problems
         };
@@ -73,6 +75,8 @@ impl Analysis {
             );
             problems.warning(LIMIT, Span32::default(), message);
         }
+        // Parsed client code is the largest part of a file, and only name resolution reads it.
+        file.code = Default::default();
         summary.text = Some(doc.text.clone());
         let problems = without_follow_on_errors(&source, problems.into_vec());
         Analysis { file, problems, locals, summary: Arc::new(summary) }
@@ -104,6 +108,7 @@ fn resolve(
     let routes = check::routes(file, problems);
     let mut names = names::bind(file, limits.max_document_depth, problems);
     let summary = Summary::new(uri, file, &mut names, routes, is_cut || problems.is_limited);
+    names.locals.shrink_to_fit();
     (names.locals, summary)
 }
 

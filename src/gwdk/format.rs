@@ -5,12 +5,14 @@
 //! from its braces or from its markup tree. The gaps between the rows are then rewritten.
 
 use super::span::Span32;
+use super::steps::step;
 use super::syntax::{
     Block, Braces, Content, Dialect, File, FileKind, Form, Markup, NodeKind, first_word, string_end,
 };
 use super::vocabulary::html::{is_preformatted, is_void};
 use super::vocabulary::outer::{Keyword, Role};
-use crate::lang::{Context, Result};
+use crate::lang::{Failure, Result};
+use crate::limits::{Limits, Size};
 use crate::text::{Edits, Span};
 
 /// A line that is not blank.
@@ -29,7 +31,7 @@ struct Row {
 pub(super) fn format(
     file: &File,
     span: Option<Span>,
-    cx: &Context,
+    limits: &Limits,
     out: &mut Edits<'_>,
 ) -> Result<()> {
     let source = &*file.source;
@@ -51,29 +53,44 @@ pub(super) fn format(
     if text.trim_ascii_start().starts_with('\u{FEFF}') {
         return Ok(());
     }
-    let lines = text.split('\n').map(str::trim_ascii).filter(|line| !line.is_empty());
+    let lines =
+        text.split('\n').inspect(|_| step()).map(str::trim_ascii).filter(|line| !line.is_empty());
     let row = |at| Row { at, level: 0, is_verbatim: false, is_declaration: true };
     let mut rows: Vec<Row> = lines.map(|line| row(Span32::of(source, line))).collect();
     if file.kind == FileKind::Asset {
         indent_code(source, &mut rows, Braces::new(Dialect::Go, 0), 0);
     }
     for block in &file.blocks {
-        cx.cancel.check()?;
+        step();
         let [start, end] = [block.body.start(), block.body.end()]
             .map(|at| rows.partition_point(|row| row.at.start() < at));
         let rows = &mut rows[start..end];
         let declares = matches!(block.content, Content::Members(_));
-        rows.iter_mut().for_each(|row| (row.level, row.is_declaration) = (1, declares));
+        for row in rows.iter_mut() {
+            step();
+            (row.level, row.is_declaration) = (1, declares);
+        }
         let dialect = Block::dialect(block.kind()).unwrap_or(Dialect::Go);
         match &block.content {
             Content::Markup(markup) => markup_rows(source, block, markup, rows),
             _ => indent_code(source, rows, Braces::new(dialect, 1), 1),
         }
     }
-    if rows.iter().any(|row| row.level > cx.limits.max_document_depth) {
+    if rows.iter().inspect(|_| step()).any(|row| row.level > limits.max_document_depth) {
         return Ok(());
     }
-    write(source, Span32::of(source, text), &rows, &span.unwrap_or(0..source.len()), out)
+    // Deep nesting can make the result a thousand times the text, so refuse that before building it.
+    let span = span.unwrap_or(0..source.len());
+    let indented = rows.iter().filter(|row| !row.is_verbatim && span.contains(&row.at.start()));
+    let bytes = indented.fold(0, |bytes: usize, row| bytes.saturating_add(2 * row.level));
+    if bytes > limits.max_document_bytes {
+        let limit = Size::of(limits.max_document_bytes);
+        return Err(Failure::Declined(format!(
+            "Indenting this file would take it over the {limit} limit for one document, so \
+             nothing is changed. To raise the limit, start plimsoll with --max-document-bytes."
+        )));
+    }
+    write(source, Span32::of(source, text), &rows, &span, out)
 }
 
 fn write(source: &str, text: Span32, rows: &[Row], span: &Span, out: &mut Edits<'_>) -> Result<()> {
@@ -89,6 +106,7 @@ fn write(source: &str, text: Span32, rows: &[Row], span: &Span, out: &mut Edits<
         let start = before.map_or(text.start(), |row| row.at.end());
         let gap = Span32::new(start, row.map_or(text.end(), |row| row.at.start()));
         let old = &source[gap];
+        step();
         new.clear();
         if let Some(before) = before {
             let ending = ending_in(old).or_else(|| ending_in(source)).unwrap_or("\n");
@@ -114,6 +132,7 @@ fn write(source: &str, text: Span32, rows: &[Row], span: &Span, out: &mut Edits<
 fn indent_code(source: &str, rows: &mut [Row], braces: Braces, floor: usize) {
     let mut braces = braces.with_nested_templates();
     for row in rows {
+        step();
         let closes = braces.in_code() && source[row.at].starts_with('}');
         row.level = braces.depth.saturating_sub(usize::from(closes)).max(floor);
         row.is_verbatim |= braces.in_string();
@@ -123,6 +142,7 @@ fn indent_code(source: &str, rows: &mut [Row], braces: Braces, floor: usize) {
 
 /// The rows that start after the offset `from` and not after `to`.
 fn rows_in(rows: &[Row], from: usize, to: usize) -> std::ops::Range<usize> {
+    step();
     let start = rows.partition_point(|row| row.at.start() <= from);
     // Most spans cover few rows, so the end is sought near the start first.
     let near = rows[start..].iter().take(4).take_while(|row| row.at.start() <= to).count();
@@ -153,6 +173,7 @@ fn markup_rows(source: &str, block: &Block, markup: &Markup, rows: &mut [Row]) {
             counted_depths(source, rows)
         };
         for (row, depth) in rows.iter_mut().zip(depths) {
+            step();
             row.level += if source[row.at].starts_with('}') { 0 } else { depth };
         }
     }
@@ -160,12 +181,13 @@ fn markup_rows(source: &str, block: &Block, markup: &Markup, rows: &mut [Row]) {
 
 /// Each row's depth in the tree. If several nodes touch a row, the first one decides.
 fn tree_depths(source: &str, markup: &Markup, rows: &[Row]) -> Vec<usize> {
-    let mut claims = vec![None; rows.len()];
+    let mut claims = vec![None::<u32>; rows.len()];
     let mut claim = |claimed: std::ops::Range<usize>, depth: u32| {
-        claims[claimed].iter_mut().for_each(|claim| *claim = claim.or(Some(depth as usize)));
+        claims[claimed].iter_mut().for_each(|claim| *claim = claim.or(Some(depth)));
     };
     let mut index = 0;
     while let Some(node) = markup.nodes.get(index) {
+        step();
         index += 1;
         let own_row = |offset: usize| {
             let after = rows.partition_point(|row| row.at.start() <= offset);
@@ -188,17 +210,19 @@ fn tree_depths(source: &str, markup: &Markup, rows: &[Row]) -> Vec<usize> {
             }
         }
     }
-    claims.into_iter().map(Option::unwrap_or_default).collect()
+    claims.into_iter().inspect(|_| step()).map(|claim| claim.unwrap_or(0) as usize).collect()
 }
 
 /// Each row's depth, found by counting the tags before it. This is for markup with syntax errors.
 fn counted_depths(source: &str, rows: &[Row]) -> Vec<usize> {
     let mut open = 0usize;
     let depth = |row: &Row| {
+        step();
         let mut rest = &source[row.at];
         let mut depth = open;
         let mut is_leading = true;
         while let Some((_, tag)) = rest.split_once('<') {
+            step();
             let end = match tag.as_bytes().first() {
                 _ if tag.starts_with("!--") => tag.find("-->").map(|at| at + 2),
                 Some(b'/' | b'a'..=b'z' | b'A'..=b'Z') => tag_end(tag.as_bytes()),

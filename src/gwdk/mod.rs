@@ -7,12 +7,17 @@ mod analysis;
 mod check;
 mod editor;
 mod format;
+mod name_map;
 mod names;
 mod problem;
 mod project;
 mod route;
+mod route_table;
 mod span;
+mod steps;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod vocabulary;
 
 use std::sync::Arc;
@@ -70,6 +75,16 @@ impl Gwdk {
         Gwdk { index: Arc::new(ProjectIndex::on(Box::new(disk))), go: GoSources::default() }
     }
 
+    /// Answers a request that needs only the document.
+    fn with_analysis<T>(
+        &self,
+        doc: &Document,
+        cx: &Context,
+        answer: impl FnOnce(&Analysis) -> Result<T>,
+    ) -> Result<T> {
+        steps::run(&cx.cancel, || answer(&self.index.analysis(doc, &cx.limits)))
+    }
+
     /// Answers a request that needs the files around the document.
     fn with_project<T>(
         &self,
@@ -78,10 +93,11 @@ impl Gwdk {
         cx: &Context,
         answer: impl FnOnce(&Query<'_>) -> Result<T>,
     ) -> Result<T> {
-        let analysis = &*self.index.analysis(doc, &cx.limits);
-        self.index.around(&analysis.summary, freshness, cx, |project| {
-            let disk = self.index.disk.as_deref();
-            answer(&Query { analysis, project, go: &self.go, disk, cx })
+        self.with_analysis(doc, cx, |analysis| {
+            self.index.around(&analysis.summary, freshness, cx, |project| {
+                let disk = self.index.disk.as_deref();
+                answer(&Query { analysis, project, go: &self.go, disk, cx })
+            })
         })
     }
 }
@@ -162,13 +178,17 @@ impl Language for Gwdk {
     }
 
     fn symbols(&self, doc: &Document, cx: &Context, out: &mut Capped<Symbol>) -> Result<()> {
-        editor::outline(&self.index.analysis(doc, &cx.limits).file, out);
-        Ok(())
+        self.with_analysis(doc, cx, |analysis| {
+            editor::outline(&analysis.file, out);
+            Ok(())
+        })
     }
 
     fn folds(&self, doc: &Document, cx: &Context, out: &mut Capped<Fold>) -> Result<()> {
-        editor::folds(&self.index.analysis(doc, &cx.limits).file, &doc.text, out);
-        Ok(())
+        self.with_analysis(doc, cx, |analysis| {
+            editor::folds(&analysis.file, &doc.text, out);
+            Ok(())
+        })
     }
 
     fn hover(&self, doc: &Document, offset: usize, cx: &Context) -> Result<Option<Hover>> {
@@ -183,12 +203,15 @@ impl Language for Gwdk {
         cx: &Context,
         out: &mut Edits<'_>,
     ) -> Result<()> {
-        format::format(&self.index.analysis(doc, &cx.limits).file, span, cx, out)
+        self.with_analysis(doc, cx, |analysis| {
+            format::format(&analysis.file, span, &cx.limits, out)
+        })
     }
 
     fn syntax_fault(&self, doc: &Document, cx: &Context) -> Result<Option<Diagnostic>> {
-        let analysis = self.index.analysis(doc, &cx.limits);
-        Ok(analysis.problems.iter().find(|problem| problem.is_syntax).map(Problem::diagnostic))
+        self.with_analysis(doc, cx, |analysis| {
+            Ok(analysis.problems.iter().find(|problem| problem.is_syntax).map(Problem::diagnostic))
+        })
     }
 
     fn actions(
@@ -265,7 +288,7 @@ impl Language for Gwdk {
         cx: &Context,
         out: &mut Capped<WorkspaceSymbol>,
     ) -> Result<()> {
-        self.index.each_file(cx, |file| editor::search(file, query, out))
+        steps::run(&cx.cancel, || self.index.each_file(cx, |file| editor::search(file, query, out)))
     }
 
     fn tokens(
@@ -275,8 +298,10 @@ impl Language for Gwdk {
         cx: &Context,
         out: &mut Capped<Token>,
     ) -> Result<()> {
-        editor::tokens(&self.index.analysis(doc, &cx.limits), &span, out);
-        Ok(())
+        self.with_analysis(doc, cx, |analysis| {
+            editor::tokens(analysis, &span, out);
+            Ok(())
+        })
     }
 
     fn request(&self, _: &str, _: &Value, open: &[Document], cx: &Context) -> Result<Value> {
@@ -284,7 +309,6 @@ impl Language for Gwdk {
         let mut open: Vec<&Document> = open.iter().collect();
         open.sort_by_key(|doc| &doc.uri);
         for doc in open {
-            cx.cancel.check()?;
             self.with_project(doc, Freshness::Prompt, cx, |query| {
                 tree.add(query, &doc.text);
                 Ok(())

@@ -3,7 +3,9 @@
 use std::fmt::{self, Display};
 
 use super::span::{Span32, ToSpan};
-use crate::lang::{Diagnostic, DiagnosticCode, Severity, spelling};
+use super::steps::{self, step};
+use crate::lang::spelling::{self, Sketch};
+use crate::lang::{Diagnostic, DiagnosticCode, Severity};
 use crate::text::clip;
 
 /// The code of every problem that has none of its own.
@@ -13,8 +15,12 @@ pub(super) const IGNORED: &str = "ignored_text";
 pub(super) const LIMIT: &str = DiagnosticCode::LIMIT;
 pub(super) const TOO_DEEP: &str = DiagnosticCode::TOO_DEEP;
 
-/// How many known names, in total, are compared with one file's unknown names to find suggestions.
-const SUGGESTION_FUEL: usize = 50_000;
+/// The steps that the search for one file's suggestions may take. They grow with the file's size, so
+/// that many small files cost no more than a large one.
+fn suggestion_fuel(source: &str) -> usize {
+    (4096 + 16 * source.len()).min(200_000)
+}
+
 /// The longest text that is quoted whole, or taken for a misspelt name.
 const MAX_WORD: usize = 64;
 
@@ -77,7 +83,7 @@ pub(super) struct ProblemBuilder<'a, 'b>(Option<&'b mut Problems<'a>>);
 
 impl<'a> Problems<'a> {
     pub fn new(source: &'a str, cap: usize) -> Self {
-        let fuel = SUGGESTION_FUEL;
+        let fuel = suggestion_fuel(source);
         Problems { source, list: Vec::new(), room: [cap; 2], fuel, count: 0, is_limited: false }
     }
 
@@ -88,6 +94,7 @@ impl<'a> Problems<'a> {
         place: impl ToSpan,
         message: impl Display,
     ) -> ProblemBuilder<'a, '_> {
+        step();
         self.count += 1;
         // A limit counts as a syntax error, because part of the file was not parsed.
         let is_syntax = matches!(code, LIMIT | TOO_DEEP);
@@ -129,17 +136,37 @@ impl<'a> Problems<'a> {
         self.report(Severity::Warning, code, place, message)
     }
 
+    /// Whether another error would be kept.
+    pub fn has_room_for_errors(&self) -> bool {
+        self.room[0] > 0
+    }
+
+    /// Whether [`Problems::nearest`] can still find anything.
+    pub fn can_suggest(&self) -> bool {
+        self.fuel > 0
+    }
+
     /// The known name that `word` is most likely a misspelling of.
     pub fn nearest<'n>(
         &mut self,
         word: &str,
         known: impl IntoIterator<Item = &'n str>,
     ) -> Option<&'n str> {
-        if word.is_empty() || word.len() > MAX_WORD {
+        if word.is_empty() || word.len() > MAX_WORD || !self.can_suggest() {
             return None;
         }
-        let known = known.into_iter().take(self.fuel).inspect(|_| self.fuel -= 1);
-        spelling::meant(word, (word.len() / 3).min(2), known)
+        // Starting a search has a cost too, even if no name is known.
+        self.fuel = self.fuel.saturating_sub(16);
+        let edits = (word.len() / 3).min(2);
+        let sketch = Sketch::of(word);
+        let affordable = known.into_iter().map_while(|name| {
+            let is_near = sketch.is_near(Sketch::of(name), edits);
+            let cost = if is_near { 8 + word.len() * name.len() / 8 } else { 1 };
+            steps::take(cost);
+            self.fuel = self.fuel.saturating_sub(cost);
+            (self.fuel > 0).then_some(is_near.then_some(((), name)))
+        });
+        spelling::nearest(word, edits, affordable.flatten(), &mut 0).map(|(_, name)| name)
     }
 
     /// Marks the errors so far as syntax errors.

@@ -3,11 +3,11 @@
 
 use std::collections::hash_map::Entry;
 
-use foldhash::{HashMap, HashSet};
-
 use super::view::View;
+use crate::gwdk::name_map::NameMap;
 use crate::gwdk::problem::{Problems, Quote};
 use crate::gwdk::span::Span32;
+use crate::gwdk::steps::step;
 use crate::gwdk::syntax::{Attribute, Node, NodeKind, trim};
 use crate::gwdk::vocabulary::directives::Directive;
 use crate::gwdk::vocabulary::html::{
@@ -17,9 +17,9 @@ use crate::gwdk::vocabulary::html::{
 /// What the checks of one element need to know about the rest of the view.
 #[derive(Default)]
 struct ViewFacts<'a> {
-    ids: HashMap<&'a str, Span32>,
+    ids: NameMap<&'a str, Span32>,
     /// The ids that labels are for.
-    labelled: HashSet<&'a str>,
+    labelled: NameMap<&'a str>,
     has_dynamic_id: bool,
     has_dynamic_label: bool,
     /// For each node index, how many earlier nodes give an accessible name to their ancestors. The
@@ -73,7 +73,7 @@ fn collect_facts<'a>(view: View<'a>, problems: &mut Problems<'_>) -> ViewFacts<'
                     }
                 },
                 ("for", None) => facts.has_dynamic_label = true,
-                ("for", Some(id)) if tag == "label" => drop(facts.labelled.insert(id)),
+                ("for", Some(id)) if tag == "label" => drop(facts.labelled.add(id)),
                 ("alt" | "title" | "aria-label" | "aria-labelledby" | "g:unsafe-html", value) => {
                     is_name |= value.is_none_or(|value| !trim(value).is_empty());
                 }
@@ -190,7 +190,7 @@ impl<'a> Element<'a> {
         if is_field {
             let id = self.view.attribute(self.node, "id").map(|id| id.literal(self.view.source));
             let is_labelled = id.is_some_and(|id| {
-                facts.has_dynamic_label || id.is_some_and(|id| facts.labelled.contains(id))
+                facts.has_dynamic_label || id.is_some_and(|id| facts.labelled.contains_key(id))
             });
             if !in_label && !is_labelled && !self.has_aria_name() {
                 let message =
@@ -226,6 +226,7 @@ impl<'a> Element<'a> {
     fn attribute(&self, attribute: &Attribute, facts: &ViewFacts<'_>, problems: &mut Problems<'_>) {
         let source = self.view.source;
         let (key, value) = (&source[attribute.name], attribute.literal(source));
+        step();
         let words = || value.unwrap_or_default().split_ascii_whitespace();
         let is_aria = key.starts_with("aria-");
         if is_aria && !ARIA_ATTRIBUTES.has(key) {
@@ -235,7 +236,7 @@ impl<'a> Element<'a> {
         let is_reference =
             (is_aria && ARIA_REFERENCES.has(key)) || (key == "for" && self.tag == "label");
         if is_reference && !facts.has_dynamic_id {
-            for id in words().filter(|id| !facts.ids.contains_key(id)) {
+            for id in words().inspect(|_| step()).filter(|id| !facts.ids.contains_key(id)) {
                 let message = format_args!("Nothing in this view has the id {}.", Quote(id));
                 let problem = problems.warning("unresolved_accessibility_reference", id, message);
                 problem.suggest_from(facts.ids.keys().copied());

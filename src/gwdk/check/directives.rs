@@ -5,6 +5,7 @@ use super::view::View;
 use crate::gwdk::problem::{Problems, Quote};
 use crate::gwdk::route::parameters;
 use crate::gwdk::span::Span32;
+use crate::gwdk::steps::step;
 use crate::gwdk::syntax::{
     Attribute, File, FileKind, Form, Node, NodeKind, Unique, is_exported, is_id_selector, is_name,
 };
@@ -55,6 +56,7 @@ pub fn check(view: View<'_>, contracts: &mut Contracts, problems: &mut Problems<
         let tag = Tag { view, node, present, follows_if, has_children, may_take_files, has_path };
         chains[node.depth as usize] = tag.has(Directive::If) || tag.has(Directive::ElseIf);
         for attribute in attributes.iter().filter(|attribute| attribute.form != Form::Broken) {
+            step();
             let name = &view.source[attribute.name];
             match attribute.directive {
                 Some(directive) => tag.check(directive, attribute, contracts, problems),

@@ -6,12 +6,12 @@
 //! in which only a few directives are allowed and data from the request must not reach styles or
 //! the start of a URL.
 
-use foldhash::HashSet;
-
 use super::view::View;
+use crate::gwdk::name_map::NameMap;
 use crate::gwdk::problem::{Problems, Quote};
 use crate::gwdk::route::parameters;
 use crate::gwdk::span::Span32;
+use crate::gwdk::steps::step;
 use crate::gwdk::syntax::{
     Attribute, Content, File, FileKind, Form, Interpolation, Loop, Node, NodeKind, Op,
     interpolations, is_path, parse_expression, trim,
@@ -26,8 +26,8 @@ const INVALID: &str = "directive_lane_invalid";
 #[derive(Default)]
 pub struct ServerData<'a> {
     /// The first segment of each server field.
-    roots: HashSet<&'a str>,
-    parameters: HashSet<&'a str>,
+    roots: NameMap<&'a str>,
+    parameters: NameMap<&'a str>,
     /// Whether a problem in the `server` block may hide fields.
     is_uncertain: bool,
     max_depth: usize,
@@ -41,8 +41,8 @@ impl<'a> ServerData<'a> {
     pub fn of(file: &'a File, limits: &Limits) -> Self {
         let mut data = ServerData { max_depth: limits.max_document_depth, ..Self::default() };
         if file.kind == FileKind::Page && file.is_request_time() {
-            data.roots.extend(file.fields("server").map(root));
-            data.parameters.extend(file.value("route").into_iter().flat_map(parameters));
+            data.roots = NameMap::of(file.fields("server").map(root));
+            data.parameters = NameMap::of(file.value("route").into_iter().flat_map(parameters));
         }
         let mut contents = file.blocks_of("server").map(|block| &block.content);
         data.is_uncertain = file.has_broken("server")
@@ -52,10 +52,11 @@ impl<'a> ServerData<'a> {
 
     /// Reports the server fields that have the name of a route parameter or a build field.
     pub fn check(&self, file: &File, problems: &mut Problems<'_>) {
-        let built: HashSet<&str> = file.fields("build").collect();
+        let built = NameMap::of(file.fields("build"));
         for field in file.fields("server") {
-            let parameter = self.parameters.get(field).map(|&first| (first, "route parameter"));
-            let built = built.get(field).map(|&first| (first, "build field"));
+            let parameter =
+                self.parameters.get_key_value(field).map(|(&first, _)| (first, "route parameter"));
+            let built = built.get_key_value(field).map(|(&first, _)| (first, "build field"));
             if let Some((first, what)) = parameter.or(built) {
                 let message = format_args!("{} is the name of a {what} already.", Quote(field));
                 problems.error("server_load_field_conflict", field, message).related(first);
@@ -77,13 +78,23 @@ struct Lanes<'a, 's> {
     view: View<'a>,
     server: &'s ServerData<'a>,
     regions: Vec<Region<'a>>,
+    /// For each name of a row's item, the index of the first node after the rows that have it.
+    item_ends: NameMap<&'a str, usize>,
+    /// The index of the node that is being checked.
+    index: usize,
 }
 
 pub fn check<'a>(view: View<'a>, server: &ServerData<'a>, problems: &mut Problems<'_>) {
-    let mut lanes = Lanes { view, server, regions: Vec::new() };
+    let mut lanes =
+        Lanes { view, server, regions: Vec::new(), item_ends: NameMap::default(), index: 0 };
     for (index, node) in view.markup.tags() {
+        lanes.index = index;
         while lanes.regions.pop_if(|region| region.next <= index).is_some() {}
         if let Some(region) = lanes.lane(node, problems) {
+            if let Some((item, _)) = region.row {
+                let end = lanes.item_ends.entry(item).or_default();
+                *end = region.next.max(*end);
+            }
             lanes.regions.push(region);
         }
         if !lanes.regions.is_empty() || !server.roots.is_empty() || !server.parameters.is_empty() {
@@ -101,7 +112,12 @@ impl<'a> Lanes<'a, '_> {
         let source = self.view.source;
         let terms =
             parse_expression(source, Span32::of(source, expression), self.server.max_depth).0;
-        terms.iter().filter(|term| term.op == Op::Name).map(|term| &source[term.at]).collect()
+        terms
+            .iter()
+            .inspect(|_| step())
+            .filter(|term| term.op == Op::Name)
+            .map(|term| &source[term.at])
+            .collect()
     }
 
     fn value(&self, attribute: &Attribute) -> &'a str {
@@ -129,7 +145,7 @@ impl<'a> Lanes<'a, '_> {
         let is_unclear =
             self.server.is_uncertain || names.is_empty() || (each.is_some() && parsed.is_none());
         let is_server = !self.regions.is_empty()
-            || names.first().is_some_and(|name| self.server.roots.contains(name))
+            || names.first().is_some_and(|name| self.server.roots.contains_key(name))
             || (is_page && is_unclear && declared == Some("server"));
         let actual = if is_server { "server" } else { "client" };
         let attribute = format_args!("g:lane=\"{actual}\"");
@@ -204,7 +220,7 @@ impl<'a> Lanes<'a, '_> {
         problems: &mut Problems<'_>,
     ) {
         let is_simple = is_path(trim(condition.trim_start_matches('!')));
-        let is_field = |name: &str| self.server.roots.contains(name);
+        let is_field = |name: &str| self.server.roots.contains_key(name);
         let mut names = self.names(condition).into_iter();
         if let Some((item, index)) = row {
             let Some(name) = names.find(|&name| name != item && Some(name) != index) else {
@@ -227,7 +243,7 @@ impl<'a> Lanes<'a, '_> {
                 Quote(name)
             );
             let problem = problems.error("server_if_invalid", name, message);
-            problem.suggest_from(self.server.roots.iter().copied());
+            problem.suggest_from(self.server.roots.keys().copied());
         }
     }
 
@@ -241,7 +257,7 @@ impl<'a> Lanes<'a, '_> {
             }
             return;
         }
-        let is_field = |name: &&str| self.server.roots.contains(name);
+        let is_field = |name: &&str| self.server.roots.contains_key(name);
         for attribute in self.view.markup.attributes(node) {
             let (name, value) = (&self.view.source[attribute.name], self.value(attribute));
             match attribute.directive {
@@ -275,22 +291,22 @@ impl<'a> Lanes<'a, '_> {
 
     fn is_tainted(&self, attribute: &Attribute) -> bool {
         let is_request_data = |name: &str| {
-            let mut items = self.regions.iter().filter_map(|region| region.row);
-            self.server.roots.contains(name)
-                || self.server.parameters.contains(name)
-                || items.any(|(item, _)| item == name)
+            step();
+            self.server.roots.contains_key(name)
+                || self.server.parameters.contains_key(name)
+                || self.item_ends.get(name).is_some_and(|&end| self.index < end)
         };
         match attribute.form {
             Form::Braced => {
                 let value = self.value(attribute);
                 let mut calls =
                     value.split("param(\"").skip(1).filter_map(|rest| rest.split('"').next());
-                calls.any(|name| self.server.parameters.contains(name))
+                calls.any(|name| self.server.parameters.contains_key(name))
                     || self.names(value).into_iter().any(is_request_data)
             }
             Form::Quoted => interpolations(self.value(attribute)).any(|found| match found {
                 Interpolation::Path(path) => is_request_data(root(path)),
-                Interpolation::Parameter(name) => self.server.parameters.contains(name),
+                Interpolation::Parameter(name) => self.server.parameters.contains_key(name),
             }),
             _ => false,
         }

@@ -1,6 +1,7 @@
 //! Checks the values of metadata lines, and how they combine.
 
 use crate::gwdk::problem::{PARSE, Problems, Quote};
+use crate::gwdk::steps::step;
 use crate::gwdk::syntax::{
     Decl, File, FileKind, Unique, check_error_page, is_boolean, is_identifier, list, string_end,
     trim, unquote,
@@ -14,6 +15,7 @@ pub fn check(file: &File, problems: &mut Problems<'_>) {
         let Decl::Metadata(written) = line.decl else { continue };
         let (word, written) = (line.keyword.word, &file.source[written]);
         let value = unquote(written);
+        step();
         if let Some(comment) = trailing_comment(written) {
             let message = "This comment becomes a part of the value. Give it a line of its own.";
             problems.warning("trailing_comment", comment, message);

@@ -1,14 +1,16 @@
 //! Checks the patterns of the routes that a page serves, and the conflicts among them.
 
 use crate::gwdk::problem::{LIMIT, PARSE, Problems, Quote};
-use crate::gwdk::route::{Conflict, Route, RouteBudget, RouteTable, Segment, parameters, segments};
+use crate::gwdk::route::{Route, Segment, parameters, segments};
+use crate::gwdk::route_table::{Conflict, RouteBudget, RouteTable};
 use crate::gwdk::span::Span32;
+use crate::gwdk::steps;
 use crate::gwdk::syntax::{Decl, File, FileKind, Unique};
 use crate::gwdk::vocabulary::outer::PARAMETER_TYPES;
 
 const MALFORMED: &str = "malformed_route";
 
-/// Checks a file's routes, and returns the valid ones.
+/// Checks a file's routes, and returns the valid ones. The page's own route comes first.
 pub fn routes(file: &File, problems: &mut Problems<'_>) -> Vec<Route> {
     let source = &*file.source;
     let mut routes = Vec::new();
@@ -36,7 +38,10 @@ pub fn routes(file: &File, problems: &mut Problems<'_>) -> Vec<Route> {
             routes.push(Route::new(source, &source[method], &source[path], false));
         }
     }
-    report_conflicts(source, &mut routes, problems);
+    if routes.len() > 1 {
+        report_conflicts(source, &routes, problems);
+    }
+    routes.shrink_to_fit();
     routes
 }
 
@@ -84,17 +89,21 @@ fn is_valid(
 
 /// Reports conflicts within one file. If a dynamic route covers a fixed one, the dynamic one gets
 /// the error.
-fn report_conflicts(source: &str, routes: &mut [Route], problems: &mut Problems<'_>) {
-    routes.sort_by_cached_key(|route| (route.is_dynamic(), !route.is_page, route.path));
-    let (mut table, mut budget) = (RouteTable::default(), RouteBudget::new(routes));
-    for route in &*routes {
-        match table.conflict(route, &mut budget, |_| true) {
+fn report_conflicts(source: &str, routes: &[Route], problems: &mut Problems<'_>) {
+    let mut budget = RouteBudget::new(routes);
+    let mut ordered = Vec::from_iter(routes.iter().map(|route| (route.is_dynamic(), route)));
+    steps::sort_by_key(&mut ordered, |(is_dynamic, _)| *is_dynamic);
+    let mut table = RouteTable::default();
+    ordered.iter().enumerate().for_each(|(index, (_, route))| table.insert(route, &index));
+    for (index, (_, route)) in ordered.iter().enumerate() {
+        let conflict = table.conflict(route, &mut budget, |&other| other < index);
+        match conflict.map(|found| found.map(|(kind, other)| (kind, ordered[other].1.path))) {
             Ok(None) => {}
-            Ok(Some((Conflict::Same, &first))) => {
+            Ok(Some((Conflict::Same, first))) => {
                 let message = "This method and path are served already.";
                 problems.error("route_method_conflict", route.path, message).related(first);
             }
-            Ok(Some((Conflict::Overlap, &first))) => {
+            Ok(Some((Conflict::Overlap, first))) => {
                 let other = Quote(&source[first]);
                 let message = format_args!("A request can match both this route and {other}.");
                 problems.error("ambiguous_dynamic_route", route.path, message).related(first);
@@ -104,6 +113,5 @@ fn report_conflicts(source: &str, routes: &mut [Route], problems: &mut Problems<
                 return;
             }
         }
-        table.insert(route, route.path);
     }
 }

@@ -1,9 +1,9 @@
 //! Checks what each kind of file must contain, may contain, and may contain only once.
 
-use foldhash::{HashMap, HashSet};
-
+use crate::gwdk::name_map::NameMap;
 use crate::gwdk::problem::{IGNORED, PARSE, Problems, Quote};
 use crate::gwdk::span::Span32;
+use crate::gwdk::steps::step;
 use crate::gwdk::syntax::{
     Block, Content, Decl, File, FileKind, Line, NodeKind, Unique, is_name, qualified,
 };
@@ -52,6 +52,7 @@ fn package(file: &File, problems: &mut Problems<'_>) {
 }
 
 fn check_allowed(file: &File, line: &Line, problems: &mut Problems<'_>) {
+    step();
     let keyword = line.keyword;
     let kind = file.kind;
     if keyword.is_allowed_in(kind)
@@ -71,8 +72,9 @@ fn check_allowed(file: &File, line: &Line, problems: &mut Problems<'_>) {
 
 fn blocks(file: &File, problems: &mut Problems<'_>) {
     let kind = file.kind;
-    let mut seen = HashMap::default();
+    let mut seen = NameMap::default();
     for block in &file.blocks {
+        step();
         let Some(keyword) = block.keyword else { continue };
         let mut identity = (keyword.word, "");
         let is_single = match (kind, keyword.word) {
@@ -133,17 +135,18 @@ fn go_target<'a>(file: &'a File, block: &Block, problems: &mut Problems<'_>) -> 
 fn declarations(file: &File, problems: &mut Problems<'_>) {
     let source = &*file.source;
     let [mut uses, mut imports, mut stores] = std::array::from_fn(|_| Unique::default());
-    let mut aliases = HashSet::default();
+    let mut aliases = NameMap::default();
     // Only Go knows the name of a package that is imported without an alias.
     let mut knows_aliases = !file.has_broken("import");
     for line in &file.lines {
+        step();
         match line.decl {
             Decl::Use { alias, .. } => {
                 uses.add(&source[alias], "duplicate_gowdk_use_alias", "alias", problems);
             }
             Decl::Import { alias, path } => {
                 knows_aliases &= !alias.is_empty();
-                aliases.insert(&source[alias]);
+                aliases.add(&source[alias]);
                 if file.kind != FileKind::Component {
                     continue;
                 }
@@ -162,10 +165,10 @@ fn declarations(file: &File, problems: &mut Problems<'_>) {
         let Decl::Store { name, ty, scope, .. } = line.decl else { continue };
         stores.add(&source[name], "duplicate_page_store", "store", problems);
         let alias = qualified(&source[ty]).0;
-        if knows_aliases && !aliases.contains(alias) {
+        if knows_aliases && !aliases.contains_key(alias) {
             let message = format_args!("No Go package is imported as {}.", Quote(alias));
             let problem = problems.error("page_store_error", alias, message);
-            problem.suggest_from(aliases.iter().copied());
+            problem.suggest_from(aliases.keys().copied());
         }
         if let Some(scope) = scope.filter(|&scope| !PERSIST_SCOPES.has(&source[scope])) {
             let message = format_args!("The scope must be {PERSIST_SCOPES}.");

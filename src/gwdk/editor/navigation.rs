@@ -33,10 +33,10 @@ impl<'a> Query<'a> {
     }
 
     /// The files that mention a key and resolve it to the same declaration as this file does.
-    pub(super) fn users(&self, key: NameKey<'_>) -> Result<Vec<&'a Summary>> {
+    pub(super) fn users(&self, key: NameKey<'_>) -> Vec<&'a Summary> {
         let (project, own) = (self.project, self.project.own);
         if !key.kind.is_shared() {
-            return Ok(vec![own]);
+            return vec![own];
         }
         let mut files: Vec<&Summary> = project.files(Topic::Mentions(key.listed())).collect();
         let is_single =
@@ -47,12 +47,10 @@ impl<'a> Query<'a> {
         } else if is_single && project.members(Topic::Declares(key.listed())).nth(1).is_some() {
             let declaring_file = |user| project.declaring_file(key, user).map(|file| &file.uri);
             let suggestion = declaring_file(own);
-            files.retain(|file| {
-                self.cx.cancel.check().is_ok() && declaring_file(file) == suggestion
-            });
+            files.retain(|file| declaring_file(file) == suggestion);
         }
-        self.cx.cancel.check()?;
-        Ok(files)
+
+        files
     }
 
     pub fn references(
@@ -62,8 +60,7 @@ impl<'a> Query<'a> {
         out: &mut Capped<Location>,
     ) -> Result<()> {
         let Some((_, key)) = self.subject(offset) else { return Ok(()) };
-        for file in self.users(key)? {
-            self.cx.cancel.check()?;
+        for file in self.users(key) {
             let mentions = file.mentions_of(key).filter(|mention| !file.is_closing(mention));
             let mentions = mentions.filter(|mention| declarations || !mention.declares);
             out.extend(mentions.map(|mention| mention.at).map(file.locator()));

@@ -3,6 +3,7 @@
 use crate::gwdk::names::NameKind;
 use crate::gwdk::project::Summary;
 use crate::gwdk::span::Span32;
+use crate::gwdk::steps::{self, BYTES_PER_STEP};
 use crate::gwdk::syntax::{Block, Content, Decl, File, ItemKind, Line, NodeKind, first_word, trim};
 use crate::gwdk::vocabulary::outer::Role;
 use crate::lang::{Fold, FoldKind, Symbol, SymbolKind, WorkspaceSymbol};
@@ -102,7 +103,9 @@ pub fn folds(file: &File, text: &Text, out: &mut Capped<Fold>) {
     let source = &*file.source;
     // The last `shown_lines` lines, which hold the closing brace or tag, stay visible.
     let fold = |at: Span32, shown_lines: usize, kind| {
-        source[at].contains('\n').then_some(())?;
+        let first_break = source[at].find('\n');
+        steps::take(1 + first_break.unwrap_or(at.span().len()) / BYTES_PER_STEP);
+        first_break?;
         let (first_line, end) = (text.line_of(at.start()), text.line_of(at.end()));
         let last_line = end.checked_sub(shown_lines).filter(|&last| last > first_line)?;
         Some(Fold { first_line, last_line, kind })
@@ -119,7 +122,7 @@ pub fn folds(file: &File, text: &Text, out: &mut Capped<Fold>) {
             _ => {}
         }
     }
-    inner.sort_by_key(|&(depth, _)| depth);
+    steps::sort_by_key(&mut inner, |&(depth, _)| depth);
     let mut taken = foldhash::HashSet::default();
     let inner = inner.into_iter().filter_map(|(_, at)| fold(at, 1, None));
     out.extend(inner.filter(|fold| taken.insert(fold.first_line)));

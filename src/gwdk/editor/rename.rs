@@ -82,8 +82,7 @@ impl<'a> Query<'a> {
         let limit = self.cx.limits.max_reply_bytes;
         let mut room = limit;
         let mut changes = Vec::new();
-        for file in self.users(key)? {
-            self.cx.cancel.check()?;
+        for file in self.users(key) {
             let mentions: Vec<&Mention> = file.mentions_of(key).collect();
             let left = room.checked_sub(name.len().saturating_mul(mentions.len()));
             room = left.ok_or(EditError::TooLarge { limit: Size::of(limit) })?;

@@ -3,6 +3,7 @@
 use crate::gwdk::analysis::Analysis;
 use crate::gwdk::names::{Mention, NameKind};
 use crate::gwdk::span::Span32;
+use crate::gwdk::steps::step;
 use crate::gwdk::syntax::{Content, Form, Lexeme, Lexer, Markup, NodeKind, first_word, trim};
 use crate::gwdk::vocabulary::Words;
 use crate::gwdk::vocabulary::client::{Builtin, DECLARATIONS, OTHER_KEYWORDS, STATEMENTS};
@@ -61,6 +62,7 @@ fn kind_of(mention: &Mention) -> Option<TokenKind> {
 impl Highlighter<'_> {
     /// Adds the part of `at` that no token covers yet, one line at a time.
     fn push(&mut self, at: Span32, kind: TokenKind) {
+        step();
         let rest = Span32::new(at.start().max(self.done), at.end());
         if rest.is_empty() {
             return;

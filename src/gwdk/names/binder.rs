@@ -3,11 +3,11 @@
 //! There is one map of the names in scope. A local that hides another name saves the old binding on a
 //! stack, and leaving its scope puts that binding back.
 
-use foldhash::HashMap;
-
 use super::{Local, Mention, NameKind, Names};
+use crate::gwdk::name_map::NameMap;
 use crate::gwdk::problem::Problems;
 use crate::gwdk::span::Span32;
+use crate::gwdk::steps::step;
 use crate::gwdk::syntax::{File, FileKind, Member, Type};
 
 #[derive(Clone, Copy)]
@@ -25,15 +25,15 @@ pub struct Binder<'a, 'f, 's> {
     pub problems: &'f mut Problems<'s>,
     pub max_depth: usize,
     pub names: Names,
-    pub scope: HashMap<&'a str, Binding<'a>>,
+    pub scope: NameMap<&'a str, Binding<'a>>,
     /// Each local that is in scope, with the binding that it hides.
     pub shadowed: Vec<(&'a str, Option<Binding<'a>>)>,
-    pub aliases: HashMap<&'a str, Span32>,
-    pub emits: HashMap<&'a str, &'a Member>,
+    pub aliases: NameMap<&'a str, Span32>,
+    pub emits: NameMap<&'a str, &'a Member>,
     /// The stores that the `client` block uses, by either name, with the alias of each.
-    pub stores: HashMap<&'a str, Span32>,
+    pub stores: NameMap<&'a str, Span32>,
     /// The page's endpoints, and the keyword of each.
-    pub endpoints: HashMap<&'a str, &'static str>,
+    pub endpoints: NameMap<&'a str, &'static str>,
     pub incomplete: Incomplete,
     /// The code for name and type errors. It is `None` outside components, which are not checked
     /// for them.
@@ -60,11 +60,13 @@ impl<'a> Binder<'a, '_, '_> {
     }
 
     pub fn mention(&mut self, at: Span32, kind: NameKind, via: Span32) {
+        step();
         self.names.mentions.push(Mention { at, kind, declares: false, via });
     }
 
     pub fn declare(&mut self, at: Span32, kind: NameKind) {
         let via = if kind.is_shared() { Span32::default() } else { at };
+        step();
         self.names.mentions.push(Mention { at, kind, declares: true, via });
     }
 
@@ -84,6 +86,7 @@ impl<'a> Binder<'a, '_, '_> {
 
     pub fn leave(&mut self, locals: usize) {
         for (name, before) in self.shadowed.drain(locals..).rev() {
+            step();
             match before {
                 Some(binding) => self.scope.insert(name, binding),
                 None => self.scope.remove(name),

@@ -1,13 +1,13 @@
 //! The names, types and rules of a `client` block's declarations and statements.
 
-use foldhash::HashMap;
-
 use super::types::{EventType, ExprContext};
 use super::{Binder, NameKind};
+use crate::gwdk::name_map::NameMap;
 use crate::gwdk::problem::Quote;
 use crate::gwdk::span::Span32;
+use crate::gwdk::steps::step;
 use crate::gwdk::syntax::{
-    CLIENT, Content, Item, ItemKind, Statement, StatementKind, Type, Unique, qualified,
+    CLIENT, Code, Content, Item, ItemKind, Statement, StatementKind, Type, Unique, qualified,
 };
 
 impl<'a> Binder<'a, '_, '_> {
@@ -31,7 +31,8 @@ impl<'a> Binder<'a, '_, '_> {
                     self.incomplete.fields = true;
                     self.shared(name, NameKind::Store);
                     let (alias, bare) = qualified(name);
-                    self.stores.extend([name, bare].map(|name| (name, Span32::of(source, alias))));
+                    self.stores.insert(name, Span32::of(source, alias));
+                    self.stores.insert(bare, Span32::of(source, alias));
                     continue;
                 }
                 ItemKind::Hook | ItemKind::Effect => continue,
@@ -48,6 +49,7 @@ impl<'a> Binder<'a, '_, '_> {
     }
 
     fn item(&mut self, item: &'a Item) -> Vec<(Span32, Span32)> {
+        step();
         let locals = self.shadowed.len();
         let first_mention = self.names.mentions.len();
         let context = ExprContext { event: EventType::Any, may_await: item.is_async };
@@ -62,12 +64,13 @@ impl<'a> Binder<'a, '_, '_> {
         }
         // How many locals were in scope where each open inner block began.
         let mut blocks: Vec<usize> = Vec::new();
-        for statement in &item.body {
-            if let Some(&outer) = blocks.get(statement.depth) {
+        let code = &self.file.code;
+        for statement in code.body(item) {
+            if let Some(&outer) = blocks.get(statement.depth as usize) {
                 self.leave(outer);
-                blocks.truncate(statement.depth);
+                blocks.truncate(statement.depth as usize);
             }
-            self.statement(statement, item.result, item.at, context);
+            self.statement(code, statement, item.result, item.at, context);
             if matches!(statement.kind, StatementKind::If | StatementKind::Cleanup) {
                 blocks.push(self.shadowed.len());
             }
@@ -85,8 +88,9 @@ impl<'a> Binder<'a, '_, '_> {
     /// Checks that an item holds the kinds of statement that it may.
     fn check_body(&mut self, item: &Item) {
         use StatementKind::{If, Let, Return};
+        let body = self.file.code.body(item);
         let kinds: Vec<_> =
-            item.body.iter().map(|statement| (statement.kind, statement.depth)).collect();
+            body.iter().map(|statement| (statement.kind, statement.depth)).collect();
         let is_helper = item.kind == ItemKind::Function && item.result != Type::Nothing;
         if item.is_async && (is_helper || item.kind != ItemKind::Function) {
             self.error(item.name, "Only a function without a result can be async.");
@@ -100,11 +104,11 @@ impl<'a> Binder<'a, '_, '_> {
         } else if is_helper {
             let lets = kinds.iter().take_while(|(kind, _)| matches!(kind, Let(..))).count();
             if kinds[lets..] != [(Return, 0)] {
-                let at = item.body.get(lets).map_or(item.name, |statement| statement.at);
+                let at = body.get(lets).map_or(item.name, |statement| statement.at);
                 self.error(at, "A function with a result holds `let` lines and then one `return`.");
             }
         } else {
-            for statement in item.body.iter().filter(|it| matches!(it.kind, If | Return)) {
+            for statement in body.iter().filter(|it| matches!(it.kind, If | Return)) {
                 self.misplaced(statement);
             }
         }
@@ -122,12 +126,14 @@ impl<'a> Binder<'a, '_, '_> {
     /// `result`.
     pub(super) fn statement(
         &mut self,
+        code: &Code,
         statement: &Statement,
         result: Type,
         within: Span32,
         context: ExprContext,
     ) {
-        let values = self.values(&statement.terms, context);
+        step();
+        let values = self.values(code.terms(statement), context);
         match (statement.kind, &values[..]) {
             (StatementKind::Assign, &[target, value]) => {
                 self.assignable(target);
@@ -185,7 +191,7 @@ impl<'a> Binder<'a, '_, '_> {
             Done,
         }
         let with_result = items.iter().enumerate().filter(|(_, item)| item.result != Type::Nothing);
-        let indexes: HashMap<Span32, usize> =
+        let indexes: NameMap<Span32, usize> =
             with_result.map(|(index, item)| (item.name, index)).collect();
         let mut visits = vec![Visit::NotYet; items.len()];
         for start in 0..items.len() {
@@ -195,6 +201,7 @@ impl<'a> Binder<'a, '_, '_> {
             }
             while let Some((index, rest)) = path.last_mut() {
                 visits[*index] = Visit::InProgress;
+                step();
                 let Some(&(declared_at, at)) = rest.next() else {
                     visits[*index] = Visit::Done;
                     path.pop();

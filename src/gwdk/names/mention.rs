@@ -1,7 +1,6 @@
 //! The result of name resolution: each occurrence of a name, and what it stands for.
 
-use foldhash::HashMap;
-
+use crate::gwdk::name_map::NameMap;
 use crate::gwdk::span::Span32;
 
 /// What a name stands for.
@@ -92,5 +91,5 @@ pub struct Names {
     /// The name in the `package` line.
     pub package: Span32,
     /// The package that each alias of a `use` line stands for.
-    pub aliases: HashMap<Box<str>, Span32>,
+    pub aliases: NameMap<Box<str>, Span32>,
 }

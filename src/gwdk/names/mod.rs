@@ -15,6 +15,7 @@ pub(super) use mention::{Local, Mention, NameKind, Names};
 
 use super::problem::{LIMIT, Problems};
 use super::span::Span32;
+use super::steps;
 use super::syntax::File;
 use crate::limits::Size;
 
@@ -44,7 +45,7 @@ pub(super) fn bind(file: &File, max_depth: usize, problems: &mut Problems<'_>) -
     binder.check_as(view::FIELD);
     file.markups().for_each(|(_, markup)| binder.markup(markup));
     let mut names = binder.names;
-    names.mentions.sort_by_key(|mention| mention.at);
+    steps::sort_by_key(&mut names.mentions, |mention| mention.at);
     let mentioned = names.mentions.iter().flat_map(|mention| [mention.at, mention.via]);
     let mut all = names.aliases.values().copied().chain([names.package]).chain(mentioned);
     let is_too_long = |at: &Span32| at.span().len() > MAX_NAME_BYTES;

@@ -6,6 +6,7 @@ use std::fmt::Display;
 use super::{Binder, NameKind};
 use crate::gwdk::problem::Quote;
 use crate::gwdk::span::Span32;
+use crate::gwdk::steps::step;
 use crate::gwdk::syntax::{Member, Op, Term, Type};
 use crate::gwdk::vocabulary::client::{BUILTINS, Builtin, EVENT_FIELDS, REF_METHODS};
 use crate::lang::Severity;
@@ -73,6 +74,7 @@ impl Binder<'_, '_, '_> {
     pub(super) fn values(&mut self, terms: &[Term], context: ExprContext) -> Vec<Operand> {
         let mut stack: Vec<Operand> = Vec::new();
         for &Term { at, op } in terms {
+            step();
             let count = match op {
                 Op::Literal(_) | Op::Name => 0,
                 Op::Member(_) | Op::Unary(_) | Op::Await => 1,
@@ -82,7 +84,7 @@ impl Binder<'_, '_, '_> {
                 Op::Method(_, count) => count + 1,
                 Op::Switch(arms) => 2 * arms + 1,
             };
-            let start = stack.len().saturating_sub(count);
+            let start = stack.len().saturating_sub(count as usize);
             let value = match op {
                 Op::Name => self.name(at, context),
                 _ => {

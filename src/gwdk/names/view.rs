@@ -4,6 +4,7 @@ use super::types::{EventType, ExprContext, Operand};
 use super::{Binder, NameKind};
 use crate::gwdk::problem::{Problems, Quote};
 use crate::gwdk::span::Span32;
+use crate::gwdk::steps::step;
 use crate::gwdk::syntax::{
     Attribute, Form, Interpolation, Loop, Markup, Node, NodeKind, Op, StatementKind, Type,
     interpolations, is_name, parse_expression, parse_handler, trim,
@@ -26,6 +27,7 @@ impl<'a> Binder<'a, '_, '_> {
             while let Some((_, locals)) = open.pop_if(|(next, _)| *next <= index) {
                 self.leave(locals);
             }
+            step();
             let locals = self.shadowed.len();
             match node.kind {
                 NodeKind::Text => self.text(node.at),
@@ -104,12 +106,14 @@ impl<'a> Binder<'a, '_, '_> {
         }
         let attributes = markup.attributes(node);
         for attribute in attributes {
+            step();
             match attribute.directive {
                 Some(directive) => self.directive(directive, attribute, node),
                 None => self.attribute(attribute, node),
             }
         }
         for attribute in attributes {
+            step();
             let Some(name) = self.source[attribute.name].strip_prefix("let:") else { continue };
             let (name, kind) = match trim(&self.source[attribute.value]) {
                 "" => (name, NameKind::SlotValue),
@@ -206,13 +210,13 @@ impl<'a> Binder<'a, '_, '_> {
         let locals = self.shadowed.len();
         let source = self.source;
         let max_depth = self.max_depth;
-        let (statements, error) = match self.code {
+        let (handler, error) = match self.code {
             Some(_) => parse_handler(source, at, max_depth, self.problems),
             None => parse_handler(source, at, max_depth, &mut Problems::new(source, 0)),
         };
-        for statement in &statements {
-            self.statement(statement, Type::Nothing, at, context);
-            match (statement.kind, statement.terms.last().map(|term| term.op)) {
+        for statement in &handler.statements {
+            self.statement(&handler, statement, Type::Nothing, at, context);
+            match (statement.kind, handler.terms(statement).last().map(|term| term.op)) {
                 (StatementKind::If | StatementKind::Return, _) => self.misplaced(statement),
                 (StatementKind::Call, Some(Op::Call(name, _))) => {
                     let function = self.scope.get(&self.source[name]);

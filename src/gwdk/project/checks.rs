@@ -1,15 +1,16 @@
 //! The problems of one file that can only be found by looking at other files.
 
-use std::collections::VecDeque;
+use foldhash::HashMap;
 
-use foldhash::{HashMap, HashSet};
-
+use super::cycles::cycles;
 use super::summary::{NameKey, Summary, Topic};
 use super::tables::Project;
-use crate::gwdk::names::{Mention, NameKind};
+use crate::gwdk::name_map::NameMap;
+use crate::gwdk::names::NameKind;
 use crate::gwdk::problem::{LIMIT, Problems, Quote};
-use crate::gwdk::route::{Conflict, RouteBudget};
+use crate::gwdk::route_table::{Conflict, RouteBudget};
 use crate::gwdk::span::Span32;
+use crate::gwdk::steps::step;
 use crate::gwdk::syntax::{File, FileKind};
 use crate::lang::Severity;
 use crate::text::clip;
@@ -23,6 +24,9 @@ pub const INCOMPLETE: &str = "The index is incomplete: a .gwdk file is unreadabl
 /// How many files are compared to find what most of them do. It keeps the cost independent of the
 /// project's size.
 const SAMPLE: usize = 64;
+
+/// The most names whose declaring file is remembered during one file's check.
+const MAX_CACHED_NAMES: usize = 4096;
 
 /// Another file, as a message names it: with its folder.
 fn display_name(file: &Summary) -> String {
@@ -97,22 +101,16 @@ fn duplicates(file: &File, project: &Project<'_>, problems: &mut Problems<'_>) {
 }
 
 fn routes(project: &Project<'_>, problems: &mut Problems<'_>) {
-    let Some(table) = project.routes() else { return };
     let mut budget = RouteBudget::new(&project.own.routes);
     for route in &project.own.routes {
-        let Ok(conflict) = table.conflict(route, &mut budget, |uri| project.peer(uri).is_some())
-        else {
+        let Ok(conflict) = project.route_conflict(route, &mut budget) else {
             problems.warning(LIMIT, route.path, RouteBudget::EXHAUSTED);
             return;
         };
-        let Some((conflict, other)) =
-            conflict.and_then(|(conflict, uri)| Some((conflict, project.peer(uri)?)))
-        else {
-            continue;
-        };
+        let Some((conflict, other)) = conflict else { continue };
         let is_page_twice = || {
             route.is_page
-                && other.routes.iter().any(|same| same.is_page && same.shape == route.shape)
+                && other.routes.first().is_some_and(|it| it.is_page && it.shape() == route.shape())
         };
         let (code, what) = match conflict {
             Conflict::Same if is_page_twice() => ("duplicate_route", "This is also the route of"),
@@ -128,10 +126,8 @@ fn routes(project: &Project<'_>, problems: &mut Problems<'_>) {
 /// Reports a file whose package differs from that of most files in its folder.
 fn package(project: &Project<'_>, problems: &mut Problems<'_>) {
     let own = project.own;
-    let is_source = |file: &&Summary| {
-        !file.package.is_empty() && !matches!(file.kind, FileKind::Audit | FileKind::Asset)
-    };
-    let siblings = project.peers(Topic::Folder(own.folder())).filter(is_source).take(SAMPLE);
+
+    let siblings = project.peers(Topic::Folder(own.folder())).take(SAMPLE);
     let (same, others): (Vec<_>, Vec<_>) =
         siblings.partition(|file| file.package() == own.package());
     if let Some(other) = others.first().filter(|_| others.len() > same.len()) {
@@ -143,7 +139,7 @@ fn package(project: &Project<'_>, problems: &mut Problems<'_>) {
 
 fn stores(project: &Project<'_>, problems: &mut Problems<'_>) {
     let own = project.own;
-    for (name, &scope) in &own.persisted {
+    for (name, &scope) in own.persisted.iter() {
         let differs = |file: &&Summary| {
             file.persisted.get(name).is_some_and(|&its| file.source[its] != own.source[scope])
         };
@@ -161,23 +157,30 @@ fn stores(project: &Project<'_>, problems: &mut Problems<'_>) {
 fn unknown_names(project: &Project<'_>, problems: &mut Problems<'_>) {
     let own = project.own;
     let packages = own.aliases.values().map(|&at| &own.source[at]).chain([own.package()]);
-    let mut packages = HashSet::from_iter(packages);
-    packages.retain(|package| project.members(Topic::Package(package)).next().is_some());
-    let has_package = |package: &str| packages.contains(package);
+    let has_files = |package: &&str| project.members(Topic::Package(package)).next().is_some();
+    let packages = NameMap::of(packages.filter(has_files));
+    let has_package = |package: &str| packages.contains_key(package);
     let used = own.aliases.values().map(|&at| &own.source[at]);
-    for package in used.filter(|package| project.is_certain() && !has_package(package)) {
+    for package in
+        used.inspect(|_| step()).filter(|package| project.is_certain() && !has_package(package))
+    {
         let message = format_args!("No file of the project is in the package {}.", Quote(package));
         let problem = problems.error("unknown_gowdk_use_package", package, message);
-        problem.suggest_from(project.members(Topic::All).map(Summary::package));
+        problem.suggest_from(project.package_names().candidates(package));
     }
     let mut declaring_files: HashMap<NameKey<'_>, Option<&Summary>> = HashMap::default();
-    let mut suggestions: HashMap<NameKey<'_>, Option<&str>> = HashMap::default();
+    let mut suggestions: NameMap<NameKey<'_>, Option<String>> = NameMap::default();
     for mention in own.mentions.iter().filter(|mention| !mention.declares) {
+        // In a certain project, unknown names are errors, so a full list of those takes no more.
+        let is_reported = !project.is_certain() || problems.has_room_for_errors();
         let is_checked = match mention.kind {
-            NameKind::Component => !own.is_closing(mention),
+            NameKind::Component => is_reported && !own.is_closing(mention),
             NameKind::Prop | NameKind::Emit => !mention.via.is_empty(),
-            kind => matches!(kind, NameKind::Layout | NameKind::Store),
+            kind => is_reported && matches!(kind, NameKind::Layout | NameKind::Store),
         };
+        if declaring_files.len() == MAX_CACHED_NAMES {
+            declaring_files.clear();
+        }
         let Some(key) = is_checked.then(|| own.key(mention)).flatten() else { continue };
         let declaring_file = *declaring_files
             .entry(key.listed())
@@ -185,14 +188,19 @@ fn unknown_names(project: &Project<'_>, problems: &mut Problems<'_>) {
         if declaring_file.is_some_and(|declaring_file| declaring_file.declaration(key).is_some()) {
             continue;
         }
-        let suggestion = *suggestions.entry(key).or_insert_with(|| match declaring_file {
-            Some(declaring_file) => problems.nearest(
-                key.name,
-                declaring_file.declarations(key.kind).map(|known| declaring_file.name_of(known)),
-            ),
-            None => problems
-                .nearest(key.name, project.offered(key.kind, key.package).map(|known| known.0)),
-        });
+        if problems.can_suggest() && (declaring_file.is_some() || key == key.listed()) {
+            suggestions.entry(key).or_insert_with(|| match declaring_file {
+                Some(file) => {
+                    let known = file.declarations(key.kind).map(|known| file.name_of(known));
+                    problems.nearest(key.name, known).map(str::to_owned)
+                }
+                None => {
+                    let known = project.declared_names(key.kind, key.package);
+                    problems.nearest(key.name, known.candidates(key.name)).map(str::to_owned)
+                }
+            });
+        }
+        let suggestion = suggestions.get(&key).and_then(Option::as_deref);
         if key == key.listed() && has_package(key.package) {
             unknown(project, mention.at, key, suggestion, problems);
         } else if let (Some(_), Some(suggestion)) = (declaring_file, suggestion) {
@@ -229,37 +237,12 @@ fn unknown(
         return;
     }
     let severity = if project.is_certain() { Severity::Error } else { Severity::Warning };
-    let hint = elsewhere
-        .map(|package| format!(" {} has one, which a `use` line can reach.", Quote(package)));
-    let (package, kind, name) = (Quote(key.package), key.kind.name(), Quote(key.name));
-    let message = format_args!(
-        "The package {package} has no {kind} {name}.{}",
-        hint.as_deref().unwrap_or_default()
-    );
+    let hint = elsewhere.map(|it| format!(" {} has one, which a `use` line can reach.", Quote(it)));
+    let hint = hint.unwrap_or_default();
+    let [package, name] = [key.package, key.name].map(Quote);
+    let message = format_args!("The package {package} has no {} {name}.{hint}", key.kind.name());
     let problem = problems.report(severity, code, at, message);
     if let Some(suggestion) = suggestion {
         problem.suggest(suggestion);
     }
-}
-
-/// The own layout's parents, or the own component's calls, that lead back to it.
-pub fn cycles<'t>(project: &Project<'t>) -> Vec<&'t Mention> {
-    let (own, goal) = (project.own, project.own.own_key());
-    let uses = own.mentions.iter().filter(|used| used.kind == goal.kind && !used.declares);
-    let uses = uses.filter(|used| !own.is_closing(used));
-    let (mut found, mut seen) = (Vec::new(), HashSet::default());
-    let mut queue: VecDeque<_> =
-        uses.filter_map(|used| Some((used, own.key(used)?, own))).collect();
-    while let Some((origin, key, user)) = queue.pop_front() {
-        if key == goal {
-            found.push(origin);
-        } else if let Some(file) =
-            seen.insert(key).then(|| project.declaring_file(key, user)).flatten()
-        {
-            queue.extend(file.links().map(|key| (origin, key, file)));
-        }
-    }
-    found.sort_by_key(|mention| mention.at);
-    found.dedup_by_key(|mention| mention.at);
-    found
 }

@@ -7,7 +7,9 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, RwLock};
+use std::sync::{
+    Arc, Condvar, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, TryLockError,
+};
 use std::time::{Duration, Instant};
 
 use foldhash::{HashMap, HashSet};
@@ -17,8 +19,9 @@ use super::summary::Summary;
 use super::tables::{Project, Scan, Tables};
 use crate::gwdk::analysis::Analysis;
 
+use crate::gwdk::steps;
 use crate::lang::{Context, Document, Event, Host, Result};
-use crate::limits::Limits;
+use crate::limits::{Limits, lock};
 use crate::text::Uri;
 
 /// How long an editor's request waits for a scan that is sure to find changes, and for one that
@@ -176,7 +179,27 @@ pub struct ProjectIndex {
     state: Mutex<IndexState>,
     changed: Condvar,
     tables: RwLock<Tables>,
+    /// The documents that some thread is analysing.
+    analysing: Mutex<HashSet<Uri>>,
     pub(in crate::gwdk) disk: Option<Box<dyn Disk>>,
+}
+
+/// A thread's turn to analyse a document, until it is dropped.
+struct AnalysisTurn<'a>(&'a ProjectIndex, &'a Uri);
+
+impl Drop for AnalysisTurn<'_> {
+    fn drop(&mut self) {
+        lock(&self.0.analysing).remove(self.1);
+    }
+}
+
+/// Takes a lock through its `try_` method, so that the wait can be cancelled.
+fn acquire<G>(try_lock: impl Fn() -> Result<G, TryLockError<G>>) -> G {
+    steps::wait_for(|| match try_lock() {
+        Ok(guard) => Some(guard),
+        Err(TryLockError::Poisoned(error)) => Some(error.into_inner()),
+        Err(TryLockError::WouldBlock) => None,
+    })
 }
 
 fn folder_of(uri: &Uri) -> Option<PathBuf> {
@@ -189,10 +212,13 @@ impl ProjectIndex {
     }
 
     fn state(&self) -> MutexGuard<'_, IndexState> {
-        crate::limits::lock(&self.state)
+        lock(&self.state)
     }
 
     pub(in crate::gwdk) fn analysis(&self, doc: &Document, limits: &Limits) -> Arc<Analysis> {
+        // The document's cache also lets only one thread build, but that wait cannot be cancelled.
+        steps::wait_for(|| lock(&self.analysing).insert(doc.uri.clone()).then_some(()));
+        let _turn = AnalysisTurn(self, &doc.uri);
         Analysis::of(doc, limits, || {
             let state = self.state();
             state.admitted.0.contains_key(&doc.uri) || !state.open.contains_key(&doc.uri)
@@ -287,6 +313,8 @@ impl ProjectIndex {
     /// Applies the result of a scan.
     pub fn deliver(&self, request: ScanRequest, scan: Scan) {
         let matters = self.tables.write().unwrap_or_else(PoisonError::into_inner).apply(scan);
+        // Update the lists here, so that no request has to.
+        drop(self.tables());
         let mut state = self.state();
         let was_late = std::mem::take(&mut state.was_late);
         (state.done, state.scanned_folders) = (request.ticket, request.folders_in_use);
@@ -313,37 +341,59 @@ impl ProjectIndex {
         // Do the analysis, which is slow, before taking the write lock.
         changed.into_iter().for_each(|doc| drop(self.analysis(&doc, &limits)));
         if has_events {
-            // Lock the tables first, so that nobody reads them after the events are taken but
-            // before they are applied.
-            let mut tables = self.tables.write().unwrap_or_else(PoisonError::into_inner);
-            let mut state = self.state();
-            let texts = std::mem::take(&mut state.texts);
-            let staleness = std::mem::take(&mut state.staleness);
-            for (uri, &is_stale) in &staleness {
-                match texts.get(uri) {
-                    Some(None) if !is_stale => state.applied.remove(uri),
-                    _ => state.applied.insert(uri.clone()),
-                };
-            }
-            let open = state.open.len();
-            drop(state);
-            for (uri, doc) in texts {
-                let has_others = open > usize::from(doc.is_some());
-                let summary = match doc {
-                    Some(doc) => Some(self.analysis(&doc, &limits).summary.clone()),
-                    None => tables.on_disk.get(&uri).cloned(),
-                };
-                matters |= tables.set(&uri, summary) && has_others;
-            }
-            for (uri, is_stale) in staleness {
-                match is_stale {
-                    true => tables.stale.insert(uri),
-                    false => tables.stale.remove(&uri),
-                };
-            }
+            // Finish the earlier changes first, so that cancelled requests cannot pile them up.
+            drop(self.tables());
+            // Events that have been taken would be lost if this were cancelled.
+            matters |= steps::under(None, || self.take_events(&limits));
         }
         let host = self.state().host.clone();
         host.filter(|_| matters).inspect(Host::refresh_diagnostics);
+    }
+
+    /// Moves the recorded events into the tables. Returns whether other files' diagnostics may change.
+    fn take_events(&self, limits: &Limits) -> bool {
+        // Lock the tables first, so that nobody reads them after the events are taken but before
+        // they are applied.
+        let mut tables = self.tables.write().unwrap_or_else(PoisonError::into_inner);
+        let mut state = self.state();
+        let texts = std::mem::take(&mut state.texts);
+        let staleness = std::mem::take(&mut state.staleness);
+        for (uri, &is_stale) in &staleness {
+            match texts.get(uri) {
+                Some(None) if !is_stale => state.applied.remove(uri),
+                _ => state.applied.insert(uri.clone()),
+            };
+        }
+        let open = state.open.len();
+        drop(state);
+        let mut matters = false;
+        for (uri, doc) in texts {
+            let has_others = open > usize::from(doc.is_some());
+            let summary = match doc {
+                Some(doc) => Some(self.analysis(&doc, limits).summary.clone()),
+                None => tables.on_disk.get(&uri).cloned(),
+            };
+            matters |= tables.set(&uri, summary) && has_others;
+        }
+        for (uri, is_stale) in staleness {
+            match is_stale {
+                true => tables.stale.insert(uri),
+                false => tables.stale.remove(&uri),
+            };
+        }
+        matters
+    }
+
+    /// Locks the tables for reading, after applying any pending changes to their lists.
+    fn tables(&self) -> RwLockReadGuard<'_, Tables> {
+        loop {
+            let tables = acquire(|| self.tables.try_read());
+            if tables.is_up_to_date() {
+                return tables;
+            }
+            drop(tables);
+            acquire(|| self.tables.try_write()).update_lists();
+        }
     }
 
     /// Waits for the scans that a request needs. Returns whether those that matter are done.
@@ -354,7 +404,7 @@ impl ProjectIndex {
         cx: &Context,
     ) -> Result<bool> {
         let Some(disk) = &self.disk else { return Ok(true) };
-        let tables = self.tables.read().unwrap_or_else(PoisonError::into_inner);
+        let tables = acquire(|| self.tables.try_read());
         let unwalked = about.and_then(folder_of).filter(|folder| !tables.has_walked(folder));
         drop(tables);
         let mut state = self.state();
@@ -407,7 +457,7 @@ impl ProjectIndex {
         } else {
             self.apply_events(false);
         }
-        read(&self.tables.read().unwrap_or_else(PoisonError::into_inner).around(own, is_settled))
+        read(&self.tables().around(own, is_settled))
     }
 
     /// Calls `visit` for every file, in the order of their URIs, until it returns `false`.
@@ -418,8 +468,7 @@ impl ProjectIndex {
     ) -> Result<()> {
         self.wait(None, Freshness::Settled, cx)?;
         self.apply_events(false);
-        let tables = self.tables.read().unwrap_or_else(PoisonError::into_inner);
-        tables.all().take_while(|_| cx.cancel.check().is_ok()).all(visit);
-        Ok(cx.cancel.check()?)
+        self.tables().all().inspect(|file| steps::take(1 + file.mentions.len())).all(visit);
+        Ok(())
     }
 }

@@ -3,12 +3,15 @@
 
 mod checks;
 mod config;
+mod cycles;
 mod index;
+mod name_list;
 mod summary;
 mod tables;
 
-pub(super) use checks::{COMPOSITION_CYCLE, INCOMPLETE, check, cycles};
+pub(super) use checks::{COMPOSITION_CYCLE, INCOMPLETE, check};
 pub use config::{CONFIG_FILE, Config, is_skipped};
+pub(super) use cycles::cycles;
 pub(super) use index::Freshness;
 pub use index::{Disk, ProjectIndex, ScanRequest};
 pub(super) use summary::{NameKey, Summary, Topic};

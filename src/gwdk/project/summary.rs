@@ -5,11 +5,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use foldhash::quality::FixedState;
-use foldhash::{HashMap, HashSet};
 
+use crate::gwdk::name_map::NameMap;
 use crate::gwdk::names::{MAX_NAME_BYTES, Mention, NameKind, Names};
 use crate::gwdk::route::Route;
 use crate::gwdk::span::Span32;
+use crate::gwdk::steps::{self, step};
 use crate::gwdk::syntax::{Decl, File, FileKind, qualified};
 use crate::lang::Location;
 use crate::text::{Text, Uri};
@@ -66,6 +67,7 @@ pub enum Topic<'a> {
     /// The files that declare this name with this kind, in any package.
     Named(NameKind, &'a str),
     Package(&'a str),
+    /// The pages, components and layouts in a folder that have a package.
     Folder(&'a str),
     Implementation(u64),
     /// The files that a limit kept from being read completely.
@@ -83,12 +85,12 @@ pub struct Summary {
     pub name: Box<str>,
     pub package: Span32,
     /// The package that each alias stands for.
-    pub aliases: HashMap<Box<str>, Span32>,
+    pub aliases: NameMap<Box<str>, Span32>,
     /// In order.
     pub mentions: Vec<Mention>,
     pub routes: Vec<Route>,
     /// The scope that each persisted store has, by the store's name.
-    pub persisted: HashMap<Box<str>, Span32>,
+    pub persisted: NameMap<Box<str>, Span32>,
     /// A hash of a component's props, state, client block and view, to find duplicates.
     pub implementation: Option<u64>,
     pub is_partial: bool,
@@ -96,7 +98,7 @@ pub struct Summary {
     pub is_exact: bool,
     folder: Box<str>,
     /// The index of the first declaration of each shared key, by the key's hash.
-    declared: HashMap<u64, u32>,
+    declared: NameMap<u64, u32>,
     /// The indices of the mentions that declare, by their kind and then in order.
     declaring: Vec<u32>,
     /// For a component or a layout, the index of the first use of each other one.
@@ -142,7 +144,7 @@ impl Summary {
             is_partial,
             is_exact: true,
             folder: path.parent().and_then(Path::to_str).unwrap_or_default().into(),
-            declared: HashMap::default(),
+            declared: NameMap::default(),
             declaring: Vec::new(),
             links: Vec::new(),
             topics: Vec::new(),
@@ -152,49 +154,58 @@ impl Summary {
         (summary.declared, summary.topics, summary.interface) = summary.listing();
         let declaring = (0..).zip(&summary.mentions).filter(|(_, mention)| mention.declares);
         summary.declaring = declaring.map(|(at, _)| at).collect();
-        summary.declaring.sort_by_key(|&at| summary.mentions[at as usize].kind as u8);
+        steps::sort_by_key(&mut summary.declaring, |&at| summary.mentions[at as usize].kind as u8);
         let kind = summary.own_key().kind;
-        let mut seen = HashSet::default();
+        let mut seen = NameMap::default();
         let uses = (0..).zip(&summary.mentions).filter(|(_, it)| it.kind == kind && !it.declares);
-        let first_uses = uses.filter(|(_, used)| seen.insert(summary.key(used)));
+        let first_uses = uses.filter(|(_, used)| seen.add(summary.key(used).map(hash)));
         summary.links = first_uses.map(|(index, _)| index).collect();
         summary
     }
 
     /// Computes the fields `declared`, `topics` and `interface`.
-    fn listing(&self) -> (HashMap<u64, u32>, Vec<u64>, u64) {
-        let mut declared = HashMap::default();
+    fn listing(&self) -> (NameMap<u64, u32>, Vec<u64>, u64) {
+        let mut declared = NameMap::default();
         let mut interface = Vec::new();
-        let mut topics =
-            vec![Topic::All, Topic::Package(self.package()), Topic::Folder(&self.folder)];
+        let mut seen = NameMap::default();
+        let mut topics = vec![Topic::All, Topic::Package(self.package())];
+        if !self.package.is_empty() && !matches!(self.kind, FileKind::Audit | FileKind::Asset) {
+            topics.push(Topic::Folder(&self.folder));
+        }
         topics.extend(self.implementation.map(Topic::Implementation));
         topics.extend(self.is_partial.then_some(Topic::Partial));
         let mut topics: Vec<u64> = topics.into_iter().map(hash).collect();
         for (index, mention) in self.mentions.iter().enumerate().filter(|(_, m)| m.kind.is_shared())
         {
             let Some(key) = self.key(mention) else { continue };
+            let key_hash = hash(key);
+            if !seen.add(key_hash ^ u64::from(mention.declares)) {
+                continue;
+            }
             if mention.declares {
-                declared.entry(hash(key)).or_insert(index as u32);
+                declared.insert(key_hash, index as u32);
             }
             // Nothing refers to a page, so what a page uses can close no cycle.
             if mention.declares || (self.kind != FileKind::Page && key.kind == self.own_key().kind)
             {
-                interface.push(hash(key));
+                interface.push(key_hash ^ u64::from(mention.declares));
             }
             if key == key.listed() {
                 topics.push(hash(Topic::Mentions(key)));
                 if mention.declares || key.kind == NameKind::Guard {
-                    topics.push(hash(Topic::Declares(key)));
                     topics.push(hash(Topic::InPackage(key.kind, key.package)));
+                }
+                if mention.declares {
+                    topics.push(hash(Topic::Declares(key)));
                     topics.push(hash(Topic::Named(key.kind, key.name)));
                 }
             }
         }
-        let routes = self.routes.iter().map(|it| hash((&it.shape, &it.types, it.is_page)));
+        let routes = self.routes.iter().map(|it| hash((&it.key, it.is_page)));
         let stores = self.persisted.iter().map(|(name, &scope)| hash((name, &self.source[scope])));
-        interface.extend(routes.chain(stores));
+        interface.extend(routes.chain(stores).inspect(|_| step()));
         for list in [&mut topics, &mut interface] {
-            list.sort_unstable();
+            steps::sort_by_key(list, |&hash| hash);
             list.dedup();
             list.shrink_to_fit();
         }
@@ -254,6 +265,7 @@ impl Summary {
 
     /// What a mention means, unless it has an alias that is not declared.
     pub fn key(&self, mention: &Mention) -> Option<NameKey<'_>> {
+        step();
         let kind = mention.kind;
         let name = self.name_of(mention);
         let via = &self.source[mention.via];
@@ -330,7 +342,11 @@ fn implementation(file: &File) -> Option<u64> {
     let blocks = ["props", "client", "view"].into_iter().flat_map(|kind| file.blocks_of(kind));
     let mut hasher = FixedState::default().build_hasher();
     for part in lines.map(|line| line.at).chain(blocks.map(|block| block.at())) {
-        let lines = file.source[part].lines().map(str::trim_ascii).filter(|line| !line.is_empty());
+        let lines = file.source[part]
+            .lines()
+            .inspect(|_| step())
+            .map(str::trim_ascii)
+            .filter(|line| !line.is_empty());
         lines.for_each(|line| line.hash(&mut hasher));
     }
     Some(hasher.finish())

@@ -151,7 +151,10 @@ impl<'a> Parser<'a, '_> {
             }
             "paths" | "build" | "server" => bodies::records(source, kind, body, self.problems),
             "props" | "exports" | "emits" => bodies::members(source, kind, body, self.problems),
-            "client" => Content::Client(client::parse(source, body, self.max_depth, self.problems)),
+            "client" => {
+                let code = &mut self.file.code;
+                Content::Client(client::parse(source, body, self.max_depth, code, self.problems))
+            }
             "policy" => {
                 audit::rules(body, self.problems);
                 Content::Opaque

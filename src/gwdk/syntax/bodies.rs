@@ -1,10 +1,9 @@
 //! The bodies that hold one thing a line: records, props, exports and events.
 
-use foldhash::HashMap;
-
 use super::quotes::string_end;
 use super::words::{Cursor, Expected, LineResult, first_word, is_name, is_path, trim, unquote};
 use super::{Content, Member, Type};
+use crate::gwdk::name_map::NameMap;
 use crate::gwdk::problem::{PARSE, Problems, Quote};
 use crate::gwdk::span::Span32;
 use crate::gwdk::vocabulary::outer::SCALARS;
@@ -42,7 +41,7 @@ fn split_fields(text: &str) -> Vec<&str> {
 
 /// Finds duplicate names.
 #[derive(Default)]
-pub struct Unique<'a>(HashMap<&'a str, usize>);
+pub struct Unique<'a>(NameMap<&'a str, usize>);
 
 impl<'a> Unique<'a> {
     /// Adds a name, which must be a slice of the source, and reports it if it is a duplicate. On
@@ -123,6 +122,7 @@ pub fn records(source: &str, kind: &str, body: &str, problems: &mut Problems<'_>
     {
         problems.error(code, line, "A `server` block declares its fields, as in `=> { name }`.");
     }
+    names.shrink_to_fit();
     Content::Fields { names, call, has_errors: problems.count > before }
 }
 
@@ -162,6 +162,7 @@ pub fn members(source: &str, kind: &str, body: &str, problems: &mut Problems<'_>
         }
         members.push(member);
     }
+    members.shrink_to_fit();
     Content::Members(members)
 }
 

@@ -1,6 +1,7 @@
 //! Counting the braces of opaque code, line by line, outside its strings and comments.
 
 use super::quotes::string_end;
+use crate::gwdk::steps::step;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
@@ -68,6 +69,7 @@ impl Braces {
         while let Some(plain) =
             bytes.iter().skip(at).position(|&byte| IS_SPECIAL[usize::from(byte)])
         {
+            step();
             at += plain;
             let (byte, next) = (bytes[at], bytes.get(at + 1).copied());
             match (self.mode, byte) {

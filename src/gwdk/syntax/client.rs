@@ -1,5 +1,8 @@
 //! The declarations and statements of the client language.
 
+use std::mem::take;
+use std::ops::Range;
+
 use super::expr::{CodeParser, Op, ParseError, Parsed, Term};
 use super::lexer::Lexeme;
 use super::{Member, Type};
@@ -30,7 +33,8 @@ pub struct Item {
     pub is_async: bool,
     pub parameters: Vec<Member>,
     pub result: Type,
-    pub body: Vec<Statement>,
+    /// The indexes of its statements in the file's [`Code`].
+    body: Range<u32>,
     /// Whether its first line was read to the end.
     pub has_signature: bool,
     /// Whether all of it was parsed without errors.
@@ -41,9 +45,27 @@ pub struct Item {
 pub struct Statement {
     pub kind: StatementKind,
     pub at: Span32,
-    pub depth: usize,
-    /// Its expressions, one after another.
-    pub terms: Vec<Term>,
+    pub depth: u32,
+    /// The indexes of its terms in the [`Code`].
+    terms: Range<u32>,
+}
+
+/// Statements and their terms. Two flat lists take far less memory than a list for each statement.
+#[derive(Default)]
+pub struct Code {
+    pub statements: Vec<Statement>,
+    terms: Vec<Term>,
+}
+
+impl Code {
+    pub fn body(&self, item: &Item) -> &[Statement] {
+        &self.statements[item.body.start as usize..item.body.end as usize]
+    }
+
+    /// A statement's expressions, one after another.
+    pub fn terms(&self, statement: &Statement) -> &[Term] {
+        &self.terms[statement.terms.start as usize..statement.terms.end as usize]
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,15 +87,25 @@ pub enum StatementKind {
     Broken,
 }
 
-pub fn parse(source: &str, body: &str, max_depth: usize, problems: &mut Problems<'_>) -> Vec<Item> {
+/// Reads a `client` block, and adds the bodies of its items to `code`.
+pub fn parse(
+    source: &str,
+    body: &str,
+    max_depth: usize,
+    code: &mut Code,
+    problems: &mut Problems<'_>,
+) -> Vec<Item> {
     let mut tokens = CodeParser::new(source, Span32::of(source, body), max_depth, 0);
+    tokens.terms = take(&mut code.terms);
     let mut items = Vec::new();
     while tokens.skip_separators() {
         // A stray brace follows from a problem that is reported already.
         if !tokens.eat("}") {
-            items.extend(tokens.item(problems));
+            items.extend(tokens.item(&mut code.statements, problems));
         }
     }
+    code.terms = tokens.terms;
+    items.shrink_to_fit();
     items
 }
 
@@ -83,14 +115,14 @@ pub fn parse_handler(
     part: Span32,
     max_depth: usize,
     problems: &mut Problems<'_>,
-) -> (Vec<Statement>, Option<ParseError>) {
+) -> (Code, Option<ParseError>) {
     let mut tokens = CodeParser::new(source, part, max_depth, 0);
     let mut statements = Vec::new();
     let mut error = None;
     while error.is_none() && tokens.skip_separators() {
         error = tokens.statement(0, false, &mut statements, problems).err();
     }
-    (statements, error)
+    (Code { statements, terms: tokens.terms }, error)
 }
 
 impl CodeParser<'_> {
@@ -109,7 +141,7 @@ impl CodeParser<'_> {
         }
     }
 
-    fn item(&mut self, problems: &mut Problems<'_>) -> Option<Item> {
+    fn item(&mut self, out: &mut Vec<Statement>, problems: &mut Problems<'_>) -> Option<Item> {
         let start = self.at;
         let is_async = self.eat("async");
         let mut word = self.text();
@@ -143,7 +175,7 @@ impl CodeParser<'_> {
             is_async,
             parameters: Vec::new(),
             result: Type::Nothing,
-            body: Vec::new(),
+            body: out.len() as u32..out.len() as u32,
             has_signature: false,
             is_valid: false,
         };
@@ -158,8 +190,8 @@ impl CodeParser<'_> {
             }
         }
         if self.eat("{") {
-            self.block(&mut item, problems);
-            item.body.shrink_to_fit();
+            self.block(item.kind == ItemKind::Effect, out, problems);
+            item.body.end = out.len() as u32;
         }
         (item.at, item.is_valid) = (start.to(self.last), problems.count == before);
         Some(item)
@@ -229,7 +261,7 @@ impl CodeParser<'_> {
     }
 
     /// Reads statements up to the brace that closes the item.
-    fn block(&mut self, item: &mut Item, problems: &mut Problems<'_>) {
+    fn block(&mut self, in_effect: bool, out: &mut Vec<Statement>, problems: &mut Problems<'_>) {
         while self.braces > 0 && self.skip_separators() {
             if self.eat("}") {
                 continue;
@@ -243,8 +275,8 @@ impl CodeParser<'_> {
                 return;
             }
             let depth = self.braces;
-            let in_effect = item.kind == ItemKind::Effect;
-            if let Err(error) = self.statement(depth - 1, in_effect, &mut item.body, problems) {
+
+            if let Err(error) = self.statement(depth - 1, in_effect, out, problems) {
                 error.report(self.source, CLIENT, problems);
                 self.skip_line(depth);
             }
@@ -266,14 +298,14 @@ impl CodeParser<'_> {
         problems: &mut Problems<'_>,
     ) -> Parsed {
         let start = self.at;
+        let first_term = self.terms.len() as u32;
         let mut kind = StatementKind::Broken;
         let result = self.statement_parts(in_effect, &mut kind, problems);
         if result.is_err() && !matches!(kind, StatementKind::Let(..)) {
             kind = StatementKind::Broken;
         }
-        let terms = self.terms.clone();
-        self.terms.clear();
-        out.push(Statement { kind, at: start.to(self.last), depth, terms });
+        let terms = first_term..self.terms.len() as u32;
+        out.push(Statement { kind, at: start.to(self.last), depth: depth as u32, terms });
         result
     }
 

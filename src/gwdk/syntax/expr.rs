@@ -26,15 +26,15 @@ pub enum Op {
     Unary(Span32),
     Binary(Span32),
     /// The function, and the number of arguments.
-    Call(Span32, usize),
+    Call(Span32, u32),
     /// The same, after the receiver.
-    Method(Span32, usize),
+    Method(Span32, u32),
     /// A condition and two results.
     If,
     /// The number of arms. It follows the subject, and a pattern and a result for each arm.
-    Switch(usize),
+    Switch(u32),
     /// An index, a record, a list or a fetch, with this many operands, whose type only Go knows.
-    Opaque(usize),
+    Opaque(u32),
     Await,
 }
 
@@ -211,7 +211,7 @@ impl<'a> CodeParser<'a> {
         &mut self,
         brackets: [&'static str; 2],
         mut item: impl FnMut(&mut Self) -> Parsed,
-    ) -> Parsed<usize> {
+    ) -> Parsed<u32> {
         self.between(brackets, |tokens| {
             let mut count = 0;
             while tokens.text() != &brackets[1][1..2] {
@@ -225,7 +225,7 @@ impl<'a> CodeParser<'a> {
         })
     }
 
-    pub fn arguments(&mut self) -> Parsed<usize> {
+    pub fn arguments(&mut self) -> Parsed<u32> {
         self.items(["`(`", "`)`"], Self::expression)
     }
 

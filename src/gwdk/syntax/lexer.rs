@@ -2,6 +2,7 @@
 
 use super::quotes::string_end;
 use crate::gwdk::span::Span32;
+use crate::gwdk::steps::step;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lexeme {
@@ -37,6 +38,7 @@ impl<'a> Lexer<'a> {
     }
 
     pub fn next(&mut self) -> (Lexeme, Span32) {
+        step();
         let rest = self.text.get(self.at..).unwrap_or_default();
         let blanks = rest.bytes().take_while(|&b| b != b'\n' && b.is_ascii_whitespace()).count();
         let (start, rest) = (self.at + blanks, &rest[blanks..]);

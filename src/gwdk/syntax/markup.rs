@@ -11,6 +11,7 @@ use super::{Form, Markup, Node, NodeKind};
 use crate::gwdk::problem::{Problems, Quote, TOO_DEEP};
 use crate::gwdk::span::Span32;
 
+use crate::gwdk::steps::step;
 use crate::gwdk::vocabulary::html::is_void;
 
 /// How many open elements a closing tag is compared with before it is taken for a stray one.
@@ -27,9 +28,11 @@ pub fn parse<'a>(
     let before = problems.count;
     let mut parser = MarkupParser {
         text: &source[..body.end()],
+        start: body.start(),
         at: body.start(),
         markup: Markup::default(),
-        lacks_brace: false,
+        failed_search_bytes: 0,
+        lone_backticks_end: 0,
         open: Vec::new(),
         misindented: HashMap::default(),
         foreign: 0,
@@ -37,7 +40,7 @@ pub fn parse<'a>(
         problems,
     };
     while parser.at < body.end() && !parser.markup.is_partial {
-        parser.step();
+        parser.advance();
         if let Some(open) = parser.open.get(max_depth) {
             let message = format_args!(
                 "This is nested more than {max_depth} deep, so the rest of the block is not \
@@ -50,14 +53,20 @@ pub fn parse<'a>(
     }
     parser.close_unclosed(0, body.end());
     parser.markup.is_valid = parser.problems.count == before;
+    parser.markup.nodes.shrink_to_fit();
+    parser.markup.attributes.shrink_to_fit();
     parser.markup
 }
 
 impl MarkupParser<'_, '_> {
-    fn step(&mut self) {
+    /// Reads any text, and the tag or marker after it.
+    fn advance(&mut self) {
+        step();
         let (start, bytes) = (self.at, self.bytes());
         let is_marker = |at: usize| matches!(bytes.get(at + 1), Some(b'#' | b':' | b'/' | b'@'));
-        let mut stops = memchr::memchr2_iter(b'<', b'{', &bytes[start..]).map(|step| start + step);
+        let mut stops = memchr::memchr2_iter(b'<', b'{', &bytes[start..])
+            .inspect(|_| step())
+            .map(|skipped| start + skipped);
         self.at = stops.find(|&at| bytes[at] == b'<' || is_marker(at)).unwrap_or(bytes.len());
         if !bytes[start..self.at].trim_ascii().is_empty() {
             self.add(NodeKind::Text, start, Span32::default());

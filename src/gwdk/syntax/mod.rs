@@ -20,7 +20,7 @@ mod words;
 
 pub(super) use bodies::Unique;
 pub(super) use braces::{Braces, Dialect};
-pub(super) use client::{CLIENT, Item, ItemKind, Statement, StatementKind, parse_handler};
+pub(super) use client::{CLIENT, Code, Item, ItemKind, Statement, StatementKind, parse_handler};
 pub(super) use declarations::check_error_page;
 pub(super) use expr::{Op, Term, parse_expression};
 pub(super) use kind::FileKind;

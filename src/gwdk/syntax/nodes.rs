@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::words::trim;
 use crate::gwdk::span::Span32;
+use crate::gwdk::steps;
 use crate::gwdk::vocabulary::directives::Directive;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,6 +47,7 @@ pub struct Markup {
 
 impl Markup {
     pub fn attributes(&self, node: &Node) -> &[Attribute] {
+        steps::take(1 + node.attributes.len() / 8);
         &self.attributes[node.attributes.start as usize..node.attributes.end as usize]
     }
 
@@ -105,6 +107,7 @@ impl Attribute {
 
     /// Its name, or the one that a shorthand stands for.
     pub fn key<'a>(&self, source: &'a str) -> &'a str {
+        steps::step();
         match self.form {
             Form::Class => "class",
             Form::Id => "id",

@@ -6,6 +6,7 @@ use super::words::{Cursor, first_word, is_name, trim, unquote};
 use super::{Decl, File, FileKind, Line, declarations, quotes};
 use crate::gwdk::problem::{IGNORED, PARSE, Problems, Quote};
 use crate::gwdk::span::Span32;
+use crate::gwdk::steps::step;
 use crate::gwdk::vocabulary::outer::{KEYWORDS, Keyword, Role};
 
 pub struct Parser<'a, 'f> {
@@ -30,7 +31,14 @@ pub fn parse<'a>(
 ) -> File {
     let (kind, stem) = FileKind::of(file_name, source);
     let (lines, blocks) = (Vec::new(), Vec::new());
-    let file = File { source: source.clone(), kind, stem: stem.into(), lines, blocks };
+    let file = File {
+        source: source.clone(),
+        kind,
+        stem: stem.into(),
+        lines,
+        blocks,
+        code: Default::default(),
+    };
     quotes::check(source, problems);
     let mut parser = Parser {
         source,
@@ -49,6 +57,8 @@ pub fn parse<'a>(
             parser.top_level(line);
         }
     }
+    parser.file.lines.shrink_to_fit();
+    parser.file.blocks.shrink_to_fit();
     parser.file
 }
 
@@ -60,6 +70,7 @@ pub fn line_keyword(word: &str) -> Option<&'static Keyword> {
 impl<'a> Parser<'a, '_> {
     /// The next line, without its line feed.
     pub fn next_line(&mut self) -> Option<&'a str> {
+        step();
         let rest = self.source.get(self.at..).filter(|rest| !rest.is_empty())?;
         let end = memchr::memchr(b'\n', rest.as_bytes());
         self.at += end.map_or(rest.len(), |end| end + 1);

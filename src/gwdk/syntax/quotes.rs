@@ -2,6 +2,7 @@
 
 use crate::gwdk::problem::Problems;
 use crate::gwdk::span::Span32;
+use crate::gwdk::steps::{self, BYTES_PER_STEP, step};
 
 pub const UNTERMINATED: &str = "unterminated_string";
 
@@ -10,6 +11,12 @@ const MAX_LINE_BYTES: usize = 1 << 20;
 
 /// The offset after the string whose quote is at `start`, or else the end of its line.
 pub fn string_end(bytes: &[u8], start: usize) -> Result<usize, usize> {
+    let end = find_string_end(bytes, start);
+    steps::take(1 + (end.unwrap_or_else(|end| end) - start) / BYTES_PER_STEP);
+    end
+}
+
+fn find_string_end(bytes: &[u8], start: usize) -> Result<usize, usize> {
     let quote = bytes[start];
     let mut at = start + 1;
     while let Some(&byte) = bytes.get(at) {
@@ -26,7 +33,8 @@ pub fn string_end(bytes: &[u8], start: usize) -> Result<usize, usize> {
 pub fn check(source: &str, problems: &mut Problems<'_>) {
     let bytes = source.as_bytes();
     let mut at = 0;
-    while let Some(found) = memchr::memchr2(b'"', b'/', &bytes[at..]).map(|step| at + step) {
+    while let Some(found) = memchr::memchr2(b'"', b'/', &bytes[at..]).map(|skipped| at + skipped) {
+        step();
         at = match bytes[found..] {
             [b'/', b'/', ..] => Span32::line(source, found).end(),
             [b'/', ..] => found + 1,

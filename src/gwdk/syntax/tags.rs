@@ -9,6 +9,8 @@ use super::words::{is_name, is_name_char, is_path, trim};
 use super::{Attribute, Form, Markup};
 use crate::gwdk::problem::{ProblemBuilder, Problems, Quote};
 use crate::gwdk::span::Span32;
+use crate::gwdk::steps::{self, BYTES_PER_STEP, step};
+
 use crate::gwdk::vocabulary::directives::Directive;
 
 pub fn is_id_selector(text: &str) -> bool {
@@ -26,6 +28,7 @@ pub enum Interpolation<'a> {
 
 /// The interpolation that follows a `{`, and its length up to and with the `}`.
 fn interpolation(rest: &str) -> Option<(Interpolation<'_>, usize)> {
+    step();
     let inner = rest.trim_start_matches(' ');
     let path_end = |text: &str| text.find(|c| !is_name_char(c) && c != '.').unwrap_or(text.len());
     let (found, after) = match inner.strip_prefix("param(") {
@@ -89,9 +92,14 @@ pub struct OpenNode {
 pub struct MarkupParser<'a, 'f> {
     /// The source up to the end of the body.
     pub text: &'a str,
+    /// Where the body starts.
+    pub start: usize,
     pub at: usize,
     pub markup: Markup,
-    pub lacks_brace: bool,
+    /// How much text was searched for closing braces that were not found.
+    pub failed_search_bytes: usize,
+    /// The end of the last line on which a backtick had no partner. No later one on it has one either.
+    pub lone_backticks_end: usize,
     pub open: Vec<OpenNode>,
     /// For each tag name, the latest element whose closing tag is indented less than its opening
     /// tag. If an outer element of that name is never closed, this one probably took its closing
@@ -162,6 +170,7 @@ impl<'a> MarkupParser<'a, '_> {
 
     /// Reads a name, leniently: whether it is a valid one is checked later.
     pub fn word(&mut self) -> Span32 {
+        step();
         let (start, bytes) = (self.at, self.bytes());
         while let Some(&byte) = bytes.get(self.at) {
             let is_end = matches!(byte, b'=' | b'>' | b'<' | b'"' | b'\'' | b'{')
@@ -236,15 +245,22 @@ impl<'a> MarkupParser<'a, '_> {
 
     /// Reads from a `{` to the matching `}`.
     pub fn braced(&mut self) -> (Span32, Form) {
-        let (start, bytes) = (self.at, self.bytes());
+        let start = self.at;
+        let lacks_brace = self.failed_search_bytes > 0;
+        // Quotes can hide every place where a search would stop early. Once the failed searches have
+        // read the text several times over, each further one is kept short.
+        let is_exhausted = self.failed_search_bytes > 4 * (self.text.len() - self.start);
+        let end = if is_exhausted { self.text.len().min(start + 256) } else { self.text.len() };
+        let bytes = &self.bytes()[..end];
         let (mut at, mut depth) = (start, 0usize);
         loop {
+            steps::take(usize::from(at % BYTES_PER_STEP == 0));
             match bytes.get(at) {
                 // After one search for a closing brace has failed, later ones stop early.
-                Some(b'\n') if self.lacks_brace => break,
-                Some(b'>') if self.lacks_brace && bytes[at - 1] != b' ' => break,
-                Some(b'=') if self.lacks_brace && bytes.get(at + 1) == Some(&b'{') => break,
-                Some(b'{') if self.lacks_brace && depth > 2 => break,
+                Some(b'\n') if lacks_brace => break,
+                Some(b'>') if lacks_brace && bytes[at - 1] != b' ' => break,
+                Some(b'=') if lacks_brace && bytes.get(at + 1) == Some(&b'{') => break,
+                Some(b'{') if lacks_brace && depth > 2 => break,
                 None => break,
                 Some(b'{') => depth += 1,
                 Some(b'}') if depth == 1 => {
@@ -252,16 +268,17 @@ impl<'a> MarkupParser<'a, '_> {
                     return (Span32::new(start + 1, at), Form::Braced);
                 }
                 Some(b'}') => depth -= 1,
+                Some(b'`') if at < self.lone_backticks_end => {}
                 Some(b'"' | b'\'' | b'`') => match string_end(bytes, at) {
                     Ok(end) => at = end - 1,
-                    Err(_) if bytes[at] == b'`' => {}
+                    Err(end) if bytes[at] == b'`' => self.lone_backticks_end = end,
                     Err(end) => at = end - 1,
                 },
                 Some(_) => {}
             }
             at += 1;
         }
-        self.lacks_brace = true;
+        self.failed_search_bytes += at - start;
         self.unclosed(start, "brace")
     }
 

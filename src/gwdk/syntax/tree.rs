@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::words::unquote;
-use super::{Dialect, FileKind, Item, Markup, Member};
+use super::{Code, Dialect, FileKind, Item, Markup, Member};
 use crate::gwdk::span::Span32;
+use crate::gwdk::steps;
 use crate::gwdk::vocabulary::outer::Keyword;
 
 pub struct File {
@@ -14,6 +15,8 @@ pub struct File {
     pub stem: Box<str>,
     pub lines: Vec<Line>,
     pub blocks: Vec<Block>,
+    /// The bodies of the items in `client` blocks. They are dropped once names are resolved.
+    pub code: Code,
 }
 
 /// A declaration or a line of metadata.
@@ -114,6 +117,7 @@ impl Block {
 impl File {
     /// The lines that start with `word`, broken ones included.
     pub fn lines_of(&self, word: &'static str) -> impl DoubleEndedIterator<Item = &Line> {
+        steps::take(self.lines.len() / 8);
         self.lines.iter().filter(move |line| line.keyword.word == word)
     }
 
@@ -137,6 +141,7 @@ impl File {
     }
 
     pub fn blocks_of(&self, kind: &'static str) -> impl Iterator<Item = &Block> {
+        steps::take(self.blocks.len() / 8);
         self.blocks.iter().filter(move |block| block.kind() == kind)
     }
 
@@ -159,7 +164,7 @@ impl File {
 
     /// The views and fragments.
     pub fn markups(&self) -> impl Iterator<Item = (&Block, &Markup)> {
-        self.blocks.iter().filter_map(|block| match &block.content {
+        self.blocks.iter().inspect(|_| steps::step()).filter_map(|block| match &block.content {
             Content::Markup(markup) => Some((block, markup)),
             _ => None,
         })
@@ -171,7 +176,7 @@ impl File {
             Content::Fields { names, .. } => names.as_slice(),
             _ => &[],
         });
-        names.map(|&name| &self.source[name])
+        names.inspect(|_| steps::step()).map(|&name| &self.source[name])
     }
 
     /// Whether it is a page that is rendered on each request.

@@ -1,11 +1,16 @@
-//! The shapes of names, and a cursor over the words of one line. All results are slices of the input.
+//! The shapes of names, and a cursor over the words of one line. All results are slices of the
+//! input.
+//!
+//! Most loops over lines and words call these functions, so that is where their steps are counted.
 
 use super::quotes::string_end;
 use crate::gwdk::problem::{Problems, Quote};
+use crate::gwdk::steps::step;
 use crate::gwdk::vocabulary::Words;
 
 /// Without the blanks around it. A byte-order mark is a blank; a no-break space is content.
 pub fn trim(text: &str) -> &str {
+    step();
     let text = text.trim_ascii();
     text.strip_prefix('\u{FEFF}').map_or(text, str::trim_ascii_start)
 }
@@ -15,6 +20,7 @@ pub fn is_name_char(c: char) -> bool {
 }
 
 pub fn is_name(text: &str) -> bool {
+    step();
     text.starts_with(|c: char| !c.is_ascii_digit()) && text.chars().all(is_name_char)
 }
 
@@ -42,6 +48,7 @@ pub fn is_boolean(text: &str) -> bool {
 
 /// The identifier that `text` starts with, and the rest.
 pub fn first_word(text: &str) -> (&str, &str) {
+    step();
     text.split_at(text.find(|c| !is_identifier_char(c)).unwrap_or(text.len()))
 }
 
@@ -97,6 +104,7 @@ pub struct Cursor<'a>(pub &'a str);
 impl<'a> Cursor<'a> {
     /// The next string, comment, mark or word. It is empty at the end.
     pub fn next(&mut self) -> &'a str {
+        step();
         let is_mark = |c: char| matches!(c, '=' | '(' | ')' | ',' | '{' | '}' | ':');
         let rest = self.0.trim_ascii_start();
         let end = match rest.chars().next() {

@@ -5,15 +5,18 @@ pub(super) mod directives;
 pub(super) mod html;
 pub(super) mod outer;
 
+use super::steps::step;
+
 /// A list of words with one space between each and the next.
 #[derive(Clone, Copy)]
 pub(super) struct Words(pub &'static str);
 
 impl Words {
     pub fn has(self, word: &str) -> bool {
+        step();
         // Searching the text is much quicker than splitting it.
         let is_edge = |at: usize| self.0.as_bytes().get(at).is_none_or(|&byte| byte == b' ');
-        !word.is_empty()
+        (1..=self.0.len()).contains(&word.len())
             && !word.contains(' ')
             && memchr::memchr_iter(word.as_bytes()[0], self.0.as_bytes()).any(|at| {
                 is_edge(at.wrapping_sub(1))

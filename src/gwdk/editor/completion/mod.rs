@@ -10,6 +10,7 @@ use super::Query;
 use super::hover::word_at;
 use crate::gwdk::names::NameKind;
 use crate::gwdk::span::Span32;
+use crate::gwdk::steps::step;
 use crate::gwdk::syntax::{Content, FileKind};
 use crate::gwdk::vocabulary::Words;
 use crate::lang::{Completion, CompletionKind};
@@ -64,6 +65,7 @@ impl<'a> Completer<'a> {
         kind: CompletionKind,
         finish: impl FnOnce(&mut Completion),
     ) -> bool {
+        step();
         if label.is_empty() || !self.seen.insert(label.to_owned()) {
             return true;
         }
