@@ -44,6 +44,8 @@
     allow(dead_code, unused_imports, reason = "one feature uses only some of what they all share")
 )]
 
+#[cfg(feature = "json")]
+pub mod assist;
 #[cfg(feature = "cli")]
 pub mod cli;
 #[cfg(feature = "guard")]
@@ -62,8 +64,12 @@ pub mod mcp;
 pub mod rpc;
 #[cfg(feature = "json")]
 pub mod schema;
+#[cfg(feature = "schemas")]
+pub mod service;
 pub mod store;
 pub mod text;
+#[cfg(feature = "json")]
+mod values;
 #[cfg(feature = "schemas")]
 pub mod workspace;
 

@@ -8,8 +8,8 @@
 
 use std::sync::Arc;
 
-use plimsoll::json::Json;
-use plimsoll::schema::{INCOMPLETE, SchemaFile, Schemas, Wanted};
+use plimsoll::json::{Json, parse_schema};
+use plimsoll::schema::{INCOMPLETE, Schemas, FileRequest};
 use plimsoll::lang::{Context, Diagnostic, Document, Language};
 use plimsoll::limits::{Capped, Limits};
 use plimsoll::text::{ChangeSet, Splice, Uri};
@@ -43,13 +43,13 @@ fn run(knob: u8, schema: &str, text: &str, typed: &str) {
     let limits = Limits { max_schema_steps: 1, max_document_depth: 64, ..Limits::default() };
     let cx = Context { limits: limits.into(), ..Context::default() };
     // Every reference leads to the same text.
-    let file = |wanted: &Wanted| Ok(Arc::new(SchemaFile::parse(wanted.uri.clone(), schema.into())));
+    let file = |wanted: &FileRequest| Ok(Arc::new(parse_schema(wanted.uri.clone(), schema.into())));
     let mut budget = 8_usize;
-    let fetch = |wanted: &[Wanted]| {
+    let fetch = |wanted: &[FileRequest]| {
         budget = budget.saturating_sub(wanted.len());
         wanted.iter().take(budget).map(file).collect()
     };
-    let schemas = Arc::new(Schemas::compile(&[Uri::new("file:///s.json")], fetch, &cx).unwrap());
+    let schemas = Arc::new(Schemas::compile(&[Uri::new("file:///s.json")], fetch, parse_schema, &cx).unwrap());
     let tiny = Json::with_block_bytes(usize::from(knob % 32)).with_source(schemas.clone());
     let uri = Uri::new(if knob & 32 == 0 { "file:///a.json" } else { "file:///a.jsonl" });
 

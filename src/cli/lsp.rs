@@ -4,18 +4,15 @@ use std::process::ExitCode;
 
 use super::global_flags::GlobalArgs;
 use super::system;
-use crate::json::Json;
 use crate::lsp::{Exit, Server, System};
-use crate::workspace::gwdk;
-use crate::workspace::schemas::Loader;
+use crate::service::Service;
 
 const FATAL: u8 = 3;
 
 pub fn main(global: &GlobalArgs) -> ExitCode {
     system::tune();
     let server = Server::new(global.limits.for_documents())
-        .language(gwdk::language())
-        .language(Json::new(Loader::new(global.schemas.options())))
+        .languages(Service::new(global.schemas.options()).languages())
         .system(System {
             is_running: system::is_running,
             editor_process: global.client_process_id,

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use clap::Args;
 use clap::builder::FalseyValueParser;
 
-use crate::workspace::schemas::{self, Loader, Options, TrustedHost};
+use crate::service::Service;
+use crate::workspace::schemas::{self, Options, TrustedHost};
 
 #[derive(Args)]
 #[command(next_help_heading = "Schemas")]
@@ -37,8 +38,8 @@ impl SchemaArgs {
         }
     }
 
-    /// A loader for a short-lived command. It waits for downloads, and reads each file only once.
-    pub fn blocking_loader(&self) -> Loader {
-        Loader::new(Options { waits: true, looks_once: true, ..self.options() })
+    /// The service for a short-lived command. It waits for downloads, and reads each file only once.
+    pub fn command_service(&self) -> Service {
+        Service::new(Options { waits: true, looks_once: true, ..self.options() })
     }
 }

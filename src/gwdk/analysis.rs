@@ -11,7 +11,7 @@ use super::span::Span32;
 use super::steps;
 use super::syntax::{self, File, UNTERMINATED};
 use crate::lang::Document;
-use crate::limits::{Limits, Size, threads_for};
+use crate::limits::{Limits, Size, parallel};
 use crate::text::Uri;
 
 /// A second thread is only worth starting if each gets at least this much text.
@@ -51,14 +51,15 @@ impl Analysis {
             }
             problems
         };
-        let ((locals, mut summary), more) = std::thread::scope(|threads| {
-            let helper = (threads_for(source.len() / BYTES_PER_THREAD) > 1)
-                .then(|| std::thread::Builder::new().spawn_scoped(threads, check).ok());
+        let mut resolve_names = || {
             let resolved = resolve(&doc.uri, &file, !fits, limits, &mut problems);
             check::accessibility(&file, &mut problems);
-            let more = helper.flatten().and_then(|helper| helper.join().ok());
-            (resolved, more.unwrap_or_else(check))
-        });
+            resolved
+        };
+        let ((locals, mut summary), more) = match source.len() >= 2 * BYTES_PER_THREAD {
+            true => parallel::join(resolve_names, check),
+            false => (resolve_names(), check()),
+        };
         problems.append(more);
         if !fits && doc.text.len() <= limit {
             let message = format_args!(

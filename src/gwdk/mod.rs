@@ -34,7 +34,7 @@ pub(crate) use project::{
 };
 
 use crate::lang::{
-    Action, Completion, Context, Diagnostic, Document, Event, Feature, FileEdits, Fold,
+    Action, Completion, Context, Diagnostic, Document, Event, Feature, FileEdits, FileType, Fold,
     FormatOptions, Hover, Language, Location, Result, Severity, Symbol, Token, WorkspaceSymbol,
 };
 use crate::limits::Capped;
@@ -66,7 +66,7 @@ pub struct Gwdk {
 }
 
 fn is_gwdk(uri: &Uri, language_id: &str) -> bool {
-    language_id == "gwdk" || uri.path().ends_with(".gwdk")
+    FileType::of(uri, language_id) == FileType::Gwdk
 }
 
 impl Gwdk {
@@ -208,7 +208,7 @@ impl Language for Gwdk {
         })
     }
 
-    fn syntax_fault(&self, doc: &Document, cx: &Context) -> Result<Option<Diagnostic>> {
+    fn syntax_error(&self, doc: &Document, cx: &Context) -> Result<Option<Diagnostic>> {
         self.with_analysis(doc, cx, |analysis| {
             Ok(analysis.problems.iter().find(|problem| problem.is_syntax).map(Problem::diagnostic))
         })

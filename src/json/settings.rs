@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::dialect::Dialect;
-use crate::lang::Severity;
-use crate::schema::{Schemas, Strictness};
+use crate::assist::ValidationSettings;
+use crate::lang::{FileType, Severity};
+use crate::schema::Schemas;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Settings {
@@ -15,7 +15,7 @@ pub struct Settings {
     pub max_symbols: Option<usize>,
     pub max_folds: ByDialect,
     pub max_colors: ByDialect,
-    pub strictness: Strictness,
+    pub validation: ValidationSettings,
     /// The user's severities, which beat the dialect's. The inner `None` means "ignore".
     comments: Option<Option<Severity>>,
     trailing_commas: Option<Option<Severity>>,
@@ -37,8 +37,8 @@ impl ByDialect {
         ByDialect(["json", "jsonc"].map(|dialect| positive(&json[format!("{dialect}{name}")])))
     }
 
-    pub fn of(&self, dialect: Dialect) -> Option<usize> {
-        self.0[usize::from(matches!(dialect, Dialect::Jsonc | Dialect::Lenient))]
+    pub fn of(&self, dialect: FileType) -> Option<usize> {
+        self.0[usize::from(matches!(dialect, FileType::Jsonc | FileType::LenientJson))]
     }
 }
 
@@ -69,8 +69,8 @@ impl Settings {
             max_symbols: positive(&json["resultLimit"]),
             max_folds: ByDialect::read(json, "FoldingLimit"),
             max_colors: ByDialect::read(json, "ColorDecoratorLimit"),
-            strictness: Strictness {
-                faults: severity("schemaValidation").unwrap_or(Some(Severity::Warning)),
+            validation: ValidationSettings {
+                violations: severity("schemaValidation").unwrap_or(Some(Severity::Warning)),
                 loading: severity("schemaRequest").unwrap_or(Some(Severity::Warning)),
                 asserts_formats: all["plimsoll"]["validate"]["formats"].as_bool(),
             },
@@ -79,11 +79,11 @@ impl Settings {
         }
     }
 
-    pub fn leniency(&self, dialect: Dialect, schemas: Option<&Schemas>) -> Leniency {
+    pub fn leniency(&self, dialect: FileType, schemas: Option<&Schemas>) -> Leniency {
         let (comments, trailing_commas) = match dialect {
-            Dialect::Json | Dialect::Lines => (Some(Severity::Error), Some(Severity::Error)),
-            Dialect::Jsonc => (None, Some(Severity::Warning)),
-            Dialect::Lenient => (None, None),
+            FileType::Jsonc => (None, Some(Severity::Warning)),
+            FileType::LenientJson => (None, None),
+            _ => (Some(Severity::Error), Some(Severity::Error)),
         };
         // A schema speaks for the file's reader, so what it allows is never a fault.
         let severity = |liberty, chosen: Option<_>, usual| match schemas

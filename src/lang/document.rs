@@ -4,6 +4,7 @@ use std::any::{Any, TypeId};
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
+use super::file_type::FileType;
 use crate::limits::lock;
 use crate::text::{ChangeSet, Splice, Text, Uri};
 
@@ -17,12 +18,10 @@ pub struct Document {
     pub uri: Uri,
     /// The editor's name for its language.
     pub language_id: Arc<str>,
-    /// Whether the user chose that language, whatever its name says.
-    pub is_language_chosen: bool,
+    /// Its language, going by its name as well.
+    pub file_type: FileType,
     /// Its text.
     pub text: Text,
-    /// The URI of a schema that the user chose for it, in the place of any that would be found.
-    pub schema: Option<Arc<str>>,
     /// How many splices lie between the first text and this one.
     revision: u64,
     history: Arc<Mutex<History>>,
@@ -60,15 +59,14 @@ impl History {
 impl Document {
     /// A document with no past.
     pub fn new(uri: Uri, language_id: &str, text: Text) -> Self {
-        Document {
-            uri,
-            language_id: language_id.into(),
-            text,
-            is_language_chosen: false,
-            schema: None,
-            revision: 0,
-            history: Arc::default(),
-        }
+        let file_type = FileType::of(&uri, language_id);
+        Document { language_id: language_id.into(), ..Document::of_type(uri, file_type, text) }
+    }
+
+    /// A document that comes from no editor, and so has a type in the place of a label.
+    pub fn of_type(uri: Uri, file_type: FileType, text: Text) -> Self {
+        let language_id = file_type.id().into();
+        Document { uri, language_id, file_type, text, revision: 0, history: Arc::default() }
     }
 
     /// The next version, whose `text` differs from this one's by `changes`.

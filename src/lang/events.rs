@@ -12,6 +12,7 @@ use crate::text::Uri;
 /// Something that happened in the editor. Every language hears every event, whoever claims the
 /// document, and hears it before any request that follows from it.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub enum Event<'a> {
     /// The server has started. This comes first, and once.
     Started(&'a Host),

@@ -4,7 +4,7 @@ use super::{Diagnostic, Result, Severity};
 use crate::limits::Capped;
 
 /// The most severe diagnostics so far, most severe first. Of equals, the earlier check's stay.
-pub(crate) struct Findings {
+pub struct Findings {
     kept: Vec<Diagnostic>,
     cap: usize,
     is_cut: bool,
@@ -31,12 +31,12 @@ impl Findings {
         Ok(())
     }
 
-    /// Whether any diagnostic was left out.
-    pub fn is_cut(&self) -> bool {
-        self.is_cut
-    }
-
-    pub fn into_vec(self) -> Vec<Diagnostic> {
-        self.kept
+    /// Gives the diagnostics to `out`, in the document's order.
+    pub fn finish(mut self, out: &mut Capped<Diagnostic>) {
+        self.kept.sort_by_key(|diagnostic| (diagnostic.span.start, diagnostic.span.end));
+        out.extend(self.kept);
+        if self.is_cut {
+            out.cut();
+        }
     }
 }

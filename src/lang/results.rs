@@ -294,6 +294,4 @@ pub struct Action {
 impl Action {
     /// The kind of those that mend a fault.
     pub const QUICK_FIX: &str = "quickfix";
-    /// The kind of the one that sorts keys.
-    pub const SORT: &str = "source.sort.json";
 }

@@ -1,4 +1,4 @@
-//! The load lines: every limit, the sink that stops at one, and cancellation.
+//! Every limit, and the means of staying within one: capped lists, byte meters and cancellation.
 
 mod cancel;
 mod capped;
@@ -8,9 +8,10 @@ mod lock;
 #[cfg(feature = "mcp")]
 pub mod mcp;
 mod meter;
+#[cfg(any(feature = "gwdk", feature = "json"))]
+pub(crate) mod parallel;
 mod size;
 mod table;
-mod threads;
 
 use std::time::Duration;
 
@@ -21,8 +22,9 @@ pub(crate) use meter::{Charge, Meter};
 pub use size::{Size, SizeError};
 use table::limits;
 pub use table::{Limit, Unit};
-pub use threads::STACK_BYTES;
-pub(crate) use threads::threads_for;
+
+/// The stack that a thread needs to run a language's work. Only the pages touched are ever resident.
+pub const STACK_BYTES: usize = 16 * MIB;
 
 const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::features::diagnostics::FullReport;
 use super::features::{
     actions, completion, custom, decorations, diagnostics, format, hover, navigation, outline,
-    rename, tokens, validate,
+    rename, tokens,
 };
 use super::request::{HandlerResult, IncomingRequest};
 use super::session::{desync, lifecycle, settings, status, sync, workspace};
@@ -48,10 +48,6 @@ fn handle_request(request: IncomingRequest<'_>, method: &str) -> HandlerResult<(
             request.on_state(actions::execute)
         }
         "plimsoll/path" => request.local().on_snapshot(hover::path),
-        "json/validate" => validate::one(request),
-        "json/validateAll" => validate::all(request),
-        "json/validateContent" => validate::content(request),
-        "json/sort" => request.on_current(actions::sort, [(); 0]),
         _ => custom::request(request, method),
     }
 }

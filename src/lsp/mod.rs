@@ -49,6 +49,13 @@ impl Server {
         self
     }
 
+    /// Adds several languages, in order.
+    #[must_use]
+    pub fn languages(mut self, languages: impl IntoIterator<Item = Arc<dyn Language>>) -> Self {
+        self.languages.extend(languages);
+        self
+    }
+
     /// Connects the server to the operating system.
     #[must_use]
     pub fn system(self, system: System) -> Self {

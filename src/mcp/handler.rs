@@ -16,7 +16,7 @@ use serde_json::json;
 use tokio::sync::Semaphore;
 
 use super::message;
-use super::tools::{self, Failed, Job, Reply, Spec, Tools};
+use super::tools::{self, Job, Reply, Spec, ToolError, Tools};
 use crate::lang::Context;
 use crate::limits::mcp::McpLimits;
 use crate::limits::{Cancel, Cancelled, Limits};
@@ -62,14 +62,14 @@ impl Handler {
         Handler(Arc::new(Shared { tools, specs, workers, limits, timeout }))
     }
 
-    async fn run(&self, job: Job, room: usize) -> Result<Reply, Failed> {
+    async fn run(&self, job: Job, room: usize) -> Result<Reply, ToolError> {
         let (shared, stop) = (self.0.clone(), StopOnDrop(Cancel::default()));
         let cx =
             Context { limits: shared.limits.clone(), cancel: stop.0.clone(), ..Context::default() };
         // The thread holds its permit until it has really stopped.
         let permit = shared.workers.clone().acquire_owned().await;
         let work = tokio::task::spawn_blocking(move || (job(&shared.tools, cx, room), permit).0);
-        let bug = |_| Err(Failed("This failed because of a bug in plimsoll.".into()));
+        let bug = |_| Err(ToolError("This failed because of a bug in plimsoll.".into()));
         work.await.unwrap_or_else(bug)
     }
 }
@@ -184,7 +184,7 @@ impl ServerHandler for Handler {
         let work = tokio::time::timeout(*timeout, async { self.run(job?, room).await });
         let outcome = match context.ct.run_until_cancelled(work).await {
             Some(Ok(outcome)) => outcome,
-            Some(Err(_)) => Err(Failed(format!(
+            Some(Err(_)) => Err(ToolError(format!(
                 "The call was stopped at its limit of {timeout:?}. \
                  To raise the limit, start plimsoll with --call-timeout."
             ))),

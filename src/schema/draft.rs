@@ -2,8 +2,8 @@
 
 use referencing::meta;
 
-use super::file::{SchemaFile, Value};
 use crate::text::Uri;
+use crate::values::{Type, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Draft {
@@ -59,6 +59,13 @@ impl Draft {
     }
 }
 
+impl Value<'_> {
+    /// Whether it has the form of a schema.
+    pub(super) fn is_schema(self) -> bool {
+        matches!(self.kind(), Type::Object | Type::True | Type::False)
+    }
+}
+
 /// Which keywords count in a schema resource.
 #[derive(Clone, Copy, Debug)]
 pub struct Vocabulary {
@@ -109,8 +116,8 @@ impl Vocabulary {
     }
 }
 
-/// The meta-schema at `uri`, if it is one that is built in.
-pub fn built_in(uri: &Uri) -> Option<SchemaFile> {
+/// The text of the meta-schema at `uri`, if it is one that is built in.
+pub fn built_in(uri: &Uri) -> Option<String> {
     let schema = match official_path(uri.as_str())? {
         "draft-04/schema" => &meta::DRAFT4,
         "draft-06/schema" => &meta::DRAFT6,
@@ -133,5 +140,5 @@ pub fn built_in(uri: &Uri) -> Option<SchemaFile> {
         "draft/2020-12/meta/validation" => &meta::DRAFT202012_VALIDATION,
         _ => return None,
     };
-    Some(SchemaFile::parse(uri.clone(), format!("{:#}", **schema).as_str().into()))
+    Some(format!("{:#}", **schema))
 }

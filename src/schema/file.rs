@@ -1,92 +1,78 @@
-//! A schema file, parsed once into a flat tree that remembers where each value is written.
+//! A parsed schema file, and where the references in it lead.
 
-use std::ops::Range;
+use std::ops::Deref;
 use std::sync::OnceLock;
 
 use super::draft::Draft;
-use super::resources::Resources;
-use crate::json::syntax::{Class, Fault, Parser, Role, Rules, Sink, State, Type, string_content};
-use crate::text::{Span, Text, Uri};
+use super::resources::{Resources, split};
+use crate::text::{Text, Uri};
+use crate::values::{ParsedFile, Value};
 
-/// Nesting inside a schema. What is deeper counts as a syntax fault.
-const MAX_DEPTH: usize = 1024;
-/// An object with more members is searched by halves.
-const FEW_MEMBERS: usize = 16;
+/// Parses a schema's text. It never fails: a syntax error is reported when the file is compiled.
+pub type ParseSchema = fn(Uri, Text) -> SchemaFile;
 
-/// A parsed schema file, which any number of compiled sets can share.
+/// A schema file, which any number of compiled sets can share.
 pub struct SchemaFile {
-    uri: Uri,
-    text: Text,
-    /// In the order that they are written in.
-    nodes: Vec<Node>,
-    /// Each container's items in order, and after a wide object's, the same again sorted by key.
-    items: Vec<u32>,
-    /// What keys, strings and numbers say.
-    contents: String,
-    first_fault: Option<usize>,
+    parsed: ParsedFile,
     resources: [OnceLock<Resources>; Draft::COUNT],
 }
 
-struct Node {
-    kind: Type,
-    span: Range<u32>,
-    key_span: Range<u32>,
-    key: Range<u32>,
-    /// In `items` for a container, and else in `contents`.
-    content: Range<u32>,
+impl From<ParsedFile> for SchemaFile {
+    fn from(parsed: ParsedFile) -> Self {
+        SchemaFile { parsed, resources: Default::default() }
+    }
 }
 
-fn wide(range: &Range<u32>) -> Range<usize> {
-    range.start as usize..range.end as usize
+impl Deref for SchemaFile {
+    type Target = ParsedFile;
+
+    fn deref(&self) -> &ParsedFile {
+        &self.parsed
+    }
 }
 
-fn narrow(range: Range<usize>) -> Range<u32> {
-    range.start as u32..range.end as u32
+impl std::fmt::Debug for SchemaFile {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "SchemaFile({}, {:?})", self.uri(), self.text())
+    }
+}
+
+/// Where a reference leads.
+pub enum Target<'a> {
+    /// To a value in the same file.
+    Here(Value<'a>),
+    /// To another file, and there to the fragment that [`SchemaFile::find`] takes.
+    Elsewhere(Uri, String),
 }
 
 impl SchemaFile {
-    /// Parses JSON or JSONC. It never fails: a syntax fault is reported when the file is compiled.
-    pub fn parse(uri: Uri, text: Text) -> Self {
-        let source = text.slice(0..u32::MAX as usize);
-        let file = SchemaFile {
-            uri,
-            text: text.clone(),
-            nodes: Vec::new(),
-            items: Vec::new(),
-            contents: String::with_capacity(source.len()),
-            first_fault: None,
-            resources: Default::default(),
-        };
-        let builder =
-            Builder { source: &source, file, open: Vec::new(), items: Vec::new(), key: None };
-        let rules = Rules { lines: false, max_depth: MAX_DEPTH };
-        let mut parser = Parser::new(&source, State::default(), rules, builder);
-        parser.run(usize::MAX);
-        if parser.sink.file.nodes.is_empty() {
-            parser.sink.token(Role::Value(Type::Missing), 0..0, 0, true);
+    /// Where a `$ref` that is written at `offset` leads, unless that is nowhere.
+    pub fn resolve(&self, offset: usize, reference: &str) -> Option<Target<'_>> {
+        let resources = self.resources(Draft::Lenient);
+        let (address, fragment) = split(reference);
+        match resources.address(resources.around(offset), address)? {
+            Ok(resource) => resources.all[resource].find(self, fragment).map(Target::Here),
+            Err(uri) => Some(Target::Elsewhere(uri, fragment.into())),
         }
-        let mut file = parser.sink.file;
-        file.nodes.shrink_to_fit();
-        file.items.shrink_to_fit();
-        file.contents.shrink_to_fit();
-        file
     }
 
-    /// Where it came from.
-    pub fn uri(&self) -> &Uri {
-        &self.uri
+    /// The `$ref` values that point into this file, at something that is not there.
+    pub(crate) fn dangling_references(&self) -> impl Iterator<Item = Value<'_>> {
+        let references = self.resources(Draft::Lenient).references.iter();
+        references.map(|&at| self.value(at)).filter(|reference| {
+            reference.as_str().is_some_and(|to| self.resolve(reference.span().start, to).is_none())
+        })
     }
 
-    /// Its text.
-    pub fn text(&self) -> &Text {
-        &self.text
+    /// The value that a URI's fragment names: a JSON pointer, an anchor, or if empty the root.
+    pub fn find(&self, fragment: &str) -> Option<Value<'_>> {
+        self.resources(Draft::Lenient).all[0].find(self, fragment)
     }
 
     /// About the memory that it takes.
     pub fn bytes(&self) -> usize {
         let resources = self.resources.iter().filter_map(OnceLock::get).map(|found| found.bytes);
-        let tree = size_of_val(&self.nodes[..]) + size_of_val(&self.items[..]);
-        size_of::<Self>() + self.text.len() + self.contents.len() + tree + resources.sum::<usize>()
+        self.parsed.bytes() + resources.sum::<usize>()
     }
 
     /// Its `$id`, or draft 4's `id`, as written.
@@ -94,237 +80,24 @@ impl SchemaFile {
         self.root().get("$id").or_else(|| self.root().get("id"))?.as_str()
     }
 
-    /// Whether it is sound JSONC that holds an object or a boolean, as a schema does.
-    pub fn is_sound(&self) -> bool {
-        self.first_fault.is_none() && self.root().is_schema()
+    /// Whether it has no syntax error and holds an object or a boolean, as a schema does.
+    pub fn is_valid(&self) -> bool {
+        self.first_error().is_none() && self.root().is_schema()
     }
 
-    /// Its root value.
-    pub fn root(&self) -> Value<'_> {
-        self.value(0)
-    }
-
-    pub(super) fn value(&self, at: u32) -> Value<'_> {
-        Value { file: self, at }
-    }
-
-    pub(super) fn value_count(&self) -> usize {
-        self.nodes.len()
-    }
-
-    pub(super) fn first_fault(&self) -> Option<usize> {
-        self.first_fault
-    }
-
-    /// The first place that could not be decoded, other than in prose, which bears on no verdict.
+    /// The first place that could not be decoded, other than in prose, which affects no verdict.
     pub(super) fn first_misread(&self) -> Option<usize> {
         const PROSE: [&str; 4] = ["description", "markdownDescription", "title", "$comment"];
-        self.text.first_replaced(0..self.text.len())?;
-        (0..self.nodes.len() as u32).map(|at| self.value(at)).find_map(|value| {
+        self.text().first_replaced(0..self.text().len())?;
+        (0..self.value_count() as u32).map(|at| self.value(at)).find_map(|value| {
             let is_data = !value.kind().is_container() && !PROSE.contains(&value.key());
             let mut spans = value.key_span().into_iter().chain(is_data.then(|| value.span()));
-            spans.find_map(|span| self.text.first_replaced(span))
+            spans.find_map(|span| self.text().first_replaced(span))
         })
     }
 
     /// Its identifiers, given the draft to assume if it names none.
     pub(super) fn resources(&self, draft: Draft) -> &Resources {
         self.resources[draft as usize].get_or_init(|| Resources::scan(self, draft))
-    }
-
-    fn key(&self, at: u32) -> &str {
-        self.contents.get(wide(&self.nodes[at as usize].key)).unwrap_or_default()
-    }
-}
-
-impl std::fmt::Debug for SchemaFile {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "SchemaFile({}, {:?})", self.uri, self.text)
-    }
-}
-
-/// A JSON value in a schema file.
-#[derive(Clone, Copy)]
-pub struct Value<'a> {
-    file: &'a SchemaFile,
-    pub(super) at: u32,
-}
-
-impl<'a> Value<'a> {
-    fn node(self) -> &'a Node {
-        &self.file.nodes[self.at as usize]
-    }
-
-    /// The file that it is in.
-    pub fn file(self) -> &'a SchemaFile {
-        self.file
-    }
-
-    pub(crate) fn kind(self) -> Type {
-        self.node().kind
-    }
-
-    /// All of it.
-    pub fn span(self) -> Span {
-        wide(&self.node().span)
-    }
-
-    /// Its key, with the quotes, if it is a member of an object.
-    pub fn key_span(self) -> Option<Span> {
-        Some(wide(&self.node().key_span)).filter(|span| !span.is_empty())
-    }
-
-    /// What its key says. That is nothing unless it is a member of an object.
-    pub fn key(self) -> &'a str {
-        self.file.key(self.at)
-    }
-
-    fn content(self, kind: Type) -> Option<&'a str> {
-        self.file.contents.get(wide(&self.node().content)).filter(|_| self.kind() == kind)
-    }
-
-    /// What a string says.
-    pub fn as_str(self) -> Option<&'a str> {
-        self.content(Type::String)
-    }
-
-    /// A number as written.
-    pub fn as_number(self) -> Option<&'a str> {
-        self.content(Type::Number)
-    }
-
-    /// A boolean's value.
-    pub fn as_bool(self) -> Option<bool> {
-        matches!(self.kind(), Type::True | Type::False).then(|| self.kind() == Type::True)
-    }
-
-    pub(super) fn is_schema(self) -> bool {
-        matches!(self.kind(), Type::Object | Type::True | Type::False)
-    }
-
-    fn children(self, kind: Type) -> &'a [u32] {
-        if self.kind() == kind { &self.file.items[wide(&self.node().content)] } else { &[] }
-    }
-
-    /// An array's items. Anything else has none.
-    pub fn items(self) -> impl ExactSizeIterator<Item = Value<'a>> + Clone {
-        self.children(Type::Array).iter().map(move |&at| self.file.value(at))
-    }
-
-    /// An array's item.
-    pub fn item(self, index: usize) -> Option<Value<'a>> {
-        Some(self.file.value(*self.children(Type::Array).get(index)?))
-    }
-
-    /// An object's values in order, each with its [`Value::key`]. Anything else has none.
-    pub fn members(self) -> impl ExactSizeIterator<Item = Value<'a>> + Clone {
-        self.children(Type::Object).iter().map(move |&at| self.file.value(at))
-    }
-
-    /// An object's value for a key. Of several, the last counts.
-    pub fn get(self, key: &str) -> Option<Value<'a>> {
-        let (file, mut members) = (self.file, self.children(Type::Object));
-        if members.len() > FEW_MEMBERS {
-            let sorted = &file.items[self.node().content.end as usize..][..members.len()];
-            let end = sorted.partition_point(|&at| file.key(at) <= key);
-            members = &sorted[end.saturating_sub(1)..end];
-        }
-        members.iter().rfind(|&&at| file.key(at) == key).map(|&at| file.value(at))
-    }
-
-    /// As JSON on one line, with no comments. Past about `max_bytes` it is cut short.
-    pub fn to_json(self, max_bytes: usize) -> String {
-        let mut json = String::new();
-        self.write(&mut json, max_bytes);
-        json
-    }
-
-    /// As plain data, unless it nests too deeply or has a number too large for that.
-    pub fn to_value(self) -> Option<serde_json::Value> {
-        serde_json::from_str(&self.to_json(usize::MAX)).ok()
-    }
-
-    fn write(self, out: &mut String, max_bytes: usize) {
-        let cut = |text: &'a str| &text[..text.floor_char_boundary(max_bytes)];
-        let quoted = |text| serde_json::Value::from(cut(text)).to_string();
-        let (open, close) = match self.kind() {
-            Type::Object => ('{', '}'),
-            Type::Array => ('[', ']'),
-            Type::String => return *out += &quoted(self.as_str().unwrap_or_default()),
-            Type::Number => return *out += cut(self.as_number().unwrap_or_default()),
-            Type::True => return *out += "true",
-            Type::False => return *out += "false",
-            Type::Null | Type::Invalid | Type::Missing => return *out += "null",
-        };
-        out.push(open);
-        for (index, item) in self.items().chain(self.members()).enumerate() {
-            if out.len() > max_bytes {
-                return;
-            }
-            *out += if index > 0 { ", " } else { "" };
-            if self.kind() == Type::Object {
-                *out += &(quoted(item.key()) + ": ");
-            }
-            item.write(out, max_bytes);
-        }
-        out.push(close);
-    }
-}
-
-struct Builder<'a> {
-    source: &'a str,
-    file: SchemaFile,
-    /// The open containers, each with the place in `items` where its own start.
-    open: Vec<(usize, usize)>,
-    items: Vec<u32>,
-    /// The span and content of the key that waits for its value.
-    key: Option<(Range<u32>, Range<u32>)>,
-}
-
-impl Builder<'_> {
-    fn keep(&mut self, span: &Span) -> Range<u32> {
-        let start = self.file.contents.len();
-        self.file.contents += &string_content(self.source.get(span.clone()).unwrap_or_default());
-        narrow(start..self.file.contents.len())
-    }
-
-    fn close(&mut self, end: usize) {
-        let Some((at, first)) = self.open.pop() else { return };
-        let (file, items) = (&mut self.file, &mut self.items[first..]);
-        file.nodes[at].span.end = end as u32;
-        file.nodes[at].content = narrow(file.items.len()..file.items.len() + items.len());
-        file.items.extend_from_slice(items);
-        if file.nodes[at].kind == Type::Object && items.len() > FEW_MEMBERS {
-            items.sort_by_key(|&at| file.key(at));
-            file.items.extend_from_slice(items);
-        }
-        self.items.truncate(first);
-    }
-}
-
-impl Sink for Builder<'_> {
-    fn token(&mut self, role: Role, span: Span, _: usize, _: bool) {
-        match role {
-            Role::Key => self.key = Some((narrow(span.clone()), self.keep(&span))),
-            Role::Value(kind) => {
-                let at = self.file.nodes.len();
-                let (key_span, key) = self.key.take().unwrap_or_default();
-                let has_content = matches!(kind, Type::String | Type::Number);
-                let content = if has_content { self.keep(&span) } else { 0..0 };
-                self.file.nodes.push(Node { kind, span: narrow(span), key_span, key, content });
-                self.items.push(at as u32);
-                if kind.is_container() {
-                    self.open.push((at, self.items.len()));
-                }
-            }
-            Role::Close => self.close(span.end),
-            _ => {}
-        }
-    }
-
-    fn fault(&mut self, fault: Fault) {
-        if fault.flaw.class() == Class::Error {
-            self.file.first_fault.get_or_insert(fault.start.max(0) as usize);
-        }
     }
 }

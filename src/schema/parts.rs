@@ -1,8 +1,8 @@
 //! How a compiled schema is made of others, for those who must tell "all of" from "one of".
 
 use super::rules::{Id, Types};
-use super::{Schema, Value};
-use crate::json::syntax::Type;
+use super::view::Schema;
+use crate::values::{Type, Value};
 
 /// An `if`, with its outcomes.
 pub(crate) struct Condition<'a> {

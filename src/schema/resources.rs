@@ -5,8 +5,8 @@ use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::draft::Draft;
-use super::file::{SchemaFile, Value};
 use crate::text::{Span, Uri};
+use crate::values::{ParsedFile, Value};
 
 /// The name under which `$recursiveAnchor` is kept among the dynamic anchors.
 pub const RECURSIVE: &str = "";
@@ -36,42 +36,9 @@ pub struct Resources {
     pub all: Vec<Resource>,
     pub by_uri: HashMap<Uri, usize>,
     /// The values of the `$ref` keywords.
-    references: Vec<u32>,
+    pub references: Vec<u32>,
     /// About the memory that they take.
     pub bytes: usize,
-}
-
-/// Where a reference leads.
-pub enum Target<'a> {
-    /// To a value in the same file.
-    Here(Value<'a>),
-    /// To another file, and there to the fragment that [`SchemaFile::find`] takes.
-    Elsewhere(Uri, String),
-}
-
-impl SchemaFile {
-    /// Where a `$ref` that is written at `offset` leads, unless that is nowhere.
-    pub fn resolve(&self, offset: usize, reference: &str) -> Option<Target<'_>> {
-        let resources = self.resources(Draft::Lenient);
-        let (address, fragment) = split(reference);
-        match resources.address(resources.around(offset), address)? {
-            Ok(resource) => resources.all[resource].find(self, fragment).map(Target::Here),
-            Err(uri) => Some(Target::Elsewhere(uri, fragment.into())),
-        }
-    }
-
-    /// The `$ref` values that point into this file, at something that is not there.
-    pub(super) fn dangling_references(&self) -> impl Iterator<Item = Value<'_>> {
-        let references = self.resources(Draft::Lenient).references.iter();
-        references.map(|&at| self.value(at)).filter(|reference| {
-            reference.as_str().is_some_and(|to| self.resolve(reference.span().start, to).is_none())
-        })
-    }
-
-    /// The value that a URI's fragment names: a JSON pointer, an anchor, or if empty the root.
-    pub fn find(&self, fragment: &str) -> Option<Value<'_>> {
-        self.resources(Draft::Lenient).all[0].find(self, fragment)
-    }
 }
 
 /// A reference's address and its fragment.
@@ -91,7 +58,7 @@ impl Resource {
         (url.as_str().len() <= MAX_URI_BYTES).then_some(url)
     }
 
-    pub fn find<'a>(&self, file: &'a SchemaFile, fragment: &str) -> Option<Value<'a>> {
+    pub fn find<'a>(&self, file: &'a ParsedFile, fragment: &str) -> Option<Value<'a>> {
         let decoded = percent_decode_str(fragment).decode_utf8_lossy();
         if !decoded.is_empty() && !decoded.starts_with('/') {
             return self.anchors.get(&*decoded).map(|&at| file.value(at));
@@ -109,7 +76,7 @@ impl Resource {
 }
 
 impl Resources {
-    pub fn scan(file: &SchemaFile, draft: Draft) -> Self {
+    pub fn scan(file: &ParsedFile, draft: Draft) -> Self {
         let draft = Draft::of_openapi(file.root()).unwrap_or(draft);
         let root = Resource::new(file.root(), draft, Url::parse(file.uri().as_str()).ok(), 0);
         let mut found =

@@ -8,7 +8,7 @@ use super::format::Format;
 use super::number::{Decimal, Number, is_plain};
 use super::pattern::Pattern;
 use super::spelling::{self, Sketch};
-use crate::json::syntax::Type;
+use crate::values::Type;
 
 /// A rule's place in the arena.
 pub type Id = u32;
@@ -80,7 +80,7 @@ pub struct Rule {
     pub arrays: Option<Box<Arrays>>,
     pub objects: Option<Box<Objects>>,
     /// `enum` and `const`.
-    pub allowed: Vec<Allowed>,
+    pub allowed: Vec<ValueList>,
     /// The rules that apply as well: the targets of references, and `allOf`.
     pub all: Vec<Id>,
     pub logic: Option<Box<Logic>>,
@@ -254,14 +254,14 @@ impl Objects {
 }
 
 /// The values of an `enum`, or the one of a `const`.
-pub struct Allowed {
+pub struct ValueList {
     /// Values in the rule's file.
     pub values: Vec<u32>,
-    pub members: OnceLock<Members>,
+    pub members: OnceLock<ValueSet>,
 }
 
 /// Allowed values, ready to be looked up.
-pub struct Members {
+pub struct ValueSet {
     pub types: Types,
     /// The strings, if they are few.
     pub strings: Option<Vec<Box<str>>>,
@@ -269,7 +269,7 @@ pub struct Members {
 }
 
 /// An `anyOf` or a `oneOf`.
-pub struct Choice {
+pub struct Alternatives {
     pub branches: Vec<Id>,
     pub is_exclusive: bool,
     pub tag: OnceLock<Option<Tag>>,
@@ -284,7 +284,7 @@ pub struct Tag {
 
 #[derive(Default)]
 pub struct Logic {
-    pub choices: Vec<Choice>,
+    pub choices: Vec<Alternatives>,
     pub not: Option<Id>,
     pub condition: Option<Id>,
     pub then: Option<Id>,

@@ -6,7 +6,7 @@ pub use crate::lang::spelling::{Sketch, meant, nearest};
 pub const MAX_CANDIDATES: usize = 10_000;
 
 /// The edits that a word may be from what was meant, when it is known to be wrong.
-pub fn edits_for_fault(word: &str) -> usize {
+pub fn edits_for_error(word: &str) -> usize {
     (word.len() / 3).clamp(usize::from(word.len() > 2), 3)
 }
 

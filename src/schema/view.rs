@@ -4,12 +4,17 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::file::Value;
+use super::file::SchemaFile;
+use super::lookup_budget::LookupBudget;
 use super::rules::{Id, Rule, Types, UNKNOWN};
-use super::{Effort, SchemaFile, Schemas};
+use super::set::Schemas;
+use crate::values::Value;
 
 /// The steps that one look at a pattern may take.
 const PATTERN_STEPS: usize = 1 << 20;
+
+/// What a schema that is found costs, with the look that its finder takes at it.
+const SCHEMA_STEPS: usize = 8;
 
 /// One schema object, or `true` or `false`. Its references are not merged into it: the schemas that
 /// they lead to are among its [`Schema::expanded`].
@@ -26,6 +31,11 @@ impl PartialEq for Schema<'_> {
 }
 
 impl<'a> Schema<'a> {
+    /// The types of value that can pass, counting the schemas that it applies.
+    pub(crate) fn possible_types(self) -> Types {
+        self.rule().possible
+    }
+
     pub(super) fn rule(self) -> &'a Rule {
         self.set.rule(self.id)
     }
@@ -115,14 +125,13 @@ impl<'a> Schema<'a> {
 
     /// Its schemas for a key's value: from `properties` and `patternProperties`, or else
     /// `additionalProperties`.
-    pub(crate) fn for_key(self, key: &str, effort: &Effort<'_>) -> Vec<Schema<'a>> {
-        let Some(objects) = &self.rule().objects else { return Vec::new() };
-        if !effort.pay(1 + key.len() / 8 + objects.patterns.len()) {
-            return Vec::new();
-        }
+    pub(crate) fn for_key(self, key: &str, budget: &LookupBudget<'_>) -> Vec<Schema<'a>> {
+        let objects = self.rule().objects.as_ref();
+        let is_paid = budget.pay(1 + key.len() / 8 + objects.map_or(0, |it| it.patterns.len()));
+        let Some(objects) = objects.filter(|_| is_paid) else { return Vec::new() };
         let mut steps = PATTERN_STEPS;
         let mut pay =
-            |cost| steps.checked_sub(cost).map(|rest| steps = rest).is_some() && effort.pay(cost);
+            |cost| steps.checked_sub(cost).map(|rest| steps = rest).is_some() && budget.pay(cost);
         let matching =
             objects.patterns.iter().filter(|one| one.0.is_match(key, &mut pay) == Ok(true));
         let mut ids: Vec<Id> =
@@ -140,9 +149,40 @@ impl<'a> Schema<'a> {
     }
 }
 
+impl LookupBudget<'_> {
+    /// [`Schema::expand_all`], paid for.
+    pub fn expand<'s>(&self, schemas: impl IntoIterator<Item = Schema<'s>>) -> Vec<Schema<'s>> {
+        let found = if self.is_spent() { Vec::new() } else { Schema::expand_all(schemas) };
+        self.pay(SCHEMA_STEPS * found.len());
+        found
+    }
+}
+
 impl Schemas {
+    /// The roots that were loaded.
+    pub(crate) fn roots(&self) -> impl Iterator<Item = Schema<'_>> {
+        self.roots.iter().filter_map(|&id| self.schema(id))
+    }
+
+    pub(super) fn schema(&self, id: Id) -> Option<Schema<'_>> {
+        (id != UNKNOWN).then_some(Schema { set: self, id })
+    }
+
+    /// Whether any root was loaded.
+    pub fn has_roots(&self) -> bool {
+        self.roots().next().is_some()
+    }
+
+    /// What the root schemas say of `allowComments` or `allowTrailingCommas`, if anything.
+    pub(crate) fn allows(&self, keyword: &str) -> Option<bool> {
+        /// How many of the schemas that a root brings in are looked at.
+        const MAX_ROOT_PARTS: usize = 64;
+        let rules = self.roots.iter().flat_map(|&root| self.conjuncts(root).take(MAX_ROOT_PARTS));
+        rules.filter_map(|id| self.schema(id)?.get(keyword).and_then(Value::as_bool)).max()
+    }
+
     /// Whether any of the schemas, at any depth, is for a colour.
-    pub fn has_colors(&self) -> bool {
+    pub(crate) fn has_colors(&self) -> bool {
         let all = || (0..self.rules.len() as Id).filter_map(|id| self.schema(id));
         *self.has_colors.get_or_init(|| all().any(Schema::is_color))
     }

@@ -43,6 +43,9 @@ fn what_counts_for_nothing_anyway_is_not() {
         (r#"{"type": "any", "required": false, "exclusiveMinimum": true, "items": []}"#, &[]),
         (r#"{"properties": {"type": {}, "enum": true}, "default": {"type": 5}, "title": 5}"#, &[]),
         (r##"{"$ref": "#/$defs/a", "type": 5, "$defs": {"a": {}, "unused": {"type": 5}}}"##, &[]),
-        (r#"{"$schema": "http://json-schema.org/draft-04/schema#", "if": 5, "contains": 5}"#, &[]),
+        (
+            r#"{"$schema": "http://json-schema.org/draft-04/schema#", "minContains": "a", "prefixItems": 5}"#,
+            &[],
+        ),
     ]);
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use plimsoll::lang::{Context, Document};
-use plimsoll::schema::{FailureKind, SchemaSource, Schemas};
+use plimsoll::schema::{FailureKind, SchemaChoice, SchemaSource, Schemas};
 use plimsoll::text::Uri;
 use plimsoll::workspace::schemas::{Loader, Options, locate};
 
@@ -15,9 +15,9 @@ fn options() -> Options {
 }
 
 fn load(loader: &Loader, scene: &Scene, chosen: Option<&str>) -> Option<Arc<Schemas>> {
-    let mut doc = Document::new(Uri::new(&scene.files.uri("doc.json")), "json", "{}".into());
-    doc.schema = chosen.map(Arc::from);
-    loader.schemas(&doc, None, &Context::default()).unwrap()
+    let doc = Document::new(Uri::new(&scene.files.uri("doc.json")), "json", "{}".into());
+    let choice = chosen.map_or(SchemaChoice::Automatic, SchemaChoice::Address);
+    loader.schemas(&doc, choice, &Context::default()).unwrap()
 }
 
 fn failures(schemas: &Schemas) -> Vec<FailureKind> {

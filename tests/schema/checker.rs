@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use plimsoll::json::Json;
+use plimsoll::json::{Json, parse_schema};
 use plimsoll::lang::{
     Action, Completion, Context, Diagnostic, Document, Event, Hover, Language, Severity,
 };
 use plimsoll::limits::{Capped, STACK_BYTES};
-use plimsoll::schema::{FailureKind, LoadFailure, SchemaFile, Schemas, Wanted, is_unchecked};
+use plimsoll::schema::{FailureKind, FileRequest, LoadFailure, Schemas, is_unchecked};
 use plimsoll::text::{Span, Uri};
 use serde_json::Value;
 
@@ -15,12 +15,14 @@ pub const ROOT: &str = "https://example.invalid/root.json";
 
 /// Compiles the schema at `root`. `read` gives the text at a URL.
 pub fn compile_from(root: &str, read: impl Fn(&str) -> Option<String>) -> Arc<Schemas> {
-    let fetch = |Wanted { uri, .. }: &Wanted| match read(uri.as_str()) {
-        Some(text) => Ok(Arc::new(SchemaFile::parse(uri.clone(), text.as_str().into()))),
+    let fetch = |FileRequest { uri, .. }: &FileRequest| match read(uri.as_str()) {
+        Some(text) => Ok(Arc::new(parse_schema(uri.clone(), text.as_str().into()))),
         None => Err(LoadFailure::new(FailureKind::Unreadable, format!("{uri} is missing."))),
     };
-    let fetch_all = |wanted: &[Wanted]| wanted.iter().map(fetch).collect();
-    Arc::new(Schemas::compile(&[Uri::new(root)], fetch_all, &Context::default()).unwrap())
+    let fetch_all = |wanted: &[FileRequest]| wanted.iter().map(fetch).collect();
+    Arc::new(
+        Schemas::compile(&[Uri::new(root)], fetch_all, parse_schema, &Context::default()).unwrap(),
+    )
 }
 
 pub fn compile(schema: &str) -> Arc<Schemas> {

@@ -1,12 +1,10 @@
 //! `plimsoll check`: the editor's diagnostics, for files on disk.
 
 mod report;
-mod schemas;
 mod selection;
 mod sink;
 
 use std::process::ExitCode;
-use std::sync::{Arc, Mutex};
 
 use clap::{Args, ValueEnum, ValueHint};
 
@@ -17,13 +15,9 @@ use super::run::error::RunError;
 use super::run::finding::Finding;
 use super::run::segments::Segment;
 use super::run::{Processor, Run, RunArgs};
-use crate::gwdk::Gwdk;
-use crate::json::Json;
-use crate::lang::{Context, Event, Language, Severity};
-use crate::limits::lock;
-use crate::workspace::check::{Coverage, diagnose};
+use crate::lang::{Context, Severity};
+use crate::service::{CheckReport, SchemaChoice, Service};
 use crate::workspace::schemas::locate;
-use crate::workspace::{gwdk, names};
 
 /// Parts of the names of the global flags that apply to `check` but not to `fmt`.
 const CHECK_FLAGS: &[&str] = &["diagnostics", "schema", "index"];
@@ -60,19 +54,15 @@ enum FailOn {
 
 pub fn main(args: CheckArgs, global: &GlobalArgs) -> ExitCode {
     Run::main(args.run, global.limits.for_documents(), |run, console| {
-        let json = schemas::json(global.schemas.blocking_loader());
-        let gwdk = gwdk::language();
-        let schema = args.schema.map(|written| locate(&written).as_str().into());
-        json.notice(Event::Settings(&run.settings));
-        let folders = run.inputs.workspace_folders();
-        gwdk.notice(Event::Folders(&folders));
-        // Without workspace folders, the loader uses the .vscode/settings.json nearest to each
-        // file.
-        if schema.is_some() {
-            json.notice(Event::Folders(&folders));
-        }
+        let service = global.schemas.command_service();
+        service.configure(&run.settings);
+        service.set_project_folders(&run.inputs.workspace_folders());
+        let address = args.schema.map(|written| locate(&written));
+        let schema = address
+            .as_ref()
+            .map_or(SchemaChoice::Automatic, |it| SchemaChoice::Address(it.as_str()));
         let max_findings = run.cx.limits.max_diagnostics.max(1);
-        let check = CheckProcessor { json, gwdk: gwdk.into(), schema, cx: &run.cx };
+        let check = CheckProcessor { service, schema, cx: &run.cx };
         let fail_on = match args.fail_on {
             FailOn::Error => Severity::Error,
             FailOn::Warning => Severity::Warning,
@@ -83,10 +73,8 @@ pub fn main(args: CheckArgs, global: &GlobalArgs) -> ExitCode {
 }
 
 struct CheckProcessor<'a> {
-    json: Json,
-    /// Locked because its index tracks only one file outside the workspace folders at a time.
-    gwdk: Mutex<Gwdk>,
-    schema: Option<Arc<str>>,
+    service: Service,
+    schema: SchemaChoice<'a>,
     cx: &'a Context,
 }
 
@@ -97,25 +85,19 @@ impl Processor for CheckProcessor<'_> {
 
     fn process(&self, segment: Segment, (): ()) -> Result<CheckedSegment, RunError> {
         let cx = self.cx;
-        let language_id = segment.info.input.language_id;
         // The prefix stops a later batch from accepting what is valid only at the start of a file,
         // such as a byte-order mark.
         let prefix = if segment.info.is_first { "" } else { "\n" };
-        let (mut doc, charset) = segment.read(prefix, &cx.limits)?;
-        doc.schema.clone_from(&self.schema);
-
-        let ((found, is_truncated), coverage) = if language_id == names::GWDK {
-            (diagnose(&*lock(&self.gwdk), &doc, charset, cx)?, Coverage::Full)
-        } else {
-            (diagnose(&self.json, &doc, charset, cx)?, schemas::coverage(&doc))
-        };
+        let (doc, charset) = segment.read(prefix, &cx.limits)?;
+        let CheckReport { diagnostics, is_truncated, coverage } =
+            self.service.check(&doc, charset, self.schema, cx)?;
         let text = &doc.text;
         let locate = |found| {
             let mut finding = Finding::new(text, found);
             finding.rebase(prefix.len(), 0);
             finding
         };
-        let findings = found.into_iter().map(locate).collect();
+        let findings = diagnostics.into_iter().map(locate).collect();
         Ok(CheckedSegment {
             findings,
             is_truncated,

@@ -11,8 +11,7 @@ use crate::cli::run::finding::Finding;
 use crate::cli::run::segments::SegmentInfo;
 use crate::cli::run::{ResultSink, RunStatus};
 use crate::lang::Severity;
-use crate::schema;
-use crate::workspace::check::{self, Coverage};
+use crate::service::{self, Coverage};
 
 /// How many consecutive files are named when they fail for the same reason, such as an unavailable
 /// catalog.
@@ -131,9 +130,9 @@ impl ReportSink {
         for mut finding in checked.findings {
             finding.rebase(0, self.file.line_endings);
             finding.adapt_advice(&info.input);
-            if let Some(code) = finding.code.filter(|&code| check::is_gap(code)) {
+            if let Some(code) = finding.code.filter(|&code| service::is_skip(code)) {
                 let is_new = self.mark_unchecked(&info.input.name(), &finding.message, out);
-                if !is_new && !info.is_first && schema::is_unchecked(code) {
+                if !is_new && !info.is_first && service::is_unchecked(code) {
                     continue;
                 }
             } else if finding.severity <= self.fail_on {

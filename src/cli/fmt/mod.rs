@@ -19,11 +19,10 @@ use super::run::finding::Finding;
 use super::run::inputs::InputSource;
 use super::run::segments::Segment;
 use super::run::{Processor, Run, RunArgs};
-use crate::json::Json;
-use crate::lang::{Context, Event, Failure, Language};
+use crate::lang::{Context, Failure};
 use crate::limits::Limits;
+use crate::service::Service;
 use crate::text::EditError;
-use crate::workspace::format::Formatter;
 use crate::workspace::names;
 use crate::workspace::source::{Replacement, WriteError};
 
@@ -65,10 +64,10 @@ pub fn main(args: FmtArgs, global: &GlobalArgs) -> ExitCode {
         // `TooLarge`, which shows that the file would change.
         let limits = Limits { max_reply_bytes: 0, ..Limits::clone(&run.cx.limits) };
         let listing = Context { limits: limits.into(), ..run.cx.clone() };
-        let json = Json::new(global.schemas.blocking_loader());
-        json.notice(Event::Settings(&run.settings));
+        let service = global.schemas.command_service();
+        service.configure(&run.settings);
         let format = FormatProcessor {
-            formatter: Formatter::new(json),
+            service,
             mode,
             sorts_keys: args.sort_keys,
             differ: Differ::new(console),
@@ -87,7 +86,7 @@ pub fn main(args: FmtArgs, global: &GlobalArgs) -> ExitCode {
 }
 
 struct FormatProcessor<'a> {
-    formatter: Formatter,
+    service: Service,
     mode: FmtMode,
     sorts_keys: bool,
     differ: Differ,
@@ -116,7 +115,7 @@ impl Processor for FormatProcessor<'_> {
         let prefix_lines = usize::from(start > 0);
         let line_endings = text.line_of(text.len()).saturating_sub(prefix_lines);
         let formatted =
-            self.formatter.edits((&doc, charset), style.options, self.sorts_keys, self.cx);
+            self.service.format(&doc, charset, &style.options, self.sorts_keys, self.cx);
         if let (FmtMode::List, Err(Failure::Edit(EditError::TooLarge { .. }))) =
             (self.mode, &formatted)
         {

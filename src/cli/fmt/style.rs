@@ -8,12 +8,12 @@ use clap::builder::RangedU64ValueParser;
 
 use crate::cli::run::error::RunError;
 use crate::cli::run::segments::Segment;
-use crate::json::is_spaced;
 use crate::lang::FormatOptions;
+use crate::service::is_spaced;
 use crate::text::scan::line_ending;
 use crate::workspace::Root;
 use crate::workspace::editorconfig::Configs;
-use crate::workspace::format::FormatOverrides;
+use crate::workspace::editorconfig::FormatOverrides;
 
 #[derive(Args)]
 pub struct StyleArgs {

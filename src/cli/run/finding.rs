@@ -9,8 +9,8 @@ use super::console::{BOLD, DIM, Palette, RED};
 use super::inputs::{Input, InputSource};
 use crate::cli::escape::{inline, line_start};
 use crate::lang::{Diagnostic, DiagnosticCode, Severity};
+use crate::service;
 use crate::text::{Encoding, Span, Text};
-use crate::workspace::check;
 
 /// The most bytes of a line that are shown before a diagnostic's start, and after it.
 const BEFORE_BYTES: usize = 60;
@@ -94,11 +94,11 @@ impl Finding {
     }
 
     pub fn severity_name(&self) -> &'static str {
-        check::severity_name(self.severity)
+        service::severity_name(self.severity)
     }
 
     pub fn code_name(&self) -> Option<String> {
-        self.code.map(check::code_name)
+        self.code.map(service::code_name)
     }
 
     /// Renders the finding for a terminal, without a final line ending.

@@ -6,11 +6,12 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::OnceLock;
 
 use clap::Args;
+use clap::builder::PossibleValuesParser;
 
 use super::ignores::repository;
 use super::walk;
+use crate::lang::FileType;
 use crate::text::Uri;
-use crate::workspace::names;
 use crate::workspace::source::ReadError;
 
 pub const STDIN: &str = "-";
@@ -23,7 +24,7 @@ pub struct InputArgs {
     #[arg(value_name = "PATH", default_value = ".")]
     paths: Vec<PathBuf>,
     /// Read files as this language, whatever their names
-    #[arg(long, value_parser = names::LANGUAGES)]
+    #[arg(long, value_parser = PossibleValuesParser::new(FileType::ids()))]
     language: Option<String>,
     /// Treat standard input as the file at this path
     #[arg(long, value_name = "PATH")]
@@ -43,8 +44,7 @@ pub struct Input {
     pub path: PathBuf,
     pub absolute: PathBuf,
     pub uri: Uri,
-    pub language_id: &'static str,
-    pub is_language_chosen: bool,
+    pub file_type: FileType,
     pub source: InputSource,
     in_repository: OnceLock<Option<PathBuf>>,
 }
@@ -89,7 +89,8 @@ pub fn with_slashes(path: &Path) -> String {
 
 pub struct Inputs {
     paths: Vec<PathBuf>,
-    language_id: Option<&'static str>,
+    /// The type that the user chose for every file.
+    file_type: Option<FileType>,
     stdin_filename: Option<PathBuf>,
     folder: PathBuf,
 }
@@ -97,8 +98,8 @@ pub struct Inputs {
 impl Inputs {
     pub fn new(args: InputArgs, folder: PathBuf) -> Self {
         let InputArgs { paths, language, stdin_filename } = args;
-        let language_id = names::LANGUAGES.into_iter().find(|&id| language.as_deref() == Some(id));
-        Inputs { paths, language_id, stdin_filename, folder }
+        let file_type = language.as_deref().and_then(FileType::from_id);
+        Inputs { paths, file_type, stdin_filename, folder }
     }
 
     pub fn has_stdin(&self) -> bool {
@@ -149,13 +150,12 @@ impl Inputs {
     fn input(&self, path: &Path, source: InputSource) -> Input {
         let absolute = self.absolute(path);
         let uri = Uri::from_file_path(&absolute);
-        let language_id = self.language_id.or(names::language_id(&uri)).unwrap_or(names::JSON);
+        let file_type = FileType::chosen(&uri, self.file_type).unwrap_or(FileType::Json);
         Input {
             path: path.strip_prefix(".").ok().filter(|rest| *rest != "").unwrap_or(path).into(),
             absolute,
             uri,
-            language_id,
-            is_language_chosen: self.language_id.is_some(),
+            file_type,
             source,
             in_repository: OnceLock::new(),
         }
@@ -186,7 +186,7 @@ impl Inputs {
                 return Some(self.input(&path, InputSource::Unreadable(error)));
             }
             let mut input = self.input(&path, InputSource::Unreadable(ReadError::Missing));
-            names::language_id(&input.uri).filter(|_| accepts(&input.uri))?;
+            FileType::from_name(&input.uri).filter(|_| accepts(&input.uri))?;
             input.source = match path.metadata() {
                 Ok(metadata) => InputSource::File(metadata),
                 Err(error) => InputSource::Unreadable(error.into()),

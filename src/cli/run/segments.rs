@@ -10,7 +10,6 @@ use super::ordered;
 use crate::cli::system;
 use crate::lang::Document;
 use crate::limits::Limits;
-use crate::workspace::names;
 use crate::workspace::source::{self, Batch, Batches, Charset, ReadError};
 
 /// JSON Lines up to this size is read whole, by a worker.
@@ -75,7 +74,7 @@ impl Segment {
         let mut info =
             SegmentInfo { input, is_first: true, is_last: true, bytes, is_abandoned: None };
         let only = |info, content| Box::new(std::iter::once(Segment { info, content }));
-        if is_short || info.input.language_id != names::LINES {
+        if is_short || !info.input.file_type.has_line_records() {
             return only(info, SegmentContent::Whole);
         }
         let mut batches = match open(&info.input).and_then(|file| Batches::new(file, limit)) {
@@ -125,8 +124,6 @@ impl Segment {
             SegmentContent::Lines(batch) => (batch.text(prefix), batch.charset),
             SegmentContent::Failed(error) => return Err(error),
         };
-        let mut doc = Document::new(input.uri.clone(), input.language_id, text);
-        doc.is_language_chosen = input.is_language_chosen;
-        Ok((doc, charset))
+        Ok((Document::of_type(input.uri.clone(), input.file_type, text), charset))
     }
 }

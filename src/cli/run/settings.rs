@@ -3,12 +3,8 @@
 use serde_json::{Map, Value};
 
 use super::error::RunError;
-use super::finding::Finding;
-use crate::json::Json;
-use crate::lang::{Context, Document, Severity};
-use crate::schema::SchemaFile;
-use crate::text::{Text, Uri};
-use crate::workspace::check::diagnose;
+use crate::service::parse_settings;
+use crate::text::{Encoding, Text};
 use crate::workspace::source::Charset;
 
 /// The most dot-separated parts in a setting's name.
@@ -22,14 +18,11 @@ const IGNORED_SETTINGS: [&str; 4] =
 /// Parses settings that may have comments, and expands dotted keys such as `json.schemas` into
 /// nested objects.
 pub fn parse(text: Text, charset: Charset) -> Result<Value, RunError> {
-    let doc = Document::new(Uri::new("untitled:settings"), "jsonc", text);
-    let (found, _) = diagnose(&Json::default(), &doc, charset, &Context::default())?;
-    if let Some(error) = found.into_iter().find(|it| it.severity == Severity::Error) {
-        let at = Finding::new(&doc.text, error).start;
-        return Err(RunError(format!("It is not JSON at line {}, column {}.", at.line, at.column)));
-    }
-    let Some(Value::Object(written)) = SchemaFile::parse(doc.uri, doc.text).root().to_value()
-    else {
+    let parsed = parse_settings(&text, charset).map_err(|offset| {
+        let at = text.position(offset, Encoding::Utf32);
+        RunError(format!("It is not JSON at line {}, column {}.", at.line + 1, at.column + 1))
+    })?;
+    let Value::Object(written) = parsed else {
         return Err(RunError("It is not a JSON object.".into()));
     };
     let mut settings = Value::Null;

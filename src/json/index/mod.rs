@@ -4,43 +4,38 @@
 //! summary of what it holds, so a query parses only the blocks that it needs, and an edit is parsed
 //! only until the state is again what it was. After any edits, answers equal those of a fresh parse.
 
-mod block;
-mod keys;
-mod pages;
+mod block_builder;
+mod long_strings;
+mod options;
 mod parallel;
-mod recent;
-mod repeats;
+mod parse_cache;
 mod scan;
-mod summary;
-mod window;
 
-pub use block::Block;
-pub use pages::Pages;
-pub use recent::Recent;
-pub use window::Window;
-
+use std::borrow::Cow;
 use std::sync::Arc;
 
-use self::keys::KeyHasher;
-use self::repeats::Region;
+use self::block_builder::{BlockBuilder, BlockSyntax};
+pub use self::options::BLOCK_BYTES;
+use self::options::IndexOptions;
+pub use self::parse_cache::ParseCache;
 use self::scan::Scanner;
-use super::syntax::{Class, Fault, Flaw, Parser, REACH, Rules, Sink, State};
+use super::syntax::{
+    ErrorClass, ParseOptions, Parser, REACH, Sink, State, SyntaxError, SyntaxErrorKind,
+    string_content, written_key,
+};
 use crate::limits::{Cancel, Cancelled};
 use crate::text::{ChangeSet, Span, Splice, Text};
-
-/// The usual size of a block.
-pub const BLOCK_BYTES: usize = 16 * 1024;
+use crate::values::duplicate_keys::{self, Region};
+use crate::values::{BlockIndex, BlockText, Blocks, Decode, KeyHasher, Tokens, ValueTapeBuilder};
 
 /// How many boundaries in a row are tried for the state that they had before an edit.
-const PATIENCE: usize = 16;
+const MAX_MISSES: usize = 16;
 
 #[derive(Clone)]
 pub struct Index {
-    pub blocks: Pages,
-    pub rules: Rules,
-    block_bytes: usize,
-    hasher: KeyHasher,
-    recent: Recent,
+    pub blocks: Blocks,
+    options: IndexOptions,
+    cache: ParseCache,
 }
 
 /// A place where an old block starts and the new text has not changed.
@@ -56,24 +51,35 @@ struct Boundary {
 impl Index {
     pub fn build(
         text: &Text,
-        rules: Rules,
-        (block_bytes, recent): (usize, Recent),
+        parsing: ParseOptions,
+        block_bytes: usize,
+        cache: ParseCache,
         cancel: &Cancel,
     ) -> Result<Index, Cancelled> {
         let block_bytes = block_bytes.clamp(1, BLOCK_BYTES);
-        let mut index = Index {
-            blocks: Pages::default(),
-            rules,
-            block_bytes,
-            hasher: KeyHasher::default(),
-            recent,
-        };
-        let mut scanner = Scanner::new(&index, text, 0, State::default());
-        let blocks = parallel::blocks(&mut scanner, None, cancel)?;
-        let region = Region { old: 0..0, new: 0..blocks.len() };
-        index.blocks.splice(0..0, blocks);
-        repeats::update(&Pages::default(), &mut index.blocks, &[region], text, cancel)?;
-        Ok(index)
+        let options = IndexOptions { parsing, block_bytes, hasher: KeyHasher::default() };
+        let all =
+            parallel::blocks(&mut Scanner::new(&options, text, 0, State::default()), None, cancel)?;
+        let region = Region { old: 0..0, new: 0..all.len() };
+        let mut blocks = Blocks::default();
+        blocks.splice(0..0, all);
+        duplicate_keys::update(
+            &Blocks::default(),
+            &mut blocks,
+            &[region],
+            &|at| key_at(text, at),
+            cancel,
+        )?;
+        Ok(Index { blocks, options, cache })
+    }
+
+    pub fn parsing(&self) -> ParseOptions {
+        self.options.parsing
+    }
+
+    /// The parser's state at the start of a block.
+    fn entry(&self, block: usize) -> &State {
+        &BlockSyntax::of(self.blocks.get(block)).entry
     }
 
     /// The index of `text`, which differs from this one's by `changes`.
@@ -93,14 +99,14 @@ impl Index {
             let first =
                 old.index_at(to_old(splice.start, before).saturating_sub(REACH)).max(settled.block);
             let start = to_new(old.start(first), before);
-            let mut scanner = Scanner::new(self, text, start, old.get(first).entry.clone());
-            scanner.sound = self.sound_stretches(first, splices);
+            let mut scanner = Scanner::new(&self.options, text, start, self.entry(first).clone());
+            scanner.valid_ranges = self.valid_ranges(first, splices);
             let (mut blocks, mut misses) = (Vec::new(), 0);
             settled = loop {
                 // A boundary that would leave a sliver of a block is passed over. So are ever more,
                 // once the change looks like one to all that follows, so that threads can share them.
-                let stride = if misses < PATIENCE { 0 } else { 8 * (scanner.offset() - start) };
-                let least = scanner.offset() + self.block_bytes.div_ceil(4) + stride;
+                let stride = if misses < MAX_MISSES { 0 } else { 8 * (scanner.offset() - start) };
+                let least = scanner.offset() + self.options.block_bytes.div_ceil(4) + stride;
                 misses += 1;
                 let goal = self.boundary(least, splices, settled.splices + 1);
                 blocks.extend(parallel::blocks(
@@ -108,8 +114,7 @@ impl Index {
                     goal.map(|goal| goal.offset),
                     cancel,
                 )?);
-                let is_back =
-                    |goal: &Boundary| scanner.is_at(goal.offset, &old.get(goal.block).entry);
+                let is_back = |goal: &Boundary| scanner.is_at(goal.offset, self.entry(goal.block));
                 if scanner.has_ended() {
                     break Boundary {
                         block: old.len(),
@@ -124,16 +129,16 @@ impl Index {
             regions.push(Region { old: first..settled.block, new: at..at + blocks.len() });
             index.blocks.splice(at..at + settled.block - first, blocks);
         }
-        repeats::update(old, &mut index.blocks, &regions, text, cancel)?;
+        duplicate_keys::update(old, &mut index.blocks, &regions, &|at| key_at(text, at), cancel)?;
         Ok(index)
     }
 
     /// What `splices` leave of the long strings in the blocks that a parse from `first` comes to first.
-    fn sound_stretches(&self, first: usize, splices: &[Splice]) -> Vec<Span> {
+    fn valid_ranges(&self, first: usize, splices: &[Splice]) -> Vec<Span> {
         let mut stretches = Vec::new();
         for at in first..self.blocks.len().min(first + 3) {
-            let Some(omission) = &self.blocks.get(at).omission else { continue };
-            let [from, to] = [omission.start, omission.end].map(|it| self.blocks.start(at) + it);
+            let Some(skipped) = &self.blocks.get(at).skipped else { continue };
+            let [from, to] = [skipped.start, skipped.end].map(|it| self.blocks.start(at) + it);
             for passed in 0..=splices.len() {
                 let before = &splices[..passed];
                 let start = to_old(before.last().map_or(0, Splice::end), before).max(from);
@@ -162,65 +167,121 @@ impl Index {
     }
 
     /// Whether there is a fault of this class.
-    pub fn has(&self, class: Class) -> bool {
-        self.blocks.with_faults(class).next().is_some()
+    pub fn has(&self, class: ErrorClass) -> bool {
+        self.blocks.with_errors(class.bit()).next().is_some()
     }
 
     /// The faults of one class, in order. Of the places that nest too deeply, it gives the first.
-    pub fn faults<'a>(
+    pub fn errors<'a>(
         &'a self,
         text: &'a Text,
-        class: Class,
-    ) -> impl Iterator<Item = (Flaw, Span)> + 'a {
+        class: ErrorClass,
+    ) -> impl Iterator<Item = (SyntaxErrorKind, Span)> + 'a {
         let mut was_too_deep = false;
-        let is_news = move |(flaw, _): &(Flaw, Span)| {
-            *flaw != Flaw::TooDeep || !std::mem::replace(&mut was_too_deep, true)
+        let is_news = move |(problem, _): &(SyntaxErrorKind, Span)| {
+            *problem != SyntaxErrorKind::TooDeep || !std::mem::replace(&mut was_too_deep, true)
         };
-        let all = self.blocks.with_faults(class).flat_map(move |at| {
+        let all = self.blocks.with_errors(class.bit()).flat_map(move |at| {
             let (block, start) = (self.blocks.get(at), self.blocks.start(at));
-            let is_cut = block.cut_classes & class.bit() != 0;
-            let all = is_cut.then(|| self.recall(at, || scan::all_faults(self, text, at)));
-            let all = all.as_deref().unwrap_or(&block.faults).iter().copied();
-            let mut faults = Vec::from_iter(all.filter(|fault| fault.flaw.class() == class));
-            if class == Class::DuplicateKey {
-                let repeats =
-                    block.repeats(0..block.offsets.len()).map(|at| usize::from(block.offsets[at]));
-                faults.extend(repeats.map(|offset| Fault {
-                    flaw: Flaw::DuplicateKey,
+            let syntax = BlockSyntax::of(block);
+            let is_cut = syntax.cut_classes & class.bit() != 0;
+            let all = is_cut.then(|| self.cached(at, || self.all_errors(text, at)));
+            let all = all.as_deref().unwrap_or(&syntax.errors).iter().copied();
+            let mut errors = Vec::from_iter(all.filter(|error| error.kind.class() == class));
+            if class == ErrorClass::DuplicateKey {
+                errors.extend(block.repeated_keys().map(|offset| SyntaxError {
+                    kind: SyntaxErrorKind::DuplicateKey,
                     start: offset as isize,
-                    len: keys::written_key(text, start + offset).len(),
+                    len: written_key(text, start + offset).len(),
                 }));
             }
-            faults.sort_by_key(|fault| fault.start);
-            faults.into_iter().map(move |fault| {
-                let start = start.saturating_add_signed(fault.start);
-                (fault.flaw, start..start + fault.len)
+            errors.sort_by_key(|error| error.start);
+            errors.into_iter().map(move |error| {
+                let start = start.saturating_add_signed(error.start);
+                (error.kind, start..start + error.len)
             })
         });
         all.filter(is_news)
     }
 
-    /// What `parse` makes of a block, unless it has lately done so.
-    pub fn recall<T: Send + Sync + 'static>(&self, at: usize, parse: impl FnOnce() -> T) -> Arc<T> {
-        // A command's threads each go through many small files, and would only crowd one another out.
+    /// All the errors that a block's own text shows.
+    fn all_errors(&self, text: &Text, at: usize) -> Vec<SyntaxError> {
+        let window = self.block_text(text, at);
+        let builder =
+            BlockBuilder::new(window.head(), self.entry(at).depth(), self.hasher(), usize::MAX);
+        BlockSyntax::of(&self.replay(at, &window, builder).finish(0, State::default()))
+            .errors
+            .clone()
+    }
+
+    /// What `parse` makes of a block, from the cache if it is there.
+    fn cached<T: Send + Sync + 'static>(&self, at: usize, parse: impl FnOnce() -> T) -> Arc<T> {
+        // A command's threads each go through many small files, and would only evict one another's.
         if self.blocks.len() == 1 {
             parse().into()
         } else {
-            self.recent.get(self.blocks.mark(at), parse)
+            self.cache.get(self.blocks.id(at), parse)
         }
     }
 
-    /// Parses a block again, for a sink that wants more than the summary kept.
-    pub fn replay<S: Sink>(&self, at: usize, window: &Window, mut sink: S) -> S {
+    pub fn block_text(&self, text: &Text, at: usize) -> BlockText {
+        BlockText::new(&self.blocks, text, at, REACH)
+    }
+
+    /// Parses a block again, for a sink that wants more than the block's summary has.
+    pub fn replay<S: Sink>(&self, at: usize, window: &BlockText, mut sink: S) -> S {
         let block = self.blocks.get(at);
-        if let Some(omission) = &block.omission {
-            let start = (self.blocks.start(at), &block.entry);
-            window::parse_around(self, window.text(), start, omission, &mut sink);
+        if let Some(skipped) = &block.skipped {
+            let start = (self.blocks.start(at), self.entry(at));
+            long_strings::parse_around(&self.options, window.text(), start, skipped, &mut sink);
             return sink;
         }
-        let mut parser = Parser::new(window.head(), block.entry.clone(), self.rules, sink);
+        let mut parser = Parser::new(window.head(), self.entry(at).clone(), self.parsing(), sink);
         parser.run(if at + 1 == self.blocks.len() { usize::MAX } else { block.len });
         parser.sink
+    }
+}
+
+impl BlockIndex for Index {
+    fn blocks(&self) -> &Blocks {
+        &self.blocks
+    }
+
+    fn hasher(&self) -> &KeyHasher {
+        &self.options.hasher
+    }
+
+    fn block_bytes(&self) -> usize {
+        self.options.block_bytes
+    }
+
+    fn has_records(&self) -> bool {
+        self.parsing().lines
+    }
+
+    fn decoder(&self) -> Decode {
+        string_content
+    }
+
+    fn tokens(&self, text: &Text, at: usize) -> (BlockText, Arc<Tokens>) {
+        let window = self.block_text(text, at);
+        let parse = || self.replay(at, &window, Tokens::for_block(self.blocks.get(at).len));
+        let tokens = self.cached(at, parse);
+        (window, tokens)
+    }
+
+    fn values(&self, text: &Text, at: usize) -> (BlockText, ValueTapeBuilder) {
+        let window = self.block_text(text, at);
+        let values = self.replay(at, &window, ValueTapeBuilder::for_block(self.blocks.get(at).len));
+        (window, values)
+    }
+}
+
+/// The decoded key that starts at an offset.
+fn key_at(text: &Text, start: usize) -> Cow<'_, str> {
+    match written_key(text, start) {
+        Cow::Borrowed(written) => string_content(written),
+        Cow::Owned(written) => string_content(&written).into_owned().into(),
     }
 }
 

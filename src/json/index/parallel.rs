@@ -4,10 +4,10 @@
 //! early records is probably one too, with the same parser state. Each thread starts from such a
 //! guess, and its blocks are used only if the parse before it really arrives in that state.
 
-use super::Block;
 use super::scan::Scanner;
-use crate::json::syntax::Class;
-use crate::limits::{Cancel, Cancelled, threads_for};
+use crate::json::syntax::ErrorClass;
+use crate::limits::{Cancel, Cancelled, parallel};
+use crate::values::Block;
 
 /// The fewest blocks that are worth a thread.
 const PART_BLOCKS: usize = 24;
@@ -43,10 +43,10 @@ pub fn blocks(
     until: Option<usize>,
     cancel: &Cancel,
 ) -> Result<Vec<Block>, Cancelled> {
-    let (index, text, from) = (scanner.index, scanner.text, scanner.offset());
-    let len = until.unwrap_or(text.len()) - from;
+    let from = scanner.offset();
+    let len = until.unwrap_or(scanner.text.len()) - from;
     let mut whole = Part { scanner: scanner.clone(), blocks: Vec::new() };
-    let parts = threads_for(len / index.block_bytes / PART_BLOCKS);
+    let parts = parallel::threads_for(len / scanner.options.block_bytes / PART_BLOCKS);
     if parts > 1 {
         // The first block may end in a header, and the second is likelier to end among the records.
         while whole.blocks.len() < 2 && whole.is_before(until) {
@@ -55,35 +55,29 @@ pub fn blocks(
     }
     let guess = |part| guess(&whole.scanner, from + len / parts * part);
     let starts: Vec<_> = (1..parts).filter_map(guess).collect();
-    let end = |part: usize| starts.get(part).map(Scanner::offset).or(until);
+    let ends = starts.iter().map(|start| Some(start.offset())).chain([until]);
+    let guessed = starts.iter().map(|start| Part { scanner: start.clone(), blocks: Vec::new() });
+    let mut parts = Vec::from_iter(guessed);
+    let tasks = Vec::from_iter([&mut whole].into_iter().chain(&mut parts).zip(ends));
+    parallel::map(tasks, |(part, end)| part.run(end, cancel))
+        .into_iter()
+        .collect::<Result<(), _>>()?;
 
-    std::thread::scope(|scope| {
-        let spawn = |(at, start): (usize, &'_ Scanner<'_>)| {
-            let scanner = Scanner::new(index, text, start.offset(), start.state().clone());
-            let mut part = Part { scanner, blocks: Vec::new() };
-            let work = move || part.run(end(at + 1), cancel).map(|()| part);
-            std::thread::Builder::new().name("parser".into()).spawn_scoped(scope, work)
-        };
-        let threads: Vec<_> = starts.iter().enumerate().map(spawn).collect();
-        for (start, thread) in starts.iter().zip(threads) {
-            whole.run(Some(start.offset()), cancel)?;
-            if !whole.scanner.has_ended()
-                && whole.scanner.is_at(start.offset(), start.state())
-                && let Some(part) = thread.ok().and_then(|thread| thread.join().ok()).transpose()?
-            {
-                whole.scanner = part.scanner;
-                whole.blocks.extend(part.blocks);
-            }
+    for (start, part) in starts.iter().zip(parts) {
+        whole.run(Some(start.offset()), cancel)?;
+        if !whole.scanner.has_ended() && whole.scanner.is_at(start.offset(), start.state()) {
+            whole.scanner = part.scanner;
+            whole.blocks.extend(part.blocks);
         }
-        whole.run(until, cancel)
-    })?;
+    }
+    whole.run(until, cancel)?;
     *scanner = whole.scanner;
     Ok(whole.blocks)
 }
 
 /// A scanner at a gap after `from` that looks like the one where `model` stands.
 fn guess<'a>(model: &Scanner<'a>, from: usize) -> Option<Scanner<'a>> {
-    let (index, text) = (model.index, model.text);
+    let (options, text) = (model.options, model.text);
     let (at, from) = (model.offset(), text.floor(from));
     // What follows the gap is alike up to the first letter of a key, or up to a number.
     let (before, after) = (text.slice(at.checked_sub(1)?..at), text.slice(at..at + LOOK_BYTES));
@@ -91,14 +85,15 @@ fn guess<'a>(model: &Scanner<'a>, from: usize) -> Option<Scanner<'a>> {
     let alike = alike + usize::from(after[alike..].starts_with(|c: char| c.is_ascii_alphabetic()));
     let look = [&before, &after[..alike]].concat();
 
-    let haystack = text.slice(from..from + SEARCH_BLOCKS * index.block_bytes);
+    let haystack = text.slice(from..from + SEARCH_BLOCKS * options.block_bytes);
     let found = haystack.match_indices(&look).map(|(found, _)| from + found + before.len());
     let scanners =
-        found.take(MAX_TRIES).map(|at| Scanner::new(index, text, at, model.state().clone()));
+        found.take(MAX_TRIES).map(|at| Scanner::new(options, text, at, model.state().clone()));
     scanners.filter(|start| start.offset() > at).find(|start| {
         // From a wrong guess, the parser soon meets a fault or leaves the container.
         let block = start.clone().block(None);
-        let is_like = block.classes() & Class::Error.bit() == 0 || start.state().is_flooded();
+        let is_like = block.error_classes() & ErrorClass::Error.bit() == 0
+            || start.state().has_error_streak();
         block.low == start.state().depth() && is_like
     })
 }

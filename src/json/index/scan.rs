@@ -1,14 +1,16 @@
 //! Cutting text into blocks.
 
-use super::summary::{KEPT_FAULTS, Summary};
-use super::{Block, Index, Window, window};
-use crate::json::syntax::{Fault, Parser, REACH, State};
+use super::block_builder::{BlockBuilder, KEPT_ERRORS};
+use super::long_strings;
+use super::options::IndexOptions;
+use crate::json::syntax::{Parser, REACH, State, SyntaxError};
 use crate::text::{Span, Text};
+use crate::values::Block;
 
 /// Parses block after block from some place in a text.
 #[derive(Clone)]
 pub struct Scanner<'a> {
-    pub index: &'a Index,
+    pub options: &'a IndexOptions,
     pub text: &'a Text,
     offset: usize,
     state: State,
@@ -16,19 +18,19 @@ pub struct Scanner<'a> {
     /// A copy of the text from `offset`, in one piece.
     window: String,
     /// Stretches that are known to be the flawless content of some string.
-    pub sound: Vec<Span>,
+    pub valid_ranges: Vec<Span>,
 }
 
 impl<'a> Scanner<'a> {
-    pub fn new(index: &'a Index, text: &'a Text, offset: usize, state: State) -> Self {
+    pub fn new(options: &'a IndexOptions, text: &'a Text, offset: usize, state: State) -> Self {
         Scanner {
-            index,
+            options,
             text,
             offset,
             state,
             has_ended: false,
             window: String::new(),
-            sound: Vec::new(),
+            valid_ranges: Vec::new(),
         }
     }
 
@@ -50,7 +52,7 @@ impl<'a> Scanner<'a> {
 
     /// The next block. It ends at `goal` if that is near, and else between items of a large container.
     pub fn block(&mut self, goal: Option<usize>) -> Block {
-        let size = self.index.block_bytes;
+        let size = self.options.block_bytes;
         let goal = goal.map(|goal| goal - self.offset).filter(|&len| len <= 2 * size);
         let mut wanted = goal.unwrap_or(size + size / 4) + 2 * REACH;
         let mut may_omit = true;
@@ -59,10 +61,14 @@ impl<'a> Scanner<'a> {
             self.window.extend(self.text.chunks(from..to.max(from)));
             let sees_the_end = self.offset + self.window.len() == self.text.len();
 
-            let summary =
-                Summary::new(&self.window, self.state.depth(), &self.index.hasher, KEPT_FAULTS);
+            let summary = BlockBuilder::new(
+                &self.window,
+                self.state.depth(),
+                &self.options.hasher,
+                KEPT_ERRORS,
+            );
             let mut parser =
-                Parser::new(&self.window, self.state.clone(), self.index.rules, summary);
+                Parser::new(&self.window, self.state.clone(), self.options.parsing, summary);
             match goal {
                 Some(len) => parser.run(len),
                 None => run_to_a_good_end(&mut parser, size),
@@ -77,13 +83,13 @@ impl<'a> Scanner<'a> {
                 return block;
             }
             // A token runs past the window, so what the parser made of it may be wrong.
-            let is_long = |fault: &&Fault| {
-                fault.len > window::piece_bytes(self.index)
-                    && fault.start as usize + fault.len == self.window.len()
-                    && self.window.as_bytes()[fault.start as usize] == b'"'
+            let is_long = |error: &&SyntaxError| {
+                error.len > long_strings::piece_bytes(self.options)
+                    && error.start as usize + error.len == self.window.len()
+                    && self.window.as_bytes()[error.start as usize] == b'"'
             };
             if let Some(quote) =
-                parser.sink.faults.last().filter(is_long).map(|it| it.start as usize)
+                parser.sink.errors.last().filter(is_long).map(|it| it.start as usize)
                 && std::mem::take(&mut may_omit)
                 && let Some(block) = self.block_with_long_string(quote)
             {
@@ -95,23 +101,28 @@ impl<'a> Scanner<'a> {
 
     /// The next block, if the string at `quote` in the window is a value whose middle can be left out.
     fn block_with_long_string(&mut self, quote: usize) -> Option<Block> {
-        let (index, start) = (self.index, self.offset);
-        let omission = window::omission(index, self.text, start + quote, &self.sound)?;
-        let omission = omission.start - start..omission.end - start;
+        let (options, start) = (self.options, self.offset);
+        let skipped = long_strings::skipped(options, self.text, start + quote, &self.valid_ranges)?;
+        let skipped = skipped.start - start..skipped.end - start;
         let mut summary =
-            Summary::new(&self.window, self.state.depth(), &index.hasher, KEPT_FAULTS);
-        let (len, state) =
-            window::parse_around(index, self.text, (start, &self.state), &omission, &mut summary)
-                .filter(|(_, state)| !state.is_after_key())?;
+            BlockBuilder::new(&self.window, self.state.depth(), &options.hasher, KEPT_ERRORS);
+        let (len, state) = long_strings::parse_around(
+            options,
+            self.text,
+            (start, &self.state),
+            &skipped,
+            &mut summary,
+        )
+        .filter(|(_, state)| !state.is_after_key())?;
         let block = summary.finish(len, std::mem::replace(&mut self.state, state));
         self.offset += len;
         self.window.clear();
-        Some(Block { omission: Some(omission), ..block })
+        Some(Block { skipped: Some(skipped), ..block })
     }
 }
 
 /// Parses `size` bytes, and then on to the end of the record that is under way, unless that is far.
-fn run_to_a_good_end(parser: &mut Parser<'_, Summary<'_>>, size: usize) {
+fn run_to_a_good_end(parser: &mut Parser<'_, BlockBuilder<'_>>, size: usize) {
     parser.run(size / 2);
     parser.sink.recent_low = parser.depth();
     parser.run(size);
@@ -120,11 +131,4 @@ fn run_to_a_good_end(parser: &mut Parser<'_, Summary<'_>>, size: usize) {
     while !(parser.has_ended() || is_good(parser) || parser.offset() >= size + size / 2) {
         parser.run(parser.offset() + 1);
     }
-}
-
-/// All the faults that a block's own text shows.
-pub fn all_faults(index: &Index, text: &Text, block: usize) -> Vec<Fault> {
-    let (window, entry) = (Window::new(index, text, block), &index.blocks.get(block).entry);
-    let summary = Summary::new(window.head(), entry.depth(), &index.hasher, usize::MAX);
-    index.replay(block, &window, summary).finish(0, entry.clone()).faults
 }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::fault::Wanted;
-use super::flood::Streak;
+use super::error_streak::ErrorStreak;
+use crate::values::Type;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Container {
@@ -11,58 +11,9 @@ pub enum Container {
     Object,
 }
 
-/// What a value is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Type {
-    Object,
-    Array,
-    String,
-    Number,
-    True,
-    False,
-    Null,
-    /// Text that stands where a value should, or a container that is too deep to analyse.
-    Invalid,
-    /// No text at all, where a value should be.
-    Missing,
-}
-
-impl Type {
-    pub fn is_container(self) -> bool {
-        matches!(self, Type::Object | Type::Array)
-    }
-}
-
 impl From<Container> for Type {
     fn from(container: Container) -> Type {
         if container == Container::Object { Type::Object } else { Type::Array }
-    }
-}
-
-/// What a token does. One that a repair supplied has no text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    Key,
-    /// A scalar, or the bracket that opens a container.
-    Value(Type),
-    Close,
-    Comma,
-    Colon,
-    LineComment,
-    BlockComment,
-    /// Text that was passed over.
-    Stray,
-    /// Some of the rest of a file that has turned out not to be JSON. It counts as a comment.
-    Unread,
-}
-
-impl Role {
-    pub fn is_comment(self) -> bool {
-        matches!(self, Role::LineComment | Role::BlockComment | Role::Unread)
-    }
-
-    pub fn opens(self) -> bool {
-        matches!(self, Role::Value(kind) if kind.is_container())
     }
 }
 
@@ -86,6 +37,15 @@ pub enum Expect {
     Skipped,
     /// Nothing more is read.
     Abandoned,
+}
+
+/// What the parser was ready for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Expected {
+    Key,
+    Colon,
+    Value,
+    CommaOrClose(Container),
 }
 
 /// The open containers, a bit each. Only nesting past 64 allocates, and a copy never does.
@@ -142,12 +102,12 @@ pub struct State {
     /// The brackets that are open past the depth limit.
     pub(super) skipped_depth: usize,
     /// Whether the last token was at fault, so that a fault on this one is only its echo.
-    pub(super) is_shaken: bool,
+    pub(super) follows_error: bool,
     /// Whether text after the root value has been reported.
     pub(super) has_overrun: bool,
-    pub(super) streak: Streak,
+    pub(super) streak: ErrorStreak,
     /// The same, for the text after the root value that does not even start another.
-    pub(super) junk: Streak,
+    pub(super) junk: ErrorStreak,
     /// The bytes since the last token that was not a comment, when the parser stopped.
     pub(super) since_token: usize,
 }
@@ -165,8 +125,8 @@ impl State {
     }
 
     /// Whether the text so far has been mostly faults.
-    pub fn is_flooded(&self) -> bool {
-        self.streak.is_flood() || self.expect == Expect::Abandoned
+    pub fn has_error_streak(&self) -> bool {
+        self.streak.is_long() || self.expect == Expect::Abandoned
     }
 
     /// Whether the last token was a key, or its colon.
@@ -174,12 +134,12 @@ impl State {
         matches!(self.expect, Expect::Colon | Expect::Value)
     }
 
-    pub(super) fn wanted(&self) -> Wanted {
+    pub(super) fn wanted(&self) -> Expected {
         match (self.expect, self.stack.top()) {
-            (Expect::FirstKey | Expect::Key, _) => Wanted::Key,
-            (Expect::Colon, _) => Wanted::Colon,
-            (Expect::Comma, Some(container)) => Wanted::CommaOrClose(container),
-            _ => Wanted::Value,
+            (Expect::FirstKey | Expect::Key, _) => Expected::Key,
+            (Expect::Colon, _) => Expected::Colon,
+            (Expect::Comma, Some(container)) => Expected::CommaOrClose(container),
+            _ => Expected::Value,
         }
     }
 }

@@ -1,11 +1,11 @@
 //! Bytes to lexemes. It never fails: whatever is not JSON is a [`Kind::Word`] or has a flaw.
 
-use std::borrow::Cow;
-
 use wide::u8x16;
 
-use super::{Container, Flaw, Type};
+use super::error::SyntaxErrorKind;
+use super::grammar::Container;
 use crate::text::scan::{next_string_stop, unescaped};
+use crate::values::Type;
 
 /// The longest text in single quotes that is taken as one word.
 const MAX_SINGLE_QUOTED: usize = 256;
@@ -36,7 +36,7 @@ pub struct Lexeme {
     pub start: usize,
     pub end: usize,
     /// The first thing wrong with it, and where.
-    pub flaw: Option<(Flaw, usize)>,
+    pub problem: Option<(SyntaxErrorKind, usize)>,
 }
 
 /// Whether a word ends in front of this byte.
@@ -104,11 +104,11 @@ pub fn lex_clean<T>(bytes: &[u8], start: usize, take: impl FnOnce(Kind, usize) -
 /// The lexeme that starts at `start`.
 #[inline]
 pub fn lex(bytes: &[u8], start: usize) -> Lexeme {
-    let clean = |kind, end| Lexeme { kind, start, end, flaw: None };
+    let clean = |kind, end| Lexeme { kind, start, end, problem: None };
     match bytes.get(start) {
         Some(b'"') => {
-            let (end, flaw) = string_end(bytes, start);
-            Lexeme { kind: Kind::Scalar(Type::String), start, end, flaw }
+            let (end, problem) = string_end(bytes, start);
+            Lexeme { kind: Kind::Scalar(Type::String), start, end, problem }
         }
         Some(b'\n' | b'\r') => clean(Kind::Newline, start + 1),
         Some(_) => lex_clean(bytes, start, clean)
@@ -120,7 +120,7 @@ pub fn lex(bytes: &[u8], start: usize) -> Lexeme {
 
 /// The end of the string that starts at `start`, and its first flaw. A string cannot span lines.
 #[inline(always)]
-pub fn string_end(bytes: &[u8], start: usize) -> (usize, Option<(Flaw, usize)>) {
+pub fn string_end(bytes: &[u8], start: usize) -> (usize, Option<(SyntaxErrorKind, usize)>) {
     let stop = next_string_stop(bytes, start + 1);
     if bytes.get(stop) == Some(&b'"') { (stop + 1, None) } else { escaped_end(bytes, start, stop) }
 }
@@ -128,39 +128,34 @@ pub fn string_end(bytes: &[u8], start: usize) -> (usize, Option<(Flaw, usize)>) 
 /// The end of a string whose first stop is at `at`, unless it has a flaw.
 #[inline(never)]
 fn clean_end(bytes: &[u8], at: usize) -> Option<usize> {
-    let (end, flaw) = escaped_end(bytes, at, at);
-    flaw.is_none().then_some(end)
+    let (end, problem) = escaped_end(bytes, at, at);
+    problem.is_none().then_some(end)
 }
 
 #[inline]
-fn escaped_end(bytes: &[u8], start: usize, mut at: usize) -> (usize, Option<(Flaw, usize)>) {
+fn escaped_end(
+    bytes: &[u8],
+    start: usize,
+    mut at: usize,
+) -> (usize, Option<(SyntaxErrorKind, usize)>) {
     let mut first = None;
     loop {
-        let (len, flaw) = match bytes[at..] {
+        let (len, problem) = match bytes[at..] {
             [b'"', ..] => return (at + 1, first),
-            [] | [b'\n' | b'\r', ..] => return (at, Some((Flaw::UnclosedString, start))),
+            [] | [b'\n' | b'\r', ..] => {
+                return (at, Some((SyntaxErrorKind::UnclosedString, start)));
+            }
             [b'\\', b'u', a, b, c, d, ..] if [a, b, c, d].iter().all(u8::is_ascii_hexdigit) => {
                 (6, None)
             }
-            [b'\\', b'u', ..] => (2, Some(Flaw::BadUnicodeEscape)),
+            [b'\\', b'u', ..] => (2, Some(SyntaxErrorKind::BadUnicodeEscape)),
             [b'\\', letter, ..] if unescaped(letter).is_some() => (2, None),
-            [b'\\', ..] => (1, Some(Flaw::BadEscape)),
-            _ => (1, Some(Flaw::ControlCharacter)),
+            [b'\\', ..] => (1, Some(SyntaxErrorKind::BadEscape)),
+            _ => (1, Some(SyntaxErrorKind::ControlCharacter)),
         };
-        first = first.or(flaw.map(|flaw| (flaw, at)));
+        first = first.or(problem.map(|problem| (problem, at)));
         at = next_string_stop(bytes, at + len);
     }
-}
-
-/// What a string or a key says. One that cannot be decoded gives its text between the quotes.
-#[inline]
-pub fn string_content(written: &str) -> Cow<'_, str> {
-    let inner = written.strip_prefix('"').unwrap_or(written);
-    let inner = inner.strip_suffix('"').unwrap_or(inner);
-    if !inner.contains('\\') {
-        return inner.into();
-    }
-    serde_json::from_str(written).map_or(inner.into(), Cow::Owned)
 }
 
 /// A bit for each of the bytes that is from `low` to `high`.
@@ -229,8 +224,8 @@ fn word(bytes: &[u8], start: usize) -> Lexeme {
     }
     let is_number =
         matches!(bytes[start..], [b'0'..=b'9', ..] | [b'-' | b'+' | b'.', b'0'..=b'9' | b'.', ..]);
-    let flaw = if is_number { Flaw::BadNumber } else { Flaw::BadValue };
-    Lexeme { kind: Kind::Word, start, end, flaw: Some((flaw, start)) }
+    let problem = if is_number { SyntaxErrorKind::BadNumber } else { SyntaxErrorKind::BadValue };
+    Lexeme { kind: Kind::Word, start, end, problem: Some((problem, start)) }
 }
 
 fn comment(bytes: &[u8], start: usize) -> Option<Lexeme> {
@@ -244,6 +239,6 @@ fn comment(bytes: &[u8], start: usize) -> Option<Lexeme> {
         }
         _ => return None,
     };
-    let flaw = len.is_none().then_some((Flaw::UnclosedComment, start));
-    Some(Lexeme { kind, start, end: len.map_or(bytes.len(), |len| start + 2 + len), flaw })
+    let problem = len.is_none().then_some((SyntaxErrorKind::UnclosedComment, start));
+    Some(Lexeme { kind, start, end: len.map_or(bytes.len(), |len| start + 2 + len), problem })
 }

@@ -1,19 +1,21 @@
-//! The tolerant parser. It keeps no tree: it reports tokens and faults to a [`Sink`].
+//! The error-tolerant parser. It keeps no tree: it reports tokens and errors to a [`Sink`].
 //!
 //! It can stop between any two tokens and go on from its [`State`]. What it makes of a token depends
-//! on that state and on at most [`REACH`] bytes after the token, which is what makes edits cheap.
+//! only on that state and on at most [`REACH`] bytes after the token, which is what makes edits cheap.
 
-mod fault;
-mod flood;
+mod error;
+mod error_streak;
 mod grammar;
 mod lexer;
 mod parser;
+mod relex;
 mod repair;
-mod reread;
-mod trial;
+mod speculation;
+mod strings;
 
-pub use fault::{Class, Fault, Flaw, Wanted};
-pub use grammar::{Container, Role, State, Type};
-pub use lexer::{string_content, string_end};
-pub use parser::{Parser, Rules, Sink};
-pub use reread::REACH;
+pub use error::{ErrorClass, SyntaxError, SyntaxErrorKind};
+pub use grammar::{Container, Expected, State};
+pub use lexer::string_end;
+pub use parser::{ParseOptions, Parser, Sink};
+pub use relex::REACH;
+pub use strings::{string_content, written_key};

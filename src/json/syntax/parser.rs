@@ -1,30 +1,37 @@
 //! The parser's loop, and the grammar of correct text. What does not fit goes to `repair`.
 
-use super::grammar::Expect;
+use super::error::{ErrorClass, SyntaxError, SyntaxErrorKind};
+use super::grammar::{Container, Expect, State};
 use super::lexer::{Kind, is_delimiter, lex_clean, skip_space};
-use super::trial::LOOKAHEAD;
-use super::{Container, Fault, Flaw, Role, State, Type};
 use crate::text::Span;
+use crate::values::{FileBuilder, Role, TokenSink, Tokens, Type, ValueTapeBuilder};
 
+/// How much text a speculative parse sees.
+pub const LOOKAHEAD: usize = 1024;
 const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
 
 /// What differs between documents.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Rules {
+pub struct ParseOptions {
     /// Whether each line is a value of its own.
     pub lines: bool,
     pub max_depth: usize,
 }
 
-/// Hears what the parser finds.
-pub trait Sink {
-    /// A token inside `depth` containers. Brackets count as outside their own.
-    ///
-    /// `starts_item` marks a key, or a value in an array or at the root. A key is always followed by
-    /// a value, and an opening bracket by a closing one, if need be with empty spans.
-    fn token(&mut self, role: Role, span: Span, depth: usize, starts_item: bool);
+/// Receives the parser's errors as well as its tokens.
+pub trait Sink: TokenSink {
+    fn error(&mut self, _: SyntaxError) {}
+}
 
-    fn fault(&mut self, fault: Fault);
+impl Sink for Tokens {}
+impl Sink for ValueTapeBuilder {}
+
+impl Sink for FileBuilder<'_> {
+    fn error(&mut self, error: SyntaxError) {
+        if error.kind.class() == ErrorClass::Error {
+            self.error_at(error.start.max(0) as usize);
+        }
+    }
 }
 
 pub struct Parser<'a, S> {
@@ -32,20 +39,29 @@ pub struct Parser<'a, S> {
     pub(super) bytes: &'a [u8],
     pub(super) at: usize,
     pub(super) state: State,
-    pub(super) rules: Rules,
+    pub(super) options: ParseOptions,
     /// The end of the last token that was not a comment.
     pub(super) token_end: isize,
     /// For a parser that only tries a repair out: how many more it may make before it gives up.
-    pub(super) trial: Option<u8>,
+    pub(super) speculation: Option<u8>,
     pub(super) has_ended: bool,
 }
 
 impl<'a, S: Sink> Parser<'a, S> {
     /// A parser at the start of `text`, in the state that the text before it left.
-    pub fn new(text: &'a str, state: State, rules: Rules, sink: S) -> Self {
+    pub fn new(text: &'a str, state: State, options: ParseOptions, sink: S) -> Self {
         let token_end = -(state.since_token as isize);
         let bytes = text.as_bytes();
-        Parser { sink, bytes, at: 0, state, rules, token_end, trial: None, has_ended: false }
+        Parser {
+            sink,
+            bytes,
+            at: 0,
+            state,
+            options,
+            token_end,
+            speculation: None,
+            has_ended: false,
+        }
     }
 
     pub fn offset(&self) -> usize {
@@ -87,7 +103,7 @@ impl<'a, S: Sink> Parser<'a, S> {
             if bytes.get(start).is_some_and(|&byte| byte <= b' ') {
                 // Long whitespace is taken in steps, so that there is a place to stop in it.
                 let limit = start + LOOKAHEAD;
-                start = skip_space(bytes, start, limit, self.rules.lines);
+                start = skip_space(bytes, start, limit, self.options.lines);
                 if start >= limit {
                     self.at = start;
                     continue;
@@ -100,7 +116,7 @@ impl<'a, S: Sink> Parser<'a, S> {
                 |kind, end| self.take_clean(kind, start..end),
             );
             if taken == Some(true) {
-                self.state.is_shaken = false;
+                self.state.follows_error = false;
             } else {
                 self.take_unusual(start);
                 if self.has_ended {
@@ -157,7 +173,7 @@ impl<'a, S: Sink> Parser<'a, S> {
     #[inline(always)]
     fn next_byte(&self, at: usize) -> Option<u8> {
         let limit = at + LOOKAHEAD / 2;
-        let next = skip_space(self.bytes, at, limit, self.rules.lines);
+        let next = skip_space(self.bytes, at, limit, self.options.lines);
         self.bytes.get(next).copied().filter(|_| next < limit)
     }
 
@@ -187,7 +203,7 @@ impl<'a, S: Sink> Parser<'a, S> {
                 after_value(depth)
             }
             (Kind::Open(container), Root | FirstItem | Item | Value)
-                if depth < self.rules.max_depth =>
+                if depth < self.options.max_depth =>
             {
                 self.sink.token(Role::Value(container.into()), span, depth, expect != Value);
                 self.state.stack.push(container);
@@ -196,8 +212,8 @@ impl<'a, S: Sink> Parser<'a, S> {
             (Kind::Close(container), FirstItem | FirstKey | Item | Key | Comma)
                 if self.state.stack.top() == Some(container) =>
             {
-                if matches!(expect, Item | Key) && has_text && !self.state.is_shaken {
-                    self.fault_on_last_token(Flaw::TrailingComma);
+                if matches!(expect, Item | Key) && has_text && !self.state.follows_error {
+                    self.error_on_last_token(SyntaxErrorKind::TrailingComma);
                 }
                 self.state.stack.pop();
                 self.sink.token(Role::Close, span, depth - 1, false);
@@ -211,12 +227,12 @@ impl<'a, S: Sink> Parser<'a, S> {
         true
     }
 
-    pub(super) fn fault(&mut self, flaw: Flaw, span: Span) {
-        self.sink.fault(Fault { flaw, start: span.start as isize, len: span.len() });
+    pub(super) fn error(&mut self, problem: SyntaxErrorKind, span: Span) {
+        self.sink.error(SyntaxError { kind: problem, start: span.start as isize, len: span.len() });
     }
 
     #[cold]
-    pub(super) fn fault_on_last_token(&mut self, flaw: Flaw) {
-        self.sink.fault(Fault { flaw, start: self.token_end - 1, len: 1 });
+    pub(super) fn error_on_last_token(&mut self, problem: SyntaxErrorKind) {
+        self.sink.error(SyntaxError { kind: problem, start: self.token_end - 1, len: 1 });
     }
 }

@@ -3,20 +3,22 @@
 //! Each small repair that could explain the fault is tried on the text that follows, and the one that
 //! parses furthest wins. A trial ends at the next fault, so all trials together stay linear.
 
-use super::Container::{Array, Object};
-use super::grammar::Expect;
+use super::error::SyntaxErrorKind;
+use super::grammar::Container::{self, Array, Object};
+use super::grammar::{Expect, Expected, State};
 use super::lexer::{Kind, Lexeme, lex};
-use super::trial::FLAWLESS;
-use super::{Flaw, Parser, Role, Sink, State, Type, Wanted};
+use super::parser::{Parser, Sink};
+use super::speculation::PERFECT_SCORE;
+use crate::values::{Role, Type};
 
 /// A token that a repair supplies.
 #[derive(Clone, Copy)]
-enum Supply {
+enum Insertion {
     Comma,
     Colon,
     Key,
     Value,
-    Open(super::Container),
+    Open(Container),
     Close,
     /// Makes room for another root value.
     Restart,
@@ -33,24 +35,26 @@ enum Then {
 
 /// What a repair is reported as.
 #[derive(Clone, Copy)]
-enum Blame {
-    This(Flaw),
+enum Report {
+    This(SyntaxErrorKind),
     /// The token before, which the user has yet to finish.
-    Last(Flaw),
+    Last(SyntaxErrorKind),
     Stray,
     Unclosed,
     WrongBracket,
 }
 
-type Repair = (&'static [Supply], Then, Blame);
+type Repair = (&'static [Insertion], Then, Report);
 
-const SKIP: Repair = (&[], Then::Skip, Blame::Stray);
+const SKIP: Repair = (&[], Then::Skip, Report::Stray);
 
 /// The repairs that may apply, likeliest first, since that order settles a tie.
 fn repairs(expect: Expect) -> &'static [Repair] {
-    use Blame::{Last, Stray, This, Unclosed, WrongBracket};
-    use Flaw::{AfterEnd, MissingColon, MissingComma, MissingKey, MissingValue, Unopened};
-    use Supply::{Close, Colon, Comma, Key, Open, Restart, Value};
+    use Insertion::{Close, Colon, Comma, Key, Open, Restart, Value};
+    use Report::{Last, Stray, This, Unclosed, WrongBracket};
+    use SyntaxErrorKind::{
+        AfterEnd, MissingColon, MissingComma, MissingKey, MissingValue, Unopened,
+    };
     use Then::{Replace, Skip, Take};
     match expect {
         Expect::Comma => &[
@@ -123,25 +127,29 @@ impl<S: Sink> Parser<'_, S> {
                 let is_line = lexeme.kind == Kind::LineComment;
                 let role = if is_line { Role::LineComment } else { Role::BlockComment };
                 self.sink.token(role, span.clone(), self.state.depth(), false);
-                self.fault(lexeme.flaw.map_or(Flaw::Comment, |(flaw, _)| flaw), span);
-                self.state.is_shaken |= lexeme.flaw.is_some();
+                self.error(
+                    lexeme.problem.map_or(SyntaxErrorKind::Comment, |(problem, _)| problem),
+                    span,
+                );
+                self.state.follows_error |= lexeme.problem.is_some();
                 self.at = lexeme.end;
             }
             Kind::Open(_)
-                if self.state.depth() >= self.rules.max_depth
-                    && self.state.wanted() == Wanted::Value
+                if self.state.depth() >= self.options.max_depth
+                    && self.state.wanted() == Expected::Value
                     && self.take(Kind::Word, span.clone()) =>
             {
-                self.fault(Flaw::TooDeep, span);
+                self.error(SyntaxErrorKind::TooDeep, span);
                 (self.state.expect, self.state.skipped_depth) = (Expect::Skipped, 1);
             }
-            _ if self.trial.is_none() => {
+            _ if self.speculation.is_none() => {
                 self.state.streak.add(lexeme.start, lexeme.end);
-                let lexeme = if self.state.is_flooded() { lexeme } else { self.reread(lexeme) };
+                let lexeme =
+                    if self.state.has_error_streak() { lexeme } else { self.relex(lexeme) };
                 self.take_or_repair(lexeme);
             }
             // A string that only the end of the lookahead cuts short is no fault.
-            Kind::Scalar(_) if lexeme.flaw.is_some() && lexeme.end < self.bytes.len() => {
+            Kind::Scalar(_) if lexeme.problem.is_some() && lexeme.end < self.bytes.len() => {
                 self.give_up(lexeme)
             }
             _ => self.take_or_repair(lexeme),
@@ -163,27 +171,27 @@ impl<S: Sink> Parser<'_, S> {
     /// Closes whatever is open at the end of the text, or of a line of JSON Lines.
     fn end_value(&mut self, lexeme: Lexeme) {
         let open = self.state.stack.top();
-        if self.trial.is_some() && (lexeme.kind == Kind::End || open.is_some()) {
+        if self.speculation.is_some() && (lexeme.kind == Kind::End || open.is_some()) {
             return self.give_up(lexeme);
         }
         (self.at, self.has_ended) = (lexeme.end, lexeme.kind == Kind::End);
         if self.state.expect == Expect::Skipped {
             (self.state.expect, self.state.skipped_depth) = (Expect::Comma, 0);
-        } else if let (Some(container), false) = (open, self.state.is_shaken) {
-            self.fault_on_last_token(Flaw::Unclosed(container));
+        } else if let (Some(container), false) = (open, self.state.follows_error) {
+            self.error_on_last_token(SyntaxErrorKind::Unclosed(container));
         }
         self.close_all(lexeme.start);
         self.state.expect = Expect::Root;
-        (self.state.is_shaken, self.state.has_overrun) = (false, false);
+        (self.state.follows_error, self.state.has_overrun) = (false, false);
         self.token_end = lexeme.end as isize;
     }
 
     fn close_all(&mut self, at: usize) {
         if self.state.is_after_key() {
-            self.supply(Supply::Colon, at);
-            self.supply(Supply::Value, at);
+            self.insert(Insertion::Colon, at);
+            self.insert(Insertion::Value, at);
         }
-        while self.supply(Supply::Close, at) {}
+        while self.insert(Insertion::Close, at) {}
     }
 
     pub(super) fn take_or_repair(&mut self, mut lexeme: Lexeme) {
@@ -191,9 +199,9 @@ impl<S: Sink> Parser<'_, S> {
             lexeme.kind = Kind::Key;
         }
         let is_key = matches!(self.state.expect, Expect::FirstKey | Expect::Key);
-        let was_shaken = self.state.is_shaken;
+        let followed_error = self.state.follows_error;
         if lexeme.kind == Kind::Stray {
-            return if self.is_last_straw(lexeme) {
+            return if self.has_too_much_junk(lexeme) {
                 self.abandon(lexeme)
             } else {
                 self.commit(&SKIP, lexeme)
@@ -202,35 +210,38 @@ impl<S: Sink> Parser<'_, S> {
         if !self.take(lexeme.kind, lexeme.start..lexeme.end) {
             return self.repair(lexeme);
         }
-        self.state.is_shaken = lexeme.flaw.is_some();
-        match lexeme.flaw {
-            Some(_) if was_shaken && lexeme.kind == Kind::Word => {}
-            Some((Flaw::BadValue | Flaw::BadNumber, _)) if is_key => {
-                self.fault(Flaw::UnquotedKey, lexeme.start..lexeme.end);
+        self.state.follows_error = lexeme.problem.is_some();
+        match lexeme.problem {
+            Some(_) if followed_error && lexeme.kind == Kind::Word => {}
+            Some((SyntaxErrorKind::BadValue | SyntaxErrorKind::BadNumber, _)) if is_key => {
+                self.error(SyntaxErrorKind::UnquotedKey, lexeme.start..lexeme.end);
             }
-            Some((flaw, at)) if at > lexeme.start => {
-                let len = 1 + usize::from(matches!(flaw, Flaw::BadEscape | Flaw::BadUnicodeEscape));
-                self.fault(flaw, at..at + len);
+            Some((problem, at)) if at > lexeme.start => {
+                let len = 1 + usize::from(matches!(
+                    problem,
+                    SyntaxErrorKind::BadEscape | SyntaxErrorKind::BadUnicodeEscape
+                ));
+                self.error(problem, at..at + len);
             }
-            Some((flaw, _)) => self.fault(flaw, lexeme.start..lexeme.end),
+            Some((problem, _)) => self.error(problem, lexeme.start..lexeme.end),
             None => {}
         }
     }
 
     /// Counts junk that comes after the root value, and says whether there is now too much.
-    fn is_last_straw(&mut self, junk: Lexeme) -> bool {
-        let counts = self.state.has_overrun && !self.rules.lines && self.trial.is_none();
+    fn has_too_much_junk(&mut self, junk: Lexeme) -> bool {
+        let counts = self.state.has_overrun && !self.options.lines && self.speculation.is_none();
         if counts {
             self.state.junk.add(junk.start, junk.end);
         }
-        counts && self.state.junk.is_hopeless()
+        counts && self.state.junk.is_too_long()
     }
 
     /// Leaves the text after `junk` unread. That is taken first, as its far end bore on this.
     fn abandon(&mut self, junk: Lexeme) {
         self.commit(&SKIP, junk);
         self.close_all(self.at);
-        self.fault_on_last_token(Flaw::Abandoned);
+        self.error_on_last_token(SyntaxErrorKind::Abandoned);
         self.state = State { expect: Expect::Abandoned, ..State::default() };
         self.token_end = self.at as isize;
     }
@@ -241,17 +252,17 @@ impl<S: Sink> Parser<'_, S> {
     }
 
     fn repair(&mut self, lexeme: Lexeme) {
-        match &mut self.trial {
+        match &mut self.speculation {
             Some(0) => return self.give_up(lexeme),
             Some(repairs) => *repairs -= 1,
             None => {}
         }
-        if self.rules.lines && self.state.expect == Expect::End {
+        if self.options.lines && self.state.expect == Expect::End {
             return self.commit(&SKIP, lexeme);
         }
         let starts_value = self.state.expect == Expect::End
             && matches!(lexeme.kind, Kind::Open(_) | Kind::Scalar(_));
-        if !starts_value && self.is_last_straw(lexeme) {
+        if !starts_value && self.has_too_much_junk(lexeme) {
             return self.abandon(lexeme);
         }
         // A word is more often junk than a value that lacks its comma.
@@ -259,16 +270,16 @@ impl<S: Sink> Parser<'_, S> {
             (lexeme.kind == Kind::Word && self.state.expect != Expect::End).then_some(&SKIP);
         let (mut best, mut best_score) = (&SKIP, 0);
         for repair in first.into_iter().chain(repairs(self.state.expect)) {
-            let mut trial = self.trial(lexeme.start, 0);
-            let score = match trial.apply(repair, lexeme) {
-                true if self.state.is_flooded() => FLAWLESS,
-                true => trial.score(lexeme.start),
+            let mut speculation = self.speculation(lexeme.start, 0);
+            let score = match speculation.apply(repair, lexeme) {
+                true if self.state.has_error_streak() => PERFECT_SCORE,
+                true => speculation.score(lexeme.start),
                 false => 0,
             };
             if score > best_score {
                 (best, best_score) = (repair, score);
             }
-            if score == FLAWLESS {
+            if score == PERFECT_SCORE {
                 break;
             }
         }
@@ -280,55 +291,55 @@ impl<S: Sink> Parser<'_, S> {
         let (span, top) = (lexeme.start..lexeme.end, self.state.stack.top().unwrap_or(Array));
         let is_after_end = self.state.expect == Expect::End;
         match repair.2 {
-            _ if self.state.is_shaken || (is_after_end && self.state.has_overrun) => {}
-            Blame::This(flaw) => self.fault(flaw, span),
-            Blame::Last(flaw) => self.fault_on_last_token(flaw),
-            Blame::Stray if is_after_end => self.fault(Flaw::AfterEnd, span),
-            Blame::Stray => self.fault(Flaw::Stray(self.state.wanted()), span),
-            Blame::Unclosed => self.fault(Flaw::Unclosed(top), span),
-            Blame::WrongBracket => self.fault(Flaw::WrongBracket(top), span),
+            _ if self.state.follows_error || (is_after_end && self.state.has_overrun) => {}
+            Report::This(problem) => self.error(problem, span),
+            Report::Last(problem) => self.error_on_last_token(problem),
+            Report::Stray if is_after_end => self.error(SyntaxErrorKind::AfterEnd, span),
+            Report::Stray => self.error(SyntaxErrorKind::Stray(self.state.wanted()), span),
+            Report::Unclosed => self.error(SyntaxErrorKind::Unclosed(top), span),
+            Report::WrongBracket => self.error(SyntaxErrorKind::WrongBracket(top), span),
         }
         self.state.has_overrun |= is_after_end;
         // A line is one record whatever it holds, so that later records keep their numbers.
-        if self.rules.lines && self.state.expect == Expect::Root && repair.1 == Then::Skip {
+        if self.options.lines && self.state.expect == Expect::Root && repair.1 == Then::Skip {
             self.take(Kind::Word, lexeme.start..lexeme.end);
-            (self.state.is_shaken, self.state.has_overrun) = (true, true);
+            (self.state.follows_error, self.state.has_overrun) = (true, true);
         } else {
             self.apply(repair, lexeme);
         }
     }
 
     /// Makes a repair, and returns whether every step of it fitted.
-    fn apply(&mut self, &(supplies, then, _): &Repair, lexeme: Lexeme) -> bool {
+    fn apply(&mut self, &(insertions, then, _): &Repair, lexeme: Lexeme) -> bool {
         let span = lexeme.start..lexeme.end;
         // Nothing that follows from a supplied token is a fault of its own.
-        self.state.is_shaken = true;
-        if !supplies.iter().all(|&supply| self.supply(supply, span.start)) {
+        self.state.follows_error = true;
+        if !insertions.iter().all(|&insert| self.insert(insert, span.start)) {
             return false;
         }
         if then == Then::Take {
             let fits = self.take(lexeme.kind, span);
-            self.state.is_shaken = lexeme.flaw.is_some();
+            self.state.follows_error = lexeme.problem.is_some();
             return fits;
         }
         self.sink.token(Role::Stray, span, self.state.depth(), false);
         (self.at, self.token_end) = (lexeme.end, lexeme.end as isize);
-        match (then, supplies) {
-            (Then::Replace, [Supply::Close]) => matches!(lexeme.kind, Kind::Close(_)),
+        match (then, insertions) {
+            (Then::Replace, [Insertion::Close]) => matches!(lexeme.kind, Kind::Close(_)),
             (Then::Replace, _) => matches!(lexeme.kind, Kind::Word | Kind::Comma | Kind::Colon),
             _ => true,
         }
     }
 
-    fn supply(&mut self, supply: Supply, at: usize) -> bool {
-        let kind = match supply {
-            Supply::Comma => Kind::Comma,
-            Supply::Colon => Kind::Colon,
-            Supply::Key => Kind::Key,
-            Supply::Value => Kind::Scalar(Type::Missing),
-            Supply::Open(container) => Kind::Open(container),
-            Supply::Close => Kind::Close(self.state.stack.top().unwrap_or(Array)),
-            Supply::Restart => {
+    fn insert(&mut self, insert: Insertion, at: usize) -> bool {
+        let kind = match insert {
+            Insertion::Comma => Kind::Comma,
+            Insertion::Colon => Kind::Colon,
+            Insertion::Key => Kind::Key,
+            Insertion::Value => Kind::Scalar(Type::Missing),
+            Insertion::Open(container) => Kind::Open(container),
+            Insertion::Close => Kind::Close(self.state.stack.top().unwrap_or(Array)),
+            Insertion::Restart => {
                 self.state.expect = Expect::Root;
                 return true;
             }

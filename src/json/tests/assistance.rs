@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use super::*;
+use crate::assist::Format;
+use crate::json::parse_schema;
 use crate::lang::{Completion, Location};
-use crate::schema::{SchemaFile, Schemas};
+use crate::schema::Schemas;
 
 const SCHEMA: &str = r##"{
     "required": ["name"],
@@ -28,13 +30,15 @@ fn at<T: PartialEq + std::fmt::Debug>(
     question: impl Fn(&Json, &Document, usize) -> T,
 ) -> T {
     let uri = Uri::new("file:///schema.json");
-    let file = Arc::new(SchemaFile::parse(uri.clone(), schema.into()));
+    let file = Arc::new(parse_schema(uri.clone(), schema.into()));
     let roots = Vec::from_iter((!schema.is_empty()).then_some(uri));
     let schemas = Arc::new(
-        Schemas::compile(&roots, |_| vec![Ok(file.clone())], &Context::default()).unwrap(),
+        Schemas::compile(&roots, |_| vec![Ok(file.clone())], parse_schema, &Context::default())
+            .unwrap(),
     );
     ask("a.jsonc", &marked.replace('|', ""), |json, doc| {
-        let json = Json::with_block_bytes(json.block_bytes).with_source(schemas.clone());
+        let json = Json::with_block_bytes(json.format.block_bytes.unwrap_or(usize::MAX))
+            .with_source(schemas.clone());
         question(&json, doc, marked.find('|').unwrap_or(0))
     })
 }
@@ -239,7 +243,11 @@ fn only_strings_that_the_schema_calls_colours_are() {
 #[test]
 fn only_the_first_root_declares_a_schema() {
     for text in [r#"x{},"$schema":"a"}"#, r#"{ },"$schema":"a"}"#] {
-        let declared = |json: &Json, doc: &Document| json.declared_schema(doc, &Context::default());
+        let declared = |json: &Json, doc: &Document| {
+            json.format
+                .parse(doc, &Context::default())
+                .map(|it| it.tree().root_member("$schema").map(|_| ()))
+        };
         assert_eq!(ask("a.json", text, declared), Ok(None));
         let smallest = |bytes| declared(&Json::with_block_bytes(bytes), &document("a.json", text));
         assert!((2..7).all(|bytes| smallest(bytes) == Ok(None)));

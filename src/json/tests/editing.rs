@@ -1,5 +1,4 @@
 use super::*;
-use crate::lang::Action;
 use crate::lang::FormatOptions;
 
 fn formatted(name: &str, text: &str, options: &FormatOptions) -> String {
@@ -16,7 +15,7 @@ fn check_format(name: &str, text: &str, expected: &str) {
 
 fn sorted(text: &str) -> String {
     ask("tsconfig.json", text, |json, doc| {
-        edited(doc, |cx, out| json.perform(doc, Action::SORT, None, cx, out))
+        edited(doc, |cx, out| json.perform(doc, crate::json::SORT_ACTION, None, cx, out))
     })
 }
 
@@ -157,9 +156,9 @@ fn edits_keep_the_data_and_the_comments() {
         };
         for result in [sorted(&text), formatted("a.jsonc", &text, &options)] {
             assert_eq!(content(&result), content(&text), "{text}");
-            let faults = diagnostics(&Json::default(), &document("a.jsonc", &result));
+            let errors = diagnostics(&Json::default(), &document("a.jsonc", &result));
             assert!(
-                faults.iter().all(|fault| fault.message.starts_with("Duplicate")),
+                errors.iter().all(|error| error.message.starts_with("Duplicate")),
                 "{text}\n{result}"
             );
         }

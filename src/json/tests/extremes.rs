@@ -2,7 +2,6 @@
 
 use super::incremental::answers;
 use super::*;
-use crate::lang::Action;
 use crate::lang::FormatOptions;
 use crate::text::Splice;
 
@@ -30,13 +29,15 @@ fn a_long_string_gives_the_answers_of_a_short_one() {
         ask("a.json", &text, |json, doc| {
             let options = FormatOptions::default();
             let formatted = edited(doc, |cx, out| json.format(doc, None, &options, cx, out));
-            let sorted = edited(doc, |cx, out| json.perform(doc, Action::SORT, None, cx, out));
+            let sorted =
+                edited(doc, |cx, out| json.perform(doc, crate::json::SORT_ACTION, None, cx, out));
             (answers(json, doc, 9000), formatted, sorted)
         });
-        let index =
-            Json::with_block_bytes(7).index(&document("a.json", &text), &Context::default());
-        let blocks = &index.as_ref().unwrap().blocks;
-        omissions += (0..blocks.len()).filter(|&at| blocks.get(at).omission.is_some()).count();
+        let (json, doc, cx) =
+            (Json::with_block_bytes(7), document("a.json", &text), Context::default());
+        let parsed = crate::assist::Format::parse(&json.format, &doc, &cx).unwrap();
+        let blocks = parsed.tree().blocks();
+        omissions += (0..blocks.len()).filter(|&at| blocks.get(at).skipped.is_some()).count();
     }
     assert_eq!(omissions, 24, "a key is hashed, so it is never left out");
 }
@@ -140,7 +141,7 @@ fn large_nested_objects_are_sorted_whole() {
     let core = format!("\"{}\" /* \x000\x00 */", "x".repeat(5000));
     let text = format!("{}{core}{}", r#"{"z":0,"a":["#.repeat(50), "]}".repeat(50));
     let sorted = ask("a.jsonc", &text, |json, doc| {
-        edited(doc, |cx, out| json.perform(doc, Action::SORT, None, cx, out))
+        edited(doc, |cx, out| json.perform(doc, crate::json::SORT_ACTION, None, cx, out))
     });
     assert_eq!(sorted, format!("{}{core}{}", r#"{"a":["#.repeat(50), r#"],"z":0}"#.repeat(50)));
 }

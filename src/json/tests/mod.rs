@@ -2,8 +2,9 @@
 
 mod assistance;
 mod editing;
+mod errors;
+mod exploring;
 mod extremes;
-mod faults;
 mod incremental;
 mod navigation;
 

@@ -1,4 +1,4 @@
-//! Code actions, and `json/sort`, which is one of them asked for by name.
+//! Code actions, which a language may also offer as a method of its own.
 
 use lsp_types::{TextEdit, error_codes::REQUEST_FAILED};
 use serde::{Deserialize, Serialize};
@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::diagnostics::Diagnostic;
 use super::format::ClientFormatOptions;
-use crate::lang::{self, FormatOptions};
+use crate::lang::FormatOptions;
 use crate::lsp::protocol::capabilities::APPLY_EDIT;
 use crate::lsp::request::{EditsResponse, HandlerResult, IncomingRequest, Snapshot};
 use crate::lsp::state::{State, workers::Priority};
@@ -154,15 +154,17 @@ pub fn resolve(request: IncomingRequest<'_>) -> HandlerResult<()> {
 }
 
 #[derive(Deserialize)]
-pub struct SortParams {
+struct MethodParams {
     options: Option<ClientFormatOptions>,
 }
 
-pub fn sort(
-    snapshot: &Snapshot,
-    SortParams { options }: SortParams,
-) -> HandlerResult<EditsResponse> {
-    perform(snapshot, lang::Action::SORT, options.map(Into::into)).map(EditsResponse)
+/// Answers a language's own method with the edits of one kind of action.
+pub fn by_method(request: IncomingRequest<'_>, kind: &'static str) -> HandlerResult<()> {
+    let snapshot = Snapshot::current(request.state, &request.document()?);
+    let edits = move |snapshot: &Snapshot, MethodParams { options }| {
+        perform(snapshot, kind, options.map(Into::into)).map(EditsResponse)
+    };
+    request.spawn(snapshot, edits, [(); 0])
 }
 
 fn perform(

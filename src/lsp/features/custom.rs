@@ -1,6 +1,7 @@
 //! The requests that languages add to the protocol.
 
-use crate::lang::Feature;
+use super::{actions, validate};
+use crate::lang::{Feature, Operation};
 use crate::lsp::request::{HandlerResult, IncomingRequest};
 use crate::lsp::state::workers::Priority;
 use crate::rpc::ResponseError;
@@ -10,13 +11,23 @@ pub fn request(request: IncomingRequest<'_>, method: &str) -> HandlerResult<()> 
     let state = &request.state;
     let owner = state.languages.all().iter().find_map(|language| {
         language.features().iter().find_map(|feature| match *feature {
-            Feature::Request(own) if own == method => Some((language.clone(), own)),
+            Feature::Request(own) if own == method => Some((language.clone(), own, None)),
+            Feature::Method(own, operation) if own == method => {
+                Some((language.clone(), own, Some(operation)))
+            }
             _ => None,
         })
     });
     let unknown =
         || ResponseError::new(ResponseError::METHOD_NOT_FOUND, "There is no such method.");
-    let (language, method) = owner.ok_or_else(unknown)?;
+    let (language, method, operation) = owner.ok_or_else(unknown)?;
+    match operation {
+        Some(Operation::Diagnostics) => return validate::one(request),
+        Some(Operation::AllDiagnostics) => return validate::all(request),
+        Some(Operation::ContentDiagnostics) => return validate::content(request),
+        Some(Operation::Action(kind)) => return actions::by_method(request, kind),
+        None => {}
+    }
     let open = state.store.iter().map(|stored| &stored.doc);
     let open: Vec<_> =
         open.filter(|doc| language.claims(&doc.uri, &doc.language_id)).cloned().collect();

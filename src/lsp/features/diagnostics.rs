@@ -59,8 +59,16 @@ impl Diagnostic {
 }
 
 pub fn compute(snapshot: &Snapshot) -> HandlerResult<Vec<Diagnostic>> {
+    collect(snapshot, |out| snapshot.language.diagnostics(&snapshot.doc, &snapshot.cx, out))
+}
+
+/// The diagnostics that `report` finds, within the limit and in the protocol's terms.
+pub fn collect(
+    snapshot: &Snapshot,
+    report: impl FnOnce(&mut Capped<lang::Diagnostic>) -> lang::Result<()>,
+) -> HandlerResult<Vec<Diagnostic>> {
     let mut found = Capped::new(snapshot.cx.limits.max_diagnostics);
-    snapshot.language.diagnostics(&snapshot.doc, &snapshot.cx, &mut found)?;
+    report(&mut found)?;
     let mut ranges = snapshot.ranges();
     let found = lang::Diagnostic::say_if_cut(found).into_iter();
     Ok(found.map(|found| Diagnostic::new(found, snapshot, &mut ranges)).collect())

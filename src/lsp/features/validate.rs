@@ -1,9 +1,10 @@
-//! vscode-json-language-server's requests for diagnostics.
+//! Diagnostics that are asked for by a language's own method.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use serde_json::value::to_raw_value;
 
-use super::diagnostics::{Diagnostic, compute};
+use super::diagnostics::{Diagnostic, collect, compute};
 use crate::lang::Document;
 use crate::limits::Size;
 use crate::lsp::request::{HandlerResult, IncomingRequest, Snapshot};
@@ -11,44 +12,37 @@ use crate::lsp::state::workers::Priority;
 use crate::rpc::{Refusal, ResponseError};
 use crate::text::Uri;
 
-fn answer(
-    IncomingRequest { state, id, .. }: IncomingRequest<'_>,
-    snapshot: Option<Snapshot>,
-) -> HandlerResult<()> {
-    match snapshot {
+/// The diagnostics of one document. Its URI may be sent bare or in an array.
+pub fn one(IncomingRequest { state, id, params, .. }: IncomingRequest<'_>) -> HandlerResult<()> {
+    let params = params.value()?;
+    let uri = params.as_str().or(params[0].as_str()).ok_or(Refusal::WrongParams)?;
+    match Snapshot::current(state, &Uri::new(uri)) {
         Some(snapshot) => snapshot.answer(state, id, compute),
         None => state.outbox.result(&id, [(); 0]),
     }
     Ok(())
 }
 
-/// `json/validate`. Its one parameter, a URI, may be sent bare or in an array.
-pub fn one(request: IncomingRequest<'_>) -> HandlerResult<()> {
-    let params = request.params.value()?;
-    let uri = params.as_str().or(params[0].as_str()).ok_or(Refusal::WrongParams)?;
-    let snapshot = Snapshot::current(request.state, &Uri::new(uri));
-    answer(request, snapshot)
-}
-
-/// `json/validateContent`, for text that is not an open document.
+/// The diagnostics of a text that is not an open document.
 pub fn content(request: IncomingRequest<'_>) -> HandlerResult<()> {
     #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
     struct Content {
-        schema_uri: Uri,
         content: String,
     }
-    let Content { schema_uri, content } = request.params.parse()?;
+    let Content { content } = request.params.parse()?;
     request.state.store.budget().check_size(content.len()).map_err(|over| {
         ResponseError::new(lsp_types::error_codes::REQUEST_FAILED, format!("The content {over}."))
     })?;
-    let mut doc = Document::new(Uri::new("plimsoll:content.json"), "json", content.as_str().into());
-    doc.schema = Some(schema_uri.as_str().into());
+    let doc = Document::new(Uri::new("plimsoll:content"), "", content.as_str().into());
     let snapshot = Snapshot::new(request.state, doc, None);
-    answer(request, snapshot)
+    let report = |snapshot: &Snapshot, params: Value| {
+        let Snapshot { language, doc, cx, .. } = snapshot;
+        collect(snapshot, |out| language.content_diagnostics(doc, &params, cx, out))
+    };
+    request.spawn(snapshot, report, [(); 0])
 }
 
-/// `json/validateAll`.
+/// The diagnostics of every open document.
 pub fn all(request: IncomingRequest<'_>) -> HandlerResult<()> {
     #[derive(Serialize)]
     struct DocumentReport {

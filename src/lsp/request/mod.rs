@@ -92,7 +92,7 @@ impl IncomingRequest<'_> {
     pub fn spawn<P: DeserializeOwned + 'static, R: IntoResponse + 'static>(
         self,
         snapshot: Option<Snapshot>,
-        handler: fn(&Snapshot, P) -> HandlerResult<R>,
+        handler: impl Fn(&Snapshot, P) -> HandlerResult<R> + Send + 'static,
         otherwise: impl Serialize,
     ) -> HandlerResult<()> {
         let IncomingRequest { state, id, params, is_local } = self;

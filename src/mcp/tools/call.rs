@@ -6,25 +6,25 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::Tools;
-use crate::json::explore::Window;
+use super::state::Tools;
 use crate::lang::Context;
 use crate::limits::Size;
+use crate::service::PageRequest;
 
 /// What a list may take unless the caller names a limit: a few thousand of a model's tokens.
 const USUAL_BYTES: usize = 16 * 1024;
 const FAILURE_CHARS: usize = 4000;
 
 /// Why a call has no result, for a model to act on.
-pub struct Failed(pub String);
+pub struct ToolError(pub String);
 
-impl<E: std::error::Error> From<E> for Failed {
+impl<E: std::error::Error> From<E> for ToolError {
     fn from(error: E) -> Self {
-        Failed(error.to_string())
+        ToolError(error.to_string())
     }
 }
 
-impl Failed {
+impl ToolError {
     /// Its text, cut short to fit `room` bytes of JSON.
     pub fn within(self, room: usize) -> String {
         self.0.chars().take(FAILURE_CHARS.min(room / r"\u0000".len())).collect()
@@ -44,7 +44,7 @@ impl Reply {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Noted<T> {
+pub struct WithNote<T> {
     #[serde(flatten)]
     output: T,
     /// What was left out and how to get it, or what else bears on the result.
@@ -52,7 +52,7 @@ pub struct Noted<T> {
     note: Option<String>,
 }
 
-pub struct Call<'a> {
+pub struct ToolCall<'a> {
     pub tools: &'a Tools,
     pub cx: Context,
     /// The bytes that the reply may take.
@@ -66,18 +66,22 @@ pub fn more(things: &str, next_offset: Option<usize>) -> Option<String> {
     next_offset.map(|next| format!("There are more {things}: call again with offset {next}."))
 }
 
-impl Call<'_> {
-    pub fn noted<T>(&self, output: T, notes: &[Option<String>]) -> Noted<T> {
+impl ToolCall<'_> {
+    pub fn with_note<T>(&self, output: T, notes: &[Option<String>]) -> WithNote<T> {
         let notes = notes.iter().chain([&self.remark]).flatten().cloned();
-        Noted { output, note: notes.reduce(|all, next| all + " " + &next) }
+        WithNote { output, note: notes.reduce(|all, next| all + " " + &next) }
     }
 
     /// A reply whose text is its data as JSON.
-    pub fn reply(&self, output: impl Serialize, notes: &[Option<String>]) -> Result<Reply, Failed> {
-        let noted = self.noted(output, notes);
+    pub fn reply(
+        &self,
+        output: impl Serialize,
+        notes: &[Option<String>],
+    ) -> Result<Reply, ToolError> {
+        let with_note = self.with_note(output, notes);
         Ok(Reply {
-            blocks: vec![serde_json::to_string(&noted)?],
-            structured: serde_json::to_value(&noted)?,
+            blocks: vec![serde_json::to_string(&with_note)?],
+            structured: serde_json::to_value(&with_note)?,
         })
     }
 
@@ -86,9 +90,9 @@ impl Call<'_> {
     }
 
     /// Why there is no reply, with a word on what to do besides raising the limit.
-    pub fn too_large(&self, advice: &str) -> Failed {
+    pub fn too_large(&self, advice: &str) -> ToolError {
         let limit = Size::of(self.cx.limits.max_reply_bytes);
-        Failed(format!(
+        ToolError(format!(
             "The result is over the {limit} limit for one reply (--max-reply-bytes), so none of it \
              is given. {advice}"
         ))
@@ -98,21 +102,22 @@ impl Call<'_> {
     pub fn paged(
         &self,
         (offset, limit): (Option<usize>, Option<NonZeroUsize>),
-        make: impl Fn(Window) -> Result<Reply, Failed>,
-    ) -> Result<Reply, Failed> {
+        make: impl Fn(PageRequest) -> Result<Reply, ToolError>,
+    ) -> Result<Reply, ToolError> {
         // A reply holds its content twice, and once with escapes.
         let most = self.room / 5 * 2;
         let room = if limit.is_some() { most } else { most.min(USUAL_BYTES) };
-        let mut window = Window { offset: offset.unwrap_or(0), limit: limit.map(Into::into), room };
+        let mut page_request =
+            PageRequest { offset: offset.unwrap_or(0), limit: limit.map(Into::into), room };
         loop {
-            let reply = make(window)?;
+            let reply = make(page_request)?;
             if self.fits(&reply) {
                 return Ok(reply);
-            } else if window.room == 0 {
+            } else if page_request.room == 0 {
                 return Err(self.too_large("Ask for less."));
             }
             self.cx.cancel.check()?;
-            window.room /= 2;
+            page_request.room /= 2;
         }
     }
 }

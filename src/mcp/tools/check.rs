@@ -5,15 +5,12 @@ use std::num::NonZeroUsize;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::call::{Call, Failed, Reply, more};
+use super::call::{Reply, ToolCall, ToolError, more};
 use super::inputs::{GivenSchema, Source};
 use super::spec::Tool;
-use crate::gwdk::CONFIG_FILE;
-use crate::lang::{Diagnostic, Document, Event, Language, Severity};
-use crate::limits::lock;
-use crate::text::{Encoding, Uri};
-use crate::workspace::check::{Coverage, code_name, diagnose, is_gap, severity_name};
-use crate::workspace::names;
+use crate::lang::{Diagnostic, Document, Severity};
+use crate::service::{CheckReport, Coverage, SchemaChoice, code_name, is_skip, severity_name};
+use crate::text::Encoding;
 
 const USUAL_PROBLEMS: usize = 50;
 
@@ -40,7 +37,7 @@ pub struct Report {
     total: usize,
     /// How many of those are errors.
     errors: usize,
-    /// How many are warnings, as a breach of the schema is.
+    /// How many are warnings, as a violation of the schema is.
     warnings: usize,
     /// The JSON Schemas that it has. With none, only the syntax is checked.
     schemas: Vec<String>,
@@ -109,48 +106,56 @@ impl Tool for Check {
         you edit a file, or with `text` and `filename` before you write one.";
     type Output = Report;
 
-    fn run(self, call: &Call<'_>) -> Result<Reply, Failed> {
-        let (tools, cx, mut loan) = (call.tools, &call.cx, call.source(&self.source)?);
-        let open = call.choose_schema(&mut loan.doc, self.schema)?;
-        let (doc, is_json) = (&loan.doc, *loan.doc.language_id != *names::GWDK);
-        let ((found, is_cut), schemas) = if is_json {
-            (diagnose(&tools.json, doc, loan.charset, cx)?, call.schema_names(doc, open.as_ref())?)
-        } else {
-            // Nobody tells this server of edits, so the project is surveyed again for each call.
-            let gwdk = lock(&tools.gwdk);
-            gwdk.notice(Event::FilesChanged(&[Uri::from_file_path(
-                &tools.folder().join(CONFIG_FILE),
-            )]));
-            (diagnose(&*gwdk, doc, loan.charset, cx)?, Vec::new())
-        };
-        let coverage = Coverage::of(!is_json || !schemas.is_empty(), &tools.loader);
-        let has_gap = found.iter().any(|it| it.code.is_some_and(is_gap));
+    fn run(self, call: &ToolCall<'_>) -> Result<Reply, ToolError> {
+        let (service, cx) = (&call.tools.service, &call.cx);
+        let file = call.source(&self.source)?;
+        let doc = &file.doc;
+        let schema = call.schema_argument(self.schema)?;
+        let values = service.values(doc, cx)?;
+        // A schema that the caller gave must load.
+        if schema.choice() != SchemaChoice::Automatic {
+            let refusal = || {
+                ToolError(format!("`schema` is for JSON. A .{} file has none.", doc.file_type.id()))
+            };
+            values.as_ref().ok_or_else(refusal)?.schemas(schema.choice())?;
+        }
+        let CheckReport { diagnostics: found, is_truncated: is_cut, coverage } =
+            service.check(doc, file.charset, schema.choice(), cx)?;
+        let schemas = values
+            .as_ref()
+            .map(|values| call.schema_names(values, schema.choice()))
+            .transpose()?
+            .unwrap_or_default();
+        let has_skips = found.iter().any(|it| it.code.is_some_and(is_skip));
         let count = |severity| found.iter().filter(|it| it.severity == severity).count();
         let (total, errors, warnings) =
             (found.len(), count(Severity::Error), count(Severity::Warning));
-        let complete = !is_cut && !has_gap && !matches!(coverage, Coverage::Unknown(_));
+        let complete = !is_cut && !has_skips && !matches!(coverage, Coverage::Unknown(_));
         let ok = complete && errors + warnings == 0;
         let coverage = match coverage {
             Coverage::Unknown(reason) => Some(reason),
-            Coverage::SyntaxOnly => Some("No schema applies, so only the syntax was checked.".into()),
-            Coverage::Full => (!is_json && call.lacks_project(doc)).then(|| {
-                format!("No {CONFIG_FILE} is around it within the root, so it was checked without its project.")
-            }),
+            Coverage::SyntaxOnly => {
+                Some("No schema applies, so only the syntax was checked.".into())
+            }
+            Coverage::Full => service.missing_project(doc),
         };
         let cut = is_cut.then(|| {
             format!("Checking stopped at {total} diagnostics (--max-diagnostics): fix those, then check again.")
         });
 
-        call.paged((self.offset, self.limit), |window| {
-            let page = |pointer_at: &dyn Fn(usize) -> Option<String>| {
-                let wanted =
-                    found.iter().skip(window.offset).take_while(|_| cx.cancel.check().is_ok());
-                let locate = |it: &Diagnostic| Problem::new(doc, it, pointer_at(it.span.start));
-                window.fill(USUAL_PROBLEMS, wanted.map(locate))
+        call.paged((self.offset, self.limit), |page_request| {
+            let wanted =
+                found.iter().skip(page_request.offset).take_while(|_| cx.cancel.check().is_ok());
+            let locate = |it: &Diagnostic| {
+                Problem::new(
+                    doc,
+                    it,
+                    values.as_ref().and_then(|values| values.pointer_at(it.span.start)),
+                )
             };
-            let diagnostics =
-                if is_json { tools.json.with_pointers(doc, cx, page)? } else { page(&|_| None) };
-            let (next_offset, schemas) = (window.next(diagnostics.len(), total), schemas.clone());
+            let diagnostics = page_request.fill(USUAL_PROBLEMS, wanted.map(locate));
+            let (next_offset, schemas) =
+                (page_request.next(diagnostics.len(), total), schemas.clone());
             let report =
                 Report { ok, complete, total, errors, warnings, schemas, diagnostics, next_offset };
             call.reply(report, &[more("diagnostics", next_offset), cut.clone(), coverage.clone()])

@@ -5,10 +5,10 @@ use std::num::NonZeroUsize;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::call::{Call, Failed, Reply, more};
+use super::call::{Reply, ToolCall, ToolError, more};
 use super::inputs::{GivenSchema, Language};
 use super::spec::Tool;
-use crate::json::explore::Description;
+use crate::service::Description;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Describe {
@@ -45,23 +45,22 @@ impl Tool for Describe {
         is found as for `check`.";
     type Output = Output;
 
-    fn run(self, call: &Call<'_>) -> Result<Reply, Failed> {
-        let (unwritten, tools) = (call.unwritten(&self.path, self.language), call.tools);
+    fn run(self, call: &ToolCall<'_>) -> Result<Reply, ToolError> {
+        let unwritten = call.unwritten(&self.path, self.language);
         let absent = unwritten.is_some().then(|| "There is no such file yet.".to_owned());
-        let mut loan = unwritten.map_or_else(|| call.json_file(&self.path, self.language), Ok)?;
-        let open = call.choose_schema(&mut loan.doc, self.schema)?;
-        let (doc, pointer) = (&loan.doc, self.pointer.unwrap_or_default());
-        let Some(schemas) = call.schemas(doc)? else {
+        let file = unwritten.map_or_else(|| call.file(&self.path, self.language), Ok)?;
+        let values = call.values(&file.doc, &self.path)?;
+        let schema = call.schema_argument(self.schema)?;
+        let Some(schemas) = values.schemas(schema.choice())? else {
             let advice = "No schema applies to this file. Name one in `schema`.".to_owned();
-            let why = tools.loader.catalog_failure().map(|failure| failure.message);
-            return Err(Failed(
-                Vec::from_iter([absent, Some(advice), why].into_iter().flatten()).join(" "),
-            ));
+            let parts = [absent, Some(advice), call.tools.service.catalog_failure()];
+            return Err(ToolError(Vec::from_iter(parts.into_iter().flatten()).join(" ")));
         };
-        let names = call.schema_names(doc, open.as_ref())?;
+        let names = call.schema_names(&values, schema.choice())?;
         let failure = schemas.failures().first().map(|it| format!("This may be incomplete. {it}"));
-        call.paged((self.offset, self.limit), |window| {
-            let description = tools.json.describe(doc, &schemas, &pointer, window, &call.cx)?;
+        let pointer = self.pointer.unwrap_or_default();
+        call.paged((self.offset, self.limit), |page_request| {
+            let description = values.describe(&schemas, &pointer, page_request)?;
             let verdict = match &description {
                 Description { forbidden: true, .. } => Some("The schema allows nothing here."),
                 Description { known: false, .. } => Some("The schema says nothing of this place."),

@@ -5,14 +5,14 @@ use std::num::{NonZeroU8, NonZeroU16};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::call::{Call, Failed, Reply};
+use super::call::{Reply, ToolCall, ToolError};
 use super::check::Problem;
 use super::inputs::Source;
 use super::spec::Tool;
 use crate::lang::Failure;
 use crate::text::EditError;
 use crate::workspace::editorconfig::Configs;
-use crate::workspace::format::FormatOverrides;
+use crate::workspace::editorconfig::FormatOverrides;
 use crate::workspace::source::Charset;
 
 #[derive(Deserialize, JsonSchema)]
@@ -47,9 +47,9 @@ impl Tool for Format {
         an error if the text has a syntax error or would be over about 450 KiB.";
     type Output = Output<'static>;
 
-    fn run(self, call: &Call<'_>) -> Result<Reply, Failed> {
-        let (tools, loan) = (call.tools, call.source(&self.source)?);
-        let (doc, path) = (&loan.doc, loan.doc.uri.to_file_path().unwrap_or_default());
+    fn run(self, call: &ToolCall<'_>) -> Result<Reply, ToolError> {
+        let (tools, file) = (call.tools, call.source(&self.source)?);
+        let (doc, path) = (&file.doc, file.doc.uri.to_file_path().unwrap_or_default());
         let configs = path.parent().map(|folder| Configs::read(folder, &tools.root)).transpose()?;
         let overrides = FormatOverrides {
             indent: self.indent.map(|it| it.get().into()),
@@ -59,30 +59,29 @@ impl Tool for Format {
         let options = configs.unwrap_or_default().options(&path, overrides);
         let too_large = || call.too_large("To format the file in place, run `plimsoll fmt PATH`.");
         let sorts_keys = self.sort_keys == Some(true);
-        let edits = match tools.formatter.edits((doc, loan.charset), options, sorts_keys, &call.cx)
-        {
+        let edits = match tools.service.format(doc, file.charset, &options, sorts_keys, &call.cx) {
             Ok(Ok(edits)) => edits,
             Ok(Err(fault)) => {
                 let Problem { line, column, message, .. } = Problem::new(doc, &fault, None);
-                return Err(Failed(format!(
+                return Err(ToolError(format!(
                     "It is not formatted, because of a fault at line {line}, column {column}: {message}"
                 )));
             }
             Err(Failure::Edit(EditError::TooLarge { .. })) => return Err(too_large()),
             Err(failure) => return Err(failure.into()),
         };
-        let mark = if loan.charset == Charset::Utf8Bom { "\u{FEFF}" } else { "" };
+        let mark = if file.charset == Charset::Utf8Bom { "\u{FEFF}" } else { "" };
         let parts = || [mark].into_iter().chain(doc.text.edited(0, &edits));
         if parts().map(str::len).sum::<usize>() > call.room {
             return Err(too_large());
         }
         let text = String::from_iter(parts());
-        let encoding = matches!(loan.charset, Charset::Utf16Le | Charset::Utf16Be).then(|| {
+        let encoding = matches!(file.charset, Charset::Utf16Le | Charset::Utf16Be).then(|| {
             "The file is UTF-16 with a byte-order mark. `plimsoll fmt PATH` would keep it so."
                 .into()
         });
         let output = Output { text: &text, changed: !edits.is_empty() };
-        let structured = serde_json::to_value(call.noted(output, &[encoding]))?;
+        let structured = serde_json::to_value(call.with_note(output, &[encoding]))?;
         // The first block is the text alone, so that a model can copy it as it stands.
         let blocks =
             [text].into_iter().chain(structured["note"].as_str().map(Into::into)).collect();

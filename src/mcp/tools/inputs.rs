@@ -1,21 +1,16 @@
 //! From the arguments that name a file, a text or a schema, to a document.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::call::{Call, Failed};
-use crate::lang::{Document, Event};
-use crate::schema::{SchemaSource, Schemas};
+use super::call::{ToolCall, ToolError};
+use crate::lang::{Document, FileType};
+use crate::service::{SchemaChoice, Values};
 use crate::text::{Uri, clip};
-use crate::workspace::gwdk::project_of;
-use crate::workspace::names;
-use crate::workspace::schemas::Loader;
-use crate::workspace::shelf::Loan;
+use crate::workspace::file_cache::CachedDocument;
 use crate::workspace::source::{self, ReadError};
 
 const NAME_CHARS: usize = 200;
@@ -23,18 +18,25 @@ const NAMED_SCHEMAS: usize = 16;
 /// No system takes a longer path, and looking for the nearest folder of one would be slow.
 const MAX_PATH_BYTES: usize = 4096;
 
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Language {
-    Json,
-    Jsonc,
-    Jsonl,
-    Gwdk,
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Language(FileType);
+
+impl TryFrom<String> for Language {
+    type Error = &'static str;
+
+    fn try_from(id: String) -> Result<Self, Self::Error> {
+        FileType::from_id(&id).map(Language).ok_or("unknown language")
+    }
 }
 
-impl Language {
-    fn id(self) -> &'static str {
-        names::LANGUAGES[self as usize]
+impl JsonSchema for Language {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Language".into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({ "type": "string", "enum": Vec::from_iter(FileType::ids()) })
     }
 }
 
@@ -69,12 +71,20 @@ impl JsonSchema for GivenSchema {
     }
 }
 
-/// A schema that came as an argument. The loader has it as an open document until this is dropped.
-pub struct OpenSchema<'a>(&'a Loader, Uri);
+/// The argument `schema`, once it has been checked.
+pub enum SchemaArgument {
+    Absent,
+    Address(String),
+    Text(String),
+}
 
-impl Drop for OpenSchema<'_> {
-    fn drop(&mut self) {
-        self.0.notice(Event::Closed(&self.1));
+impl SchemaArgument {
+    pub fn choice(&self) -> SchemaChoice<'_> {
+        match self {
+            SchemaArgument::Absent => SchemaChoice::Automatic,
+            SchemaArgument::Address(address) => SchemaChoice::Address(address),
+            SchemaArgument::Text(text) => SchemaChoice::Text(text),
+        }
     }
 }
 
@@ -94,14 +104,14 @@ fn may_be_rounded(value: &Value) -> bool {
     }
 }
 
-fn about(name: &str, error: impl std::fmt::Display) -> Failed {
-    Failed(format!("{}: {error}", clip(name, NAME_CHARS)))
+fn about(name: &str, error: impl std::fmt::Display) -> ToolError {
+    ToolError(format!("{}: {error}", clip(name, NAME_CHARS)))
 }
 
-impl Call<'_> {
-    fn resolve(&self, written: &str) -> Result<PathBuf, Failed> {
+impl ToolCall<'_> {
+    fn resolve(&self, written: &str) -> Result<PathBuf, ToolError> {
         if written.is_empty() || written.len() > MAX_PATH_BYTES {
-            return Err(Failed(format!("A path must have from 1 to {MAX_PATH_BYTES} bytes.")));
+            return Err(ToolError(format!("A path must have from 1 to {MAX_PATH_BYTES} bytes.")));
         }
         let from_uri = written.starts_with("file:").then(|| Uri::new(written).to_file_path());
         let path = from_uri.flatten().unwrap_or_else(|| written.into());
@@ -110,53 +120,71 @@ impl Call<'_> {
         self.tools.root.resolve(&path).ok_or_else(outside)
     }
 
-    fn language_of(path: &Path, given: Option<Language>) -> &'static str {
-        let by_name = || names::language_id(&Uri::from_file_path(path));
-        given.map(Language::id).or_else(by_name).unwrap_or(names::JSON)
-    }
-
-    pub fn file(&self, written: &str, language: Option<Language>) -> Result<Loan, Failed> {
-        let path = self.resolve(written)?;
-        let loan = self.tools.shelf.get(&path, Call::language_of(&path, language), &self.cx);
-        loan.map_err(|error| about(written, error))
-    }
-
-    /// The same for a tool that only JSON has.
-    pub fn json_file(&self, written: &str, language: Option<Language>) -> Result<Loan, Failed> {
-        let loan = self.file(written, language)?;
-        if *loan.doc.language_id == *names::GWDK {
-            return Err(about(
-                written,
-                "This tool is for JSON. For .gwdk, use `outline` or `check`.",
-            ));
+    fn file_type(path: &Path, given: Option<Language>) -> FileType {
+        let uri = Uri::from_file_path(path);
+        match (given, FileType::from_name(&uri)) {
+            // Models say "json" of any file with that extension, whatever its reader allows.
+            (
+                Some(Language(FileType::Json)),
+                Some(named @ (FileType::Jsonc | FileType::LenientJson)),
+            ) => named,
+            _ => FileType::chosen(&uri, given.map(|it| it.0)).unwrap_or(FileType::Json),
         }
-        Ok(loan)
     }
 
-    /// An empty JSON document for a file that has yet to be written. A file that is there has none.
-    pub fn unwritten(&self, written: &str, language: Option<Language>) -> Option<Loan> {
+    pub fn file(
+        &self,
+        written: &str,
+        language: Option<Language>,
+    ) -> Result<CachedDocument, ToolError> {
+        let path = self.resolve(written)?;
+        let file = self.tools.files.get(&path, ToolCall::file_type(&path, language), &self.cx);
+        file.map_err(|error| about(written, error))
+    }
+
+    /// The values of a document, for a tool that only data has.
+    pub fn values<'a>(&'a self, doc: &'a Document, written: &str) -> Result<Values<'a>, ToolError> {
+        let advice = || {
+            about(
+                written,
+                format!(
+                    "This tool is for JSON. For .{}, use `outline` or `check`.",
+                    doc.file_type.id()
+                ),
+            )
+        };
+        self.tools.service.values(doc, &self.cx)?.ok_or_else(advice)
+    }
+
+    /// An empty document for a file that has yet to be written. A file that is there has none.
+    pub fn unwritten(&self, written: &str, language: Option<Language>) -> Option<CachedDocument> {
         let path = self.resolve(written).ok().filter(|path| path.symlink_metadata().is_err())?;
-        let language_id =
-            Some(Call::language_of(&path, language)).filter(|&id| id != names::GWDK)?;
-        Some(Document::new(Uri::from_file_path(&path), language_id, "".into()).into())
+        Some(
+            Document::of_type(
+                Uri::from_file_path(&path),
+                ToolCall::file_type(&path, language),
+                "".into(),
+            )
+            .into(),
+        )
     }
 
-    pub fn source(&self, source: &Source) -> Result<Loan, Failed> {
-        let (uri, language_id, text) = match (source, source.language) {
+    pub fn source(&self, source: &Source) -> Result<CachedDocument, ToolError> {
+        let (uri, file_type, text) = match (source, source.language) {
             (Source { path: Some(path), text: None, .. }, language) => {
                 return self.file(path, language);
             }
             (Source { path: None, text: Some(text), filename: Some(name), .. }, language) => {
                 let path = self.resolve(name)?;
-                (Uri::from_file_path(&path), Call::language_of(&path, language), text)
+                (Uri::from_file_path(&path), ToolCall::file_type(&path, language), text)
             }
-            (Source { path: None, text: Some(text), .. }, Some(language)) => {
-                (Uri::new("untitled:text"), language.id(), text)
+            (Source { path: None, text: Some(text), .. }, Some(Language(file_type))) => {
+                (Uri::new("untitled:text"), file_type, text)
             }
             _ => {
-                return Err(Failed(format!(
-                    "Give either `path`, or `text` with `language` ({}) or `filename`.",
-                    names::LANGUAGES.join(", ")
+                let ids = Vec::from_iter(FileType::ids()).join(", ");
+                return Err(ToolError(format!(
+                    "Give either `path`, or `text` with `language` ({ids}) or `filename`."
                 )));
             }
         };
@@ -166,65 +194,42 @@ impl Call<'_> {
             self.cx.limits.max_document_bytes,
         );
         let (text, charset) = read.map_err(|error| about("text", error))?;
-        let mut loan = Loan::from(Document::new(uri, language_id, text));
-        loan.charset = charset;
-        Ok(loan)
+        let mut file = CachedDocument::from(Document::of_type(uri, file_type, text));
+        file.charset = charset;
+        Ok(file)
     }
 
-    /// Gives a document the caller's schema, if there is one. A schema that does not load fails the call.
-    pub fn choose_schema(
+    pub fn schema_argument(
         &self,
-        doc: &mut Document,
         schema: Option<GivenSchema>,
-    ) -> Result<Option<OpenSchema<'_>>, Failed> {
-        let (tools, mut open) = (self.tools, None);
-        let mut open_text = |text: String| {
-            let number = tools.given_schemas.fetch_add(1, Relaxed);
-            let uri =
-                Uri::from_file_path(&tools.folder().join(format!("schema-argument-{number}")));
-            let schema = Document::new(uri.clone(), names::JSON, text.as_str().into());
-            tools.loader.notice(Event::Opened(&schema));
-            open.insert(OpenSchema(&tools.loader, uri)).1.as_str().to_owned()
-        };
-        let address = match schema {
-            None => return Ok(None),
-            Some(_) if *doc.language_id == *names::GWDK => {
-                return Err(Failed("`schema` is for JSON. A .gwdk file has none.".into()));
-            }
+    ) -> Result<SchemaArgument, ToolError> {
+        Ok(match schema {
+            None => SchemaArgument::Absent,
             Some(GivenSchema::Object(object)) if object.values().any(may_be_rounded) => {
-                return Err(Failed(
+                return Err(ToolError(
                     "`schema` has a number too long to arrive exactly. Give the schema as a string of JSON, or in a file.".into(),
                 ));
             }
-            Some(GivenSchema::Object(object)) => open_text(Value::Object(object).to_string()),
-            Some(GivenSchema::Written(text)) if text.trim_start().starts_with('{') => {
-                open_text(text)
+            Some(GivenSchema::Object(object)) => {
+                SchemaArgument::Text(Value::Object(object).to_string())
             }
-            Some(GivenSchema::Written(url)) if url.contains("://") => url,
-            Some(GivenSchema::Written(path)) => self.resolve(&path)?.to_string_lossy().into_owned(),
-        };
-        doc.schema = Some(address.into());
-        self.schemas(doc)?;
-        Ok(open)
-    }
-
-    /// A document's schemas, unless it has none. It fails if it has some and none loads.
-    pub fn schemas(&self, doc: &Document) -> Result<Option<Arc<Schemas>>, Failed> {
-        let schemas = self.tools.json.schemas_for(doc, &self.cx)?;
-        let unusable = schemas.as_deref().filter(|schemas| schemas.roots().next().is_none());
-        match unusable.and_then(|schemas| schemas.failures().first()) {
-            Some(failure) => Err(Failed(failure.message.clone())),
-            None => Ok(schemas),
-        }
+            Some(GivenSchema::Written(text)) if text.trim_start().starts_with('{') => {
+                SchemaArgument::Text(text)
+            }
+            Some(GivenSchema::Written(url)) if url.contains("://") => SchemaArgument::Address(url),
+            Some(GivenSchema::Written(path)) => {
+                SchemaArgument::Address(self.resolve(&path)?.to_string_lossy().into_owned())
+            }
+        })
     }
 
     /// What a caller would call a document's schemas.
     pub fn schema_names(
         &self,
-        doc: &Document,
-        open: Option<&OpenSchema<'_>>,
-    ) -> Result<Vec<String>, Failed> {
-        if open.is_some() {
+        values: &Values<'_>,
+        choice: SchemaChoice<'_>,
+    ) -> Result<Vec<String>, ToolError> {
+        if matches!(choice, SchemaChoice::Text(_)) {
             return Ok(vec!["(given)".into()]);
         }
         let name = |uri: Uri| {
@@ -233,27 +238,13 @@ impl Call<'_> {
                 path.as_deref().and_then(|path| path.strip_prefix(self.tools.folder()).ok());
             clip(&inner.map_or(uri.as_str().into(), Path::to_string_lossy), NAME_CHARS)
         };
-        Ok(self
-            .tools
-            .loader
-            .schemas_of(doc, &self.cx)?
-            .into_iter()
-            .take(NAMED_SCHEMAS)
-            .map(name)
-            .collect())
+        Ok(values.schema_addresses(choice)?.into_iter().take(NAMED_SCHEMAS).map(name).collect())
     }
+}
 
-    /// Whether a `.gwdk` document is in no project that lies within the root.
-    pub fn lacks_project(&self, doc: &Document) -> bool {
-        let path = doc.uri.to_file_path().unwrap_or_default();
-        path.parent().and_then(|folder| project_of(folder, &self.tools.root)).is_none()
-    }
-
-    /// A word for a document whose values are only a best reading.
-    pub fn doubt(&self, doc: &Document) -> Result<Option<String>, Failed> {
-        let is_undecodable = doc.text.first_replaced(0..doc.text.len()).is_some();
-        let is_broken = is_undecodable || self.tools.json.is_broken(doc, &self.cx)?;
-        Ok(is_broken
-            .then(|| "The file has syntax errors, so this is a best reading: call `check`.".into()))
-    }
+/// A note for a document whose values are only a best reading.
+pub fn broken_note(values: &Values<'_>) -> Option<String> {
+    values
+        .is_broken()
+        .then(|| "The file has syntax errors, so this is a best reading: call `check`.".into())
 }

@@ -5,19 +5,12 @@ use std::num::NonZeroUsize;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::call::{Call, Failed, Reply, more};
-use super::inputs::Language;
+use super::call::{Reply, ToolCall, ToolError, more};
+use super::inputs::{Language, broken_note};
 use super::spec::Tool;
-use crate::gwdk::Gwdk;
-use crate::json::explore::{self, Entry, Shape};
-use crate::lang::{Document, Language as _, Symbol};
-use crate::limits::Capped;
-use crate::text::clip;
-use crate::workspace::names;
+use crate::service;
 
 const USUAL_DEPTH: usize = 2;
-const USUAL_DECLARATIONS: usize = 200;
-const NAME_CHARS: usize = 120;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Outline {
@@ -43,64 +36,37 @@ impl Tool for Outline {
         item count, size and line of each key, and of the first few items of each array. Start here \
         with a large or unknown file, then `read` what you need. JSON Lines counts as an array. For a \
         .gwdk file, it lists the declarations.";
-    type Output = explore::Outline;
+    type Output = service::Outline;
 
-    fn run(self, call: &Call<'_>) -> Result<Reply, Failed> {
-        let (loan, depth) =
-            (call.file(&self.path, self.language)?, self.depth.unwrap_or(USUAL_DEPTH));
-        let (doc, pointer) = (&loan.doc, self.pointer.as_deref().unwrap_or_default());
-        if *doc.language_id == *names::GWDK {
-            return self.declarations(doc, depth, call);
-        }
-        let doubt = call.doubt(doc)?;
-        call.paged((self.offset, self.limit), |window| {
-            let outline = call.tools.json.outline(doc, pointer, depth, window, &call.cx)?;
+    fn run(self, call: &ToolCall<'_>) -> Result<Reply, ToolError> {
+        let file = call.file(&self.path, self.language)?;
+        let depth = self.depth.unwrap_or(USUAL_DEPTH);
+        let pointer = self.pointer.unwrap_or_default();
+        let service = &call.tools.service;
+        let Some(values) = service.values(&file.doc, &call.cx)? else {
+            if !pointer.is_empty() {
+                let id = file.doc.file_type.id();
+                return Err(ToolError(format!(
+                    "`pointer` is for JSON. Leave it out for a .{id} file."
+                )));
+            }
+            return call.paged((self.offset, self.limit), |page_request| {
+                let (outline, is_truncated) =
+                    service.declarations(&file.doc, depth, page_request, &call.cx)?;
+                let limit =
+                    is_truncated.then(|| "The list stops at its limit (--max-results).".to_owned());
+                let notes = [more("declarations", outline.next_offset), limit];
+                call.reply(outline, &notes)
+            });
+        };
+        call.paged((self.offset, self.limit), |page_request| {
+            let outline = values.outline(&pointer, depth, page_request)?;
             let things = if outline.shape.kind == "object" { "keys" } else { "items" };
             let deeper = outline.is_partial.then(|| {
                 "Not all that lies deeper is listed: for the rest of an entry, outline its pointer.".into()
             });
-            let notes = [more(things, outline.next_offset), deeper, doubt.clone()];
+            let notes = [more(things, outline.next_offset), deeper, broken_note(&values)];
             call.reply(outline, &notes)
-        })
-    }
-}
-
-impl Outline {
-    fn declarations(&self, doc: &Document, depth: usize, call: &Call<'_>) -> Result<Reply, Failed> {
-        if self.pointer.as_ref().is_some_and(|pointer| !pointer.is_empty()) {
-            return Err(Failed("`pointer` is for JSON. Leave it out for a .gwdk file.".into()));
-        }
-        let mut found = Capped::new(call.cx.limits.max_results);
-        Gwdk::default().symbols(doc, &call.cx, &mut found)?;
-        let cut = found.is_cut().then(|| "The list stops at its limit (--max-results).".to_owned());
-        let symbols = found.items();
-        let level = |symbol: &Symbol| {
-            std::iter::successors(symbol.parent, |&at| symbols[at].parent).count()
-        };
-        let mut shown = Vec::from_iter(symbols.iter().filter(|symbol| level(symbol) < depth));
-        shown.sort_by_key(|symbol| symbol.span.start);
-        let entry = |symbol: &&Symbol| {
-            let (line, bytes) = (doc.text.line_of(symbol.span.start) + 1, symbol.span.len());
-            let name = [&symbol.name, symbol.detail.as_deref().unwrap_or_default()].join(" ");
-            Entry {
-                pointer: None,
-                shape: Shape { kind: "declaration", count: None, bytes, line },
-                preview: Some(clip(name.trim_end(), NAME_CHARS)),
-                unlisted: None,
-            }
-        };
-        call.paged((self.offset, self.limit), |window| {
-            let entries =
-                window.fill(USUAL_DECLARATIONS, shown.iter().skip(window.offset).map(entry));
-            let next_offset = window.next(entries.len(), shown.len());
-            let shape = Shape {
-                kind: names::GWDK,
-                count: Some(shown.len()),
-                bytes: doc.text.len(),
-                line: 1,
-            };
-            let outline = explore::Outline { shape, entries, next_offset, is_partial: false };
-            call.reply(outline, &[more("declarations", next_offset), cut.clone()])
         })
     }
 }

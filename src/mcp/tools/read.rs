@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::call::{Call, Failed, Reply, more};
-use super::inputs::Language;
+use super::call::{Reply, ToolCall, ToolError, more};
+use super::inputs::{Language, broken_note};
 use super::spec::Tool;
-use crate::json::explore::Page;
+use crate::service::Page;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Read {
@@ -43,11 +43,12 @@ impl Tool for Read {
         first. JSON Lines counts as an array, so \"/0\" is its first record.";
     type Output = Output<'static, Value>;
 
-    fn run(self, call: &Call<'_>) -> Result<Reply, Failed> {
-        let loan = call.json_file(&self.path, self.language)?;
-        let (pointer, doubt) = (self.pointer.unwrap_or_default(), call.doubt(&loan.doc)?);
-        call.paged((self.offset, self.limit), |window| {
-            let (page, data) = call.tools.json.page(&loan.doc, &pointer, window, &call.cx)?;
+    fn run(self, call: &ToolCall<'_>) -> Result<Reply, ToolError> {
+        let file = call.file(&self.path, self.language)?;
+        let values = call.values(&file.doc, &self.path)?;
+        let pointer = self.pointer.unwrap_or_default();
+        call.paged((self.offset, self.limit), |page_request| {
+            let (page, data) = values.read(&pointer, page_request)?;
             let things = match page.shape.kind {
                 "object" => "keys",
                 "array" => "items",
@@ -55,12 +56,13 @@ impl Tool for Read {
             };
             let elided = (!page.elided.is_empty())
                 .then(|| "The values in `elided` did not fit: read each by its pointer.".into());
-            let notes = [more(things, page.next_offset), elided, doubt.clone()];
+            let notes = [more(things, page.next_offset), elided, broken_note(&values)];
             // The text keeps the order of keys and the digits of numbers, which parsed data cannot.
             let (page, written) = (&page, RawValue::from_string(data.json)?);
-            let text = serde_json::to_string(&call.noted(Output { page, value: written }, &notes))?;
+            let text =
+                serde_json::to_string(&call.with_note(Output { page, value: written }, &notes))?;
             let mut structured =
-                serde_json::to_value(call.noted(Output { page, value: () }, &notes))?;
+                serde_json::to_value(call.with_note(Output { page, value: () }, &notes))?;
             structured["value"] = data.value;
             Ok(Reply { blocks: vec![text], structured })
         })

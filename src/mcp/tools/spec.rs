@@ -8,8 +8,8 @@ use schemars::{JsonSchema, Schema};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use super::Tools;
-use super::call::{Call, Failed, Noted, Reply};
+use super::call::{Reply, ToolCall, ToolError, WithNote};
+use super::state::Tools;
 use crate::lang::Context;
 use crate::text::clip;
 
@@ -24,11 +24,11 @@ pub trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
     const ABOUT: &str;
     type Output: JsonSchema;
 
-    fn run(self, call: &Call<'_>) -> Result<Reply, Failed>;
+    fn run(self, call: &ToolCall<'_>) -> Result<Reply, ToolError>;
 }
 
 /// A call that is ready to run. It is given the bytes that its reply may take.
-pub type Job = Box<dyn FnOnce(&Tools, Context, usize) -> Result<Reply, Failed> + Send>;
+pub type Job = Box<dyn FnOnce(&Tools, Context, usize) -> Result<Reply, ToolError> + Send>;
 
 type Object = Map<String, Value>;
 
@@ -75,16 +75,18 @@ impl Spec {
             title: T::TITLE,
             about: T::ABOUT,
             input: schema_of::<T>(SchemaSettings::draft2020_12()),
-            output: schema_of::<Noted<T::Output>>(SchemaSettings::draft2020_12().for_serialize()),
+            output: schema_of::<WithNote<T::Output>>(
+                SchemaSettings::draft2020_12().for_serialize(),
+            ),
             read: |arguments, remark| {
                 let tool = T::deserialize(arguments)?;
-                Ok(Box::new(|tools, cx, room| tool.run(&Call { tools, cx, room, remark })))
+                Ok(Box::new(|tools, cx, room| tool.run(&ToolCall { tools, cx, room, remark })))
             },
         }
     }
 
     /// A call with these arguments. Those that the tool does not take are named in its reply.
-    pub fn prepare(&self, mut arguments: Object) -> Result<Job, Failed> {
+    pub fn prepare(&self, mut arguments: Object) -> Result<Job, ToolError> {
         let taken = &self.input["properties"];
         let ignored =
             arguments.keys().filter(|&name| taken.get(name).is_none()).take(IGNORED_NAMED);
@@ -105,7 +107,7 @@ impl Spec {
     }
 
     /// The decoder's own errors do not name the argument, and quote its value.
-    fn explain(&self, arguments: &Value) -> Failed {
+    fn explain(&self, arguments: &Value) -> ToolError {
         let required = self.input.get("required").and_then(Value::as_array);
         let is_required = |name: &str| required.is_some_and(|all| all.contains(&name.into()));
         let is_wrong = |name: &str| match arguments.get(name) {
@@ -114,7 +116,7 @@ impl Spec {
             None => is_required(name),
         };
         let mut taken = self.input["properties"].as_object().into_iter().flatten();
-        Failed(match taken.find(|(name, _)| is_wrong(name)) {
+        ToolError(match taken.find(|(name, _)| is_wrong(name)) {
             Some((name, schema)) => {
                 format!("`{name}` is missing or not valid. Its schema is {schema}")
             }

@@ -1,9 +1,9 @@
 //! The last pass over the rules: it cuts references that loop without moving into the document, and
 //! works out what each rule has to look at.
 
-use super::Compiler;
-use crate::json::syntax::Type;
+use super::compiler::Compiler;
 use crate::schema::rules::{Id, Rule, Types, UNKNOWN};
+use crate::values::Type;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Visit {

@@ -8,18 +8,20 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 
+use super::compiler::{Compiler, QUOTED_CHARS};
+use super::memory;
 use super::scopes::Scope;
-use super::{Compiler, QUOTED_CHARS, weight};
-use crate::json::syntax::Type;
 use crate::schema::draft::{Draft, Vocabulary};
-use crate::schema::file::Value;
 use crate::schema::format::Format;
 use crate::schema::number::{Decimal, Number};
 use crate::schema::pattern::Pattern;
 use crate::schema::rules::{
-    Allowed, Arrays, Bound, Choice, Count, Id, Logic, Name, Objects, Rule, Strings, Types, UNKNOWN,
+    Alternatives, Arrays, Bound, Count, Id, Logic, Name, Objects, Rule, Strings, Types, UNKNOWN,
+    ValueList,
 };
 use crate::text::clip;
+use crate::values::Type;
+use crate::values::Value;
 
 struct Lowering<'a, 'c> {
     compiler: &'a mut Compiler<'c>,
@@ -50,7 +52,7 @@ impl Compiler<'_> {
         let Lowering { mut rule, references, .. } = lowering;
         rule.all.splice(0..0, references.iter().map(|_| UNKNOWN));
         let references: Vec<u32> = references.iter().map(|reference| reference.at).collect();
-        self.budget.add(weight::of_parts(&rule));
+        self.budget.add(memory::of_parts(&rule));
         self.rules[id as usize] = rule;
         for (slot, reference) in references.into_iter().enumerate() {
             self.refer(id, slot, source.value(reference), scope);
@@ -187,7 +189,11 @@ impl<'a> Lowering<'a, '_> {
             "allOf" => self.rule.all = self.subs(value),
             key @ ("anyOf" | "oneOf") if value.items().len() > 0 => {
                 let (branches, is_exclusive) = (self.subs(value), key == "oneOf");
-                self.logic().choices.push(Choice { branches, is_exclusive, tag: OnceLock::new() });
+                self.logic().choices.push(Alternatives {
+                    branches,
+                    is_exclusive,
+                    tag: OnceLock::new(),
+                });
             }
             "not" => self.logic().not = Some(self.sub(value)?),
             "if" => {
@@ -225,7 +231,7 @@ impl<'a> Lowering<'a, '_> {
     fn allow(&mut self, values: impl Iterator<Item = Value<'a>>) {
         let values = values.map(|value| value.at).collect();
         self.rule.allowed.reserve_exact(1);
-        self.rule.allowed.push(Allowed { values, members: OnceLock::new() });
+        self.rule.allowed.push(ValueList { values, members: OnceLock::new() });
     }
 
     /// `flag` is draft 4's keyword for making the bound exclusive. With none, it is exclusive.

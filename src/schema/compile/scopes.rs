@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::files::Files;
 
 /// A file, and a resource in it.
-type Place = (u32, usize);
+type ResourceId = (u32, usize);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Scope(u32);
@@ -17,13 +17,19 @@ impl Scope {
 #[derive(Default)]
 pub struct Scopes {
     /// Each scope's innermost resource, and the scope around that.
-    all: Vec<(Place, Scope)>,
-    entered: HashMap<(Scope, Place), Scope>,
+    all: Vec<(ResourceId, Scope)>,
+    entered: HashMap<(Scope, ResourceId), Scope>,
 }
 
 impl Scopes {
     /// The scope inside a resource. It is the same one unless the resource binds a new name.
-    pub fn enter(&mut self, scope: Scope, files: &Files, place: Place, work: &mut usize) -> Scope {
+    pub fn enter(
+        &mut self,
+        scope: Scope,
+        files: &Files,
+        place: ResourceId,
+        work: &mut usize,
+    ) -> Scope {
         let anchors = &files.get(place.0).resources().all[place.1].dynamic_anchors;
         if anchors.is_empty() {
             return scope;

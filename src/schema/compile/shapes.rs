@@ -1,52 +1,52 @@
 //! Reporting keywords whose values have the wrong shape, since those check nothing.
 
-use super::Compiler;
-use crate::json::syntax::Type;
+use super::compiler::Compiler;
 use crate::schema::draft::{Draft, Vocabulary};
-use crate::schema::file::Value;
 use crate::schema::number::{Decimal, Number};
 use crate::schema::rules::Types;
 use crate::schema::spelling;
 use crate::text::clip;
+use crate::values::Type;
+use crate::values::Value;
 
 const SCHEMA: &str = "a schema (an object, true or false)";
 const KEYS: &str = "a list of keys";
 const QUOTED_CHARS: usize = 60;
 
 /// A value that is at fault, and what it should be.
-type Flaw<'a> = Option<(Value<'a>, &'static str)>;
+type Mismatch<'a> = Option<(Value<'a>, &'static str)>;
 
-fn unless<'a>(is_right: bool, value: Value<'a>, wanted: &'static str) -> Flaw<'a> {
+fn unless<'a>(is_right: bool, value: Value<'a>, wanted: &'static str) -> Mismatch<'a> {
     (!is_right).then_some((value, wanted))
 }
 
-fn schema(value: Value<'_>) -> Flaw<'_> {
+fn schema(value: Value<'_>) -> Mismatch<'_> {
     unless(value.is_schema(), value, SCHEMA)
 }
 
-fn schemas(list: Value<'_>, least: usize) -> Flaw<'_> {
+fn schemas(list: Value<'_>, least: usize) -> Mismatch<'_> {
     let wanted = if least > 0 { "a list of one or more schemas" } else { "a list of schemas" };
     let is_list = list.kind() == Type::Array && list.items().len() >= least;
     unless(is_list, list, wanted).or_else(|| list.items().find_map(schema))
 }
 
-fn keys(list: Value<'_>) -> Flaw<'_> {
+fn keys(list: Value<'_>) -> Mismatch<'_> {
     let is_list = list.kind() == Type::Array && list.items().all(|key| key.as_str().is_some());
     unless(is_list, list, KEYS)
 }
 
-fn map<'a>(object: Value<'a>, member: fn(Value<'a>) -> Flaw<'a>) -> Flaw<'a> {
+fn map<'a>(object: Value<'a>, member: fn(Value<'a>) -> Mismatch<'a>) -> Mismatch<'a> {
     unless(object.kind() == Type::Object, object, "an object")
         .or_else(|| object.members().find_map(member))
 }
 
-fn type_name(name: Value<'_>) -> Flaw<'_> {
+fn type_name(name: Value<'_>) -> Mismatch<'_> {
     // Draft 3's `any` allows everything, and so does passing it over.
     let is_known = name.as_str().is_some_and(|name| name == "any" || Types::named(name).is_some());
     unless(is_known, name, "the name of a type")
 }
 
-fn assertion(value: Value<'_>, draft: Draft) -> Flaw<'_> {
+fn assertion(value: Value<'_>, draft: Draft) -> Mismatch<'_> {
     let (number, is_list) = (value.as_number(), value.kind() == Type::Array);
     let is_count = || number.is_some_and(|number| Decimal::parse(number).to_count().is_some());
     match value.key() {
@@ -73,7 +73,7 @@ fn assertion(value: Value<'_>, draft: Draft) -> Flaw<'_> {
     }
 }
 
-fn applicator(value: Value<'_>, vocabulary: Vocabulary) -> Flaw<'_> {
+fn applicator(value: Value<'_>, vocabulary: Vocabulary) -> Mismatch<'_> {
     let draft = vocabulary.draft;
     match value.key() {
         "allOf" => schemas(value, 0),
@@ -95,19 +95,19 @@ fn applicator(value: Value<'_>, vocabulary: Vocabulary) -> Flaw<'_> {
 impl Compiler<'_> {
     /// Reports a member of a schema, if it is a keyword that counts there and cannot be read.
     pub(super) fn check_shape(&mut self, file: u32, member: Value<'_>, vocabulary: Vocabulary) {
-        let flaw = match member.key() {
+        let mismatch = match member.key() {
             "$ref" => unless(member.as_str().is_some(), member, "a string"),
             _ => (vocabulary.validates.then(|| assertion(member, vocabulary.draft)).flatten())
                 .or_else(|| applicator(member, vocabulary).filter(|_| vocabulary.applies)),
         };
-        let (source, Some((value, wanted))) = (member.file(), flaw) else { return };
+        let (source, Some((value, wanted))) = (member.file(), mismatch) else { return };
         // A syntax fault is reported already. VS Code builds its own schemas from what extensions
         // declare, so the user can mend nothing in them.
-        if source.first_fault().is_some() || source.uri().as_str().starts_with("vscode:") {
+        if source.first_error().is_some() || source.uri().as_str().starts_with("vscode:") {
             return;
         }
         let meant = value.as_str().filter(|_| member.key() == "type").and_then(|name| {
-            spelling::meant(name, spelling::edits_for_fault(name), Types::NAMES.into_iter())
+            spelling::meant(name, spelling::edits_for_error(name), Types::NAMES.into_iter())
         });
         let fault = format!(
             "\"{}\" on line {} has {} in the place of {wanted}, so that is not checked.{}",

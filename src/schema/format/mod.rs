@@ -56,7 +56,7 @@ fn is_hex(text: &str) -> bool {
 }
 
 fn is_hex_colour(text: &str) -> bool {
-    crate::json::hex_color::parse(text).is_some()
+    crate::values::hex_color::parse(text).is_some()
 }
 
 fn is_uuid(text: &str) -> bool {

@@ -20,7 +20,7 @@ use self::automaton::{Automaton, Plan};
 use self::program::{Instruction, Program};
 use self::steps::{OutOfSteps, Steps};
 use self::syntax::PatternError;
-use super::budget::Budget;
+use super::memory_budget::MemoryBudget;
 
 /// The steps after which backtracking gives way to an automaton: so many, and so many for each byte.
 const BACKTRACKING_STEPS: (usize, usize) = (256, 8);
@@ -30,11 +30,11 @@ const MAX_STEPS: (usize, usize) = (1 << 22, 32);
 /// The patterns of one set of schemas, each compiled once.
 pub struct Patterns {
     known: HashMap<Box<str>, Arc<Pattern>>,
-    budget: Arc<Budget>,
+    budget: Arc<MemoryBudget>,
 }
 
 impl Patterns {
-    pub fn new(budget: Arc<Budget>) -> Self {
+    pub fn new(budget: Arc<MemoryBudget>) -> Self {
         Patterns { known: HashMap::default(), budget }
     }
 
@@ -65,11 +65,11 @@ pub struct Pattern {
     program: Result<Program, PatternError>,
     is_legacy: bool,
     automaton: OnceLock<Option<Box<Automaton>>>,
-    budget: Arc<Budget>,
+    budget: Arc<MemoryBudget>,
 }
 
 impl Pattern {
-    fn compile(source: &str, budget: Arc<Budget>) -> Self {
+    fn compile(source: &str, budget: Arc<MemoryBudget>) -> Self {
         let parsed =
             if budget.is_over() { Err(PatternError::TooLarge) } else { syntax::parse(source) };
         let is_legacy = parsed.as_ref().is_ok_and(|parsed| parsed.is_legacy);

@@ -2,13 +2,14 @@
 
 use foldhash::HashSet;
 
-use super::wording::{list, type_names};
-use super::{Fix, Kind, Note};
-use crate::json::syntax::{Type, string_content};
-use crate::schema::rules::{Allowed, Id, Rule, Types};
+use super::finding::{Explanation, Fix, Kind};
+use super::words::{KEY_CHARS, list, type_names};
+use crate::schema::Schemas;
+use crate::schema::number::is_plain;
+use crate::schema::rules::{Id, Rule, Types, ValueList};
 use crate::schema::spelling::{self, Sketch};
-use crate::schema::{Schemas, Value};
 use crate::text::clip;
+use crate::values::{Type, Value};
 
 const SHOWN_VALUES: usize = 12;
 const VALUE_CHARS: usize = 60;
@@ -17,24 +18,33 @@ const MAX_PARTS: usize = 32;
 /// The steps after which a message makes do with less detail. They are paid for only afterwards.
 const MAX_WORK: usize = 1 << 20;
 
-pub struct Accepted<'a> {
+/// A value of the document. A container has no text here.
+#[derive(Clone, Copy)]
+pub struct Scalar<'a> {
+    pub kind: Type,
+    pub written: &'a str,
+    /// What it says, which for all but a string is what is written.
+    pub content: &'a str,
+}
+
+pub struct AcceptedValues<'a> {
     set: &'a Schemas,
-    lists: Vec<(&'a Rule, &'a Allowed)>,
+    lists: Vec<(&'a Rule, &'a ValueList)>,
     /// The types of which values other than those listed are accepted.
     types: Types,
 }
 
-impl<'a> Accepted<'a> {
-    pub fn listed(set: &'a Schemas, rule: &'a Rule, allowed: &'a Allowed) -> Self {
-        Accepted { set, lists: vec![(rule, allowed)], types: Types::NONE }
+impl<'a> AcceptedValues<'a> {
+    pub fn listed(set: &'a Schemas, rule: &'a Rule, allowed: &'a ValueList) -> Self {
+        AcceptedValues { set, lists: vec![(rule, allowed)], types: Types::NONE }
     }
 
     pub fn of_types(set: &'a Schemas, types: Types) -> Self {
-        Accepted { set, lists: Vec::new(), types }
+        AcceptedValues { set, lists: Vec::new(), types }
     }
 
     pub fn by_any(set: &'a Schemas, ids: &[Id], work: &mut usize) -> Self {
-        let mut accepted = Accepted { set, lists: Vec::new(), types: Types::NONE };
+        let mut accepted = AcceptedValues { set, lists: Vec::new(), types: Types::NONE };
         let (mut stack, mut seen) = (Vec::from_iter(ids.iter().rev()), HashSet::default());
         while let Some(&id) = stack.pop() {
             *work += 4;
@@ -63,7 +73,7 @@ impl<'a> Accepted<'a> {
 
     /// Less the types that the rule around these rules refuses.
     pub fn within(self, types: Types) -> Self {
-        Accepted { types: Types(self.types.0 & types.0), ..self }
+        AcceptedValues { types: Types(self.types.0 & types.0), ..self }
     }
 
     fn values(&self) -> impl Iterator<Item = Value<'a>> {
@@ -99,34 +109,33 @@ impl<'a> Accepted<'a> {
         list(&shown, "or")
     }
 
-    /// Whether a scalar, as written, is among the values.
-    pub fn lists(&self, written: &str) -> bool {
-        let text = string_content(written);
+    /// Whether a scalar that says `text` is among the values.
+    pub fn lists(&self, text: &str) -> bool {
         self.values().any(|value| {
             value.as_str().map_or_else(|| value.to_json(64) == text, |one| one == text)
         })
     }
 
     /// The note for a value that is not accepted.
-    pub fn refusal(&self, kind: Type, written: &str, work: &mut usize) -> Note {
+    pub fn refusal(&self, value: Scalar<'_>, work: &mut usize) -> Explanation {
+        let kind = value.kind;
         let expected = self.describe(kind);
         if expected.is_empty() {
-            return Note::new(Kind::Fault, "No value is allowed here.".into());
+            return Explanation::new(Kind::Violation, "No value is allowed here.".into());
         } else if self.lists.is_empty() {
-            return Note::wrong_type(&expected, self.types, kind, written);
+            return Explanation::wrong_type(&expected, self.types, value);
         }
         let message = format!("This value is not allowed: expected {expected}.");
-        let fix = (!kind.is_container()).then(|| self.nearest(kind, written, work)).flatten();
-        Note {
+        let fix = (!kind.is_container()).then(|| self.nearest(kind, value.content, work)).flatten();
+        Explanation {
             fix: fix.map(|value| Fix::Value(value.to_json(usize::MAX).into())),
-            ..Note::new(Kind::Unlisted, message)
+            ..Explanation::new(Kind::Unlisted, message)
         }
     }
 
     /// The value that a scalar is a misspelling of, or is but for its quotes.
-    fn nearest(&self, kind: Type, written: &str, work: &mut usize) -> Option<Value<'a>> {
-        let text = string_content(written);
-        let (sketch, edits) = (Sketch::of(&text), spelling::edits_for_fault(&text));
+    fn nearest(&self, kind: Type, text: &str, work: &mut usize) -> Option<Value<'a>> {
+        let (sketch, edits) = (Sketch::of(text), spelling::edits_for_error(text));
         let is_string = kind == Type::String;
         let mut strings = Vec::new();
         // A suggestion is not worth a long search.
@@ -143,14 +152,40 @@ impl<'a> Accepted<'a> {
                 _ => {}
             }
         }
-        spelling::nearest(&text, edits, strings.into_iter(), work).map(|found| found.0)
+        spelling::nearest(text, edits, strings.into_iter(), work).map(|found| found.0)
     }
 }
 
-impl Note {
+impl Explanation {
+    fn wrong_type(
+        expected: &str,
+        types: Types,
+        Scalar { kind, written, content: inner }: Scalar<'_>,
+    ) -> Explanation {
+        let found = match kind {
+            Type::Number if types.meets(Types::INTEGER) => clip(written, KEY_CHARS),
+            _ => type_names(Types::of(kind)).collect(),
+        };
+        let is_meant = match inner {
+            "true" | "false" => types.meets(Types::of(Type::True)),
+            "null" => types.meets(Types::of(Type::Null)),
+            _ if inner.parse::<serde_json::Number>().is_err() || inner.trim() != inner => false,
+            _ => types.meets(Types::NUMBER) || (types.meets(Types::INTEGER) && is_plain(inner)),
+        };
+        let fix = (kind == Type::String && is_meant).then(|| Fix::Value(inner.into()));
+        Explanation {
+            fix,
+            ..Explanation::new(
+                Kind::Violation,
+                format!("Wrong type: expected {expected}, but found {found}."),
+            )
+        }
+    }
+
     /// This note on a member's value, with what any of `branches` lists for that key on offer.
-    pub fn widened(&self, set: &Schemas, branches: &[Id], work: &mut usize) -> Option<Note> {
-        let (key, kind, written) = self.member.as_ref()?;
+    pub fn widened(&self, set: &Schemas, branches: &[Id], work: &mut usize) -> Option<Explanation> {
+        let (key, kind, content) = self.member.as_ref()?;
+        let value = Scalar { kind: *kind, written: content, content };
         let mut ids = Vec::new();
         for branch in branches {
             let schemas = set.schema(*branch).filter(|_| *work < MAX_WORK)?.expanded();
@@ -159,10 +194,10 @@ impl Note {
                 schemas.iter().filter_map(|schema| schema.rule().objects.as_ref()?.property(key));
             ids.extend(own.filter(|&id| !set.rule(set.rule(id).effective).allowed.is_empty()));
         }
-        let accepted = Accepted::by_any(set, &ids, work);
+        let accepted = AcceptedValues::by_any(set, &ids, work);
         *work += accepted.values().count();
-        let is_wider = accepted.lists.len() > 1 && !accepted.lists(written);
+        let is_wider = accepted.lists.len() > 1 && !accepted.lists(content);
         is_wider
-            .then(|| Note { member: self.member.clone(), ..accepted.refusal(*kind, written, work) })
+            .then(|| Explanation { member: self.member.clone(), ..accepted.refusal(value, work) })
     }
 }

@@ -1,18 +1,16 @@
 //! Each way to break a schema, in words that say what is allowed.
 
-use std::borrow::Cow;
-
-use super::accepted::Accepted;
-use super::{Fix, Kind, Note};
-use crate::json::syntax::{Type, string_content};
+use super::accepted::{AcceptedValues, Scalar};
+use super::finding::{Explanation, Fix, Kind};
+use super::words::{KEY_CHARS, list, quoted};
 use crate::schema::format::Format;
-use crate::schema::number::{Number, is_plain};
+use crate::schema::number::Number;
 use crate::schema::pattern::Pattern;
-use crate::schema::rules::{Allowed, Bound, Count, Id, Types};
+use crate::schema::rules::{Bound, Count, Id, Types, ValueList};
 use crate::schema::{Schemas, spelling};
 use crate::text::clip;
+use crate::values::Type;
 
-const KEY_CHARS: usize = 80;
 const PATTERN_CHARS: usize = 200;
 /// The most that is shown of a message that a schema supplies.
 const MESSAGE_CHARS: usize = 1000;
@@ -22,13 +20,13 @@ const SHOWN_KEYS: usize = 10;
 
 /// What a value does wrong.
 #[derive(Clone, Copy)]
-pub enum Breach<'a> {
+pub enum Violation<'a> {
     Type,
-    Unlisted(&'a Allowed),
+    Unlisted(&'a ValueList),
     /// It has a type or a value that none of these branches takes.
     NoBranch(&'a [Id]),
     /// Of these branches, it fits these two.
-    Several(&'a [Id], Id, Id),
+    SeveralBranches(&'a [Id], Id, Id),
     Not(Id),
     Bound(&'a Bound),
     Multiple(&'a Number),
@@ -38,9 +36,9 @@ pub enum Breach<'a> {
     Format(&'a Format),
     /// So many of its items fit `contains`.
     Contains(usize),
-    Repeat,
+    Duplicate,
     /// It is an item for which there is no place.
-    Surplus,
+    ExtraItem,
     /// It is a key that is not allowed. These rules have the ones that are.
     Forbidden(&'a [Id]),
     Missing {
@@ -53,36 +51,12 @@ pub enum Breach<'a> {
 pub struct Subject<'a> {
     pub kind: Type,
     pub written: &'a str,
-    /// Its key as written, if it is a member's value.
-    pub key: Option<Cow<'a, str>>,
+    pub content: &'a str,
+    /// Its key, if it is a member's value.
+    pub key: Option<&'a str>,
     pub is_key: bool,
     /// How far into the finding it starts.
     pub offset: usize,
-}
-
-pub fn quoted(key: &str) -> String {
-    format!("\"{}\"", clip(key, KEY_CHARS))
-}
-
-/// Words as `a, b or c`.
-pub fn list(words: &[String], joint: &str) -> String {
-    match words {
-        [] => String::new(),
-        [only] => only.clone(),
-        [first @ .., last] => format!("{} {joint} {last}", first.join(", ")),
-    }
-}
-
-pub fn type_names(types: Types) -> impl Iterator<Item = String> {
-    let is_said = move |&(bit, _): &(usize, &&str)| {
-        types.meets(Types(1 << bit))
-            && !(Types(1 << bit) == Types::INTEGER && types.meets(Types::NUMBER))
-    };
-    Types::NAMES.iter().enumerate().filter(is_said).map(|(_, &name)| match name {
-        "null" => name.into(),
-        _ if name.starts_with(['a', 'i', 'o']) => format!("an {name}"),
-        _ => format!("a {name}"),
-    })
 }
 
 /// The limit that `count` is on the wrong side of, as `at least 2 items`.
@@ -100,127 +74,95 @@ fn supplied(message: &str) -> Option<String> {
     (!words.is_empty()).then(|| clip(&words.join(" "), MESSAGE_CHARS))
 }
 
-impl Note {
-    pub(super) fn new(kind: Kind, message: String) -> Note {
-        Note { kind, message, fix: None, member: None }
-    }
-
-    /// The message, with any guess at what was meant.
-    pub(super) fn text(&self) -> String {
-        match &self.fix {
-            Some(Fix::Key { meant, .. }) => {
-                format!("{} Did you mean {}?", self.message, quoted(meant))
-            }
-            Some(Fix::Value(json)) => {
-                format!("{} Did you mean {}?", self.message, clip(json, KEY_CHARS))
-            }
-            _ => self.message.clone(),
-        }
-    }
-
-    pub fn without_fix(&self) -> Note {
-        Note { fix: None, ..self.clone() }
-    }
-
-    pub fn slip(written: &str, meant: &str) -> Note {
+impl Explanation {
+    pub fn typo(written: &str, meant: &str) -> Explanation {
         let fix = Some(Fix::Key { written: written.into(), meant: meant.into() });
-        Note {
+        Explanation {
             fix,
-            ..Note::new(
-                Kind::Slip,
+            ..Explanation::new(
+                Kind::Typo,
                 format!("The schema does not know the key {}.", quoted(written)),
             )
         }
     }
 
-    pub fn deprecation(set: &Schemas, id: Id, is_key: bool) -> Note {
+    pub fn deprecation(set: &Schemas, id: Id, is_key: bool) -> Explanation {
         let reasons = ["deprecationMessage", "markdownDeprecationMessage", "deprecated"];
         let reason = reasons.iter().find_map(|keyword| supplied(set.schema(id)?.text(keyword)?));
         let plain = || format!("This {} is deprecated.", if is_key { "key" } else { "value" });
-        Note::new(Kind::Deprecation, reason.unwrap_or_else(plain))
-    }
-
-    pub(super) fn wrong_type(expected: &str, types: Types, kind: Type, written: &str) -> Note {
-        let found = match kind {
-            Type::Number if types.meets(Types::INTEGER) => clip(written, KEY_CHARS),
-            _ => type_names(Types::of(kind)).collect(),
-        };
-        let inner = string_content(written);
-        let is_meant = match &*inner {
-            "true" | "false" => types.meets(Types::of(Type::True)),
-            "null" => types.meets(Types::of(Type::Null)),
-            _ if inner.parse::<serde_json::Number>().is_err() || inner.trim() != inner => false,
-            _ => types.meets(Types::NUMBER) || (types.meets(Types::INTEGER) && is_plain(&inner)),
-        };
-        let fix = (kind == Type::String && is_meant).then(|| Fix::Value(inner.into()));
-        Note {
-            fix,
-            ..Note::new(Kind::Fault, format!("Wrong type: expected {expected}, but found {found}."))
-        }
+        Explanation::new(Kind::Deprecation, reason.unwrap_or_else(plain))
     }
 
     /// The note for a breach of rule `id`. The steps that it takes are added to `work`.
-    pub fn fault(
+    pub fn violation(
         set: &Schemas,
         id: Id,
         subject: &Subject<'_>,
-        breach: Breach<'_>,
+        violation: Violation<'_>,
         work: &mut usize,
-    ) -> Note {
-        let Subject { kind, written, .. } = *subject;
-        let mut note = match breach {
-            Breach::Type => {
-                Accepted::of_types(set, set.rule(id).types).refusal(kind, written, work)
+    ) -> Explanation {
+        let Subject { kind, written, content, .. } = *subject;
+        let value = Scalar { kind, written, content };
+        let mut explanation = match violation {
+            Violation::Type => {
+                AcceptedValues::of_types(set, set.rule(id).types).refusal(value, work)
             }
-            Breach::Unlisted(allowed) => {
-                Accepted::listed(set, set.rule(id), allowed).refusal(kind, written, work)
+            Violation::Unlisted(allowed) => {
+                AcceptedValues::listed(set, set.rule(id), allowed).refusal(value, work)
             }
-            Breach::NoBranch(branches) => Accepted::by_any(set, branches, work)
+            Violation::NoBranch(branches) => AcceptedValues::by_any(set, branches, work)
                 .within(set.rule(id).types)
-                .refusal(kind, written, work),
-            Breach::Forbidden(known) => forbidden(set, known, &string_content(written), work),
-            Breach::Missing { key, needed_by } => {
+                .refusal(value, work),
+            Violation::Forbidden(known) => forbidden(set, known, content, work),
+            Violation::Missing { key, needed_by } => {
                 let cause = needed_by.map(|cause| format!(", which {} needs", quoted(cause)));
                 let message =
                     format!("Missing required key {}{}.", quoted(key), cause.unwrap_or_default());
                 let fix = (key.len() <= MAX_FIX_BYTES)
                     .then(|| Fix::Add { key: key.into(), offset: subject.offset });
-                return Note { fix, ..Note::new(Kind::Fault, message) };
+                return Explanation { fix, ..Explanation::new(Kind::Violation, message) };
             }
-            _ => Note::new(Kind::Fault, describe(set, id, kind, breach, work)),
+            _ => Explanation::new(Kind::Violation, describe(set, id, kind, violation, work)),
         };
-        note.fix = note.fix.filter(|_| written.len() <= MAX_FIX_BYTES);
+        explanation.fix = explanation.fix.filter(|_| written.len() <= MAX_FIX_BYTES);
         if let Some(key) =
-            subject.key.as_ref().filter(|_| note.kind == Kind::Unlisted && !subject.is_key)
+            subject.key.as_ref().filter(|_| explanation.kind == Kind::Unlisted && !subject.is_key)
             && !kind.is_container()
             && key.len().max(written.len()) <= MESSAGE_CHARS
         {
-            note.member = Some((string_content(key).into(), kind, written.into()));
+            explanation.member = Some(((*key).into(), kind, content.into()));
         }
-        if subject.is_key && !matches!(breach, Breach::Forbidden(_)) {
-            let reason = note.message.trim_start_matches("This value is not allowed: ");
+        if subject.is_key && !matches!(violation, Violation::Forbidden(_)) {
+            let reason = explanation.message.trim_start_matches("This value is not allowed: ");
             let (initial, rest) = reason.split_at(1);
-            let key = quoted(&string_content(written));
-            note.fix =
-                note.fix.filter(|fix| matches!(fix, Fix::Value(json) if json.starts_with('"')));
-            note.message =
+            let key = quoted(content);
+            explanation.fix = explanation
+                .fix
+                .filter(|fix| matches!(fix, Fix::Value(json) if json.starts_with('"')));
+            explanation.message =
                 format!("The key {key} is not allowed: {}{rest}", initial.to_lowercase());
         }
         let own = |keyword| supplied(set.schema(id)?.text(keyword)?);
-        let for_pattern = matches!(breach, Breach::Pattern(_) | Breach::Format(_));
+        let for_pattern = matches!(violation, Violation::Pattern(_) | Violation::Format(_));
         if let Some(message) =
             own("patternErrorMessage").filter(|_| for_pattern).or_else(|| own("errorMessage"))
         {
-            (note.message, note.member) = (message, None);
+            (explanation.message, explanation.member) = (message, None);
         }
-        note
+        explanation
     }
 }
 
-fn describe(set: &Schemas, id: Id, kind: Type, breach: Breach<'_>, work: &mut usize) -> String {
+fn describe(
+    set: &Schemas,
+    id: Id,
+    kind: Type,
+    violation: Violation<'_>,
+    work: &mut usize,
+) -> String {
     let number = |number: &Number| clip(&number.written, KEY_CHARS);
-    match breach {
-        Breach::Bound(bound) => {
+    match violation {
+        Violation::Bound(bound) => {
             let side = match (bound.is_upper, bound.is_exclusive) {
                 (true, true) => "below",
                 (true, false) => "of at most",
@@ -229,29 +171,30 @@ fn describe(set: &Schemas, id: Id, kind: Type, breach: Breach<'_>, work: &mut us
             };
             format!("Expected a number {side} {}.", number(&bound.limit))
         }
-        Breach::Multiple(divisor) => format!("Expected a multiple of {}.", number(divisor)),
-        Breach::Count(noun, limits, count) => {
+        Violation::Multiple(divisor) => format!("Expected a multiple of {}.", number(divisor)),
+        Violation::Count(noun, limits, count) => {
             format!("Expected {}, but found {count}.", limit(noun, limits, count))
         }
-        Breach::Pattern(pattern) => {
+        Violation::Pattern(pattern) => {
             format!(
                 "Expected a string that matches the pattern {}",
                 clip(&pattern.source, PATTERN_CHARS)
             )
         }
-        Breach::Format(format) => format!("Expected {}.", format.about),
-        Breach::Contains(count) => {
+        Violation::Format(format) => format!("Expected {}.", format.about),
+        Violation::Contains(count) => {
             let arrays = set.rule(id).arrays.as_deref();
-            let wanted = arrays
-                .and_then(|arrays| Accepted::by_any(set, &[arrays.contains?], work).only_values());
+            let wanted = arrays.and_then(|arrays| {
+                AcceptedValues::by_any(set, &[arrays.contains?], work).only_values()
+            });
             let wanted = wanted.map_or("fitting the schema's \"contains\"".into(), |values| {
                 format!("equal to {values}")
             });
             let limits = arrays.map(|arrays| arrays.contained).unwrap_or_default();
             format!("Expected {} {wanted}, but found {count}.", limit("item", limits, count))
         }
-        Breach::Repeat => "Duplicate item: the items of this array must be unique.".into(),
-        Breach::Surplus => {
+        Violation::Duplicate => "Duplicate item: the items of this array must be unique.".into(),
+        Violation::ExtraItem => {
             match set.rule(id).arrays.as_ref().map(|arrays| (arrays.prefix.len(), arrays.rest)) {
                 Some((max, Some(rest))) if set.rule(rest).possible == Types::NONE => {
                     format!(
@@ -262,8 +205,8 @@ fn describe(set: &Schemas, id: Id, kind: Type, breach: Breach<'_>, work: &mut us
                 _ => "This item is not allowed.".into(),
             }
         }
-        Breach::Not(inner) => excluded(set, inner, kind),
-        Breach::Several(branches, first, second) => format!(
+        Violation::Not(inner) => excluded(set, inner, kind),
+        Violation::SeveralBranches(branches, first, second) => format!(
             "This fits more than one of the schema's alternatives, but must fit exactly one. \
              It fits {} and {}.",
             branch_name(set, branches, first),
@@ -314,9 +257,9 @@ fn excluded(set: &Schemas, id: Id, kind: Type) -> String {
     }
 }
 
-fn forbidden(set: &Schemas, known: &[Id], key: &str, work: &mut usize) -> Note {
+fn forbidden(set: &Schemas, known: &[Id], key: &str, work: &mut usize) -> Explanation {
     let objects = known.iter().filter_map(|&id| set.rule(id).objects.as_deref());
-    let edits = spelling::edits_for_fault(key);
+    let edits = spelling::edits_for_error(key);
     let is_allowed = |id: Id| set.rule(id).possible != Types::NONE;
     let near = objects.clone().filter_map(|objects| {
         objects
@@ -346,8 +289,11 @@ fn forbidden(set: &Schemas, known: &[Id], key: &str, work: &mut usize) -> Note {
         None if !allowed.is_empty() => format!(": expected {}", list(&allowed, "or")),
         _ => String::new(),
     };
-    Note {
+    Explanation {
         fix,
-        ..Note::new(Kind::Fault, format!("The key {} is not allowed{expected}.", quoted(key)))
+        ..Explanation::new(
+            Kind::Violation,
+            format!("The key {} is not allowed{expected}.", quoted(key)),
+        )
     }
 }

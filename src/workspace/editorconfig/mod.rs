@@ -7,11 +7,21 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use self::file::ConfigFile;
-use super::format::FormatOverrides;
 use super::{Root, source};
 use crate::lang::FormatOptions;
 
 const MAX_CONFIG_BYTES: usize = 1 << 20;
+
+/// The options that a flag or an argument gives, which beat those of `.editorconfig`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct FormatOverrides {
+    /// The spaces in one level of indentation.
+    pub indent: Option<usize>,
+    /// Whether to indent by tabs. An indent that is asked for means spaces otherwise.
+    pub tabs: Option<bool>,
+    /// The columns within which a short array or object stays on one line.
+    pub line_width: Option<usize>,
+}
 
 /// An `.editorconfig` that is there and cannot be used.
 #[derive(Debug, thiserror::Error)]

@@ -7,9 +7,11 @@ use url::Url;
 
 use super::patterns::FileMatch;
 use super::{address, site};
+use crate::json::parse_schema;
 use crate::limits::Meter;
-use crate::schema::{SchemaFile, Value};
+use crate::schema::SchemaFile;
 use crate::text::Uri;
+use crate::values::Value;
 
 /// The most entries and patterns that are read from one list. SchemaStore's catalog has 4,200.
 pub const MAX_LIST_COST: usize = 32_768;
@@ -115,7 +117,7 @@ impl Association {
 
     pub fn inline(&self, base: Option<&Url>) -> Option<Arc<SchemaFile>> {
         let Inline { text, file } = self.inline.as_deref()?;
-        let parse = || Arc::new(SchemaFile::parse(self.address(base), text.as_str().into()));
+        let parse = || Arc::new(parse_schema(self.address(base), text.as_str().into()));
         Some(file.get_or_init(parse).clone())
     }
 

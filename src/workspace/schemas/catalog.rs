@@ -37,7 +37,7 @@ impl Catalog {
         match file_result {
             Ok(Some(file)) => {
                 let list = file.root().get("schemas");
-                self.error = (list.is_none() || !file.is_sound()).then_some(LoadError::NoCatalog);
+                self.error = (list.is_none() || !file.is_valid()).then_some(LoadError::NoCatalog);
                 self.list = Associations::read(list, ListAuthor::Catalog);
                 self.base = address::base(file.uri());
             }

@@ -133,7 +133,7 @@ impl<F: Fn(&Url, &Context) -> bool> Download<F> {
                     let _parsing = lock(&self.sources.parsing);
                     let received = parse_entry(&entry)?;
                     // A network's sign-in page must not take the place of a good copy.
-                    if !received.file.is_sound() {
+                    if !received.file.is_valid() {
                         return Err(LoadError::NotJson);
                     }
                     let max_bytes = limits.max_schema_cache_bytes;

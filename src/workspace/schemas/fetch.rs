@@ -21,9 +21,10 @@ use super::sources::Sources;
 use super::transfers::{ChangeToken, MaybeFile, TransferRequest};
 use super::trust::{self, canonical, is_web};
 use super::{address, download};
+use crate::json::parse_schema;
 use crate::lang::{Context, Result};
 use crate::limits::Size;
-use crate::schema::{FailureKind, Fetched, LoadFailure, SchemaFile, Schemas, Wanted};
+use crate::schema::{FailureKind, Fetched, FileRequest, LoadFailure, SchemaFile, Schemas};
 use crate::text::Uri;
 
 /// The most references from one set that are looked for.
@@ -127,22 +128,20 @@ pub fn compile(
     let any_of = roots.are_alternatives.then(|| {
         let alternatives = Vec::from_iter(roots.uris.iter().map(|uri| json!({"$ref": uri})));
         let text = json!({"anyOf": alternatives}).to_string();
-        Arc::new(SchemaFile::parse(
-            Uri::new(&format!("{INLINE}catalog.json")),
-            text.as_str().into(),
-        ))
+        Arc::new(parse_schema(Uri::new(&format!("{INLINE}catalog.json")), text.as_str().into()))
     });
     let uris = any_of.as_ref().map_or(&roots.uris[..], |file| std::slice::from_ref(file.uri()));
-    let mut fetch = |wanted: &Wanted| match &any_of {
+    let mut fetch = |wanted: &FileRequest| match &any_of {
         Some(file) if wanted.referrer.is_none() => Ok(file.clone()),
         _ => fetcher.fetch(wanted),
     };
-    let schemas = Schemas::compile(uris, |batch| batch.iter().map(&mut fetch).collect(), cx)?;
+    let schemas =
+        Schemas::compile(uris, |batch| batch.iter().map(&mut fetch).collect(), parse_schema, cx)?;
     Ok((schemas, fetcher.deps))
 }
 
 impl Fetcher<'_> {
-    fn fetch(&mut self, wanted: &Wanted) -> Fetched {
+    fn fetch(&mut self, wanted: &FileRequest) -> Fetched {
         // The compiler throws the answers away once it is cancelled.
         match self.cx.cancel.check().map_or(Ok(None), |()| self.find(wanted)) {
             Ok(Some(file)) => Ok(file),
@@ -151,7 +150,7 @@ impl Fetcher<'_> {
         }
     }
 
-    fn find(&mut self, wanted: &Wanted) -> MaybeFile {
+    fn find(&mut self, wanted: &FileRequest) -> MaybeFile {
         self.wanted += usize::from(!self.provenance.contains_key(&wanted.uri));
         if self.wanted > MAX_REFERENCES {
             return Err(LoadError::TooMany(MAX_REFERENCES));
@@ -171,7 +170,13 @@ impl Fetcher<'_> {
         let is_file = url.scheme() == "file";
         if is_file {
             let uri = Uri::from_file_path(&address::path_of(&url).ok_or(LoadError::FileOnHost)?);
-            if !self.scope.settings.is_supplied_by_editor(&url) || self.sources.local.is_open(&uri)
+            if let Some(text) = self.roots.text.as_deref().filter(|_| self.roots.uris[0] == uri) {
+                return self.charge(
+                    Arc::new(parse_schema(uri, text.into())),
+                    Provenance::Local(Some(url)),
+                );
+            } else if !self.scope.settings.is_supplied_by_editor(&url)
+                || self.sources.local.is_open(&uri)
             {
                 return self.local(&uri);
             }
@@ -195,7 +200,9 @@ impl Fetcher<'_> {
 
     /// Counts a file against the budget.
     fn charge(&mut self, file: Arc<SchemaFile>, provenance: Provenance) -> MaybeFile {
-        if !self.provenance.contains_key(file.uri()) {
+        if file.text().len() > self.cx.limits.max_schema_bytes {
+            return Err(LoadError::too_large(self.cx.limits.max_schema_bytes));
+        } else if !self.provenance.contains_key(file.uri()) {
             let (max_len, too_large) = self.budget();
             let memory = self.memory.checked_sub(file.bytes());
             self.memory = memory.filter(|_| file.text().len() <= max_len).ok_or(too_large)?;
@@ -208,9 +215,6 @@ impl Fetcher<'_> {
     fn inline(&mut self, entry: &Association) -> MaybeFile {
         let base_url = self.scope.base.clone();
         let file = entry.inline(base_url.as_ref()).ok_or(LoadError::Missing)?;
-        if file.text().len() > self.cx.limits.max_schema_bytes {
-            return Err(LoadError::too_large(self.cx.limits.max_schema_bytes));
-        }
         self.charge(
             file,
             if entry.is_trusted { Provenance::User(base_url) } else { Provenance::Local(base_url) },
@@ -234,7 +238,7 @@ impl Fetcher<'_> {
     /// The file that a relative reference would lead to if its schema had no `$id`.
     fn find_sibling(
         &mut self,
-        wanted: &Wanted,
+        wanted: &FileRequest,
         url: &Url,
         base_url: Option<&Url>,
     ) -> Option<MaybeFile> {
@@ -278,7 +282,7 @@ impl Fetcher<'_> {
         Some(self.local(&uri))
     }
 
-    fn is_user_named(&self, wanted: &Wanted, url: &Url, referrer: &Provenance) -> bool {
+    fn is_user_named(&self, wanted: &FileRequest, url: &Url, referrer: &Provenance) -> bool {
         let is_inherited = match referrer {
             Provenance::Local(_) => wanted.referrer.is_none() && self.roots.are_chosen,
             Provenance::User(_) => true,
@@ -287,7 +291,7 @@ impl Fetcher<'_> {
         is_inherited || self.scope.settings.names(url)
     }
 
-    fn remote(&mut self, wanted: &Wanted, url: Url, referrer: &Provenance) -> MaybeFile {
+    fn remote(&mut self, wanted: &FileRequest, url: Url, referrer: &Provenance) -> MaybeFile {
         let sources = self.sources;
         let settings = &self.scope.settings;
         if settings.blocks(&url) {

@@ -42,9 +42,8 @@ use self::sets::SetCache;
 pub use self::sources::Options;
 use self::sources::Sources;
 pub use self::trust::{HostError, TrustedHost};
-use crate::json::Json;
 use crate::lang::{Context, Document, Event, Failure, Feature, Result};
-use crate::schema::{LoadFailure, SchemaSource, Schemas};
+use crate::schema::{LoadFailure, SchemaChoice, SchemaSource, Schemas};
 use crate::text::Uri;
 
 const ASSOCIATIONS: &str = "json/schemaAssociations";
@@ -56,7 +55,7 @@ const CLEAR_CACHE: &str = "plimsoll/clearSchemaCache";
 /// its clones share everything that it has loaded.
 ///
 /// ```
-/// use plimsoll::{json::Json, schema::SchemaSource};
+/// use plimsoll::{json::Json, schema::{SchemaChoice, SchemaSource}};
 /// use plimsoll::lang::{Context, Document};
 /// use plimsoll::text::Uri;
 /// use plimsoll::workspace::schemas::{Loader, Options};
@@ -66,7 +65,7 @@ const CLEAR_CACHE: &str = "plimsoll/clearSchemaCache";
 /// let doc = Document::new(Uri::from_file_path(&folder.path().join("a.json")), "json", "[]".into());
 ///
 /// let loader = Loader::new(Options { offline: true, cache_folder: None, ..Options::default() });
-/// let schemas = loader.schemas(&doc, Some("list.json"), &Context::default())?;
+/// let schemas = loader.schemas(&doc, SchemaChoice::Declared("list.json"), &Context::default())?;
 /// assert!(schemas.is_some_and(|schemas| schemas.failures().is_empty()));
 /// let language = Json::new(loader);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
@@ -106,9 +105,13 @@ impl Loader {
     ///
     /// # Errors
     /// If the work is cancelled.
-    pub fn schemas_of(&self, doc: &Document, cx: &Context) -> Result<Vec<Uri>> {
-        let declared = Json::default().declared_schema(doc, cx)?;
-        Ok(self.resolver.roots(doc, declared.as_deref(), wait_start(cx), cx)?.uris)
+    pub fn schemas_of(
+        &self,
+        doc: &Document,
+        choice: SchemaChoice<'_>,
+        cx: &Context,
+    ) -> Result<Vec<Uri>> {
+        Ok(self.resolver.roots(doc, choice, wait_start(cx), cx)?.uris)
     }
 
     /// Why the catalog failed to load, if a document has needed it. A document with no schema may
@@ -134,12 +137,12 @@ impl SchemaSource for Loader {
     fn schemas(
         &self,
         doc: &Document,
-        declared: Option<&str>,
+        choice: SchemaChoice<'_>,
         cx: &Context,
     ) -> Result<Option<Arc<Schemas>>> {
-        self.last_lookup.or_find((doc, declared), cx, || {
+        self.last_lookup.or_find(doc, choice, self.sources.options.looks_once, cx, || {
             let since = wait_start(cx);
-            let roots = self.resolver.roots(doc, declared, since, cx)?;
+            let roots = self.resolver.roots(doc, choice, since, cx)?;
             (!roots.uris.is_empty())
                 .then(|| self.sets.get(&self.resolver, &roots, since, cx))
                 .transpose()
@@ -187,6 +190,7 @@ impl SchemaSource for Loader {
         method: &str,
         params: &Value,
         open: &[Document],
+        declared: &dyn Fn(&Document) -> Result<Option<String>>,
         cx: &Context,
     ) -> Result<Value> {
         if method == CLEAR_CACHE {
@@ -196,7 +200,15 @@ impl SchemaSource for Loader {
         }
         let uri = uris(params).next().map(Uri::new);
         let doc = open.iter().find(|doc| Some(&doc.uri) == uri.as_ref());
-        let schemas = doc.map(|doc| self.schemas_of(doc, cx)).transpose()?;
+        let find = |doc| {
+            let declared = declared(doc)?.filter(|url| !url.is_empty());
+            self.schemas_of(
+                doc,
+                declared.as_deref().map_or(SchemaChoice::Automatic, SchemaChoice::Declared),
+                cx,
+            )
+        };
+        let schemas = doc.map(find).transpose()?;
         Ok(json!({"schemas": schemas.unwrap_or_default()}))
     }
 }

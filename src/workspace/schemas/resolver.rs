@@ -16,6 +16,7 @@ use super::settings::Settings;
 use super::sources::Sources;
 use crate::lang::{Context, Document, Result};
 use crate::limits::{Meter, lock};
+use crate::schema::SchemaChoice;
 use crate::text::Uri;
 
 const SETTINGS_FILE: &str = ".vscode/settings.json";
@@ -30,6 +31,8 @@ pub struct RootSchemas {
     pub are_alternatives: bool,
     /// Whether the user chose them, and so trusts them.
     pub are_chosen: bool,
+    /// The text of the one schema, if the user gave that in the place of an address.
+    pub text: Option<Arc<str>>,
     /// The workspace folder that the document is in.
     pub folder: Option<Uri>,
 }
@@ -156,20 +159,33 @@ impl Resolver {
     pub fn roots(
         &self,
         doc: &Document,
-        declared: Option<&str>,
+        choice: SchemaChoice<'_>,
         since: Instant,
         cx: &Context,
     ) -> Result<RootSchemas> {
         let doc_path = self.doc_path(&doc.uri, &self.sources.settings(), cx);
         let mut roots =
             RootSchemas { folder: doc_path.folder().cloned(), ..RootSchemas::default() };
-        if let Some(chosen) = &doc.schema {
-            let are_chosen = self.sources.options.root.folder().is_none();
-            return Ok(RootSchemas { uris: vec![address::locate(chosen)], are_chosen, ..roots });
-        }
-        if let Some(declared) = declared.filter(|it| !it.is_empty()) {
-            let base = || address::base(&doc.uri).or_else(|| self.scope(None, cx).base);
-            return Ok(RootSchemas { uris: vec![address::resolve(declared, base)], ..roots });
+        let root = self.sources.options.root.folder();
+        match choice {
+            SchemaChoice::Automatic => {}
+            SchemaChoice::Declared(declared) => {
+                let base = || address::base(&doc.uri).or_else(|| self.scope(None, cx).base);
+                return Ok(RootSchemas { uris: vec![address::resolve(declared, base)], ..roots });
+            }
+            SchemaChoice::Address(chosen) => {
+                return Ok(RootSchemas {
+                    uris: vec![address::locate(chosen)],
+                    are_chosen: root.is_none(),
+                    ..roots
+                });
+            }
+            SchemaChoice::Text(text) => {
+                // Its relative references start from this name.
+                let name = root.unwrap_or(Path::new("")).join("schema-argument");
+                let uris = vec![address::locate(&name.to_string_lossy())];
+                return Ok(RootSchemas { uris, text: Some(text.into()), ..roots });
+            }
         }
         let scope = self.scope(doc_path.folder(), cx);
         let found = scope.lists().flat_map(|list| list.matching(&doc_path, &self.globs));

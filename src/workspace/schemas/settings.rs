@@ -12,7 +12,7 @@ use super::associations::{
 };
 use super::trust::{BlockedHost, TrustedHost, canonical, is_web};
 use crate::http::ConnectionOptions;
-use crate::schema::SchemaFile;
+use crate::json::parse_schema;
 use crate::text::Uri;
 
 /// A list as JSON text, which is compact and easy to compare.
@@ -39,7 +39,7 @@ impl LazyAssociations {
 
     fn associations(&self) -> &Associations {
         self.read.get_or_init(|| {
-            let file = SchemaFile::parse(Uri::new(INLINE), self.text.as_str().into());
+            let file = parse_schema(Uri::new(INLINE), self.text.as_str().into());
             Associations::read(Some(file.root()), self.author)
         })
     }

@@ -1,0 +1,38 @@
+//! Colours: strings such as `"#ff8800"` whose schema has the format `color` or `color-hex`.
+
+use super::search;
+use crate::lang::{Color, Context, Result};
+use crate::limits::Capped;
+use crate::schema::{LookupBudget, Schema, Schemas};
+use crate::text::Span;
+use crate::values::{Tree, Type, hex_color};
+
+/// For each colour that there is room for, how many look-alikes may be turned down.
+const CANDIDATES_PER_COLOR: usize = 4;
+
+pub fn colors(
+    tree: &Tree,
+    schemas: &Schemas,
+    cx: &Context,
+    out: &mut Capped<(Span, Color)>,
+) -> Result<()> {
+    // Editors ask after every change, and nearly no schema has colours.
+    if !schemas.has_colors() {
+        return Ok(());
+    }
+    let mut candidates = out.room().saturating_add(1).saturating_mul(CANDIDATES_PER_COLOR);
+    let budget = LookupBudget::new(cx);
+    search::strings(tree, "\"#", cx, |node| {
+        let Some(color) = hex_color::parse(&node.preview()).filter(|_| node.kind() == Type::String)
+        else {
+            return true;
+        };
+        let found = schemas.possible_at(tree, &tree.path(node.token_span().start), &budget);
+        candidates -= 1;
+        if candidates == 0 || budget.is_spent() {
+            out.cut();
+            return false;
+        }
+        !found.into_iter().any(Schema::is_color) || out.push((node.token_span(), color))
+    })
+}

@@ -1,0 +1,73 @@
+//! The list of completions, which holds each once and is bounded in count and in bytes.
+
+use foldhash::HashMap;
+
+use super::suggestion::Suggestion;
+use crate::lang::Completion;
+use crate::limits::Capped;
+use crate::schema::Schema;
+use crate::text::clip;
+
+const LABEL_CHARS: usize = 200;
+
+/// Text for one line of the menu.
+pub fn brief(text: &str) -> String {
+    clip(text, LABEL_CHARS)
+}
+
+pub fn is_set(schema: Schema<'_>, keyword: &str) -> bool {
+    schema.get(keyword).and_then(|value| value.as_bool()) == Some(true)
+}
+
+pub struct Candidates<'a> {
+    write: &'a dyn Fn(Suggestion<'_>) -> Option<Completion>,
+    pub found: Capped<Completion>,
+    /// The index of each in `found`, or `None` for one that the document already has.
+    by_name: HashMap<String, Option<usize>>,
+    spare_bytes: usize,
+    /// The one that was last given out to be described, and how many of its bytes have been counted.
+    last: Option<(usize, usize)>,
+}
+
+impl<'a> Candidates<'a> {
+    pub fn new(write: &'a dyn Fn(Suggestion<'_>) -> Option<Completion>, room: usize) -> Self {
+        let spare_bytes = room.saturating_mul(Completion::SHARE_BYTES);
+        Candidates {
+            write,
+            found: Capped::new(room),
+            by_name: HashMap::default(),
+            spare_bytes,
+            last: None,
+        }
+    }
+
+    pub fn leave_out(&mut self, present: impl Iterator<Item = String>) {
+        self.by_name.extend(present.map(|name| (name, None)));
+    }
+
+    /// Adds a suggestion, unless one of that name is there. Gives the completion, to describe it further.
+    pub fn add<'s>(
+        &mut self,
+        name: &str,
+        suggest: impl FnOnce() -> Suggestion<'s>,
+    ) -> Option<&mut Completion> {
+        if let Some((at, counted)) = self.last.take() {
+            let added = self.found.items()[at].bytes().saturating_sub(counted);
+            self.spare_bytes = self.spare_bytes.saturating_sub(added);
+        }
+        let known = self.by_name.get(name).copied();
+        if self.spare_bytes == 0 || (known.is_none() && self.found.room() == 0) {
+            self.found.cut();
+            return None;
+        } else if let Some(known) = known {
+            self.last = Some((known?, self.found.items()[known?].bytes()));
+            return self.found.get_mut(known?);
+        }
+        let at = self.found.items().len();
+        let label = if name.is_empty() { "\"\"".into() } else { brief(name) };
+        self.found.push(Completion { label, ..(self.write)(suggest())? });
+        self.by_name.insert(name.into(), Some(at));
+        self.last = Some((at, 0));
+        self.found.get_mut(at)
+    }
+}

@@ -1,0 +1,351 @@
+//! The [`Language`] of a data format with JSON Schema.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::format::{Format, ParsedDocument};
+use super::validation::{self, ValidationSettings};
+use super::{colors, completion, fixes, hover, outline, references};
+use crate::lang::{
+    Action, Color, Completion, Context, Diagnostic, Document, Event, Failure, Feature, FileType,
+    Findings, Fold, FormatOptions, Hover, Language, Link, Location, Result, Severity, Symbol,
+};
+use crate::limits::Capped;
+use crate::schema::{SchemaChoice, SchemaFile, SchemaSource, Schemas};
+use crate::text::{Edits, Span, Uri};
+use crate::values::{Tree, hex_color};
+
+const FEATURES: &[Feature] = &[
+    Feature::Symbols,
+    Feature::Folds,
+    Feature::Selections,
+    Feature::Hover,
+    Feature::Definition,
+    Feature::References,
+    Feature::Colors,
+    Feature::Links,
+    Feature::Format,
+    Feature::FormatSpan,
+    Feature::Action(Action::QUICK_FIX),
+];
+
+/// The language of the data format `F`, such as [`Json`](crate::json::Json).
+pub struct DataLanguage<F: ?Sized> {
+    source: Option<Box<dyn SchemaSource>>,
+    features: Vec<Feature>,
+    pub(crate) format: F,
+}
+
+impl<F: Format + Default> Default for DataLanguage<F> {
+    /// The language with no schemas.
+    fn default() -> Self {
+        DataLanguage::of(F::default())
+    }
+}
+
+impl<F: Format> DataLanguage<F> {
+    pub(crate) fn of(format: F) -> Self {
+        let sort = [Feature::Action(format.sort_action())];
+        DataLanguage {
+            source: None,
+            features: [FEATURES, &sort, format.features()].concat(),
+            format,
+        }
+    }
+
+    /// The language with the schemas that `source` finds.
+    pub fn new(source: impl SchemaSource + 'static) -> Self
+    where
+        F: Default,
+    {
+        DataLanguage::default().with_source(source)
+    }
+
+    /// The same language, with the schemas that `source` finds.
+    #[must_use]
+    pub fn with_source(mut self, source: impl SchemaSource + 'static) -> Self {
+        self.features.extend(source.features());
+        DataLanguage { source: Some(Box::new(source)), ..self }
+    }
+}
+
+impl<F: Format + ?Sized> DataLanguage<F> {
+    fn load(
+        &self,
+        doc: &Document,
+        choice: SchemaChoice<'_>,
+        cx: &Context,
+    ) -> Result<Option<Arc<Schemas>>> {
+        self.source.as_ref().map_or(Ok(None), |source| source.schemas(doc, choice, cx))
+    }
+
+    /// The schemas that apply to a document, if the user has chosen none.
+    fn schemas(&self, doc: &Document, tree: &Tree, cx: &Context) -> Result<Option<Arc<Schemas>>> {
+        validation::with_choice(tree, SchemaChoice::Automatic, |choice| self.load(doc, choice, cx))
+    }
+
+    /// The document read as a schema, unless it is too large to be one.
+    fn as_schema(&self, doc: &Document, cx: &Context) -> Option<SchemaFile> {
+        (doc.text.len() <= cx.limits.max_schema_bytes).then(|| self.format.parse_schema(doc))
+    }
+
+    /// Reports a document's syntax errors, and its violations of `schemas`, in order.
+    pub(crate) fn check(
+        &self,
+        doc: &Document,
+        parsed: &dyn ParsedDocument,
+        schemas: Option<&Schemas>,
+        cx: &Context,
+        out: &mut Capped<Diagnostic>,
+    ) -> Result<()> {
+        let mut found = Findings::new(out.room());
+        parsed.syntax_errors(schemas, &mut found)?;
+        if let Some(schemas) = schemas {
+            let settings @ ValidationSettings { violations, loading, .. } =
+                self.format.settings(doc).validation;
+            let worst = violations.into_iter().chain(loading).fold(Severity::Warning, Ord::min);
+            found.add(worst, |out| {
+                if let Some(severity) = violations {
+                    validation::check_references(
+                        parsed.tree(),
+                        || self.as_schema(doc, cx),
+                        severity,
+                        out,
+                    );
+                }
+                validation::validate(parsed.tree(), schemas, settings, cx, out)
+            })?;
+        }
+        found.finish(out);
+        Ok(())
+    }
+}
+
+impl<F: Format + ?Sized> Language for DataLanguage<F> {
+    fn claims(&self, uri: &Uri, language_id: &str) -> bool {
+        self.format.claims(FileType::of(uri, language_id))
+    }
+
+    fn features(&self) -> &[Feature] {
+        &self.features
+    }
+
+    fn notice(&self, event: Event<'_>) {
+        self.source.iter().for_each(|source| source.notice(event));
+        self.format.notice(event);
+    }
+
+    fn diagnostics(
+        &self,
+        doc: &Document,
+        cx: &Context,
+        out: &mut Capped<Diagnostic>,
+    ) -> Result<()> {
+        if !self.format.settings(doc).validates {
+            return Ok(());
+        }
+        let parsed = self.format.parse(doc, cx)?;
+        self.check(doc, &*parsed, self.schemas(doc, parsed.tree(), cx)?.as_deref(), cx, out)
+    }
+
+    fn content_diagnostics(
+        &self,
+        doc: &Document,
+        params: &Value,
+        cx: &Context,
+        out: &mut Capped<Diagnostic>,
+    ) -> Result<()> {
+        let address = params["schemaUri"]
+            .as_str()
+            .ok_or(Failure::Declined("`schemaUri` is missing.".into()))?;
+        let schemas = self.load(doc, SchemaChoice::Address(address), cx)?;
+        self.check(doc, &*self.format.parse(doc, cx)?, schemas.as_deref(), cx, out)
+    }
+
+    fn symbols(&self, doc: &Document, cx: &Context, out: &mut Capped<Symbol>) -> Result<()> {
+        out.narrow(self.format.settings(doc).max_symbols);
+        outline::symbols(self.format.parse(doc, cx)?.tree(), cx, out)
+    }
+
+    fn folds(&self, doc: &Document, cx: &Context, out: &mut Capped<Fold>) -> Result<()> {
+        self.format.parse(doc, cx)?.folds(out)
+    }
+
+    fn selections(
+        &self,
+        doc: &Document,
+        offsets: &[usize],
+        cx: &Context,
+    ) -> Result<Vec<Vec<Span>>> {
+        let parsed = self.format.parse(doc, cx)?;
+        offsets
+            .iter()
+            .map(|&offset| Ok(cx.cancel.check().map(|()| parsed.selection(offset))?))
+            .collect()
+    }
+
+    fn hover(&self, doc: &Document, offset: usize, cx: &Context) -> Result<Option<Hover>> {
+        let parsed = self.format.parse(doc, cx)?;
+        hover::hover(parsed.tree(), self.schemas(doc, parsed.tree(), cx)?.as_deref(), offset, cx)
+    }
+
+    fn completions(
+        &self,
+        doc: &Document,
+        offset: usize,
+        cx: &Context,
+        out: &mut Capped<Completion>,
+    ) -> Result<()> {
+        let parsed = self.format.parse(doc, cx)?;
+        let schemas = self.schemas(doc, parsed.tree(), cx)?;
+        let Some((cursor, writer)) = parsed.cursor(offset) else { return Ok(()) };
+        completion::complete(parsed.tree(), schemas.as_deref(), &cursor, &writer, cx, out)
+    }
+
+    fn definitions(
+        &self,
+        doc: &Document,
+        offset: usize,
+        cx: &Context,
+        out: &mut Capped<Location>,
+    ) -> Result<()> {
+        let parsed = self.format.parse(doc, cx)?;
+        let tree = parsed.tree();
+        // As if the document had named it in `$schema`, so that it is trusted no more than that.
+        let load = |uri: &Uri| self.load(doc, SchemaChoice::Declared(uri.as_str()), cx);
+        if let Some(target) = references::follow(tree, || self.as_schema(doc, cx), offset, load)? {
+            out.push(target);
+        } else if let Some(schemas) = self.schemas(doc, tree, cx)? {
+            out.extend(references::schemas_of(tree, &schemas, offset, cx)?);
+        }
+        Ok(())
+    }
+
+    fn references(
+        &self,
+        doc: &Document,
+        offset: usize,
+        declarations: bool,
+        cx: &Context,
+        out: &mut Capped<Location>,
+    ) -> Result<()> {
+        let Some(file) = self.as_schema(doc, cx) else { return Ok(()) };
+        references::references(
+            &file,
+            self.format.parse(doc, cx)?.tree(),
+            offset,
+            declarations,
+            cx,
+            out,
+        )
+    }
+
+    fn colors(&self, doc: &Document, cx: &Context, out: &mut Capped<(Span, Color)>) -> Result<()> {
+        out.narrow(self.format.settings(doc).max_colors);
+        let parsed = self.format.parse(doc, cx)?;
+        let Some(schemas) = self.schemas(doc, parsed.tree(), cx)? else { return Ok(()) };
+        colors::colors(parsed.tree(), &schemas, cx, out)
+    }
+
+    fn color_text(&self, color: Color) -> Option<String> {
+        Some(hex_color::written(color))
+    }
+
+    fn links(&self, doc: &Document, cx: &Context, out: &mut Capped<Link>) -> Result<()> {
+        references::links(self.format.parse(doc, cx)?.tree(), || self.as_schema(doc, cx), cx, out)
+    }
+
+    fn path(&self, doc: &Document, offset: usize, cx: &Context) -> Result<Option<String>> {
+        Ok(hover::path(self.format.parse(doc, cx)?.tree(), offset))
+    }
+
+    fn format(
+        &self,
+        doc: &Document,
+        span: Option<Span>,
+        options: &FormatOptions,
+        cx: &Context,
+        out: &mut Edits<'_>,
+    ) -> Result<()> {
+        let parsed = self.format.parse(doc, cx)?;
+        // Editors format on save, so text whose structure is in doubt is left as it is.
+        if parsed.is_broken() { Ok(()) } else { parsed.format(span, options, out) }
+    }
+
+    fn syntax_error(&self, doc: &Document, cx: &Context) -> Result<Option<Diagnostic>> {
+        let parsed = self.format.parse(doc, cx)?;
+        match parsed.first_error(None) {
+            // Schemas can take a download, so they are looked for only where they could allow the error.
+            Some(_) if !parsed.is_broken() => {
+                Ok(parsed.first_error(self.schemas(doc, parsed.tree(), cx)?.as_deref()))
+            }
+            error => Ok(error),
+        }
+    }
+
+    fn actions(
+        &self,
+        doc: &Document,
+        span: Span,
+        cx: &Context,
+        out: &mut Capped<Action>,
+    ) -> Result<()> {
+        let settings = self.format.settings(doc);
+        let parsed = self.format.parse(doc, cx)?;
+        if let Some(schemas) = self.schemas(doc, parsed.tree(), cx)?.filter(|_| settings.validates)
+        {
+            for (diagnostic, title, change) in
+                fixes::fixes(parsed.tree(), &schemas, span, settings.validation, cx)?
+            {
+                if let Some(edits) = parsed.edits(&change) {
+                    out.push(Action {
+                        title,
+                        kind: Action::QUICK_FIX,
+                        fixes: Some(diagnostic),
+                        edits: Some(edits),
+                    });
+                }
+            }
+        }
+        if !parsed.is_broken() {
+            out.push(Action {
+                title: "Sort keys".into(),
+                kind: self.format.sort_action(),
+                fixes: None,
+                edits: None,
+            });
+        }
+        Ok(())
+    }
+
+    fn perform(
+        &self,
+        doc: &Document,
+        kind: &str,
+        options: Option<&FormatOptions>,
+        cx: &Context,
+        out: &mut Edits<'_>,
+    ) -> Result<()> {
+        let parsed = self.format.parse(doc, cx)?;
+        if kind != self.format.sort_action() || parsed.is_broken() {
+            Ok(())
+        } else {
+            parsed.sort(options, out)
+        }
+    }
+
+    fn request(
+        &self,
+        method: &str,
+        params: &Value,
+        open: &[Document],
+        cx: &Context,
+    ) -> Result<Value> {
+        let Some(source) = &self.source else { return Ok(Value::Null) };
+        let declared = |doc: &Document| {
+            Ok(validation::declared_schema(self.format.parse(doc, cx)?.tree()).map(|(url, _)| url))
+        };
+        source.request(method, params, open, &declared, cx)
+    }
+}

@@ -1,0 +1,27 @@
+//! Editing features that work on values, and so are the same for every data format.
+//!
+//! [`DataLanguage`] is the one [`Language`](crate::Language) for data. A [`Format`] gives it only what is
+//! syntax: how the text is parsed, what is wrong with it, and how a key or a value is written. A value
+//! that is handed to a format to write is in JSON notation.
+
+mod applied;
+mod colors;
+mod completion;
+mod documentation;
+mod domain;
+pub(crate) mod explore;
+mod fixes;
+mod format;
+mod hover;
+mod language;
+mod outline;
+pub(crate) mod pointer;
+mod references;
+mod search;
+mod validation;
+
+pub(crate) use self::completion::{Cursor, Slot, Suggestion, Template, literal};
+pub(crate) use self::fixes::Change;
+pub(crate) use self::format::{Format, FormatSettings, ParsedDocument, Writer};
+pub use self::language::DataLanguage;
+pub(crate) use self::validation::{ValidationSettings, with_choice};

@@ -1,0 +1,37 @@
+//! What was lately parsed from blocks, of any document.
+//!
+//! An editor follows each keystroke with half a dozen requests, which mostly need the same blocks.
+
+use std::any::Any;
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+
+use crate::limits::lock;
+
+/// Each holds at most 24 bytes for a byte of a block.
+const ENTRIES: usize = 8;
+
+type Entry = (u64, Arc<dyn Any + Send + Sync>);
+
+/// The most recently used first. Clones share it.
+#[derive(Clone, Default)]
+pub struct ParseCache(Arc<Mutex<VecDeque<Entry>>>);
+
+impl ParseCache {
+    /// The `T` of the block with this mark, which `make` makes unless it is there.
+    pub fn get<T: Send + Sync + 'static>(&self, mark: u64, make: impl FnOnce() -> T) -> Arc<T> {
+        let mut entries = lock(&self.0);
+        let at = entries.iter().position(|entry| entry.0 == mark && entry.1.is::<T>());
+        let kept = at.and_then(|at| entries.remove(at)?.1.downcast().ok());
+        drop(entries);
+        let value = kept.unwrap_or_else(|| Arc::new(make()));
+        let mut entries = lock(&self.0);
+        entries.truncate(ENTRIES - 1);
+        entries.push_front((mark, value.clone()));
+        value
+    }
+
+    pub fn clear(&self) {
+        lock(&self.0).clear();
+    }
+}

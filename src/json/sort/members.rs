@@ -1,0 +1,201 @@
+//! Which text belongs to which member of an object, and putting the members in order.
+
+use super::order;
+use crate::json::syntax::string_content;
+use crate::text::Span;
+use crate::values::Role;
+
+/// Offsets in the copy. From `start` to `value_end` moves, and so does the tail, less its comma.
+struct Member {
+    /// Its first comment, or else its key.
+    start: usize,
+    key: Span,
+    value_end: usize,
+    comma: Option<usize>,
+    /// The end of its comma, or of the last comment that trails it.
+    end: usize,
+    ends_in_line_comment: bool,
+}
+
+/// An object whose tokens are being copied.
+pub struct Object {
+    /// The end of its opening bracket.
+    pub start: usize,
+    members: Vec<Member>,
+    /// The end of the last token.
+    end: usize,
+    /// The first comment that belongs to no member yet.
+    loose: Option<usize>,
+    /// The last of those on the line of the last member's end, and whether it is a line comment.
+    trailing: Option<(usize, bool)>,
+    has_left_line: bool,
+    is_in_member: bool,
+}
+
+/// Memory that one object leaves for the next.
+#[derive(Default)]
+pub struct Scratch {
+    lists: Vec<Vec<Member>>,
+    /// Each member's [`order::prefix`], and its place.
+    order: Vec<(u64, usize)>,
+    text: String,
+}
+
+fn has_break(space: &str) -> bool {
+    space.bytes().any(|byte| matches!(byte, b'\n' | b'\r'))
+}
+
+impl Object {
+    /// An object whose opening bracket ends at `end`.
+    pub fn new(end: usize, scratch: &mut Scratch) -> Self {
+        Object {
+            start: end,
+            members: scratch.lists.pop().unwrap_or_default(),
+            end,
+            loose: None,
+            trailing: None,
+            has_left_line: false,
+            is_in_member: false,
+        }
+    }
+
+    /// Whether [`Object::push`] looks at the text in front of such a token. Only comments make it.
+    pub fn reads_gap(&self, role: Role) -> bool {
+        !self.is_in_member && (role.is_comment() || self.loose.is_some())
+    }
+
+    /// Takes one of the object's own tokens, or a bracket of one of its values.
+    pub fn push(&mut self, role: Role, span: Span, copy: &str) {
+        if self.reads_gap(role) && !self.has_left_line && has_break(&copy[self.end..span.start]) {
+            self.leave_line();
+        }
+        self.end = span.end;
+        match (role, self.members.last_mut()) {
+            (Role::Key, _) => {
+                let (start, end) = (self.loose.take().unwrap_or(span.start), span.end);
+                self.members.push(Member {
+                    start,
+                    key: span,
+                    value_end: end,
+                    comma: None,
+                    end,
+                    ends_in_line_comment: false,
+                });
+                (self.trailing, self.is_in_member) = (None, true);
+            }
+            (Role::LineComment | Role::BlockComment, _) if !self.is_in_member => {
+                self.loose.get_or_insert(span.start);
+                if !self.has_left_line {
+                    self.trailing = Some((span.end, role == Role::LineComment));
+                }
+            }
+            (Role::Comma, Some(member)) => {
+                // Comments in front of a comma trail the value, whatever their line.
+                member.ends_in_line_comment |=
+                    self.loose.is_some() && has_break(&copy[member.end..span.start]);
+                (member.comma, member.end) = (Some(span.start), span.end);
+                (self.loose, self.trailing, self.has_left_line) = (None, None, false);
+            }
+            (Role::Value(_) | Role::Close, Some(member)) if !role.opens() => {
+                (member.value_end, member.end) = (span.end, span.end);
+                (self.is_in_member, self.has_left_line) = (false, false);
+            }
+            _ => {}
+        }
+    }
+
+    /// The comments so far on this line trail the last member, or else the opening bracket.
+    fn leave_line(&mut self) {
+        if let (Some((end, is_line_comment)), Some(member)) =
+            (self.trailing.take(), self.members.last_mut())
+        {
+            member.end = end;
+            member.ends_in_line_comment |= is_line_comment;
+        }
+        (self.loose, self.has_left_line) = (None, true);
+    }
+
+    pub fn has_any_key(&self, keys: &[&str], copy: &str) -> bool {
+        self.members
+            .iter()
+            .any(|member| keys.contains(&&*string_content(&copy[member.key.clone()])))
+    }
+
+    /// Rearranges the members at the end of `copy`. Returns whether they were out of order.
+    pub fn sort(mut self, copy: &mut String, line_ending: &str, scratch: &mut Scratch) -> bool {
+        self.leave_line();
+        let key = |at: usize| string_content(&copy[self.members[at].key.clone()]);
+        let order = &mut scratch.order;
+        order.clear();
+        order.extend((0..self.members.len()).map(|at| (order::prefix(&key(at)), at)));
+        // Of two equal keys the same one still wins.
+        order.sort_unstable();
+        for alike in order.chunk_by_mut(|a, b| a.0 == b.0).filter(|alike| alike.len() > 1) {
+            let mut keys: Vec<_> = alike.iter().map(|&entry| (key(entry.1), entry)).collect();
+            keys.sort_by(|a, b| order::compare(&a.0, &b.0));
+            alike.iter_mut().zip(keys).for_each(|(entry, (_, sorted))| *entry = sorted);
+        }
+        let moves = !order.is_sorted_by_key(|&(_, at)| at);
+        if moves {
+            self.rearrange(copy, line_ending, scratch);
+        }
+        self.members.clear();
+        scratch.lists.push(self.members);
+        moves
+    }
+
+    fn rearrange(
+        &self,
+        copy: &mut String,
+        line_ending: &str,
+        Scratch { order, text, .. }: &mut Scratch,
+    ) {
+        let sorted = order.iter().map(|&(_, at)| &self.members[at]);
+        text.clear();
+        let ends = self.members.iter().skip(1).map(|next| next.start).chain([copy.len()]);
+        for ((place, until), member) in self.members.iter().zip(ends).zip(sorted) {
+            text.push_str(&copy[member.start..member.value_end]);
+            if member.has_bare_end() && place.has_bare_end() {
+                text.push_str(&copy[place.value_end..until]);
+                continue;
+            }
+            let (before, after) = member.tail(copy);
+            if place.comma.is_some() {
+                let space = place.tail(copy).0;
+                text.extend([if space.trim_ascii().is_empty() { space } else { "" }, ","]);
+            }
+            text.extend([
+                before.trim_ascii_end(),
+                if has_break(before) && !after.is_empty() { line_ending } else { "" },
+                after,
+            ]);
+            let mut space = &copy[place.end..until];
+            if member.ends_in_line_comment {
+                // Or it would become part of the comment.
+                space = space.trim_start_matches([' ', '\t']);
+            }
+            let leading = &space[..space.len() - space.trim_ascii_start().len()];
+            text.extend([
+                if member.ends_in_line_comment && !has_break(leading) { line_ending } else { "" },
+                space,
+            ]);
+        }
+        copy.truncate(self.members[0].start);
+        copy.push_str(text);
+    }
+}
+
+impl Member {
+    /// Whether nothing trails its value but a comma.
+    fn has_bare_end(&self) -> bool {
+        self.end == self.value_end + usize::from(self.comma.is_some())
+    }
+
+    /// What follows its value: the text in front of its comma, and the rest.
+    fn tail<'a>(&self, copy: &'a str) -> (&'a str, &'a str) {
+        match self.comma {
+            Some(comma) => (&copy[self.value_end..comma], &copy[comma + 1..self.end]),
+            None => ("", &copy[self.value_end..self.end]),
+        }
+    }
+}

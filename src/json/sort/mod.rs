@@ -1,0 +1,121 @@
+//! Sorting every object's keys. Comments travel with their key, and the layout stays.
+//!
+//! The text is copied, and each object's members are rearranged in the copy as it closes.
+
+mod members;
+mod order;
+mod stash;
+
+use self::members::{Object, Scratch};
+use self::stash::Stash;
+use super::format;
+use super::index::{BLOCK_BYTES, Index};
+use super::tree::JsonTree;
+use crate::lang::{Context, FormatOptions, Result};
+use crate::limits::Limits;
+use crate::text::{EditError, Edits, Text, Uri};
+use crate::values::{Role, Type};
+
+/// Within these the first key that matches wins, so their order is their meaning: for Jest,
+/// TypeScript, and the module resolvers of Babel and the bundlers. Such settings live in files of any name.
+const ORDERED: [&str; 4] = ["moduleNameMapper", "transform", "typesVersions", "alias"];
+/// The same for Node's conditional exports and imports. Other files use these keys for plain maps, so
+/// outside `package.json` an object within them keeps its order only if it has one of the [`CONDITIONS`].
+const CONDITIONAL: [&str; 2] = ["exports", "imports"];
+#[rustfmt::skip]
+const CONDITIONS: [&str; 12] = [
+    "default", "import", "require", "types", "node", "browser", "module", "deno", "bun", "worker",
+    "development", "production",
+];
+
+/// Sorts a document that has no errors, and with `options` formats the result.
+pub fn sort(
+    tree: &JsonTree,
+    uri: &Uri,
+    options: Option<&FormatOptions>,
+    cx: &Context,
+    out: &mut Edits<'_>,
+) -> Result<()> {
+    let text = &tree.text;
+    let is_package = uri.file_name().eq_ignore_ascii_case("package.json");
+    let Some(sorted) = sorted(tree, is_package, cx)? else {
+        return options.map_or(Ok(()), |options| format::format(tree, None, options, cx, out));
+    };
+    // Two such characters look alike, so that moving them would not even show as a difference.
+    if let Some(at) = text.first_replaced(0..text.len()) {
+        return Err(EditError::Undecodable { line: text.line_of(at) + 1 }.into());
+    }
+    let Some(options) = options else { return Ok(out.rewrite(&sorted)?) };
+    let index =
+        Index::build(&sorted, tree.index.parsing(), BLOCK_BYTES, Default::default(), &cx.cancel)?;
+    let mut edits = Edits::new(&sorted, &Limits { max_edits: 1, ..Limits::clone(&cx.limits) });
+    format::format(&JsonTree::new(index.into(), &sorted), None, options, cx, &mut edits)?;
+    Ok(out.rewrite(&edits.applied())?)
+}
+
+/// The text with its keys in order, unless they already are.
+fn sorted(tree: &JsonTree, is_package: bool, cx: &Context) -> Result<Option<Text>> {
+    let line_ending = tree.text.line_ending().unwrap_or("\n");
+    let (mut copy, mut stash) = (String::with_capacity(tree.text.len()), Stash::default());
+    // The open containers, of which arrays need nothing kept.
+    let mut open: Vec<Option<Object>> = Vec::new();
+    let (mut scratch, mut has_moved) = (Scratch::default(), false);
+    // The depths of the ordered key and of the conditional one whose values are being copied.
+    let (mut kept_at, mut conditional_at) = (None, None);
+    for block in 0..tree.index.blocks.len() {
+        cx.cancel.check()?;
+        let tape = tree.tape(block);
+        let (text, mut copied) = (tape.window.get(0..tree.index.blocks.get(block).len), 0);
+        for token in &tape.tokens {
+            // The text is copied in stretches, each up to a place where the copy may change.
+            let (role, local) = (token.role, token.local_span());
+            if role == Role::Close
+                && let Some(Some(object)) = open.pop()
+            {
+                copy.push_str(&text[std::mem::replace(&mut copied, local.start)..local.start]);
+                let start = object.start;
+                let is_conditional = conditional_at.is_some_and(|depth| depth <= token.depth());
+                if !is_conditional || !object.has_any_key(&CONDITIONS, &copy) {
+                    has_moved |= object.sort(&mut copy, line_ending, &mut scratch);
+                }
+                if !open.is_empty() {
+                    stash.set_aside(&mut copy, start);
+                }
+            }
+            let start = copy.len() + local.start - copied;
+            let mut end = start + local.len();
+            if role.is_comment() {
+                copy.push_str(&text[std::mem::replace(&mut copied, local.end)..local.start]);
+                Stash::push_comment(&mut copy, &text[local]);
+                end = copy.len();
+            }
+            if let Some(Some(object)) = open.last_mut() {
+                if object.reads_gap(role) {
+                    let until = token.local_span().end;
+                    copy.push_str(&text[std::mem::replace(&mut copied, until)..until]);
+                }
+                object.push(role, start..end, &copy);
+            }
+            if token.starts_item {
+                let key = (role == Role::Key).then(|| tape.content(token));
+                let is_among =
+                    |keys: &[&str]| key.as_deref().is_some_and(|key| keys.contains(&key));
+                let track = |within: &mut Option<usize>, enters: bool| {
+                    if within.is_none_or(|depth| token.depth() <= depth) {
+                        *within = enters.then(|| token.depth());
+                    }
+                };
+                track(&mut kept_at, is_among(&ORDERED) || (is_package && is_among(&CONDITIONAL)));
+                track(&mut conditional_at, is_among(&CONDITIONAL));
+            }
+            if let Role::Value(kind @ (Type::Object | Type::Array)) = role {
+                open.push(
+                    (kind == Type::Object && kept_at.is_none())
+                        .then(|| Object::new(end, &mut scratch)),
+                );
+            }
+        }
+        copy.push_str(&text[copied..]);
+    }
+    Ok(has_moved.then(|| stash.restore(&copy)))
+}

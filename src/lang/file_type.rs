@@ -1,0 +1,140 @@
+//! The one table that says which language a file is.
+
+use crate::text::Uri;
+
+/// A file's language, down to its dialect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FileType {
+    /// JSON, and any file that is not known to be something else.
+    Json,
+    /// JSON with comments, in which a trailing comma gets a warning.
+    Jsonc,
+    /// JSON whose reader is known to take comments and trailing commas.
+    LenientJson,
+    /// A JSON value on each line.
+    JsonLines,
+    /// A page or a component of the GOWDK web compiler.
+    Gwdk,
+}
+
+/// The editors' language ids. The first for each type is the one that users name it by.
+const IDS: &[(FileType, &[&str])] = &[
+    (FileType::Json, &["json"]),
+    (FileType::Jsonc, &["jsonc", "snippets"]),
+    (FileType::JsonLines, &["jsonl", "ndjson", "jsonlines"]),
+    (FileType::Gwdk, &["gwdk"]),
+];
+
+/// The ends of paths, in lower case, where `*` stands for any part of one name. The first match wins.
+#[rustfmt::skip]
+const KNOWN: &[(FileType, &[&str])] = &[
+    (FileType::Gwdk, &["*.gwdk"]),
+    (FileType::JsonLines, &["*.jsonl", "*.ndjson", "*.jsonlines", "*.ldjson"]),
+    (
+        FileType::LenientJson,
+        &[
+            "tsconfig*.json", "*.tsconfig.json", "jsconfig*.json", "bun.lock", "deno.json",
+            "deno.jsonc", ".vscode/*.json", "*.code-workspace", "*.code-snippets",
+            "*language-configuration.json", "user/settings.json", "user/keybindings.json",
+            "user/tasks.json", "user/snippets/*.json", ".zed/*.json", "zed/settings.json",
+            "zed/keymap.json", "zed/tasks.json", "*.sublime-settings", "*.sublime-project",
+            "*.sublime-keymap", "devcontainer.json", ".devcontainer.json",
+            "devcontainer-feature.json", ".babelrc", ".babelrc.json", "babel.config.json", ".swcrc",
+            "biome.jsonc", "wrangler.jsonc", "turbo.json", "turbo.jsonc", "nx.json", "typedoc.json",
+            "typedoc.jsonc", "pyrightconfig.json", "appsettings*.json", "cspell.json",
+            ".cspell.json", ".luarc.json", ".luarc.jsonc",
+        ],
+    ),
+    (
+        FileType::Jsonc,
+        &[
+            "*.jsonc", ".eslintrc", ".eslintrc.json", ".oxlintrc.json", ".jshintrc", ".hintrc",
+            ".ember-cli", "tslint.json", "tsdoc.json", "api-extractor.json", "rush.json",
+            "launchsettings.json",
+        ],
+    ),
+    (
+        FileType::Json,
+        &[
+            "*.json", "*.geojson", "*.topojson", "*.jsonld", "*.webmanifest", "*.har", "*.avsc",
+            "*.sarif", "*.ipynb", "*.tfstate", "*.bowerrc", "*.watchmanconfig", "*composer.lock",
+            "*deno.lock", "*flake.lock", "*pipfile.lock",
+        ],
+    ),
+];
+
+const SEPARATORS: [char; 3] = ['/', '\\', ':'];
+
+impl FileType {
+    /// The ids by which a user can name a language.
+    pub fn ids() -> impl Iterator<Item = &'static str> {
+        IDS.iter().map(|(_, ids)| ids[0])
+    }
+
+    /// The id of its language.
+    pub fn id(self) -> &'static str {
+        IDS.iter().find(|(known, _)| *known == self).map_or("jsonc", |(_, ids)| ids[0])
+    }
+
+    /// The type that a language id stands for.
+    pub fn from_id(id: &str) -> Option<FileType> {
+        IDS.iter().find(|(_, ids)| ids.contains(&id)).map(|&(file_type, _)| file_type)
+    }
+
+    /// The type that a file's name stands for, in any letter case.
+    pub fn from_name(uri: &Uri) -> Option<FileType> {
+        let path = uri.path().to_lowercase();
+        let name = path.rsplit(SEPARATORS).next().unwrap_or_default();
+        let is_named = |ends: &[&str]| ends.iter().any(|end| path_ends_with(&path, name, end));
+        KNOWN.iter().find(|(_, ends)| is_named(ends)).map(|&(file_type, _)| file_type)
+    }
+
+    /// The type of an editor's document. Editors label much as `json`, so a telling name beats that.
+    pub fn of(uri: &Uri, language_id: &str) -> FileType {
+        match (FileType::from_id(language_id), FileType::from_name(uri)) {
+            (Some(labelled @ (FileType::JsonLines | FileType::Gwdk)), _) => labelled,
+            (labelled, None | Some(FileType::Json)) => labelled.unwrap_or(FileType::Json),
+            (_, Some(named)) => named,
+        }
+    }
+
+    /// The type of a file for which the user may have `chosen` one. A name can still refine JSONC.
+    pub fn chosen(uri: &Uri, chosen: Option<FileType>) -> Option<FileType> {
+        match (chosen, FileType::from_name(uri)) {
+            (Some(FileType::Jsonc), named @ Some(FileType::LenientJson)) => named,
+            (chosen, named) => chosen.or(named),
+        }
+    }
+
+    /// Whether each line is a record, so that a long file can be read in batches of lines.
+    pub fn has_line_records(self) -> bool {
+        self == FileType::JsonLines
+    }
+
+    /// Whether it is a dialect of JSON.
+    pub fn is_json(self) -> bool {
+        matches!(
+            self,
+            FileType::Json | FileType::Jsonc | FileType::LenientJson | FileType::JsonLines
+        )
+    }
+}
+
+fn path_ends_with(path: &str, name: &str, end: &str) -> bool {
+    // Nearly every pattern fails on the name's first byte, or is one for any name that fails on its end.
+    let could_be = match end.strip_prefix('*') {
+        Some(suffix) => name.ends_with(suffix),
+        None => end.as_bytes().first() == name.as_bytes().first() || end.as_bytes().contains(&b'/'),
+    };
+    let mut names = path.rsplit(SEPARATORS);
+    could_be
+        && end.rsplit('/').all(|pattern| {
+            names.next().is_some_and(|name| match pattern.split_once('*') {
+                None => name == pattern,
+                Some((start, end)) => {
+                    name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end))
+                }
+            })
+        })
+}

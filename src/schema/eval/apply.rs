@@ -1,0 +1,203 @@
+//! Applying one rule to one value, and reporting a violation.
+
+use super::evaluator::{Evaluator, NodeRef, Origin};
+use super::verdict::{Mode, Verdict};
+use crate::schema::report::{Explanation, SkipReason, Subject, Violation};
+use crate::schema::rules::{Id, Rule, Types, UNKNOWN};
+use crate::values::Type;
+
+/// A verdict that took this many steps is cached, so that no value is costly twice under one rule.
+const COSTLY_STEPS: usize = 96;
+const MAX_CACHED_VERDICTS: usize = 1 << 17;
+
+impl<'a> Evaluator<'a> {
+    /// Applies a rule to an item, whose key is `first` if it has one.
+    #[inline]
+    pub(super) fn enter<const FAIL_FAST: bool>(
+        &mut self,
+        id: Id,
+        first: NodeRef<'_>,
+        value: NodeRef<'_>,
+    ) -> Verdict {
+        let quick = self.apply::<true>(id, value);
+        if FAIL_FAST || !self.has_findings(quick) {
+            return quick;
+        }
+        let key = first.entry().is_key.then(|| first.span());
+        let entry = Origin { rule: id, key, depth: self.report.origin.depth + 1 };
+        let outer = std::mem::replace(&mut self.report.origin, entry);
+        let verdict = self.apply::<false>(id, value);
+        self.report.origin = outer;
+        verdict
+    }
+
+    /// Applies a rule to a value.
+    #[inline(always)]
+    pub(super) fn apply<const FAIL_FAST: bool>(&mut self, id: Id, node: NodeRef<'_>) -> Verdict {
+        let id = self.set.rule(id).effective;
+        let (rule, kind) = (self.set.rule(id), Types::of(node.kind()));
+        if rule.types.meets(kind) && !rule.inspects.meets(kind) {
+            Verdict::PASS
+        } else if rule.is_simple && !node.kind().is_container() {
+            self.scalar::<FAIL_FAST>(id, rule, node)
+        } else {
+            self.nested::<FAIL_FAST>(id, rule, node)
+        }
+    }
+
+    /// Applies a rule that may apply others, with all the care that recursion needs.
+    fn nested<const FAIL_FAST: bool>(
+        &mut self,
+        id: Id,
+        rule: &'a Rule,
+        node: NodeRef<'_>,
+    ) -> Verdict {
+        if !self.fuel.pay(2) {
+            return Verdict::FAIL;
+        } else if id == UNKNOWN || Types::of(node.kind()) == Types::NONE {
+            return Verdict::UNCERTAIN;
+        } else if self.fuel.is_too_deep() {
+            return self.skip(node, SkipReason::Nesting);
+        }
+        let (mode, kept) = (self.mode::<FAIL_FAST>(), &node.tape.cache);
+        let (reports, key) =
+            (matches!(mode, Mode::Violations | Mode::Hints), (node.at as u32, id, mode));
+        if reports {
+            if !self.report.reported.insert((node.tape.block, node.at, id)) {
+                return Verdict::PASS;
+            }
+        } else if node.entry().is_cached.get()
+            && let Some(&verdict) = kept.borrow().get(&key)
+        {
+            self.skipped.count +=
+                usize::from(self.skipped.count > 0 && verdict.is(Verdict::UNCERTAIN));
+            return verdict;
+        }
+        let before = self.fuel.spent - self.fuel.cached;
+
+        let verdict = self.keywords::<FAIL_FAST>(id, rule, node);
+
+        let cost = self.fuel.spent - self.fuel.cached - before;
+        if cost >= COSTLY_STEPS && !reports {
+            self.fuel.cached += cost;
+            node.entry().is_cached.set(true);
+            let mut kept = kept.borrow_mut();
+            if kept.len() == MAX_CACHED_VERDICTS {
+                kept.clear();
+            }
+            kept.insert(key, verdict);
+        }
+        verdict
+    }
+
+    #[inline]
+    fn keywords<const FAIL_FAST: bool>(
+        &mut self,
+        id: Id,
+        rule: &'a Rule,
+        node: NodeRef<'_>,
+    ) -> Verdict {
+        if !rule.admits(rule.types, node.kind(), || node.written()) {
+            return self.fail::<FAIL_FAST>(id, node, Violation::Type);
+        }
+        let mut verdict = match (node.kind(), &rule.objects, &rule.arrays) {
+            (Type::Object, Some(objects), _) => self.object::<FAIL_FAST>(id, objects, node),
+            (Type::Array, _, Some(arrays)) => self.array::<FAIL_FAST>(id, arrays, node),
+            (Type::Object | Type::Array, ..) => Verdict::PASS,
+            _ => self.scalar::<FAIL_FAST>(id, rule, node),
+        };
+        if rule.is_simple && rule.allowed.is_empty() {
+            return verdict;
+        }
+        if node.kind().is_container() && !self.is_settled::<FAIL_FAST>(verdict) {
+            verdict |= self.listed::<FAIL_FAST>(id, rule, node);
+        }
+        if rule.is_deprecated {
+            verdict |= self.deprecated::<FAIL_FAST>(id, node);
+        }
+        for &other in &rule.all {
+            if self.is_settled::<FAIL_FAST>(verdict) {
+                return verdict;
+            }
+            self.fuel.pay(1);
+            verdict |= self.apply::<FAIL_FAST>(other, node);
+        }
+        match &rule.logic {
+            Some(logic) if !self.is_settled::<FAIL_FAST>(verdict) => {
+                verdict | self.logic::<FAIL_FAST>(id, logic, node)
+            }
+            _ => verdict,
+        }
+    }
+
+    fn deprecated<const FAIL_FAST: bool>(&mut self, id: Id, node: NodeRef<'_>) -> Verdict {
+        if self.mode::<FAIL_FAST>() == Mode::Hints {
+            // A branch that lists values deprecates those, and not the key that they are given to.
+            let is_value = !self.set.rule(id).allowed.is_empty()
+                && self.set.rule(self.report.origin.rule).effective != id;
+            let key = self.report.origin.key.clone().filter(|_| !is_value);
+            let explanation = Explanation::deprecation(self.set, id, key.is_some());
+            self.report(key.unwrap_or_else(|| node.head()), explanation);
+        }
+        Verdict::HINT
+    }
+
+    /// Fails a value, and says why if faults are being reported.
+    #[inline]
+    pub(super) fn fail<const FAIL_FAST: bool>(
+        &mut self,
+        id: Id,
+        node: NodeRef<'_>,
+        violation: Violation<'_>,
+    ) -> Verdict {
+        if self.mode::<FAIL_FAST>() == Mode::Violations {
+            self.explain(id, node, violation);
+        }
+        Verdict::FAIL
+    }
+
+    /// The same for something that is lacking, which a value that is being written may yet gain.
+    #[inline]
+    pub(super) fn fail_missing<const FAIL_FAST: bool>(
+        &mut self,
+        id: Id,
+        node: NodeRef<'_>,
+        violation: Violation<'_>,
+    ) -> Verdict {
+        if self.editing.cursor.is_some() {
+            Verdict::UNCERTAIN
+        } else {
+            self.fail::<FAIL_FAST>(id, node, violation)
+        }
+    }
+
+    #[cold]
+    fn explain(&mut self, id: Id, node: NodeRef<'_>, violation: Violation<'_>) {
+        let span = match violation {
+            Violation::Type
+            | Violation::Unlisted(_)
+            | Violation::NoBranch(_)
+            | Violation::Duplicate
+            | Violation::ExtraItem => self.span(node),
+            _ if node.kind().is_container() => {
+                self.report.origin.key.clone().unwrap_or_else(|| node.head())
+            }
+            _ => node.span(),
+        };
+        let content = if node.kind().is_container() { "".into() } else { node.content() };
+        let written_key = self.report.origin.key.clone().map(|key| self.run.text.slice(key));
+        let key = written_key.as_deref().map(self.run.index.decoder());
+        let subject = Subject {
+            kind: node.kind(),
+            content: &content,
+            written: if node.kind().is_container() { "" } else { node.written() },
+            key: key.as_deref(),
+            is_key: node.entry().is_key,
+            offset: node.start() - span.start,
+        };
+        let mut work = 0;
+        let explanation = Explanation::violation(self.set, id, &subject, violation, &mut work);
+        self.report(span, explanation);
+        self.fuel.pay(work);
+    }
+}

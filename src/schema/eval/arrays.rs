@@ -1,0 +1,129 @@
+//! The keywords for arrays, and the root values, which are a list too.
+
+use super::evaluator::{Evaluator, Items, NodeRef};
+use super::task::ItemTask;
+use super::verdict::{Aggregate, Verdict};
+use crate::schema::report::Violation;
+use crate::schema::rules::{Arrays, Count, Id, Types};
+
+impl<'a> Evaluator<'a> {
+    #[inline]
+    pub(super) fn array<const FAIL_FAST: bool>(
+        &mut self,
+        id: Id,
+        arrays: &'a Arrays,
+        node: NodeRef<'_>,
+    ) -> Verdict {
+        let aggregate = self.visit::<FAIL_FAST>(ItemTask::Items(id, arrays), node);
+        let mut verdict = aggregate.verdict;
+        if self.is_settled::<FAIL_FAST>(verdict) {
+            return verdict;
+        }
+        verdict |= self.count::<FAIL_FAST>(id, node, "item", arrays.count, aggregate.count);
+        if arrays.contains.is_some() {
+            let (sure, possible) = aggregate.extra.map_or((0, 0), |extra| extra.contained);
+            let limits = arrays.contained;
+            verdict |= if possible < limits.min {
+                self.fail_missing::<FAIL_FAST>(id, node, Violation::Contains(possible))
+            } else if sure > limits.max {
+                self.fail::<FAIL_FAST>(id, node, Violation::Contains(sure))
+            } else if limits.holds(sure) && limits.holds(possible) {
+                Verdict::PASS
+            } else {
+                Verdict::UNCERTAIN
+            };
+        }
+        if arrays.is_unique
+            && aggregate.count > 1
+            && self.editing.cursor.is_none()
+            && !self.is_settled::<FAIL_FAST>(verdict)
+        {
+            verdict |= self.unique::<FAIL_FAST>(id, node);
+        }
+        verdict
+    }
+
+    /// Checks how many keys or items a container has.
+    #[inline]
+    pub(super) fn count<const FAIL_FAST: bool>(
+        &mut self,
+        id: Id,
+        node: NodeRef<'_>,
+        noun: &'static str,
+        limits: Count,
+        count: usize,
+    ) -> Verdict {
+        if limits.holds(count) {
+            Verdict::PASS
+        } else if count < limits.min {
+            self.fail_missing::<FAIL_FAST>(id, node, Violation::Count(noun, limits, count))
+        } else {
+            self.fail::<FAIL_FAST>(id, node, Violation::Count(noun, limits, count))
+        }
+    }
+
+    /// `index` is the first item's place in the array, or any place past the prefix.
+    pub(super) fn visit_items<const FAIL_FAST: bool>(
+        &mut self,
+        id: Id,
+        arrays: &'a Arrays,
+        items: Items<'_>,
+        mut index: usize,
+    ) -> Aggregate {
+        let (mut aggregate, mut verdict) = (Aggregate::default(), Verdict::PASS);
+        aggregate.count = self.each(items, |this, _, item| {
+            let rule = arrays.prefix.get(index).copied().or(arrays.rest);
+            index += 1;
+            if item.start() == this.editing.typed {
+                verdict |= Verdict::UNCERTAIN;
+                return true;
+            }
+            if let Some(rule) = rule {
+                verdict |= this.item::<FAIL_FAST>(id, rule, item);
+            }
+            if let Some(contains) = arrays.contains {
+                let (fit, counts) =
+                    (this.apply::<true>(contains, item), &mut aggregate.extra().contained);
+                *counts = (
+                    counts.0 + usize::from(fit.surely_passes()),
+                    counts.1 + usize::from(!fit.fails()),
+                );
+            }
+            !this.is_settled::<FAIL_FAST>(verdict)
+        });
+        Aggregate { verdict, ..aggregate }
+    }
+
+    /// Applies a rule of `owner` to an item.
+    #[inline]
+    pub(super) fn item<const FAIL_FAST: bool>(
+        &mut self,
+        owner: Id,
+        id: Id,
+        item: NodeRef<'_>,
+    ) -> Verdict {
+        if self.set.rule(self.set.rule(id).effective).types == Types::NONE {
+            return self.fail::<FAIL_FAST>(owner, item, Violation::ExtraItem);
+        }
+        self.enter::<FAIL_FAST>(id, item, item).of_item::<FAIL_FAST>()
+    }
+
+    pub(super) fn visit_records<const FAIL_FAST: bool>(
+        &mut self,
+        items: Items<'_>,
+        index: usize,
+    ) -> Aggregate {
+        let mut is_first = index == 0;
+        let mut verdict = Verdict::PASS;
+        let count = self.each(items, |this, _, record| {
+            // Outside JSON Lines, what follows the first value is a syntax fault and no more.
+            let is_record = std::mem::take(&mut is_first) || this.run.index.has_records();
+            is_record
+                && this.set.roots.iter().all(|&root| {
+                    verdict |= this.enter::<FAIL_FAST>(root, record, record).of_item::<FAIL_FAST>();
+                    !this.is_settled::<FAIL_FAST>(verdict)
+                })
+        });
+        Aggregate { verdict, count, ..Aggregate::default() }
+    }
+}

@@ -1,0 +1,51 @@
+//! Checking a whole document.
+
+use super::evaluator::{Evaluation, Evaluator};
+use super::fuel::Halt;
+use super::task::ItemTask;
+use super::verdict::Mode;
+use crate::lang::{Context, Result};
+use crate::limits::Cancelled;
+use crate::schema::Schemas;
+use crate::schema::report::{Finding, SkipReason, deduplicate};
+use crate::text::Span;
+use crate::values::Tree;
+
+pub struct Outcome {
+    /// In the document's order.
+    pub found: Vec<Finding>,
+    pub is_cut: bool,
+    /// The first place that was not checked, if it is known, and why.
+    pub skipped: Option<(Option<Span>, SkipReason)>,
+}
+
+impl Schemas {
+    /// Checks a document, for about `room` findings. Violations are looked for before hints.
+    pub(crate) fn check(
+        &self,
+        tree: &Tree,
+        asserts_formats: Option<bool>,
+        room: usize,
+        cx: &Context,
+    ) -> Result<Outcome> {
+        let run = Evaluation::new(self, tree, tree.text.len(), asserts_formats, cx);
+        let mut evaluator = Evaluator::new(&run);
+        evaluator.reader.may_split = true;
+        // Some will turn out to repeat others.
+        evaluator.report.room = room.saturating_add(room / 4);
+        for mode in [Mode::Violations, Mode::Hints] {
+            evaluator.mode = mode;
+            evaluator.visit_roots(ItemTask::Records);
+        }
+        let Evaluator { fuel, report, skipped, .. } = evaluator;
+        let skipped = match fuel.halt {
+            Some(Halt::Cancelled) => return Err(Cancelled.into()),
+            Some(Halt::OutOfFuel) => Some((None, SkipReason::Fuel)),
+            Some(Halt::Full) => None,
+            None => skipped.first.map(|(span, reason)| (Some(span), reason)),
+        };
+        let mut found = report.found;
+        deduplicate(&mut found);
+        Ok(Outcome { found, is_cut: fuel.halt == Some(Halt::Full), skipped })
+    }
+}

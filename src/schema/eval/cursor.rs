@@ -1,0 +1,175 @@
+//! The schemas that apply at a place in a document that is still being written.
+
+use foldhash::HashSet;
+
+use super::evaluator::{Editing, Evaluation, Evaluator, NodeRef};
+use super::verdict::Verdict;
+use crate::lang::Result;
+use crate::schema::rules::{Alternatives, Id, Types};
+use crate::schema::{LookupBudget, Schema, Schemas};
+use crate::values::{Item, Tree, Type};
+
+impl Schemas {
+    /// The schemas for the value of the last item of `path`, which starts at a root value, or for a
+    /// root value if it is empty. They are expanded through every viable branch, own schemas first.
+    ///
+    /// `typed` is the item that is being typed, if any: it rules no branch out.
+    pub(crate) fn at(
+        &self,
+        tree: &Tree,
+        path: &[Item],
+        typed: Option<&Item>,
+        budget: &LookupBudget<'_>,
+    ) -> Result<Vec<Schema<'_>>> {
+        let run = Evaluation::new(self, tree, 0, None, budget.cx);
+        let mut evaluator = Evaluator::editing(&run, path.last(), typed);
+        let mut found: Vec<Schema<'_>> = self.roots().collect();
+        for (depth, item) in path.iter().enumerate() {
+            if depth > 0 {
+                found = inner(&found, tree, item, budget);
+            }
+            if found.is_empty() {
+                break;
+            }
+            let tape = evaluator.tape(item.value.block());
+            let node = tape.value_at(item.value.token_span().start, item.value.kind());
+            let is_typed = typed.is_some_and(|typed| typed.value.id() == item.value.id());
+            let is_written =
+                |node: &NodeRef<'_>| !is_typed && Types::of(node.kind()) != Types::NONE;
+            found = evaluator.expand(found, node.filter(is_written));
+        }
+        if path.is_empty() {
+            found = evaluator.expand(found, None);
+        }
+        budget.cx.cancel.check()?;
+        Ok(found)
+    }
+
+    /// The same through every branch, viable or not, which takes no look at the values on the way.
+    pub(crate) fn possible_at(
+        &self,
+        tree: &Tree,
+        path: &[Item],
+        budget: &LookupBudget<'_>,
+    ) -> Vec<Schema<'_>> {
+        let roots = budget.expand(self.roots());
+        path.iter()
+            .skip(1)
+            .fold(roots, |outer, item| budget.expand(inner(&outer, tree, item, budget)))
+    }
+}
+
+impl Schema<'_> {
+    /// Whether a value passes for sure, whatever is typed in `typed` and whatever it still lacks.
+    pub(crate) fn surely_passes(
+        self,
+        tree: &Tree,
+        item: &Item,
+        typed: Option<&Item>,
+        budget: &LookupBudget<'_>,
+    ) -> bool {
+        let run = Evaluation::new(self.set, tree, 0, None, budget.cx);
+        let mut evaluator = Evaluator::editing(&run, Some(item), typed);
+        let tape = evaluator.tape(item.value.block());
+        let node = tape.value_at(item.value.token_span().start, item.value.kind());
+        let node = node.filter(|_| !budget.is_spent());
+        let passes =
+            node.is_some_and(|node| evaluator.apply::<true>(self.id, node).surely_passes());
+        budget.pay(evaluator.fuel.spent) && passes && evaluator.fuel.halt.is_none()
+    }
+}
+
+/// The schemas that a container's schemas have for one of its items, those that name its key first.
+fn inner<'a>(
+    outer: &[Schema<'a>],
+    tree: &Tree,
+    item: &Item,
+    budget: &LookupBudget<'_>,
+) -> Vec<Schema<'a>> {
+    let (kind, mut found): (Type, Vec<_>) = match &item.key {
+        Some(key) => {
+            let key = key.content();
+            let (naming, others): (Vec<_>, Vec<_>) = outer
+                .iter()
+                .take_while(|_| budget.pay(key.len() / 8))
+                .partition(|one| one.names_key(&key));
+            let ordered = naming.into_iter().chain(others);
+            (Type::Object, ordered.flat_map(|one: Schema<'a>| one.for_key(&key, budget)).collect())
+        }
+        None => {
+            // Counting the items before this one takes a look at every block.
+            let has_prefix =
+                |one: &Schema<'_>| one.rule().arrays.iter().any(|one| !one.prefix.is_empty());
+            let index = if outer.iter().any(has_prefix) { tree.position(item) } else { 0 };
+            (Type::Array, outer.iter().filter_map(|one| one.for_index(index)).collect())
+        }
+    };
+    if found.is_empty() {
+        let rest = |one: &Schema<'a>| one.set.schema(one.rule().logic.as_ref()?.unevaluated(kind)?);
+        found.extend(outer.iter().filter_map(rest));
+    }
+    found
+}
+
+impl<'a> Evaluator<'a> {
+    /// An evaluator whose cursor is on the item that is being `typed`, or else on `item`.
+    fn editing(run: &'a Evaluation<'a>, item: Option<&Item>, typed: Option<&Item>) -> Self {
+        let start = |item: &Item| item.first().token_span().start;
+        let cursor = Some(typed.or(item).map_or(0, start));
+        let editing = Editing { cursor, typed: typed.map_or(usize::MAX, start) };
+        Evaluator { editing, ..Evaluator::new(run) }
+    }
+
+    /// Some schemas, and then those that they lead to for a value. With no value, any branch may do.
+    fn expand<'s>(&mut self, own: Vec<Schema<'s>>, node: Option<NodeRef<'_>>) -> Vec<Schema<'s>> {
+        let mut listed = HashSet::default();
+        let mut found: Vec<_> = own.into_iter().filter(|one| listed.insert(one.id)).collect();
+        let (mut stack, mut seen) = (found.clone(), HashSet::default());
+        stack.reverse();
+        while let Some(schema) = stack.pop() {
+            if listed.insert(schema.id) {
+                found.push(schema);
+            }
+            if seen.insert(schema.id) {
+                let next = match node.filter(|_| self.fuel.halt.is_none()) {
+                    Some(node) => self.viable_companions(schema.id, node),
+                    None => schema.rule().companions().collect(),
+                };
+                stack.extend(next.into_iter().rev().filter_map(|id| schema.set.schema(id)));
+            }
+        }
+        found
+    }
+
+    fn viable_companions(&mut self, id: Id, node: NodeRef<'_>) -> Vec<Id> {
+        let rule = self.set.rule(id);
+        let mut found = rule.all.clone();
+        if let Some(logic) = &rule.logic {
+            for choice in &logic.choices {
+                found.extend(self.viable_branches(choice, node));
+            }
+            if let Some(condition) = logic.condition {
+                let test = self.apply::<true>(condition, node);
+                found.extend(logic.then.filter(|_| !test.fails()));
+                found.extend(logic.otherwise.filter(|_| !test.surely_passes()));
+            }
+            found.extend(self.dependents(id, logic, node));
+        }
+        found
+    }
+
+    fn viable_branches(&mut self, choice: &Alternatives, node: NodeRef<'_>) -> Vec<Id> {
+        let mut branches = choice.branches.clone();
+        branches.retain(|&branch| !self.apply::<true>(branch, node).fails());
+        if !branches.is_empty() {
+            return branches;
+        }
+        // A fault elsewhere in the value rules them all out, and must not leave the user with nothing.
+        let admitting = self.admitting(choice, node);
+        let scores = self.scores(&admitting, node);
+        let unrefuted = admitting.iter().zip(scores).filter(|one| !one.1.is(Verdict::REFUTED));
+        let ever_wider =
+            [unrefuted.map(|one| *one.0).collect(), admitting, choice.branches.clone()];
+        ever_wider.into_iter().find(|branches| !branches.is_empty()).unwrap_or_default()
+    }
+}

@@ -1,0 +1,223 @@
+//! The keywords that combine schemas, and the choice of the branch that the user meant.
+
+use foldhash::HashMap;
+
+use super::evaluator::{Evaluator, NodeRef};
+use super::task::ItemTask;
+use super::verdict::{Mode, Verdict};
+use crate::schema::Schemas;
+use crate::schema::report::Violation;
+use crate::schema::rules::{Alternatives, Id, Logic, Tag, UNKNOWN};
+use crate::values::Type;
+
+/// How many rules, and names in each, are looked through for a branch's tag.
+const TAG_SEARCH: usize = 32;
+
+impl<'a> Evaluator<'a> {
+    pub(super) fn logic<const FAIL_FAST: bool>(
+        &mut self,
+        id: Id,
+        logic: &'a Logic,
+        node: NodeRef<'_>,
+    ) -> Verdict {
+        let mut verdict = Verdict::PASS;
+        for choice in &logic.choices {
+            verdict |= self.choice::<FAIL_FAST>(id, choice, node);
+            if self.is_settled::<FAIL_FAST>(verdict) {
+                return verdict;
+            }
+        }
+        if let Some(not) = logic.not {
+            verdict |= match self.apply::<true>(not, node) {
+                inner if inner.fails() => Verdict::PASS,
+                inner if inner.surely_passes() => {
+                    self.fail::<FAIL_FAST>(id, node, Violation::Not(not))
+                }
+                _ => Verdict::UNCERTAIN,
+            };
+        }
+        if let Some(condition) = logic.condition {
+            let test = self.apply::<true>(condition, node);
+            verdict |= match if test.fails() { logic.otherwise } else { logic.then } {
+                _ if !test.fails() && !test.surely_passes() => Verdict::UNCERTAIN,
+                Some(branch) => self.apply::<FAIL_FAST>(branch, node),
+                None => Verdict::PASS,
+            };
+        }
+        if !logic.dependents.is_empty() {
+            for dependent in self.dependents(id, logic, node) {
+                verdict |= self.apply::<FAIL_FAST>(dependent, node);
+            }
+        }
+        let rest =
+            logic.unevaluated(node.kind()).filter(|_| !self.is_settled::<FAIL_FAST>(verdict));
+        rest.map_or(verdict, |rest| verdict | self.unevaluated::<FAIL_FAST>(id, rest, node))
+    }
+
+    /// The rules that an object's keys bring in.
+    pub(super) fn dependents(&mut self, id: Id, logic: &Logic, node: NodeRef<'_>) -> Vec<Id> {
+        let objects = self.set.rule(id).objects.as_ref();
+        let Some(objects) =
+            objects.filter(|_| node.kind() == Type::Object && !logic.dependents.is_empty())
+        else {
+            return Vec::new();
+        };
+        self.fuel.pay(logic.dependents.len());
+        let aggregate = self.visit::<true>(ItemTask::Names(id, objects), node);
+        logic.dependents.iter().filter(|one| aggregate.has_name(one.0)).map(|one| one.1).collect()
+    }
+
+    fn choice<const FAIL_FAST: bool>(
+        &mut self,
+        id: Id,
+        choice: &'a Alternatives,
+        node: NodeRef<'_>,
+    ) -> Verdict {
+        let tag = self.tag(choice, node);
+        let (mut chosen, mut rival) = (None, UNKNOWN);
+        let (mut sure, mut possible) = (0, 0);
+        for (at, &branch) in choice.branches.iter().enumerate() {
+            if !self.fuel.pay(1) {
+                return Verdict::FAIL;
+            }
+            if let Some((tag, value)) = tag
+                && tag.rules[at].is_some_and(|rule| self.apply::<true>(rule, value).fails())
+            {
+                continue;
+            }
+            let verdict = self.apply::<true>(branch, node);
+            if verdict.fails() {
+                continue;
+            }
+            if sure == 1 && verdict.surely_passes() {
+                rival = branch;
+            }
+            if chosen.is_none() || (sure == 0 && verdict.surely_passes()) {
+                chosen = Some((branch, verdict));
+            }
+            (sure, possible) = (sure + usize::from(verdict.surely_passes()), possible + 1);
+            if sure > usize::from(choice.is_exclusive) {
+                break;
+            }
+        }
+        let verdict = match chosen {
+            None if FAIL_FAST => return Verdict::FAIL,
+            None => Verdict::FAIL.only(Verdict::FAIL) | self.closest(id, choice, node),
+            // What the user is about to type may yet tell the branches apart.
+            Some((first, _)) if sure > 1 && self.editing.cursor.is_none() => self
+                .fail::<FAIL_FAST>(
+                    id,
+                    node,
+                    Violation::SeveralBranches(&choice.branches, first, rival),
+                ),
+            Some((branch, quick)) => {
+                let is_done = matches!(self.mode::<FAIL_FAST>(), Mode::FailFast | Mode::Violations);
+                let verdict = if is_done { quick } else { self.apply::<false>(branch, node) };
+                if choice.is_exclusive && possible > 1 {
+                    verdict | Verdict::UNCERTAIN
+                } else {
+                    verdict
+                }
+            }
+        };
+        verdict.without(Verdict::CONSTANT)
+    }
+
+    /// A choice's tag with the object's value for it, by which most branches fail in one step.
+    #[inline]
+    fn tag<'s>(
+        &mut self,
+        choice: &'a Alternatives,
+        node: NodeRef<'s>,
+    ) -> Option<(&'a Tag, NodeRef<'s>)> {
+        if node.kind() != Type::Object || node.is_large() || self.editing.cursor.is_some() {
+            return None;
+        }
+        let tag = choice.tag.get_or_init(|| find_tag(self.set, &choice.branches)).as_ref()?;
+        let mut key = NodeRef { at: node.at + 1, ..node };
+        while key.at < node.entry().next as usize && self.fuel.pay(key.steps()) {
+            let value = NodeRef { at: key.at + 1, ..node };
+            if key.kind() == Type::String && *key.content() == *tag.key {
+                return Some((tag, value));
+            }
+            key.at = value.entry().next as usize;
+        }
+        None
+    }
+
+    /// The branches that take values of this one's type.
+    pub(super) fn admitting(&self, choice: &Alternatives, node: NodeRef<'_>) -> Vec<Id> {
+        let admits = |branch: &Id| {
+            let rule = self.set.rule(*branch);
+            rule.admits(rule.possible, node.kind(), || node.written())
+        };
+        choice.branches.iter().copied().filter(admits).collect()
+    }
+
+    pub(super) fn scores(&mut self, branches: &[Id], node: NodeRef<'_>) -> Vec<Verdict> {
+        let mode = std::mem::replace(&mut self.mode, Mode::Score);
+        let mut scores = Vec::with_capacity(branches.len());
+        for &branch in branches {
+            scores.push(self.apply::<false>(branch, node));
+        }
+        self.mode = mode;
+        scores
+    }
+
+    /// Applies the branch that was meant, of a choice whose branches all fail.
+    fn closest(&mut self, id: Id, choice: &'a Alternatives, node: NodeRef<'_>) -> Verdict {
+        let branches = self.admitting(choice, node);
+        let violation = Violation::NoBranch(&choice.branches);
+        match branches[..] {
+            [] => return self.fail::<false>(id, node, violation),
+            [only] if node.kind().is_container() => return self.apply::<false>(only, node),
+            _ => {}
+        }
+        let scores = self.scores(&branches, node);
+        // The first of equals wins.
+        let best = (0..scores.len()).rev().max_by_key(|&at| scores[at].rank()).unwrap_or(0);
+        if self.mode == Mode::Score {
+            return scores[best];
+        } else if scores[best].is(Verdict::UNLISTED) {
+            return self.fail::<false>(id, node, violation);
+        }
+        let first = self.report.found.len();
+        let verdict = self.apply::<false>(branches[best], node);
+        // A tag that no branch takes is wrong for all of them, so all of their tags are on offer.
+        if branches.len() > 1 && scores.iter().all(|score| score.is(Verdict::REFUTED)) {
+            let mut work = 0;
+            for finding in self.report.found[first..]
+                .iter_mut()
+                .filter(|one| one.depth == self.report.origin.depth + 1)
+            {
+                if let Some(wider) = finding.explanation.widened(self.set, &branches, &mut work) {
+                    finding.explanation = wider.into();
+                }
+            }
+            self.fuel.pay(work);
+        }
+        verdict
+    }
+}
+
+/// The key for which the most branches list values, if more than one does.
+fn find_tag(set: &Schemas, branches: &[Id]) -> Option<Tag> {
+    let listing = |branch: Id| {
+        let objects =
+            set.conjuncts(branch).take(TAG_SEARCH).filter_map(|id| set.rule(id).objects.as_ref());
+        objects.flat_map(|objects| objects.names.iter().take(TAG_SEARCH)).filter_map(|name| {
+            let id = set.rule(name.rule?).effective;
+            (!set.rule(id).allowed.is_empty()).then_some((&*name.text, id))
+        })
+    };
+    // Each key's last rule, and how often that has changed.
+    let mut uses: HashMap<&str, (Id, usize)> = HashMap::default();
+    for (key, id) in branches.iter().flat_map(|&branch| listing(branch)) {
+        let (last, variety) = uses.entry(key).or_insert((id, 0));
+        *variety += usize::from(std::mem::replace(last, id) != id);
+    }
+    let varied = uses.into_iter().map(|(key, (_, variety))| (variety, key));
+    let (_, key) = varied.max().filter(|best| best.0 > 0)?;
+    let rule = |&branch: &Id| listing(branch).find(|one| one.0 == key).map(|one| one.1);
+    Some(Tag { key: key.into(), rules: branches.iter().map(rule).collect() })
+}

@@ -1,0 +1,186 @@
+//! The keywords for numbers and strings, and `enum` and `const`.
+
+use std::cmp::Ordering;
+
+use super::evaluator::{Evaluator, NodeRef};
+use super::verdict::Verdict;
+use crate::schema::number::billionths;
+use crate::schema::pattern::{Pattern, Undecided};
+use crate::schema::report::{SkipReason, Violation};
+use crate::schema::rules::{Id, Numbers, Rule, Strings, Types, ValueList, ValueSet};
+use crate::values::Type;
+
+/// With more allowed strings than this, one is looked up by its digest.
+const FEW_STRINGS: usize = 6;
+
+impl Evaluator<'_> {
+    /// Applies a rule's own keywords to a value that is not a container.
+    pub(super) fn scalar<const FAIL_FAST: bool>(
+        &mut self,
+        id: Id,
+        rule: &Rule,
+        node: NodeRef<'_>,
+    ) -> Verdict {
+        let kind = node.kind();
+        if Types::of(kind) == Types::NONE {
+            return Verdict::UNCERTAIN;
+        }
+        self.fuel.pay(node.steps());
+        if !rule.admits(rule.types, kind, || node.written()) {
+            return self.fail::<FAIL_FAST>(id, node, Violation::Type);
+        }
+        let listed = self.listed::<FAIL_FAST>(id, rule, node);
+        match (kind, &rule.numbers, &rule.strings) {
+            _ if listed.fails() => listed,
+            (Type::Number, Some(numbers), _) => {
+                listed | self.number::<FAIL_FAST>(id, numbers, node)
+            }
+            (Type::String, _, Some(strings)) => {
+                listed | self.string::<FAIL_FAST>(id, strings, node)
+            }
+            _ => listed,
+        }
+    }
+
+    #[inline]
+    fn number<const FAIL_FAST: bool>(
+        &mut self,
+        id: Id,
+        numbers: &Numbers,
+        node: NodeRef<'_>,
+    ) -> Verdict {
+        let (written, mut verdict) = (node.written(), Verdict::PASS);
+        let short = billionths(written);
+        for bound in &numbers.bounds {
+            self.fuel.pay(bound.limit.written.len() / 16);
+            let holds = match bound.limit.order_of(written, short) {
+                Ordering::Equal => !bound.is_exclusive,
+                order => (order == Ordering::Less) == bound.is_upper,
+            };
+            if !holds {
+                verdict |= self.fail::<FAIL_FAST>(id, node, Violation::Bound(bound));
+            }
+        }
+        match &numbers.divisor {
+            Some(divisor) if !self.fuel.afford(divisor.division_cost(written)) => {
+                verdict | self.skip(node, SkipReason::Fuel)
+            }
+            Some(divisor) if !divisor.divides(written, short) => {
+                verdict | self.fail::<FAIL_FAST>(id, node, Violation::Multiple(divisor))
+            }
+            _ => verdict,
+        }
+    }
+
+    #[inline]
+    fn string<const FAIL_FAST: bool>(
+        &mut self,
+        id: Id,
+        strings: &Strings,
+        node: NodeRef<'_>,
+    ) -> Verdict {
+        let is_asserted = self.run.asserts_formats.unwrap_or(strings.asserts_format);
+        let (format, length) = (strings.format.filter(|_| is_asserted), strings.length);
+        // A character is written in one to twelve bytes, so a long string is seldom needed whole.
+        let written = node.span().len();
+        if format.is_none()
+            && strings.pattern.is_none()
+            && length.holds(written)
+            && length.holds(written.saturating_sub(2).div_ceil(12))
+        {
+            return Verdict::PASS;
+        }
+        let (text, mut verdict) = (node.content(), Verdict::PASS);
+        // A character takes one to four bytes, so most strings need no counting.
+        if !(length.holds(text.len()) && length.holds(text.len().div_ceil(4))) {
+            let count = text.chars().count();
+            if !length.holds(count) {
+                verdict |=
+                    self.fail::<FAIL_FAST>(id, node, Violation::Count("character", length, count));
+            }
+        }
+        if let Some(pattern) = &strings.pattern {
+            verdict |= match self.matches(pattern, &text, node) {
+                Some(true) => Verdict::PASS,
+                Some(false) => self.fail::<FAIL_FAST>(id, node, Violation::Pattern(pattern)),
+                None => Verdict::UNCERTAIN,
+            };
+        }
+        if let Some(format) = format
+            && self.fuel.pay(4 + text.len() / 2)
+            && !(format.holds)(&text)
+        {
+            verdict |= self.fail::<FAIL_FAST>(id, node, Violation::Format(format));
+        }
+        verdict
+    }
+
+    /// Whether a pattern matches `text`, which `node` says, if that can be known.
+    #[inline]
+    pub(super) fn matches(
+        &mut self,
+        pattern: &Pattern,
+        text: &str,
+        node: NodeRef<'_>,
+    ) -> Option<bool> {
+        let answer = pattern.is_match(text, |steps| self.fuel.pay(steps));
+        if answer == Err(Undecided::TooCostly) {
+            self.skip(node, SkipReason::Pattern);
+        }
+        answer.ok()
+    }
+
+    #[inline]
+    pub(super) fn listed<const FAIL_FAST: bool>(
+        &mut self,
+        id: Id,
+        rule: &Rule,
+        node: NodeRef<'_>,
+    ) -> Verdict {
+        let mut verdict = Verdict::PASS;
+        for allowed in &rule.allowed {
+            verdict |= Verdict::LISTED;
+            if allowed.values.len() == 1 {
+                verdict |= Verdict::CONSTANT;
+            }
+            match self.is_among(rule, allowed, node) {
+                Some(true) => {}
+                Some(false) => {
+                    let violation = Violation::Unlisted(allowed);
+                    return verdict
+                        | Verdict::UNLISTED
+                        | self.fail::<FAIL_FAST>(id, node, violation);
+                }
+                None => verdict |= Verdict::UNCERTAIN,
+            }
+        }
+        verdict
+    }
+
+    fn is_among(&mut self, rule: &Rule, allowed: &ValueList, node: NodeRef<'_>) -> Option<bool> {
+        let bytes = || self.set.values(rule, allowed).map(|it| it.span().len()).sum::<usize>();
+        if allowed.members.get().is_none() && !self.fuel.pay(bytes() / 8) {
+            return None;
+        }
+        let members = allowed.members.get_or_init(|| {
+            let values = self.set.values(rule, allowed);
+            let strings = values.clone().filter_map(|value| value.as_str());
+            ValueSet {
+                types: values
+                    .clone()
+                    .fold(Types::NONE, |all, value| all.with(Types::of(value.kind()))),
+                strings: (strings.clone().count() <= FEW_STRINGS)
+                    .then(|| strings.map(Into::into).collect()),
+                digests: values.map(|value| self.set.digest(value)).collect(),
+            }
+        });
+        match (&members.strings, node.kind()) {
+            (_, kind) if !members.types.meets(Types::of(kind)) => Some(false),
+            (Some(strings), Type::String) => {
+                let text = node.content();
+                Some(strings.iter().any(|string| **string == *text))
+            }
+            _ => Some(members.digests.contains(&self.digest(node)?)),
+        }
+    }
+}

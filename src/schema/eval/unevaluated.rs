@@ -1,0 +1,135 @@
+//! `unevaluatedProperties` and `unevaluatedItems`.
+//!
+//! No record is kept of which items were evaluated, since a container may have millions. The rules
+//! that apply to the container are gathered, and each item is held against those.
+
+use super::evaluator::{Evaluator, Items, NodeRef};
+use super::task::{ItemTask, Unevaluated};
+use super::verdict::{Aggregate, Verdict};
+use crate::schema::rules::{Id, UNKNOWN};
+use crate::values::Type;
+
+impl Evaluator<'_> {
+    pub(super) fn unevaluated<const FAIL_FAST: bool>(
+        &mut self,
+        owner: Id,
+        rule: Id,
+        node: NodeRef<'_>,
+    ) -> Verdict {
+        let mut unevaluated = Unevaluated { owner, rule, covers: vec![owner], prefix: 0 };
+        match self.gather(&mut unevaluated, node) {
+            Err(verdict) => verdict,
+            Ok(doubt) => {
+                doubt | self.visit::<FAIL_FAST>(ItemTask::Unevaluated(&unevaluated), node).verdict
+            }
+        }
+    }
+
+    /// Finds the rules that evaluate items. It fails with the whole verdict if they leave none over.
+    fn gather(
+        &mut self,
+        unevaluated: &mut Unevaluated,
+        node: NodeRef<'_>,
+    ) -> Result<Verdict, Verdict> {
+        let (covers, mut doubt) = (&mut unevaluated.covers, Verdict::PASS);
+        let mut at = 0;
+        while let Some(&id) = covers.get(at) {
+            let rule = self.set.rule(id);
+            let takes_the_rest = match node.kind() {
+                Type::Object => rule.objects.as_ref().is_some_and(|one| one.additional.is_some()),
+                _ => rule.arrays.as_ref().is_some_and(|one| one.rest.is_some()),
+            };
+            let nested = rule.logic.as_ref().and_then(|logic| logic.unevaluated(node.kind()));
+            if id == UNKNOWN {
+                return Err(Verdict::UNCERTAIN);
+            } else if takes_the_rest || (at > 0 && nested.is_some()) {
+                return Err(doubt);
+            }
+            let prefix = rule.arrays.as_ref().map_or(0, |arrays| arrays.prefix.len());
+            unevaluated.prefix = unevaluated.prefix.max(prefix);
+            // If one of `all` fails then so does the whole, and its keys need not be reported twice.
+            let mut next = rule.all.clone();
+            if let Some(logic) = &rule.logic {
+                let mut holds = |this: &mut Self, id: Id| {
+                    let verdict = this.apply::<true>(id, node);
+                    doubt |= if verdict.fails() {
+                        Verdict::PASS
+                    } else {
+                        verdict.only(Verdict::UNCERTAIN)
+                    };
+                    verdict
+                };
+                for choice in &logic.choices {
+                    let before = next.len();
+                    next.extend(
+                        choice.branches.iter().filter(|&&branch| !holds(self, branch).fails()),
+                    );
+                    if next.len() == before {
+                        next.extend(&choice.branches);
+                    }
+                    self.fuel.pay(choice.branches.len());
+                }
+                if let Some(condition) = logic.condition {
+                    let test = holds(self, condition);
+                    next.extend(
+                        [Some(condition), logic.then]
+                            .into_iter()
+                            .flatten()
+                            .filter(|_| !test.fails()),
+                    );
+                    next.extend(logic.otherwise.filter(|_| !test.surely_passes()));
+                }
+                next.extend(self.dependents(id, logic, node));
+            }
+            for id in next {
+                if !self.fuel.pay(1 + covers.len() / 32) {
+                    return Err(Verdict::FAIL);
+                } else if !covers.contains(&id) {
+                    covers.push(id);
+                }
+            }
+            at += 1;
+        }
+        Ok(doubt)
+    }
+
+    pub(super) fn visit_unevaluated<const FAIL_FAST: bool>(
+        &mut self,
+        Unevaluated { owner, rule, covers, prefix }: &Unevaluated,
+        items: Items<'_>,
+        mut index: usize,
+    ) -> Aggregate {
+        let mut verdict = Verdict::PASS;
+        let count = self.each(items, |this, first, value| {
+            let mut rules = covers.iter().map(|&id| this.set.rule(id));
+            index += 1;
+            this.fuel.pay(covers.len());
+            if first.start() == this.editing.typed || first.kind() == Type::Missing {
+                verdict |= Verdict::UNCERTAIN;
+            } else if first.entry().is_key {
+                let text = first.content();
+                let is_evaluated = rules.filter_map(|rule| rule.objects.as_ref()).any(|objects| {
+                    let mut patterns = objects.patterns.iter();
+                    objects.property(&text).is_some()
+                        || patterns.any(|one| this.matches(&one.0, &text, first) != Some(false))
+                });
+                if !is_evaluated {
+                    verdict |= this
+                        .member::<FAIL_FAST>(*owner, *rule, covers, first, value)
+                        .of_item::<FAIL_FAST>();
+                }
+            } else if index > *prefix {
+                let is_evaluated = rules.any(|rule| {
+                    let arrays = rule.arrays.as_ref().filter(|arrays| arrays.contains_evaluates);
+                    let contains = arrays.and_then(|arrays| arrays.contains);
+                    contains.is_some_and(|contains| !this.apply::<true>(contains, value).fails())
+                });
+                if !is_evaluated {
+                    verdict |= this.item::<FAIL_FAST>(*owner, *rule, value);
+                }
+            }
+            !this.is_settled::<FAIL_FAST>(verdict)
+        });
+        Aggregate { verdict, count, ..Aggregate::default() }
+    }
+}

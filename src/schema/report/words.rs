@@ -1,0 +1,31 @@
+//! The small phrases that messages are made of.
+
+use crate::schema::rules::Types;
+use crate::text::clip;
+
+pub const KEY_CHARS: usize = 80;
+
+pub fn quoted(key: &str) -> String {
+    format!("\"{}\"", clip(key, KEY_CHARS))
+}
+
+/// Words as `a, b or c`.
+pub fn list(words: &[String], joint: &str) -> String {
+    match words {
+        [] => String::new(),
+        [only] => only.clone(),
+        [first @ .., last] => format!("{} {joint} {last}", first.join(", ")),
+    }
+}
+
+pub fn type_names(types: Types) -> impl Iterator<Item = String> {
+    let is_said = move |&(bit, _): &(usize, &&str)| {
+        types.meets(Types(1 << bit))
+            && !(Types(1 << bit) == Types::INTEGER && types.meets(Types::NUMBER))
+    };
+    Types::NAMES.iter().enumerate().filter(is_said).map(|(_, &name)| match name {
+        "null" => name.into(),
+        _ if name.starts_with(['a', 'i', 'o']) => format!("an {name}"),
+        _ => format!("a {name}"),
+    })
+}

@@ -1,0 +1,85 @@
+//! A compiled set of schemas.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, OnceLock};
+
+use super::failure::LoadFailure;
+use super::file::SchemaFile;
+use super::memory_budget::MemoryBudget;
+use super::rules::{Id, Rule, ValueList};
+use crate::values::Value;
+
+/// Schemas that all apply to a document, compiled with all that they refer to.
+///
+/// ```
+/// use std::sync::Arc;
+///
+/// use plimsoll::{json::{self, Json}, schema::Schemas};
+/// use plimsoll::lang::{Context, Document, Language};
+/// use plimsoll::{limits::Capped, text::Uri};
+///
+/// let (uri, cx) = (Uri::new("file:///port.json"), Context::default());
+/// let file = Arc::new(json::parse_schema(uri.clone(), r#"{"maximum": 65535}"#.into()));
+/// let schemas = Schemas::compile(&[uri], |_| vec![Ok(file.clone())], json::parse_schema, &cx)?;
+///
+/// let doc = Document::new(Uri::new("untitled:1"), "json", "80000".into());
+/// let mut found = Capped::new(10);
+/// Json::new(Arc::new(schemas)).diagnostics(&doc, &cx, &mut found)?;
+/// assert_eq!(found.items()[0].message, "Expected a number of at most 65535.");
+/// # Ok::<(), plimsoll::lang::Failure>(())
+/// ```
+pub struct Schemas {
+    pub(super) files: Vec<Arc<SchemaFile>>,
+    pub(super) rules: Vec<Rule>,
+    pub(super) roots: Vec<Id>,
+    pub(super) failures: Vec<LoadFailure>,
+    pub(super) budget: Arc<MemoryBudget>,
+    pub(super) has_colors: OnceLock<bool>,
+    /// Seeded at random, so that no values can be made to collide, and no two sets hash alike.
+    pub(super) hasher: foldhash::quality::RandomState,
+}
+
+impl Schemas {
+    /// The files that were used, built-in meta-schemas included.
+    pub fn files(&self) -> &[Arc<SchemaFile>] {
+        &self.files
+    }
+
+    /// What could not be loaded or applied, each once.
+    pub fn failures(&self) -> &[LoadFailure] {
+        &self.failures
+    }
+
+    #[inline(always)]
+    pub(super) fn rule(&self, id: Id) -> &Rule {
+        &self.rules[id as usize]
+    }
+
+    /// A rule and those that always apply with it, nearest first. One may come more than once.
+    pub(super) fn conjuncts(&self, id: Id) -> impl Iterator<Item = Id> {
+        /// Every caller stops early, so no more than this many are lined up.
+        const MAX_QUEUED: usize = 256;
+        let mut queue = VecDeque::from([id]);
+        std::iter::from_fn(move || {
+            let id = queue.pop_front()?;
+            queue.extend(self.rule(id).all.iter().take(MAX_QUEUED - queue.len()));
+            Some(id)
+        })
+    }
+
+    /// The values that a rule lists.
+    pub(super) fn values<'a>(
+        &'a self,
+        rule: &Rule,
+        allowed: &'a ValueList,
+    ) -> impl Iterator<Item = Value<'a>> + Clone + use<'a> {
+        let file = &self.files[rule.file as usize];
+        allowed.values.iter().map(|&at| file.value(at))
+    }
+}
+
+impl std::fmt::Debug for Schemas {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Schemas({} files, {} rules)", self.files.len(), self.rules.len())
+    }
+}
