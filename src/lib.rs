@@ -68,10 +68,14 @@ pub mod schema;
 pub mod service;
 pub mod store;
 pub mod text;
+#[cfg(feature = "toml")]
+pub mod toml;
 #[cfg(feature = "json")]
 mod values;
 #[cfg(feature = "schemas")]
 pub mod workspace;
+#[cfg(feature = "yaml")]
+pub mod yaml;
 
 pub use lang::Language;
 pub use limits::Limits;

@@ -33,6 +33,9 @@ pub fn colors(
             out.cut();
             return false;
         }
-        !found.into_iter().any(Schema::is_color) || out.push((node.token_span(), color))
+        let is_color = found.into_iter().any(Schema::is_color) && tree.is_written(&node);
+        tree.place(node.token_span())
+            .filter(|_| is_color)
+            .is_none_or(|span| out.push((span, color)))
     })
 }

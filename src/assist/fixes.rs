@@ -1,8 +1,9 @@
 //! Quick fixes for violations: respelling a key or a value, and adding the keys that an object lacks.
 
-use super::validation::ValidationSettings;
+use super::findings::{Located, locate};
+use super::settings::ValidationSettings;
 use crate::lang::{Context, Diagnostic, Result};
-use crate::schema::{Finding, Fix, LookupBudget, Schema, Schemas, Types, list, quoted};
+use crate::schema::{Fix, LookupBudget, Schema, Schemas, Types, list, quoted};
 use crate::text::{Span, clip};
 use crate::values::{Node, Tree, Type};
 
@@ -19,22 +20,23 @@ pub enum Change {
     AddMembers(Node, Vec<(String, String)>),
 }
 
-/// The fixes for what is found at `span`, each with the diagnostic that it fixes and its title.
+/// The fixes for the diagnostics that are wanted, each with the diagnostic that it fixes and its title.
 pub fn fixes(
     tree: &Tree,
     schemas: &Schemas,
-    span: Span,
+    is_wanted: impl Fn(&Diagnostic) -> bool,
     settings: ValidationSettings,
     cx: &Context,
 ) -> Result<Vec<(Diagnostic, String, Change)>> {
     let Some(severity) = settings.violations else { return Ok(Vec::new()) };
     let mut found =
         schemas.check(tree, settings.asserts_formats, cx.limits.max_diagnostics, cx)?.found;
-    found.retain(|one| one.span.start <= span.end && span.start <= one.span.end);
-    found.retain(|one| one.explanation.fix.is_some());
+    found.retain(|one| one.explanation.fix.is_some() || one.explanation.would_fit_as_string);
+    let mut found = locate(tree, found);
+    found.retain(|one| is_wanted(&one.diagnostic(severity)));
     let budget = LookupBudget::new(cx);
     let mut fixes = Vec::new();
-    for here in found.chunk_by(|a, b| a.span == b.span).take(MAX_FIXES) {
+    for here in found.chunk_by(|a, b| a.finding.span == b.finding.span).take(MAX_FIXES) {
         let respelt = here.iter().filter_map(|finding| respell(tree, finding));
         for (finding, title, change) in respelt.chain(add_keys(tree, schemas, here, &budget)?) {
             fixes.push((finding.diagnostic(severity), title, change));
@@ -43,32 +45,33 @@ pub fn fixes(
     Ok(fixes)
 }
 
-fn respell<'f>(tree: &Tree, finding: &'f Finding) -> Option<(&'f Finding, String, Change)> {
+fn respell<'f>(tree: &Tree, located: &'f Located) -> Option<(&'f Located, String, Change)> {
+    let Located { finding, origin } = located;
     let value = match finding.explanation.fix.as_ref()? {
         Fix::Key { meant, .. } => serde_json::Value::from(&**meant).to_string(),
         Fix::Value(value) => value.to_string(),
         Fix::Add { .. } => return None,
     };
     let title = format!("Change to {}", clip(&value, TITLE_CHARS));
-    let is_readable = tree.text.first_replaced(finding.span.clone()).is_none();
-    is_readable.then(|| (finding, title, Change::Replace(finding.span.clone(), value)))
+    let is_readable = tree.source().first_replaced(origin.span.clone()).is_none();
+    is_readable.then(|| (located, title, Change::Replace(finding.span.clone(), value)))
 }
 
 /// One fix for all the keys that some findings on one object call for.
 fn add_keys<'f>(
     tree: &Tree,
     schemas: &Schemas,
-    found: &'f [Finding],
+    found: &'f [Located],
     budget: &LookupBudget<'_>,
-) -> Result<Option<(&'f Finding, String, Change)>> {
+) -> Result<Option<(&'f Located, String, Change)>> {
     let mut keys = Vec::new();
     let mut first = None;
-    for finding in found {
+    for located @ Located { finding, .. } in found {
         if let Some(Fix::Add { key, offset }) = &finding.explanation.fix
             && !keys.contains(&&**key)
         {
             keys.push(key);
-            first.get_or_insert((finding, finding.span.start + offset));
+            first.get_or_insert((located, finding.span.start + offset));
         }
     }
     let Some((finding, start)) = first else { return Ok(None) };

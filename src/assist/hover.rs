@@ -12,6 +12,7 @@ use crate::values::{Item, Tree, Type, Value, count_items};
 const KEY_CHARS: usize = 200;
 const MAX_EXAMPLES: usize = 5;
 
+/// `offset` is in the tree's text.
 pub fn hover(
     tree: &Tree,
     schemas: Option<&Schemas>,
@@ -25,7 +26,8 @@ pub fn hover(
     };
     // A hover over all of a large container would cover the screen, and not move with the pointer.
     let mut places = key.iter().chain([value, &token]).map(|node| node.token_span());
-    let Some(span) = places.find(|span| (span.start..=span.end).contains(&offset)) else {
+    let span = places.find(|span| (span.start..=span.end).contains(&offset));
+    let Some(span) = span.and_then(|span| tree.place(span)) else {
         return Ok(None);
     };
 
@@ -36,9 +38,10 @@ pub fn hover(
     if value.role().opens() {
         let name = if value.kind() == Type::Object { "Object" } else { "Array" };
         let count = count_items(value.kind(), tree.len(value));
-        contents = contents
-            .paragraph()
-            .text(&format!("{name} of {count}, {}", Size::of(tree.span(value).len())));
+        contents = contents.paragraph().text(&format!(
+            "{name} of {count}, {}",
+            Size::of(tree.place(tree.span(value)).unwrap_or_default().len())
+        ));
     }
     Ok(Some(Hover { span, contents }))
 }
@@ -97,7 +100,9 @@ fn annotations(schemas: &[Schema<'_>]) -> Markup {
 }
 
 pub fn path(tree: &Tree, offset: usize) -> Option<String> {
-    Some(tree.path(offset)).filter(|path| !path.is_empty()).map(|path| json_path(tree, &path))
+    Some(tree.source_path(offset))
+        .filter(|path| !path.is_empty())
+        .map(|path| json_path(tree, &path))
 }
 
 /// The path in JSONPath's notation. JSON Lines counts as an array of its records.

@@ -4,17 +4,19 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::choice::{find_schemas, find_schemas_at, for_each_choice};
 use super::format::{Format, ParsedDocument};
-use super::validation::{self, ValidationSettings};
-use super::{colors, completion, fixes, hover, outline, references};
+use super::settings::ValidationSettings;
+use super::{colors, completion, fixes, hover, outline, references, validation};
 use crate::lang::{
-    Action, Color, Completion, Context, Diagnostic, Document, Event, Failure, Feature, FileType,
-    Findings, Fold, FormatOptions, Hover, Language, Link, Location, Result, Severity, Symbol,
+    Action, Color, Completion, Context, Diagnostic, Document, Event, Failure, Feature, FileEdits,
+    FileType, Findings, Fold, FormatOptions, Hover, Language, Link, Location, Result, Severity,
+    Symbol,
 };
 use crate::limits::Capped;
 use crate::schema::{SchemaChoice, SchemaFile, SchemaSource, Schemas};
-use crate::text::{Edits, Span, Uri};
-use crate::values::{Tree, hex_color};
+use crate::text::{Edit, Edits, Span, Uri};
+use crate::values::hex_color;
 
 const FEATURES: &[Feature] = &[
     Feature::Symbols,
@@ -46,7 +48,7 @@ impl<F: Format + Default> Default for DataLanguage<F> {
 
 impl<F: Format> DataLanguage<F> {
     pub(crate) fn of(format: F) -> Self {
-        let sort = [Feature::Action(format.sort_action())];
+        let sort = Vec::from_iter(format.sort_action().map(Feature::Action));
         DataLanguage {
             source: None,
             features: [FEATURES, &sort, format.features()].concat(),
@@ -81,8 +83,39 @@ impl<F: Format + ?Sized> DataLanguage<F> {
     }
 
     /// The schemas that apply to a document, if the user has chosen none.
-    fn schemas(&self, doc: &Document, tree: &Tree, cx: &Context) -> Result<Option<Arc<Schemas>>> {
-        validation::with_choice(tree, SchemaChoice::Automatic, |choice| self.load(doc, choice, cx))
+    fn schemas(
+        &self,
+        doc: &Document,
+        parsed: &dyn ParsedDocument,
+        cx: &Context,
+    ) -> Result<Option<Arc<Schemas>>> {
+        find_schemas(parsed, SchemaChoice::Automatic, |choice| self.load(doc, choice, cx))
+    }
+
+    /// The same for the record at an offset of the tree's text.
+    fn schemas_at(
+        &self,
+        doc: &Document,
+        parsed: &dyn ParsedDocument,
+        offset: usize,
+        cx: &Context,
+    ) -> Result<Option<Arc<Schemas>>> {
+        find_schemas_at(parsed, offset, |choice| self.load(doc, choice, cx))
+    }
+
+    /// Whether a document is a template, which is neither checked nor formatted.
+    pub(crate) fn is_template(&self, doc: &Document) -> bool {
+        self.source.as_ref().is_some_and(|source| source.is_template(doc))
+    }
+
+    /// A document that may be rewritten. Editors format on save, so text whose structure is in doubt is not.
+    pub(crate) fn rewritable<'a>(
+        &'a self,
+        doc: &'a Document,
+        cx: &'a Context,
+    ) -> Result<Option<Box<dyn ParsedDocument + 'a>>> {
+        Ok(Some(self.format.parse(doc, cx)?)
+            .filter(|parsed| !parsed.is_broken() && !self.is_template(doc)))
     }
 
     /// The document read as a schema, unless it is too large to be one.
@@ -114,12 +147,16 @@ impl<F: Format + ?Sized> DataLanguage<F> {
                         out,
                     );
                 }
-                validation::validate(parsed.tree(), schemas, settings, cx, out)
+                validation::validate(parsed, schemas, settings, cx, out)
             })?;
         }
         found.finish(out);
         Ok(())
     }
+}
+
+fn location(doc: &Document, span: Span) -> Location {
+    Location { uri: doc.uri.clone(), text: doc.text.clone(), span }
 }
 
 impl<F: Format + ?Sized> Language for DataLanguage<F> {
@@ -142,11 +179,11 @@ impl<F: Format + ?Sized> Language for DataLanguage<F> {
         cx: &Context,
         out: &mut Capped<Diagnostic>,
     ) -> Result<()> {
-        if !self.format.settings(doc).validates {
+        if !self.format.settings(doc).validates || self.is_template(doc) {
             return Ok(());
         }
         let parsed = self.format.parse(doc, cx)?;
-        self.check(doc, &*parsed, self.schemas(doc, parsed.tree(), cx)?.as_deref(), cx, out)
+        self.check(doc, &*parsed, self.schemas(doc, &*parsed, cx)?.as_deref(), cx, out)
     }
 
     fn content_diagnostics(
@@ -169,7 +206,7 @@ impl<F: Format + ?Sized> Language for DataLanguage<F> {
     }
 
     fn folds(&self, doc: &Document, cx: &Context, out: &mut Capped<Fold>) -> Result<()> {
-        self.format.parse(doc, cx)?.folds(out)
+        self.format.parse(doc, cx)?.folds(cx, out)
     }
 
     fn selections(
@@ -187,7 +224,18 @@ impl<F: Format + ?Sized> Language for DataLanguage<F> {
 
     fn hover(&self, doc: &Document, offset: usize, cx: &Context) -> Result<Option<Hover>> {
         let parsed = self.format.parse(doc, cx)?;
-        hover::hover(parsed.tree(), self.schemas(doc, parsed.tree(), cx)?.as_deref(), offset, cx)
+        if !self.format.settings(doc).hovers {
+            return Ok(None);
+        } else if let Some(hover) = parsed.syntax_hover(offset) {
+            return Ok(Some(hover));
+        }
+        let Some(offset) = parsed.tree().offset_at(offset) else { return Ok(None) };
+        hover::hover(
+            parsed.tree(),
+            self.schemas_at(doc, &*parsed, offset, cx)?.as_deref(),
+            offset,
+            cx,
+        )
     }
 
     fn completions(
@@ -197,10 +245,16 @@ impl<F: Format + ?Sized> Language for DataLanguage<F> {
         cx: &Context,
         out: &mut Capped<Completion>,
     ) -> Result<()> {
-        let parsed = self.format.parse(doc, cx)?;
-        let schemas = self.schemas(doc, parsed.tree(), cx)?;
-        let Some((cursor, writer)) = parsed.cursor(offset) else { return Ok(()) };
-        completion::complete(parsed.tree(), schemas.as_deref(), &cursor, &writer, cx, out)
+        self.format.parse(doc, cx)?.cursors(
+            offset,
+            &mut |parsed, cursor, write, out| {
+                let root = cursor.path.first().or(cursor.typed.as_ref());
+                let record = root.map_or(0, |root| root.value.token_span().start);
+                let schemas = self.schemas_at(doc, parsed, record, cx)?;
+                completion::complete(parsed.tree(), schemas.as_deref(), cursor, write, cx, out)
+            },
+            out,
+        )
     }
 
     fn definitions(
@@ -212,11 +266,19 @@ impl<F: Format + ?Sized> Language for DataLanguage<F> {
     ) -> Result<()> {
         let parsed = self.format.parse(doc, cx)?;
         let tree = parsed.tree();
+        if parsed.name_at(offset).is_some() {
+            let mut definition = Capped::new(1);
+            parsed.name_uses(offset, &mut definition)?;
+            out.extend(definition.into_vec().into_iter().map(|span| location(doc, span)));
+            return Ok(());
+        }
         // As if the document had named it in `$schema`, so that it is trusted no more than that.
         let load = |uri: &Uri| self.load(doc, SchemaChoice::Declared(uri.as_str()), cx);
         if let Some(target) = references::follow(tree, || self.as_schema(doc, cx), offset, load)? {
             out.push(target);
-        } else if let Some(schemas) = self.schemas(doc, tree, cx)? {
+        } else if let Some(at) = tree.offset_at(offset)
+            && let Some(schemas) = self.schemas_at(doc, &*parsed, at, cx)?
+        {
             out.extend(references::schemas_of(tree, &schemas, offset, cx)?);
         }
         Ok(())
@@ -230,21 +292,49 @@ impl<F: Format + ?Sized> Language for DataLanguage<F> {
         cx: &Context,
         out: &mut Capped<Location>,
     ) -> Result<()> {
+        let parsed = self.format.parse(doc, cx)?;
+        if parsed.name_at(offset).is_some() {
+            let mut uses = Capped::new(out.room().saturating_add(2));
+            parsed.name_uses(offset, &mut uses)?;
+            let wanted = uses.into_vec().into_iter().skip(usize::from(!declarations));
+            out.extend(wanted.map(|span| location(doc, span)));
+            return Ok(());
+        }
         let Some(file) = self.as_schema(doc, cx) else { return Ok(()) };
-        references::references(
-            &file,
-            self.format.parse(doc, cx)?.tree(),
-            offset,
-            declarations,
-            cx,
-            out,
-        )
+        references::references(&file, parsed.tree(), offset, declarations, cx, out)
+    }
+
+    fn rename_span(&self, doc: &Document, offset: usize, cx: &Context) -> Result<Option<Span>> {
+        Ok(self.format.parse(doc, cx)?.name_at(offset))
+    }
+
+    fn rename(
+        &self,
+        doc: &Document,
+        offset: usize,
+        name: &str,
+        cx: &Context,
+    ) -> Result<Vec<FileEdits>> {
+        let parsed = self.format.parse(doc, cx)?;
+        let mut uses = Capped::new(cx.limits.max_reply_bytes / size_of::<Edit>());
+        parsed.name_uses(offset, &mut uses)?;
+        if uses.items().is_empty() {
+            return Err(Failure::Declined("There is nothing to rename here.".into()));
+        } else if uses.is_cut() {
+            return Err(Failure::Declined(
+                "This name has too many uses to rename in one reply.".into(),
+            ));
+        }
+        parsed.check_name(uses.items(), name)?;
+        let edits =
+            uses.into_vec().into_iter().map(|span| Edit { span, text: name.into() }).collect();
+        Ok(vec![FileEdits { uri: doc.uri.clone(), text: doc.text.clone(), edits, moves_to: None }])
     }
 
     fn colors(&self, doc: &Document, cx: &Context, out: &mut Capped<(Span, Color)>) -> Result<()> {
         out.narrow(self.format.settings(doc).max_colors);
         let parsed = self.format.parse(doc, cx)?;
-        let Some(schemas) = self.schemas(doc, parsed.tree(), cx)? else { return Ok(()) };
+        let Some(schemas) = self.schemas(doc, &*parsed, cx)? else { return Ok(()) };
         colors::colors(parsed.tree(), &schemas, cx, out)
     }
 
@@ -268,17 +358,15 @@ impl<F: Format + ?Sized> Language for DataLanguage<F> {
         cx: &Context,
         out: &mut Edits<'_>,
     ) -> Result<()> {
-        let parsed = self.format.parse(doc, cx)?;
-        // Editors format on save, so text whose structure is in doubt is left as it is.
-        if parsed.is_broken() { Ok(()) } else { parsed.format(span, options, out) }
+        self.rewritable(doc, cx)?.map_or(Ok(()), |parsed| parsed.format(span, options, out))
     }
 
     fn syntax_error(&self, doc: &Document, cx: &Context) -> Result<Option<Diagnostic>> {
         let parsed = self.format.parse(doc, cx)?;
-        match parsed.first_error(None) {
+        match parsed.first_error(None).filter(|_| !self.is_template(doc)) {
             // Schemas can take a download, so they are looked for only where they could allow the error.
             Some(_) if !parsed.is_broken() => {
-                Ok(parsed.first_error(self.schemas(doc, parsed.tree(), cx)?.as_deref()))
+                Ok(parsed.first_error(self.schemas(doc, &*parsed, cx)?.as_deref()))
             }
             error => Ok(error),
         }
@@ -292,29 +380,31 @@ impl<F: Format + ?Sized> Language for DataLanguage<F> {
         out: &mut Capped<Action>,
     ) -> Result<()> {
         let settings = self.format.settings(doc);
+        if self.is_template(doc) {
+            return Ok(());
+        }
         let parsed = self.format.parse(doc, cx)?;
-        if let Some(schemas) = self.schemas(doc, parsed.tree(), cx)?.filter(|_| settings.validates)
-        {
+        parsed.syntax_actions(span.clone(), out)?;
+        let is_wanted = |diagnostic: &Diagnostic| {
+            let shown = parsed.revise(diagnostic.clone());
+            shown.is_some_and(|it| it.span.start <= span.end && span.start <= it.span.end)
+        };
+        if let Some(schemas) = self.schemas(doc, &*parsed, cx)?.filter(|_| settings.validates) {
             for (diagnostic, title, change) in
-                fixes::fixes(parsed.tree(), &schemas, span, settings.validation, cx)?
+                fixes::fixes(parsed.tree(), &schemas, is_wanted, settings.validation, cx)?
             {
                 if let Some(edits) = parsed.edits(&change) {
                     out.push(Action {
                         title,
                         kind: Action::QUICK_FIX,
-                        fixes: Some(diagnostic),
+                        fixes: parsed.revise(diagnostic),
                         edits: Some(edits),
                     });
                 }
             }
         }
-        if !parsed.is_broken() {
-            out.push(Action {
-                title: "Sort keys".into(),
-                kind: self.format.sort_action(),
-                fixes: None,
-                edits: None,
-            });
+        if let Some(kind) = self.format.sort_action().filter(|_| !parsed.is_broken()) {
+            out.push(Action { title: "Sort keys".into(), kind, fixes: None, edits: None });
         }
         Ok(())
     }
@@ -327,12 +417,8 @@ impl<F: Format + ?Sized> Language for DataLanguage<F> {
         cx: &Context,
         out: &mut Edits<'_>,
     ) -> Result<()> {
-        let parsed = self.format.parse(doc, cx)?;
-        if kind != self.format.sort_action() || parsed.is_broken() {
-            Ok(())
-        } else {
-            parsed.sort(options, out)
-        }
+        let parsed = self.rewritable(doc, cx)?.filter(|_| self.format.sort_action() == Some(kind));
+        parsed.map_or(Ok(()), |parsed| parsed.sort(options, out))
     }
 
     fn request(
@@ -343,9 +429,9 @@ impl<F: Format + ?Sized> Language for DataLanguage<F> {
         cx: &Context,
     ) -> Result<Value> {
         let Some(source) = &self.source else { return Ok(Value::Null) };
-        let declared = |doc: &Document| {
-            Ok(validation::declared_schema(self.format.parse(doc, cx)?.tree()).map(|(url, _)| url))
+        let choices = |doc: &Document, visit: &mut dyn FnMut(SchemaChoice<'_>) -> Result<()>| {
+            for_each_choice(&*self.format.parse(doc, cx)?, SchemaChoice::Automatic, visit)
         };
-        source.request(method, params, open, &declared, cx)
+        source.request(method, params, open, &choices, cx)
     }
 }

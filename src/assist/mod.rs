@@ -5,23 +5,30 @@
 //! that is handed to a format to write is in JSON notation.
 
 mod applied;
+mod choice;
 mod colors;
 mod completion;
 mod documentation;
 mod domain;
 pub(crate) mod explore;
+mod findings;
 mod fixes;
 mod format;
 mod hover;
 mod language;
 mod outline;
 pub(crate) mod pointer;
+pub(crate) mod ranges;
 mod references;
 mod search;
+mod settings;
 mod validation;
 
+pub(crate) use self::choice::{find_schemas, for_each_choice};
 pub(crate) use self::completion::{Cursor, Slot, Suggestion, Template, literal};
 pub(crate) use self::fixes::Change;
-pub(crate) use self::format::{Format, FormatSettings, ParsedDocument, Writer};
+pub(crate) use self::format::{
+    Format, FormatSettings, ParsedDocument, RecordChoices, VisitCursor, Writer,
+};
 pub use self::language::DataLanguage;
-pub(crate) use self::validation::{ValidationSettings, with_choice};
+pub(crate) use self::settings::ValidationSettings;

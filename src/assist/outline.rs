@@ -57,10 +57,14 @@ impl Outline<'_> {
         let room = self.wanted.saturating_sub(ahead + self.levels[depth].symbols.len());
         for (position, item) in self.tree.items(container).take(room).enumerate() {
             self.cx.cancel.check()?;
+            // A member that a merge brought in is listed where it is written.
+            if item.key.as_ref().is_some_and(|key| !self.tree.is_written(key)) {
+                continue;
+            }
             let (value, place) = (&item.value, self.levels[depth].symbols.len());
             let len = if value.role().opens() { self.tree.len(value) } else { 0 };
             self.levels[depth].symbols.push(symbol(self.tree, &item, len, position, parent));
-            if len > 0 && value.depth() < Symbol::MAX_DEPTH {
+            if len > 0 && value.depth() < Symbol::MAX_DEPTH && self.tree.is_written(value) {
                 self.list(Some(value), len, depth + 1, Some(place))?;
             }
         }
@@ -84,15 +88,17 @@ fn symbol(tree: &Tree, item: &Item, len: usize, position: usize, parent: Option<
         Type::Number => (SymbolKind::Number, clip(value.written(), DETAIL_CHARS)),
         Type::True | Type::False => (SymbolKind::Boolean, value.written().into()),
         Type::Null | Type::Invalid | Type::Missing => {
-            (SymbolKind::Variable, clip(value.written(), DETAIL_CHARS))
+            (SymbolKind::Variable, clip(&tree.shown(value), DETAIL_CHARS))
         }
     };
+    let place = |span| tree.place(span).unwrap_or_default();
+    let span = place(item.first().token_span().start..value_span.end);
     Symbol {
         name,
         detail: Some(detail).filter(|detail| !detail.is_empty()),
         kind,
-        span: item.first().token_span().start..value_span.end,
-        name_span: item.key.as_ref().map_or(value_span, |key| key.token_span()),
+        name_span: item.key.as_ref().map_or(span.clone(), |key| place(key.token_span())),
+        span,
         parent,
     }
 }

@@ -134,6 +134,7 @@ impl Target {
 pub fn at_offset(tree: &Tree, offset: usize) -> Option<String> {
     const MAX_POINTER_STEPS: usize = 64;
     const MAX_POINTER_BYTES: usize = 8192;
+    let offset = tree.offset_near(offset)?;
     tree.token_at(offset).filter(|token| token.depth() <= MAX_POINTER_STEPS)?;
     let path = Some(tree.path(offset)).filter(|path| !path.is_empty())?;
     Some(Target(path).pointer(tree)).filter(|pointer| pointer.len() <= MAX_POINTER_BYTES)

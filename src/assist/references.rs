@@ -15,12 +15,17 @@ fn reference(item: Item) -> Option<Node> {
     (KEYS.contains(&item.key?.written()) && item.value.kind() == Type::String).then_some(item.value)
 }
 
-/// Visits every reference in the document, while `visit` returns `true`.
-fn each_reference(tree: &Tree, cx: &Context, mut visit: impl FnMut(Node) -> bool) -> Result<()> {
+/// Visits every reference and its place in the user's text, while `visit` returns `true`.
+fn each_reference(
+    tree: &Tree,
+    cx: &Context,
+    mut visit: impl FnMut(&Node, Span) -> bool,
+) -> Result<()> {
     search::strings(tree, "\"$", cx, |key| {
         let item =
             Some(key).filter(|key| key.role() == Role::Key).and_then(|key| tree.item_of(&key));
-        item.and_then(reference).is_none_or(&mut visit)
+        let node = item.and_then(reference).filter(|node| tree.is_written(node));
+        node.is_none_or(|node| tree.place(node.token_span()).is_none_or(|span| visit(&node, span)))
     })
 }
 
@@ -44,7 +49,7 @@ pub fn follow(
     offset: usize,
     load: impl FnOnce(&Uri) -> Result<Option<std::sync::Arc<Schemas>>>,
 ) -> Result<Option<Location>> {
-    let Some(node) = tree.path(offset).pop().and_then(reference) else { return Ok(None) };
+    let Some(node) = tree.source_path(offset).pop().and_then(reference) else { return Ok(None) };
     let Some(file) = as_schema() else { return Ok(None) };
     Ok(match file.resolve(offset, &node.content()) {
         Some(Target::Here(value)) => Some(location(value)),
@@ -62,7 +67,7 @@ pub fn schemas_of(
     offset: usize,
     cx: &Context,
 ) -> Result<Vec<Location>> {
-    let path = tree.path(offset);
+    let path = tree.source_path(offset);
     let Some((item, outer)) = path.split_last() else { return Ok(Vec::new()) };
     let is_declaration = outer.len() == 1 && item.first().content() == "$schema";
     let budget = &LookupBudget::new(cx);
@@ -86,22 +91,22 @@ pub fn references(
     cx: &Context,
     out: &mut Capped<Location>,
 ) -> Result<()> {
-    let Some(item) = tree.path(offset).pop() else {
+    let Some(item) = tree.source_path(offset).pop() else {
         return Ok(());
     };
-    let target = |node: &Node| match file.resolve(node.token_span().start, &node.content()) {
+    let target = |node: &Node, start| match file.resolve(start, &node.content()) {
         Some(Target::Here(value)) => Some(head(value)),
         _ => None,
     };
     let wanted = match reference(item.clone()) {
-        Some(node) => target(&node),
-        None => Some(item.first().token_span()),
+        Some(node) => target(&node, offset),
+        None => tree.place(item.first().token_span()),
     };
     let Some(wanted) = wanted else { return Ok(()) };
     let here = |span| Location { uri: file.uri().clone(), text: file.text().clone(), span };
     out.extend(declarations.then(|| here(wanted.clone())));
-    each_reference(tree, cx, |node| {
-        target(&node).as_ref() != Some(&wanted) || out.push(here(node.token_span()))
+    each_reference(tree, cx, |node, span| {
+        target(node, span.start).as_ref() != Some(&wanted) || out.push(here(span))
     })
 }
 
@@ -116,15 +121,16 @@ pub fn links(
     }
     // Editors ask after every change, and most documents have no reference.
     let file = std::cell::LazyCell::new(as_schema);
-    each_reference(tree, cx, |node| {
-        let Span { start, end } = node.token_span();
+    each_reference(tree, cx, |node, Span { start, end }| {
         let (uri, offset) =
             match file.as_ref().and_then(|file| file.resolve(start, &node.content())) {
                 Some(Target::Here(value)) => (value.file().uri().clone(), Some(head(value).start)),
                 Some(Target::Elsewhere(uri, _)) if is_safe_to_open(&uri) => (uri, None),
                 _ => return true,
             };
-        out.push(Link { span: start + 1..end.max(start + 2) - 1, uri, offset })
+        let is_quoted = matches!(tree.source().byte(start), Some(b'"' | b'\''));
+        let span = if is_quoted { start + 1..end.max(start + 2) - 1 } else { start..end };
+        out.push(Link { span, uri, offset })
     })
 }
 

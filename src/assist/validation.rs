@@ -1,23 +1,15 @@
 //! What a document's schemas have to say of it, as diagnostics.
 
-use std::cell::LazyCell;
+use foldhash::HashSet;
 
+use super::findings::locate;
+use super::format::ParsedDocument;
+use super::settings::ValidationSettings;
 use crate::lang::{Context, Diagnostic, DiagnosticCode, Result, Severity};
 use crate::limits::Capped;
-use crate::schema::{Draft, FailureKind, Finding, INCOMPLETE, SchemaChoice, SchemaFile, Schemas};
+use crate::schema::{Draft, FailureKind, INCOMPLETE, SchemaFile, Schemas};
 use crate::text::{Span, clip};
 use crate::values::{Tree, Type, Value};
-
-/// How the user wants documents checked against schemas.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ValidationSettings {
-    /// The severity of a violation, unless those are ignored.
-    pub violations: Option<Severity>,
-    /// The same for a schema that does not load.
-    pub loading: Option<Severity>,
-    /// Whether `format` is checked. By default the schema's draft decides.
-    pub asserts_formats: Option<bool>,
-}
 
 /// A document's own `$schema`, and where that is written.
 pub fn declared_schema(tree: &Tree) -> Option<(String, Span)> {
@@ -25,47 +17,41 @@ pub fn declared_schema(tree: &Tree) -> Option<(String, Span)> {
     (value.kind() == Type::String).then(|| (value.content().into_owned(), value.token_span()))
 }
 
-/// Calls `find` with `choice`, or with the document's own `$schema` if that is automatic.
-pub fn with_choice<T>(
-    tree: &Tree,
-    choice: SchemaChoice<'_>,
-    find: impl FnOnce(SchemaChoice<'_>) -> T,
-) -> T {
-    match (choice == SchemaChoice::Automatic).then(|| declared_schema(tree)).flatten() {
-        Some((url, _)) if !url.is_empty() => find(SchemaChoice::Declared(&url)),
-        _ => find(choice),
-    }
-}
-
 /// Adds the schemas that did not load, and the violations of the others.
 pub fn validate(
-    tree: &Tree,
+    parsed: &dyn ParsedDocument,
     schemas: &Schemas,
     settings: ValidationSettings,
     cx: &Context,
     out: &mut Capped<Diagnostic>,
 ) -> Result<()> {
-    // What concerns the whole document is reported at its `$schema`, or else at its first value.
-    let whole = LazyCell::new(|| {
+    let tree = parsed.tree();
+    // What concerns a whole set of schemas is reported where they are chosen, or else at the first value.
+    let whole = |index: usize| {
         let first = || Some(tree.items(None).next()?.value.token_span());
-        declared_schema(tree).map(|(_, span)| span).or_else(first).unwrap_or_default()
-    });
-    let coded = |span: Option<Span>, code, severity, message: &str| Diagnostic {
-        code: Some(code),
-        ..Diagnostic::new(span.unwrap_or_else(|| whole.clone()), severity, message)
+        let in_tree = || tree.place(declared_schema(tree).map(|(_, span)| span).or_else(first)?);
+        parsed.declaration(index).or_else(in_tree).unwrap_or_default()
     };
-    let failures = schemas.failures().iter().filter(|failure| failure.kind != FailureKind::Pending);
-    out.extend(failures.filter_map(|failure| {
-        let code = DiagnosticCode::Number(failure.kind as i32);
-        Some(coded(None, code, settings.loading?, &failure.message))
-    }));
-    let Some(severity) = settings.violations.filter(|_| schemas.has_roots()) else { return Ok(()) };
-    let mut outcome = schemas.check(tree, settings.asserts_formats, out.room(), cx)?;
-    if let Some((span, reason)) = outcome.skipped {
-        out.push(coded(span, INCOMPLETE, severity, &reason.message()));
+    let coded = |span, code, severity, message: &str| {
+        parsed.revise(Diagnostic { code: Some(code), ..Diagnostic::new(span, severity, message) })
+    };
+    let mut reported = HashSet::default();
+    for (index, set) in [(0, schemas)].into_iter().chain(schemas.parts()) {
+        let failures = set.failures().iter().filter(|failure| failure.kind != FailureKind::Pending);
+        out.extend(failures.filter(|&failure| reported.insert(failure)).filter_map(|failure| {
+            let code = DiagnosticCode::Number(failure.kind as i32);
+            coded(whole(index), code, settings.loading?, &failure.message)
+        }));
     }
-    outcome.found.sort_by_key(Finding::is_hint);
-    out.extend(outcome.found.iter().map(|finding| finding.diagnostic(severity)));
+    let Some(severity) = settings.violations.filter(|_| schemas.has_roots()) else { return Ok(()) };
+    let outcome = schemas.check(tree, settings.asserts_formats, out.room(), cx)?;
+    if let Some((span, reason)) = outcome.skipped {
+        let span = span.and_then(|span| tree.place(span)).unwrap_or_else(|| whole(0));
+        out.extend(coded(span, INCOMPLETE, severity, &reason.message()));
+    }
+    let mut found = locate(tree, outcome.found);
+    found.sort_by_key(|located| located.finding.is_hint());
+    out.extend(found.iter().filter_map(|located| parsed.revise(located.diagnostic(severity))));
     if outcome.is_cut {
         out.cut();
     }

@@ -34,8 +34,8 @@ Examples:
 
 #[derive(Parser)]
 #[command(version, after_help = EXAMPLES)]
-#[command(about = "A bounded language server, checker and formatter for JSON, JSONC, JSON Lines \
-    and .gwdk. With no command, it serves an editor on standard input.")]
+#[command(about = "A bounded language server, checker and formatter for JSON, JSONC, JSON Lines, \
+    YAML, TOML and .gwdk. With no command, it serves an editor on standard input.")]
 struct Cli {
     #[command(flatten)]
     global: GlobalArgs,

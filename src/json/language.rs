@@ -7,15 +7,15 @@ use super::settings::Settings;
 use super::syntax::{ErrorClass, ParseOptions, Parser, State, string_content};
 use super::tree::JsonTree;
 use super::{completion, diagnostics, folds, format, members, selection, sort};
-use crate::assist::{Change, Cursor, DataLanguage, Format, FormatSettings, ParsedDocument, Writer};
+use crate::assist::{Change, DataLanguage, Format, FormatSettings, ParsedDocument, VisitCursor};
 use crate::lang::{
-    Context, Diagnostic, Document, Event, Feature, FileType, Findings, Fold, FormatOptions, Host,
-    Operation, Previous, Result,
+    Completion, Context, Diagnostic, Document, Event, Feature, FileType, Findings, Fold,
+    FormatOptions, Host, Operation, Previous, Result,
 };
 use crate::limits::{Capped, lock};
 use crate::schema::{SchemaFile, Schemas};
 use crate::text::{Edit, Edits, Span, Text, Uri};
-use crate::values::{FileBuilder, Tree};
+use crate::values::{FileBuilder, ParsedFile, Tree};
 
 /// The kind of the code action that sorts keys.
 pub const SORT_ACTION: &str = "source.sort.json";
@@ -35,12 +35,16 @@ impl Json {
 
 /// Parses a schema in JSON or JSONC. It never fails: a syntax error is reported when it is compiled.
 pub fn parse_schema(uri: Uri, text: Text) -> SchemaFile {
+    parse_file(uri, text, false).into()
+}
+
+pub(super) fn parse_file(uri: Uri, text: Text, allows_unknown: bool) -> ParsedFile {
     let source = text.slice(0..u32::MAX as usize);
     let builder = FileBuilder::new(uri, text.clone(), &source, string_content);
-    let options = ParseOptions { lines: false, max_depth: MAX_SCHEMA_DEPTH };
+    let options = ParseOptions { lines: false, max_depth: MAX_SCHEMA_DEPTH, allows_unknown };
     let mut parser = Parser::new(&source, State::default(), options, builder);
     parser.run(usize::MAX);
-    parser.sink.finish().into()
+    parser.sink.finish()
 }
 
 /// JSON's syntax, and the user's settings for it.
@@ -64,8 +68,8 @@ impl Format for JsonFormat {
         ]
     }
 
-    fn sort_action(&self) -> &'static str {
-        SORT_ACTION
+    fn sort_action(&self) -> Option<&'static str> {
+        Some(SORT_ACTION)
     }
 
     fn claims(&self, file_type: FileType) -> bool {
@@ -94,6 +98,7 @@ impl Format for JsonFormat {
             **lock(&self.settings);
         FormatSettings {
             validates,
+            hovers: true,
             validation,
             max_symbols,
             max_colors: max_colors.of(doc.file_type),
@@ -109,7 +114,11 @@ impl Format for JsonFormat {
             Some((index, changes)) => index.updated(&doc.text, changes, &cx.cancel),
             None => {
                 let lines = doc.file_type == FileType::JsonLines;
-                let options = ParseOptions { lines, max_depth: cx.limits.max_document_depth };
+                let options = ParseOptions {
+                    lines,
+                    max_depth: cx.limits.max_document_depth,
+                    allows_unknown: false,
+                };
                 let block_bytes = self.block_bytes.unwrap_or(BLOCK_BYTES);
                 Index::build(&doc.text, options, block_bytes, self.cache.clone(), &cx.cancel)
             }
@@ -162,17 +171,23 @@ impl ParsedDocument for ParsedJson<'_> {
         diagnostics::first_error(&self.tree, || self.settings.leniency(self.doc.file_type, schemas))
     }
 
-    fn folds(&self, out: &mut Capped<Fold>) -> Result<()> {
+    fn folds(&self, cx: &Context, out: &mut Capped<Fold>) -> Result<()> {
         out.narrow(self.settings.max_folds.of(self.doc.file_type));
-        folds::folds(&self.tree, self.cx, out)
+        folds::folds(&self.tree, cx, out)
     }
 
     fn selection(&self, offset: usize) -> Vec<Span> {
         selection::spans(&self.tree, offset)
     }
 
-    fn cursor(&self, offset: usize) -> Option<(Cursor, Writer<'_>)> {
-        completion::cursor(&self.tree, offset)
+    fn cursors(
+        &self,
+        offset: usize,
+        visit: &mut VisitCursor<'_>,
+        out: &mut Capped<Completion>,
+    ) -> Result<()> {
+        let found = completion::cursor(&self.tree, offset);
+        found.map_or(Ok(()), |(cursor, writer)| visit(self, &cursor, &writer, out))
     }
 
     fn edits(&self, change: &Change) -> Option<Vec<Edit>> {

@@ -10,6 +10,7 @@ mod folds;
 mod format;
 mod index;
 mod language;
+mod lowered;
 mod members;
 mod selection;
 mod settings;
@@ -20,7 +21,11 @@ mod tests;
 mod tree;
 mod unclosed;
 
+pub(crate) use self::completion::Insert;
 pub(crate) use self::format::is_spaced;
+pub(crate) use self::index::ParseCache;
 pub use self::language::{Json, JsonFormat, SORT_ACTION, parse_schema};
+pub(crate) use self::lowered::{LoweredIndex, parse_lowered};
+pub(crate) use self::sort::compare_keys;
 #[cfg(doc)]
 use crate::assist::DataLanguage;

@@ -61,6 +61,7 @@ impl Settings {
             "ignore" => Some(None),
             _ => None,
         };
+        let usual = ValidationSettings::read(all);
         Settings {
             validates: json["validate"]["enable"] != false,
             formats: json["format"]["enable"] != false,
@@ -70,9 +71,9 @@ impl Settings {
             max_folds: ByDialect::read(json, "FoldingLimit"),
             max_colors: ByDialect::read(json, "ColorDecoratorLimit"),
             validation: ValidationSettings {
-                violations: severity("schemaValidation").unwrap_or(Some(Severity::Warning)),
-                loading: severity("schemaRequest").unwrap_or(Some(Severity::Warning)),
-                asserts_formats: all["plimsoll"]["validate"]["formats"].as_bool(),
+                violations: severity("schemaValidation").unwrap_or(usual.violations),
+                loading: severity("schemaRequest").unwrap_or(usual.loading),
+                ..usual
             },
             comments: severity("comments"),
             trailing_commas: severity("trailingCommas"),

@@ -65,6 +65,7 @@ impl Document {
 
     /// A document that comes from no editor, and so has a type in the place of a label.
     pub fn of_type(uri: Uri, file_type: FileType, text: Text) -> Self {
+        let file_type = file_type.refined(&uri, &text);
         let language_id = file_type.id().into();
         Document { uri, language_id, file_type, text, revision: 0, history: Arc::default() }
     }

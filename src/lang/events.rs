@@ -51,14 +51,22 @@ pub struct Host {
     refresh: Arc<dyn Fn() + Send + Sync>,
     resume: Arc<dyn Fn() + Send + Sync>,
     ask: Option<Arc<Ask>>,
+    notify: Arc<Notify>,
 }
 
+type Notify = dyn Fn(&str, Value) + Send + Sync;
 type Ask = dyn Fn(&str, Value, Duration) -> Result<Value, String> + Send + Sync;
 
 impl Host {
     /// A host whose [`Host::refresh_diagnostics`] calls `refresh`, which must not block.
     pub fn new(limits: Arc<Limits>, refresh: impl Fn() + Send + Sync + 'static) -> Self {
-        Host { limits, refresh: Arc::new(refresh), resume: Arc::new(|| {}), ask: None }
+        Host {
+            limits,
+            refresh: Arc::new(refresh),
+            resume: Arc::new(|| {}),
+            ask: None,
+            notify: Arc::new(|_, _| {}),
+        }
     }
 
     /// The same host, whose [`Host::resume`] calls `resume`, which must not block.
@@ -74,6 +82,17 @@ impl Host {
         ask: impl Fn(&str, Value, Duration) -> Result<Value, String> + Send + Sync + 'static,
     ) -> Self {
         Host { ask: Some(Arc::new(ask)), ..self }
+    }
+
+    /// The same, with a way to send the editor a notification.
+    #[must_use]
+    pub fn with_notifier(self, notify: impl Fn(&str, Value) + Send + Sync + 'static) -> Self {
+        Host { notify: Arc::new(notify), ..self }
+    }
+
+    /// Sends the editor a notification, without waiting.
+    pub fn notify(&self, method: &str, params: Value) {
+        (self.notify)(method, params);
     }
 
     /// Makes a request of the editor and waits for its result. Call it from a thread of your own,

@@ -1,6 +1,6 @@
 //! The one table that says which language a file is.
 
-use crate::text::Uri;
+use crate::text::{Text, Uri};
 
 /// A file's language, down to its dialect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,6 +14,10 @@ pub enum FileType {
     LenientJson,
     /// A JSON value on each line.
     JsonLines,
+    /// A stream of YAML documents.
+    Yaml,
+    /// TOML.
+    Toml,
     /// A page or a component of the GOWDK web compiler.
     Gwdk,
 }
@@ -23,13 +27,27 @@ const IDS: &[(FileType, &[&str])] = &[
     (FileType::Json, &["json"]),
     (FileType::Jsonc, &["jsonc", "snippets"]),
     (FileType::JsonLines, &["jsonl", "ndjson", "jsonlines"]),
+    (FileType::Yaml, YAML_IDS),
+    (FileType::Toml, &["toml"]),
     (FileType::Gwdk, &["gwdk"]),
 ];
+
+#[rustfmt::skip]
+const YAML_IDS: &[&str] = &[
+    "yaml", "yaml-textmate", "yaml-tmlanguage", "ansible", "azure-pipelines", "dockercompose",
+    "docker-compose", "github-action", "github-actions-workflow", "gitlab-ci", "home-assistant",
+    "manifest-yaml", "spring-boot-properties-yaml", "woodpecker-ci",
+];
+
+/// Files whose readers take either JSON or YAML.
+const JSON_OR_YAML: [&str; 3] = ["/.eslintrc", "/.prettierrc", "/.stylelintrc"];
 
 /// The ends of paths, in lower case, where `*` stands for any part of one name. The first match wins.
 #[rustfmt::skip]
 const KNOWN: &[(FileType, &[&str])] = &[
     (FileType::Gwdk, &["*.gwdk"]),
+    (FileType::Yaml, &["*.yaml", "*.yml", ".clang-format", ".clang-tidy", ".clangd", ".yamllint", "citation.cff"]),
+    (FileType::Toml, &["*.toml", "pipfile"]),
     (FileType::JsonLines, &["*.jsonl", "*.ndjson", "*.jsonlines", "*.ldjson"]),
     (
         FileType::LenientJson,
@@ -79,6 +97,8 @@ impl FileType {
 
     /// The type that a language id stands for.
     pub fn from_id(id: &str) -> Option<FileType> {
+        // Neovim names a dialect after a dot, as in `yaml.gitlab`.
+        let id = if id.starts_with("yaml.") { "yaml" } else { id };
         IDS.iter().find(|(_, ids)| ids.contains(&id)).map(|&(file_type, _)| file_type)
     }
 
@@ -93,7 +113,9 @@ impl FileType {
     /// The type of an editor's document. Editors label much as `json`, so a telling name beats that.
     pub fn of(uri: &Uri, language_id: &str) -> FileType {
         match (FileType::from_id(language_id), FileType::from_name(uri)) {
-            (Some(labelled @ (FileType::JsonLines | FileType::Gwdk)), _) => labelled,
+            (Some(labelled), _) if !matches!(labelled, FileType::Json | FileType::Jsonc) => {
+                labelled
+            }
             (labelled, None | Some(FileType::Json)) => labelled.unwrap_or(FileType::Json),
             (_, Some(named)) => named,
         }
@@ -107,9 +129,24 @@ impl FileType {
         }
     }
 
+    /// The type of a saved file that may be JSON or YAML, whichever its first line shows.
+    pub(super) fn refined(self, uri: &Uri, text: &Text) -> FileType {
+        if !self.is_json() || !JSON_OR_YAML.iter().any(|end| uri.as_str().ends_with(end)) {
+            return self;
+        }
+        let start = text.slice(0..1024);
+        let first = start.trim_start_matches('\u{FEFF}').trim_start().chars().next();
+        if first.is_some_and(|first| !"{[/\"".contains(first)) { FileType::Yaml } else { self }
+    }
+
     /// Whether each line is a record, so that a long file can be read in batches of lines.
     pub fn has_line_records(self) -> bool {
         self == FileType::JsonLines
+    }
+
+    /// Whether its language has a formatter.
+    pub fn has_formatter(self) -> bool {
+        self != FileType::Toml
     }
 
     /// Whether it is a dialect of JSON.

@@ -186,6 +186,14 @@ impl Markup {
         self.push(&code_span(code), code)
     }
 
+    /// Adds lines of code, as a paragraph of their own.
+    #[must_use]
+    pub fn code_block(self, language: &str, code: &str) -> Self {
+        let longest_run = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+        let fence = "`".repeat(longest_run.max(2) + 1);
+        self.paragraph().push(&format!("{fence}{language}\n{code}\n{fence}"), code)
+    }
+
     /// Adds Markdown that was written as such, and its plain form. An image becomes a link, since
     /// merely showing it would tell its host that the file was opened.
     #[must_use]

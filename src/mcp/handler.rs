@@ -30,7 +30,7 @@ const ENVELOPE_BYTES: usize = 256;
 const LIST_LIFETIME: Duration = Duration::from_secs(3600);
 
 const INSTRUCTIONS: &str = "\
-Read-only tools for JSON, JSONC, JSON Lines and .gwdk files, which stay fast at 100 MB. \
+Read-only tools for JSON, JSONC, JSON Lines, YAML, TOML and .gwdk files, which stay fast at 100 MB. \
 To explore a large file, call `outline` and then `read`, and do not load it whole. \
 Before you write a configuration key, call `describe` to learn what its schema allows. \
 After you edit a file, call `check`.";

@@ -273,6 +273,8 @@ pub struct Alternatives {
     pub branches: Vec<Id>,
     pub is_exclusive: bool,
     pub tag: OnceLock<Option<Tag>>,
+    /// The branches that name a Kubernetes kind, by that name.
+    pub kinds: OnceLock<foldhash::HashMap<Box<str>, Id>>,
 }
 
 /// The key whose value tells most of a choice's branches apart.

@@ -37,6 +37,28 @@ pub struct Schemas {
     pub(super) has_colors: OnceLock<bool>,
     /// Seeded at random, so that no values can be made to collide, and no two sets hash alike.
     pub(super) hasher: foldhash::quality::RandomState,
+    pub(super) variant: Variant,
+    /// If it has these, it has no rules of its own.
+    pub(super) records: Option<RecordSchemas>,
+}
+
+/// Departures from what the schemas say.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Variant {
+    /// Whether the document is a patch, which may lack any key and may have keys that start with `$`.
+    pub is_patch: bool,
+    /// Whether a schema with `type`, `properties` and no `additionalProperties` allows no other keys.
+    pub is_closed: bool,
+}
+
+/// Gives the index of the schemas for the record at an offset.
+pub(crate) type RecordIndex = Arc<dyn Fn(usize) -> Option<usize> + Send + Sync>;
+
+pub(super) struct RecordSchemas {
+    pub parts: Vec<Option<Arc<Schemas>>>,
+    pub index_at: RecordIndex,
+    /// Stands for the parts and the choice among them.
+    pub epoch: u64,
 }
 
 impl Schemas {
@@ -48,6 +70,23 @@ impl Schemas {
     /// What could not be loaded or applied, each once.
     pub fn failures(&self) -> &[LoadFailure] {
         &self.failures
+    }
+
+    pub(crate) fn with_variant(self, variant: Variant) -> Schemas {
+        Schemas { variant, ..self }
+    }
+
+    /// The schemas for the record at an offset.
+    #[inline]
+    pub(crate) fn of_record(&self, offset: usize) -> Option<&Schemas> {
+        let Some(records) = &self.records else { return Some(self) };
+        records.parts.get((records.index_at)(offset)?)?.as_deref()
+    }
+
+    /// The sets that its records have, each with its index. Most sets have none.
+    pub(crate) fn parts(&self) -> impl Iterator<Item = (usize, &Schemas)> {
+        let parts = self.records.iter().flat_map(|records| records.parts.iter().enumerate());
+        parts.filter_map(|(index, part)| Some((index, part.as_deref()?)))
     }
 
     #[inline(always)]

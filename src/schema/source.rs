@@ -18,11 +18,22 @@ pub enum SchemaChoice<'a> {
     Automatic,
     /// The document's own `$schema`, which is trusted no more than the document.
     Declared(&'a str),
+    /// As for [`SchemaChoice::Automatic`], in a document that says which Kubernetes resource it is.
+    Resource {
+        /// Its `apiVersion`.
+        api_version: &'a str,
+        /// Its `kind`.
+        kind: &'a str,
+    },
     /// A path or URL that the user gave, in the place of any schema that would be found.
     Address(&'a str),
     /// The same, as the schema's own text.
     Text(&'a str),
 }
+
+/// Calls a function with each choice of schemas that a document makes.
+pub type ForEachChoice<'a> =
+    dyn Fn(&Document, &mut dyn FnMut(SchemaChoice<'_>) -> Result<()>) -> Result<()> + 'a;
 
 /// Finds the schemas of documents. The language forwards its events and own requests to it.
 #[allow(unused_variables, reason = "the names document the defaults' parameters")]
@@ -40,6 +51,11 @@ pub trait SchemaSource: Send + Sync {
         cx: &Context,
     ) -> Result<Option<Arc<Schemas>>>;
 
+    /// Whether a document is a template, which is not in its format until some tool has filled it in.
+    fn is_template(&self, doc: &Document) -> bool {
+        false
+    }
+
     /// What it adds to the language's features. It is asked once.
     fn features(&self) -> &[Feature] {
         &[]
@@ -48,7 +64,8 @@ pub trait SchemaSource: Send + Sync {
     /// Hears of something that happened in the editor.
     fn notice(&self, event: Event<'_>) {}
 
-    /// Answers a method that it listed in [`SchemaSource::features`]. `declared` gives a document's `$schema`.
+    /// Answers a method that it listed in [`SchemaSource::features`]. `choices` gives what a document
+    /// says of its own schemas.
     ///
     /// # Errors
     /// If the work is cancelled or declined.
@@ -57,7 +74,7 @@ pub trait SchemaSource: Send + Sync {
         method: &str,
         params: &Value,
         open: &[Document],
-        declared: &dyn Fn(&Document) -> Result<Option<String>>,
+        choices: &ForEachChoice<'_>,
         cx: &Context,
     ) -> Result<Value> {
         Ok(Value::Null)

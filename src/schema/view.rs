@@ -170,7 +170,7 @@ impl Schemas {
 
     /// Whether any root was loaded.
     pub fn has_roots(&self) -> bool {
-        self.roots().next().is_some()
+        self.roots().next().is_some() || self.parts().any(|(_, part)| part.has_roots())
     }
 
     /// What the root schemas say of `allowComments` or `allowTrailingCommas`, if anything.
@@ -185,5 +185,6 @@ impl Schemas {
     pub(crate) fn has_colors(&self) -> bool {
         let all = || (0..self.rules.len() as Id).filter_map(|id| self.schema(id));
         *self.has_colors.get_or_init(|| all().any(Schema::is_color))
+            || self.parts().any(|(_, part)| part.has_colors())
     }
 }

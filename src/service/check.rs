@@ -2,7 +2,7 @@
 
 use super::encoding::{error, lone_returns, undecodable};
 use super::registry::Service;
-use crate::assist::with_choice;
+use crate::assist::find_schemas;
 use crate::gwdk::CONFIG_FILE;
 use crate::lang::{
     Context, Diagnostic, DiagnosticCode, Document, Event, Language, Result, Severity,
@@ -80,6 +80,9 @@ impl Service {
             }
             return self.gwdk.diagnostics(doc, cx, out).map(|()| Coverage::Full);
         };
+        if language.is_template(doc) {
+            return Ok(Coverage::SyntaxOnly);
+        }
         let parsed = language.format.parse(doc, cx)?;
         let tree = parsed.tree();
         // An editor leaves a new, empty file alone. But output that never came must not pass a schema.
@@ -90,7 +93,8 @@ impl Service {
                 "Expected a value to check, but the file has none.",
             ));
         }
-        let schemas = with_choice(tree, schema, |choice| self.loader.schemas(doc, choice, cx))?;
+        let schemas =
+            find_schemas(&*parsed, schema, |choice| self.loader.schemas(doc, choice, cx))?;
         language.check(doc, &*parsed, schemas.as_deref(), cx, out)?;
         Ok(match schemas {
             Some(_) => Coverage::Full,

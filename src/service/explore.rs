@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::registry::Service;
 use crate::assist::explore::{self, Data, Description, Entry, Outline, Page, PageRequest, Shape};
-use crate::assist::{ParsedDocument, pointer, with_choice};
+use crate::assist::{ParsedDocument, find_schemas, for_each_choice, pointer};
 use crate::lang::{Context, Document, Failure, Language, Result, Symbol};
 use crate::limits::Capped;
 use crate::schema::{SchemaChoice, SchemaSource, Schemas};
@@ -107,9 +107,8 @@ impl Values<'_> {
 
     /// Its schemas, unless it has none. It declines if it has some and none of them loads.
     pub fn schemas(&self, choice: SchemaChoice<'_>) -> Result<Option<Arc<Schemas>>> {
-        let schemas = with_choice(self.parsed.tree(), choice, |it| {
-            self.loader.schemas(self.doc, it, self.cx)
-        })?;
+        let schemas =
+            find_schemas(&*self.parsed, choice, |it| self.loader.schemas(self.doc, it, self.cx))?;
         match schemas.as_deref().filter(|it| !it.has_roots()).and_then(|it| it.failures().first()) {
             Some(failure) => Err(Failure::Declined(failure.message.clone())),
             None => Ok(schemas),
@@ -118,6 +117,13 @@ impl Values<'_> {
 
     /// The addresses of its schemas, whether or not they load.
     pub fn schema_addresses(&self, choice: SchemaChoice<'_>) -> Result<Vec<Uri>> {
-        with_choice(self.parsed.tree(), choice, |it| self.loader.schemas_of(self.doc, it, self.cx))
+        let mut addresses = Vec::new();
+        for_each_choice(&*self.parsed, choice, &mut |choice| {
+            let new = self.loader.schemas_of(self.doc, choice, self.cx)?;
+            let new = Vec::from_iter(new.into_iter().filter(|uri| !addresses.contains(uri)));
+            addresses.extend(new);
+            Ok(())
+        })?;
+        Ok(addresses)
     }
 }

@@ -35,7 +35,8 @@ impl Service {
             Edits::new(&doc.text, &Limits { max_edits: 1, ..Limits::clone(&cx.limits) });
         match data {
             Some(language) if sorts_keys => {
-                language.format.parse(doc, cx)?.sort(Some(options), &mut edits)?
+                let parsed = language.rewritable(doc, cx)?;
+                parsed.map_or(Ok(()), |parsed| parsed.sort(Some(options), &mut edits))?;
             }
             Some(language) => language.format(doc, None, options, cx, &mut edits)?,
             None => self.gwdk.format(doc, None, options, cx, &mut edits)?,

@@ -6,7 +6,8 @@
 //! files that are read often, such as schemas, are instead parsed whole into a [`ParsedFile`].
 //!
 //! Nothing here knows a syntax. A parser reports tokens to a [`TokenSink`], and supplies the function
-//! that decodes its strings.
+//! that decodes its strings. A format may instead translate its text into one that has a parser, and
+//! give the tree a [`SourceMap`].
 
 mod block;
 mod block_text;
@@ -15,6 +16,7 @@ pub mod duplicate_keys;
 pub mod hex_color;
 mod keys;
 mod parsed_file;
+mod source_map;
 mod tape;
 mod token;
 mod tree;
@@ -25,6 +27,7 @@ pub use block_text::BlockText;
 pub use blocks::Blocks;
 pub use keys::KeyHasher;
 pub use parsed_file::{FileBuilder, ParsedFile, Value};
+pub use source_map::{Origin, SourceMap};
 pub use tape::{Tape, Token, Tokens};
 pub use token::{Decode, Role, TokenSink, Type, count_items};
 pub use tree::{BlockIndex, Item, Node, NodeId, Tree};

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::source_map::SourceMap;
 use super::token::{Decode, Role, TokenSink, Type};
 use crate::text::{Span, Text, Uri};
 
@@ -58,6 +59,18 @@ impl ParsedFile {
     /// Its root value.
     pub fn root(&self) -> Value<'_> {
         self.value(0)
+    }
+
+    /// The same values, with their places in the text that this file's was translated from.
+    pub(crate) fn mapped(mut self, map: &dyn SourceMap, first_error: Option<usize>) -> ParsedFile {
+        let place = |span: &Range<u32>| match span.is_empty() {
+            true => 0..0,
+            false => narrow(map.place(wide(span)).map_or(0..0, |place| place.span)),
+        };
+        for node in &mut self.nodes {
+            (node.key_span, node.span) = (place(&node.key_span), place(&node.span));
+        }
+        ParsedFile { text: map.source().clone(), first_error, ..self }
     }
 
     pub(crate) fn value(&self, at: u32) -> Value<'_> {

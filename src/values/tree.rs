@@ -9,6 +9,7 @@ use std::sync::Arc;
 use super::block_text::BlockText;
 use super::blocks::Blocks;
 use super::keys::KeyHasher;
+use super::source_map::{Origin, SourceMap};
 use super::tape::{Tape, Token, Tokens};
 use super::token::{Decode, Role, Type};
 use super::value_tape::{ValueTape, ValueTapeBuilder};
@@ -129,7 +130,10 @@ impl dyn BlockIndex {
 
 pub struct Tree {
     pub index: Arc<dyn BlockIndex>,
+    /// The text that the nodes' spans count in. With a source map, it is not the user's text.
     pub text: Text,
+    map: Option<Rc<dyn SourceMap>>,
+    has_records: bool,
     /// The most recently parsed first.
     tapes: RefCell<VecDeque<Rc<Tape>>>,
 }
@@ -142,7 +146,65 @@ fn within(tape: &Tape, end: usize, depth: usize) -> impl Iterator<Item = usize> 
 
 impl Tree {
     pub fn new(index: Arc<dyn BlockIndex>, text: Text) -> Self {
-        Tree { index, text, tapes: RefCell::default() }
+        Tree { has_records: index.has_records(), index, text, map: None, tapes: RefCell::default() }
+    }
+
+    /// A tree over a translation of the user's text.
+    pub fn with_map(self, map: Rc<dyn SourceMap>, has_records: bool) -> Self {
+        Tree { map: Some(map), has_records, ..self }
+    }
+
+    /// Whether its text is a translation of the user's.
+    pub fn is_translated(&self) -> bool {
+        self.map.is_some()
+    }
+
+    /// The user's text.
+    pub fn source(&self) -> &Text {
+        self.map.as_ref().map_or(&self.text, |map| map.source())
+    }
+
+    /// Where a span stands in the user's text. A copied value stands at its alias.
+    pub fn place(&self, span: Span) -> Option<Span> {
+        let Some(map) = &self.map else { return Some(span) };
+        map.place(span).map(|place| place.span)
+    }
+
+    /// Where a span is written in the user's text. A copied value is written at its anchor.
+    pub fn origin(&self, span: Span) -> Option<Origin> {
+        let Some(map) = &self.map else { return Some(Origin { span, alias: None }) };
+        map.origin(span)
+    }
+
+    /// Whether a token is written in its place, and was not copied there by an alias.
+    pub fn is_written(&self, node: &Node) -> bool {
+        let is_own = |place: Origin| place.alias.is_none();
+        self.map.as_ref().is_none_or(|map| map.place(node.token_span()).is_some_and(is_own))
+    }
+
+    /// A scalar as it is shown to the user. An invalid one has only its source to show.
+    pub fn shown<'a>(&'a self, node: &'a Node) -> Cow<'a, str> {
+        const BYTES: usize = 1024;
+        let has_source = self.is_translated() && node.kind() == Type::Invalid;
+        match has_source.then(|| self.place(node.token_span())).flatten() {
+            Some(span) => self.source().slice(span.start..span.end.min(span.start + BYTES)),
+            None => node.written().into(),
+        }
+    }
+
+    /// The offset in the tree's text for one in the user's, unless that is between tokens.
+    pub fn offset_at(&self, offset: usize) -> Option<usize> {
+        self.map.as_ref().map_or(Some(offset), |map| map.token_at(offset))
+    }
+
+    /// The same, but between tokens it gives the next.
+    pub fn offset_near(&self, offset: usize) -> Option<usize> {
+        self.offset_at(offset).or_else(|| self.map.as_ref()?.token_after(offset))
+    }
+
+    /// The [`Tree::path`] at an offset of the user's text.
+    pub fn source_path(&self, offset: usize) -> Vec<Item> {
+        self.offset_at(offset).map(|offset| self.path(offset)).unwrap_or_default()
     }
 
     pub fn blocks(&self) -> &Blocks {
@@ -151,7 +213,7 @@ impl Tree {
 
     /// Whether every root value is a record of its own. The records then count as an array.
     pub fn has_records(&self) -> bool {
-        self.index.has_records()
+        self.has_records
     }
 
     pub fn tape(&self, block: usize) -> Rc<Tape> {

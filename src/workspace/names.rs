@@ -6,8 +6,17 @@ use crate::text::Uri;
 pub const FOREIGN_FOLDERS: [&str; 5] = [".git", ".hg", ".jj", ".svn", "node_modules"];
 
 /// The ends of names whose layout belongs to the program that writes them.
-const GENERATED: [&str; 7] =
-    [".lock", "-lock.json", ".lock.json", "-shrinkwrap.json", ".min.json", ".ipynb", ".tfstate"];
+const GENERATED: [&str; 9] = [
+    ".lock",
+    "-lock.yaml",
+    ".lock.yml",
+    "-lock.json",
+    ".lock.json",
+    "-shrinkwrap.json",
+    ".min.json",
+    ".ipynb",
+    ".tfstate",
+];
 
 /// Whether a file's layout belongs to the program that writes it.
 pub fn is_generated(uri: &Uri) -> bool {

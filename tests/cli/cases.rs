@@ -58,11 +58,13 @@ fn run_request(case: &Value, folder: &Workspace) {
     let [file, language, text] =
         ["file", "languageId", "text"].map(|it| case[it].as_str().unwrap());
     let mut client = folder.start(&["--catalog", "none"]);
+    let mut settings = case.get("settings").cloned().unwrap_or_else(|| json!({}));
     if let Some(schema) = case.get("schema") {
         folder.write("schema.json", schema.to_string());
         let association = json!({"fileMatch": [file], "url": folder.uri("schema.json")});
-        client.configure(json!({"json": {"schemas": [association]}}));
+        settings["json"]["schemas"] = json!([association]);
     }
+    client.configure(settings);
     let buffer = client.open_as(&folder.uri(file), language, text);
     let position = json!({"position": case["position"]});
     let (answer, edits) = match case["request"].as_str().unwrap() {
@@ -73,6 +75,9 @@ fn run_request(case: &Value, folder: &Workspace) {
                 expect.get("count").is_none_or(|count| *count == found.len()),
                 "{id}: {found:?}"
             );
+            let lines =
+                Value::from_iter(found.iter().map(|it| it["range"]["start"]["line"].clone()));
+            assert!(expect.get("lines").is_none_or(|wanted| *wanted == lines), "{id}: {found:?}");
             (json!(found), Value::Null)
         }
         "format" => {
@@ -101,7 +106,7 @@ fn run_request(case: &Value, folder: &Workspace) {
         }
         request => (client.ask(request, &buffer, position), Value::Null),
     };
-    check_output(case, &answer.to_string());
+    check_output(case, &answer.to_string().replace("\\n", "\n").replace("\\\"", "\""));
     if let Some(text) = expect["text"].as_str() {
         assert_eq!(buffer.with_edits(&edits), text, "{id}");
     }
@@ -125,4 +130,14 @@ fn run_all(cases: &str) {
 #[test]
 fn verdicts() {
     run_all(include_str!("cases/verdicts.json"));
+}
+
+#[test]
+fn yaml() {
+    run_all(include_str!("cases/yaml.json"));
+}
+
+#[test]
+fn toml() {
+    run_all(include_str!("cases/toml.json"));
 }

@@ -31,7 +31,7 @@ fn check(client: &mut Client, buffer: &Buffer, key: &str) {
 fn settings_are_asked_for_at_the_start_and_when_a_change_brings_none() {
     let (mut client, buffer) = start();
     let asked = client.answer(ASK, json!([needs("first"), null, null]));
-    let items = ["json", "http", "plimsoll"].map(|name| json!({"section": name}));
+    let items = ["json", "http", "plimsoll", "yaml", "[yaml]"].map(|name| json!({"section": name}));
     assert_eq!(asked, json!({"items": items}));
     check(&mut client, &buffer, "first");
     for (signal, key) in [(Value::Null, "null"), (json!({}), "empty"), (json!({"go": 1}), "other")]

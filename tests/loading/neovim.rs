@@ -1,4 +1,4 @@
-//! Real Neovim, configured for vscode-json-language-server but for its command.
+//! Real Neovim, configured for vscode-json-language-server or yaml-language-server but for its command.
 
 use std::process::Command;
 
@@ -8,9 +8,7 @@ use crate::scene::{Scene, needs};
 use crate::site::Site;
 use crate::support::{program, project};
 
-#[test]
-#[ignore = "needs Neovim 0.12 on PATH"]
-fn the_usual_jsonls_settings_work_and_schemas_reload() {
+fn run(script: &str) {
     let (site, scene) = (Site::new(), Scene::new(&[("schema.json", &needs("first"))]));
     for name in ["doc.json", "package.json", ".git/HEAD"] {
         scene.files.write(name, "{}");
@@ -26,7 +24,7 @@ fn the_usual_jsonls_settings_work_and_schemas_reload() {
     }
     let output = neovim
         .args(["--clean", "--headless", "-n", "-l"])
-        .arg(project("tests/loading/jsonls.lua"))
+        .arg(project(script))
         .arg(json!(Vec::from_iter(words.map(|word| word.to_str()))).to_string())
         .arg(site.json("package", needs("downloaded")))
         .envs(["XDG_STATE_HOME", "XDG_CACHE_HOME"].map(|name| (name, scene.cache.path())))
@@ -35,4 +33,16 @@ fn the_usual_jsonls_settings_work_and_schemas_reload() {
         .unwrap();
     let shown = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success() && !shown.contains("stack traceback"), "{shown}");
+}
+
+#[test]
+#[ignore = "needs Neovim 0.12 on PATH"]
+fn the_usual_jsonls_settings_work_and_schemas_reload() {
+    run("tests/loading/jsonls.lua");
+}
+
+#[test]
+#[ignore = "needs Neovim 0.12 on PATH"]
+fn the_usual_yamlls_settings_work() {
+    run("tests/loading/yamlls.lua");
 }

@@ -174,3 +174,26 @@ fn replies_are_small_by_default_and_never_over_their_limit() {
         }
     }
 }
+
+#[test]
+fn every_tool_takes_a_yaml_stream() {
+    let text = "# $schema: s.yaml\nbase: &b {port:   x}\nport: y\n---\n- a\n- !Ref b\n";
+    let schema = "properties:\n  port: {type: integer, description: Where it listens.}\n";
+    let folder =
+        Workspace::new(&[("a.yaml", text), ("s.yaml", schema), ("a.toml", "[a]\nb = 1\n")]);
+    let mut server = Piped::start(&folder, "--catalog none");
+    let mut ask =
+        |tool, pointer: &str| server.tool(tool, json!({"path": "a.yaml", "pointer": pointer}));
+    let second =
+        json!({"pointer": "/1/1", "type": "invalid", "bytes": 6, "line": 6, "preview": "!Ref b"});
+    assert_eq!(ask("outline", "/1")["entries"][1], second);
+    assert_eq!(ask("read", "/0")["value"], json!({"base": {"port": "x"}, "port": "y"}));
+    assert!(ask("describe", "/0/port").to_string().contains("Where it listens."));
+    let checked = server.tool("check", json!({"path": "a.yaml"}));
+    assert_eq!(
+        (&checked["diagnostics"][0]["pointer"], &checked["diagnostics"][0]["line"]),
+        (&json!("/0/port"), &json!(3))
+    );
+    assert!(server.tool("format", json!({"path": "a.yaml"})).to_string().contains("{port: x}"));
+    assert_eq!(server.tool("read", json!({"path": "a.toml", "pointer": "/a/b"}))["value"], 1);
+}

@@ -64,8 +64,10 @@ impl<'a> Candidates<'a> {
             return self.found.get_mut(known?);
         }
         let at = self.found.items().len();
-        let label = if name.is_empty() { "\"\"".into() } else { brief(name) };
-        self.found.push(Completion { label, ..(self.write)(suggest())? });
+        let written = (self.write)(suggest())?;
+        // A format may give a label of its own, such as a string without JSON's quotes.
+        let label = [&written.label, name].into_iter().find(|label| !label.is_empty());
+        self.found.push(Completion { label: brief(label.unwrap_or("\"\"")), ..written });
         self.by_name.insert(name.into(), Some(at));
         self.last = Some((at, 0));
         self.found.get_mut(at)

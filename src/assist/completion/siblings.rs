@@ -37,7 +37,7 @@ pub fn offer(tree: &Tree, cursor: &Cursor, candidates: &mut Candidates<'_>) {
             {
                 keys::add(&key.content(), &[], candidates);
             }
-            if outer.is_empty() && !tree.has_records() {
+            if outer.is_empty() && !tree.index.has_records() {
                 keys::add("$schema", &[], candidates);
             }
         }

@@ -248,6 +248,8 @@ fn describe_with(
     budget: &LookupBudget<'_>,
 ) -> Result<Description> {
     let (target, missing) = Target::nearest(tree, steps, budget.cx)?;
+    let no_schema = || Failure::Declined("This document of the file has no schema.".into());
+    let schemas = schemas.of_path(&target.0).ok_or_else(no_schema)?;
     let exists = missing.is_empty() && target.kind(tree) != Type::Missing;
     // In JSON Lines the first step is to a record, which is what the schemas describe.
     let inner = match steps {

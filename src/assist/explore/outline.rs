@@ -67,7 +67,7 @@ fn listed(tree: &Tree, outer: &str, item: &Item, position: usize) -> Listed {
     let entry = Entry {
         pointer: Some(pointer::join(outer, item, || position)),
         shape: Shape::of(tree, value),
-        preview: (!value.kind().is_container()).then(|| clip(value.written(), PREVIEW_CHARS)),
+        preview: (!value.kind().is_container()).then(|| clip(&tree.shown(value), PREVIEW_CHARS)),
         unlisted: None,
     };
     Listed(entry, value.id(), value.token_span().start)

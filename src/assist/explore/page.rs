@@ -96,7 +96,8 @@ impl Data {
         if tree.span(node).len() / MAX_BLANK_RATIO > room {
             return None;
         }
-        let invalid = || Data::of(format!("<not JSON: {}>", clip(written, INVALID_CHARS)));
+        let invalid =
+            || Data::of(format!("<not JSON: {}>", clip(&tree.shown(node), INVALID_CHARS)));
         let data = match kind {
             Type::Object | Type::Array => return Data::all(tree, Some(node), kind, room, depth),
             Type::String => Data::of(node.content()),

@@ -23,7 +23,7 @@ pub struct Shape {
 
 impl Shape {
     pub(super) fn of(tree: &Tree, node: &Node) -> Shape {
-        let span = tree.span(node);
+        let span = tree.place(tree.span(node)).unwrap_or_default();
         Shape {
             kind: match node.kind() {
                 Type::Object => "object",
@@ -36,7 +36,7 @@ impl Shape {
             },
             count: node.kind().is_container().then(|| tree.len(node)),
             bytes: span.len(),
-            line: tree.text.line_of(span.start) + 1,
+            line: tree.source().line_of(span.start) + 1,
         }
     }
 
@@ -44,7 +44,7 @@ impl Shape {
         let records = || Shape {
             kind: "array",
             count: Some(target.len(tree)),
-            bytes: tree.text.len(),
+            bytes: tree.source().len(),
             line: 1,
         };
         target.node().map_or_else(records, |node| Shape::of(tree, node))

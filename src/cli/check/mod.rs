@@ -33,7 +33,7 @@ Exit status: 0 when clean, 1 for errors or warnings, 2 when something could not 
 #[derive(Args)]
 #[command(after_help = EXAMPLES, mut_args = show_only(&[FILE_FLAGS, CHECK_FLAGS]))]
 pub struct CheckArgs {
-    /// Check every JSON file against this schema, and no other
+    /// Check every data file against this schema, and no other
     #[arg(long, value_name = "PATH|URL", value_hint = ValueHint::FilePath)]
     schema: Option<String>,
     /// How to report

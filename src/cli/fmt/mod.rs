@@ -19,6 +19,7 @@ use super::run::finding::Finding;
 use super::run::inputs::InputSource;
 use super::run::segments::Segment;
 use super::run::{Processor, Run, RunArgs};
+use crate::lang::FileType;
 use crate::lang::{Context, Failure};
 use crate::limits::Limits;
 use crate::service::Service;
@@ -74,7 +75,10 @@ pub fn main(args: FmtArgs, global: &GlobalArgs) -> ExitCode {
             cx: if mode == FmtMode::List { &listing } else { &run.cx },
         };
         let mut styles = StyleResolver::new(args.style);
-        let accepts = |uri: &_| !names::is_generated(uri);
+        let accepts = |uri: &_| {
+            !names::is_generated(uri)
+                && FileType::from_name(uri).is_some_and(FileType::has_formatter)
+        };
         run.process_all(
             accepts,
             |segment| styles.of(segment),

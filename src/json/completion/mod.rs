@@ -4,7 +4,8 @@ mod cursor;
 mod insert;
 
 use self::cursor::Surroundings;
-use self::insert::{Insert, quoted};
+pub use self::insert::Insert;
+use self::insert::quoted;
 use crate::assist::{Cursor, Suggestion, Template, Writer};
 use crate::lang::{Completion, CompletionKind};
 use crate::text::Edit;

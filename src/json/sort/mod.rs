@@ -7,6 +7,7 @@ mod order;
 mod stash;
 
 use self::members::{Object, Scratch};
+pub use self::order::compare as compare_keys;
 use self::stash::Stash;
 use super::format;
 use super::index::{BLOCK_BYTES, Index};

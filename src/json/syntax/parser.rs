@@ -16,6 +16,8 @@ pub struct ParseOptions {
     /// Whether each line is a value of its own.
     pub lines: bool,
     pub max_depth: usize,
+    /// Whether `?` stands for a value that is not known, as it does in JSON lowered from another format.
+    pub allows_unknown: bool,
 }
 
 /// Receives the parser's errors as well as its tokens.

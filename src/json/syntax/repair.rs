@@ -123,6 +123,7 @@ impl<S: Sink> Parser<'_, S> {
         match lexeme.kind {
             Kind::End | Kind::Newline => self.end_value(lexeme),
             _ if self.state.expect == Expect::Skipped => self.skip_deep(lexeme),
+            Kind::Word if self.options.allows_unknown && self.take(Kind::Word, span.clone()) => {}
             Kind::LineComment | Kind::BlockComment => {
                 let is_line = lexeme.kind == Kind::LineComment;
                 let role = if is_line { Role::LineComment } else { Role::BlockComment };

@@ -5,11 +5,12 @@ use crate::lang::{Feature, Operation};
 use crate::lsp::request::{HandlerResult, IncomingRequest};
 use crate::lsp::state::workers::Priority;
 use crate::rpc::ResponseError;
+use crate::text::Uri;
 
 /// Answers a method that is not part of the protocol, if a language handles it.
 pub fn request(request: IncomingRequest<'_>, method: &str) -> HandlerResult<()> {
     let state = &request.state;
-    let owner = state.languages.all().iter().find_map(|language| {
+    let owners = state.languages.all().iter().filter_map(|language| {
         language.features().iter().find_map(|feature| match *feature {
             Feature::Request(own) if own == method => Some((language.clone(), own, None)),
             Feature::Method(own, operation) if own == method => {
@@ -17,6 +18,16 @@ pub fn request(request: IncomingRequest<'_>, method: &str) -> HandlerResult<()> 
             }
             _ => None,
         })
+    });
+    // Of several languages with this method, the one whose document is named answers.
+    let is_shared = owners.clone().nth(1).is_some();
+    let params = is_shared.then(|| request.params.value().ok()).flatten().unwrap_or_default();
+    let named =
+        [&params, &params[0], &params["uri"]].into_iter().find_map(|it| it.as_str()).map(Uri::new);
+    let named =
+        state.store.iter().map(|stored| &stored.doc).find(|doc| Some(&doc.uri) == named.as_ref());
+    let owner = owners.min_by_key(|(language, ..)| {
+        !named.is_some_and(|doc| language.claims(&doc.uri, &doc.language_id))
     });
     let unknown =
         || ResponseError::new(ResponseError::METHOD_NOT_FOUND, "There is no such method.");

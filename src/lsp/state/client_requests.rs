@@ -20,7 +20,8 @@ type ResponseSender = Sender<Result<Params, String>>;
 pub struct ClientRequest {
     method: String,
     params: Value,
-    reply: ResponseSender,
+    /// A notification has none.
+    reply: Option<ResponseSender>,
 }
 
 pub struct ClientRequests {
@@ -40,7 +41,11 @@ impl ClientRequests {
         let queue = self.queue.0.clone();
         move |method, params, timeout| {
             let (reply, answer) = crossbeam_channel::bounded(1);
-            drop(queue.try_send(ClientRequest { method: method.into(), params, reply }));
+            drop(queue.try_send(ClientRequest {
+                method: method.into(),
+                params,
+                reply: Some(reply),
+            }));
             match answer.recv_timeout(timeout) {
                 Ok(result) => {
                     result?.value().map_err(|refusal| format!("the editor's reply {refusal}"))
@@ -50,6 +55,14 @@ impl ClientRequests {
                 }
                 Err(RecvTimeoutError::Disconnected) => Err("the editor did not answer".into()),
             }
+        }
+    }
+
+    /// Returns a function that sends a notification from any thread.
+    pub fn notifier(&self) -> impl Fn(&str, Value) + use<> {
+        let queue = self.queue.0.clone();
+        move |method, params| {
+            drop(queue.try_send(ClientRequest { method: method.into(), params, reply: None }))
         }
     }
 
@@ -63,6 +76,7 @@ impl ClientRequests {
         ClientRequest { method, params, reply }: ClientRequest,
         outbox: &mut Outbox,
     ) {
+        let Some(reply) = reply else { return outbox.notify(&method, params) };
         if self.waiting.len() == MAX_WAITING {
             self.waiting.pop_front();
         }

@@ -34,6 +34,7 @@ impl Languages {
             });
             let wake = refresh.0.clone();
             let host = host.with_resume(move || _ = wake.try_send(()));
+            let host = host.with_notifier(client_requests.notifier());
             language.notice(Event::Started(&host.with_editor(client_requests.requester())));
         }
         Languages { all, wants_refresh, refresh }

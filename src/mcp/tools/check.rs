@@ -100,7 +100,7 @@ impl Tool for Check {
     const NAME: &str = "check";
     const TITLE: &str = "Check a file";
     const ABOUT: &str = "\
-        Find the syntax errors and JSON Schema violations in a JSON, JSONC or JSON Lines file, or the \
+        Find the syntax errors and JSON Schema violations in a JSON, JSON Lines, YAML or TOML file, or the \
         errors in a .gwdk file, as an editor would. The schema is found from `$schema`, the project's \
         settings, or the file's name (package.json, tsconfig.json and hundreds more). Call it after \
         you edit a file, or with `text` and `filename` before you write one.";
@@ -115,7 +115,10 @@ impl Tool for Check {
         // A schema that the caller gave must load.
         if schema.choice() != SchemaChoice::Automatic {
             let refusal = || {
-                ToolError(format!("`schema` is for JSON. A .{} file has none.", doc.file_type.id()))
+                ToolError(format!(
+                    "`schema` is for JSON, YAML and TOML. A .{} file has none.",
+                    doc.file_type.id()
+                ))
             };
             values.as_ref().ok_or_else(refusal)?.schemas(schema.choice())?;
         }

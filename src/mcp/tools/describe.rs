@@ -39,7 +39,7 @@ impl Tool for Describe {
     const NAME: &str = "describe";
     const TITLE: &str = "Describe what the schema allows";
     const ABOUT: &str = "\
-        Say what a JSON file's schema allows at a JSON Pointer: its description, types, listed values, \
+        Say what a JSON, YAML or TOML file's schema allows at a JSON Pointer: its description, types, listed values, \
         default and constraints, and for an object the keys that it may have. Call it instead of \
         guessing a configuration key or value. The place need not exist in the file yet. The schema \
         is found as for `check`.";

@@ -42,7 +42,7 @@ impl Tool for Format {
     const NAME: &str = "format";
     const TITLE: &str = "Format a file";
     const ABOUT: &str = "\
-        Give the formatted text of a JSON, JSONC, JSON Lines or .gwdk file, with its comments and \
+        Give the formatted text of a JSON, JSONC, JSON Lines, YAML or .gwdk file, with its comments and \
         numbers as they are. It writes nothing. The result is the whole text, safe to write back, or \
         an error if the text has a syntax error or would be over about 450 KiB.";
     type Output = Output<'static>;

@@ -148,7 +148,7 @@ impl ToolCall<'_> {
             about(
                 written,
                 format!(
-                    "This tool is for JSON. For .{}, use `outline` or `check`.",
+                    "This tool is for JSON, YAML and TOML. For .{}, use `outline` or `check`.",
                     doc.file_type.id()
                 ),
             )

@@ -32,7 +32,7 @@ impl Tool for Outline {
     const NAME: &str = "outline";
     const TITLE: &str = "Outline a file";
     const ABOUT: &str = "\
-        Show the shape of a JSON, JSONC or JSON Lines file without loading it: the JSON Pointer, type, \
+        Show the shape of a JSON, JSON Lines, YAML or TOML file without loading it: the JSON Pointer, type, \
         item count, size and line of each key, and of the first few items of each array. Start here \
         with a large or unknown file, then `read` what you need. JSON Lines counts as an array. For a \
         .gwdk file, it lists the declarations.";
@@ -47,7 +47,7 @@ impl Tool for Outline {
             if !pointer.is_empty() {
                 let id = file.doc.file_type.id();
                 return Err(ToolError(format!(
-                    "`pointer` is for JSON. Leave it out for a .{id} file."
+                    "`pointer` is for JSON, YAML and TOML. Leave it out for a .{id} file."
                 )));
             }
             return call.paged((self.offset, self.limit), |page_request| {

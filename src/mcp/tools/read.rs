@@ -38,9 +38,9 @@ impl Tool for Read {
     const NAME: &str = "read";
     const TITLE: &str = "Read a value";
     const ABOUT: &str = "\
-        Read the value at a JSON Pointer in a JSON, JSONC or JSON Lines file, without loading the \
+        Read the value at a JSON Pointer in a JSON, JSON Lines, YAML or TOML file, without loading the \
         rest. A large array, object or string comes a page at a time, and any page is as quick as the \
-        first. JSON Lines counts as an array, so \"/0\" is its first record.";
+        first. JSON Lines and YAML with several documents count as arrays, so \"/0\" is the first.";
     type Output = Output<'static, Value>;
 
     fn run(self, call: &ToolCall<'_>) -> Result<Reply, ToolError> {

@@ -99,8 +99,18 @@ impl Schemas {
         compiler.cut_cycles();
         compiler.rules.shrink_to_fit();
         let Compiler { files, rules, roots, failures, budget, .. } = compiler;
-        let (has_colors, hasher) = Default::default();
-        Ok(Schemas { files: files.into_vec(), rules, roots, failures, budget, has_colors, hasher })
+        let (has_colors, hasher, variant, records) = Default::default();
+        Ok(Schemas {
+            files: files.into_vec(),
+            rules,
+            roots,
+            failures,
+            budget,
+            has_colors,
+            hasher,
+            variant,
+            records,
+        })
     }
 }
 

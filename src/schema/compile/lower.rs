@@ -193,6 +193,7 @@ impl<'a> Lowering<'a, '_> {
                     branches,
                     is_exclusive,
                     tag: OnceLock::new(),
+                    kinds: OnceLock::new(),
                 });
             }
             "not" => self.logic().not = Some(self.sub(value)?),

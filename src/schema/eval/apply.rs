@@ -164,7 +164,7 @@ impl<'a> Evaluator<'a> {
         node: NodeRef<'_>,
         violation: Violation<'_>,
     ) -> Verdict {
-        if self.editing.cursor.is_some() {
+        if self.editing.cursor.is_some() || self.set.variant.is_patch {
             Verdict::UNCERTAIN
         } else {
             self.fail::<FAIL_FAST>(id, node, violation)

@@ -118,11 +118,16 @@ impl<'a> Evaluator<'a> {
         let count = self.each(items, |this, _, record| {
             // Outside JSON Lines, what follows the first value is a syntax fault and no more.
             let is_record = std::mem::take(&mut is_first) || this.run.index.has_records();
-            is_record
-                && this.set.roots.iter().all(|&root| {
-                    verdict |= this.enter::<FAIL_FAST>(root, record, record).of_item::<FAIL_FAST>();
-                    !this.is_settled::<FAIL_FAST>(verdict)
-                })
+            let Some(set) = this.run.set.of_record(record.start()).filter(|_| is_record) else {
+                return is_record;
+            };
+            this.set = set;
+            let goes_on = set.roots.iter().all(|&root| {
+                verdict |= this.enter::<FAIL_FAST>(root, record, record).of_item::<FAIL_FAST>();
+                !this.is_settled::<FAIL_FAST>(verdict)
+            });
+            this.set = this.run.set;
+            goes_on
         });
         Aggregate { verdict, count, ..Aggregate::default() }
     }

@@ -21,6 +21,11 @@ impl Schemas {
         typed: Option<&Item>,
         budget: &LookupBudget<'_>,
     ) -> Result<Vec<Schema<'_>>> {
+        if self.records.is_some() {
+            return self
+                .of_path(path)
+                .map_or(Ok(Vec::new()), |set| set.at(tree, path, typed, budget));
+        }
         let run = Evaluation::new(self, tree, 0, None, budget.cx);
         let mut evaluator = Evaluator::editing(&run, path.last(), typed);
         let mut found: Vec<Schema<'_>> = self.roots().collect();
@@ -45,14 +50,19 @@ impl Schemas {
         Ok(found)
     }
 
-    /// The same through every branch, viable or not, which takes no look at the values on the way.
+    /// The set for the record that a path starts at.
+    pub(crate) fn of_path(&self, path: &[Item]) -> Option<&Schemas> {
+        self.of_record(path.first().map_or(0, |root| root.value.token_span().start))
+    }
+
+    /// The same as [`Schemas::at`] through every branch, viable or not, which takes no look at the values on the way.
     pub(crate) fn possible_at(
         &self,
         tree: &Tree,
         path: &[Item],
         budget: &LookupBudget<'_>,
     ) -> Vec<Schema<'_>> {
-        let roots = budget.expand(self.roots());
+        let roots = budget.expand(self.of_path(path).into_iter().flat_map(Schemas::roots));
         path.iter()
             .skip(1)
             .fold(roots, |outer, item| budget.expand(inner(&outer, tree, item, budget)))
@@ -159,6 +169,9 @@ impl<'a> Evaluator<'a> {
     }
 
     fn viable_branches(&mut self, choice: &Alternatives, node: NodeRef<'_>) -> Vec<Id> {
+        if let Some(Some(branch)) = self.branch_for_kind(choice, node) {
+            return vec![branch];
+        }
         let mut branches = choice.branches.clone();
         branches.retain(|&branch| !self.apply::<true>(branch, node).fails());
         if !branches.is_empty() {

@@ -39,6 +39,7 @@ pub struct Evaluation<'a> {
 /// One thread's part in an evaluation.
 pub struct Evaluator<'a> {
     pub run: &'a Evaluation<'a>,
+    /// The schemas of the current record.
     pub set: &'a Schemas,
     /// What the evaluation is for, where it is not `FAIL_FAST`.
     pub mode: Mode,

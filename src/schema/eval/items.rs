@@ -257,8 +257,9 @@ impl<'a> Evaluator<'a> {
             }
         };
         let (caller, stack) = (std::thread::current().id(), self.fuel.stack);
+        let set = self.set;
         parallel::map(vec![(); threads], |()| {
-            let mut evaluator = Evaluator::new(run);
+            let mut evaluator = Evaluator { set, ..Evaluator::new(run) };
             if std::thread::current().id() == caller {
                 evaluator.fuel.stack = stack;
             }

@@ -73,6 +73,10 @@ impl<'a> Evaluator<'a> {
         choice: &'a Alternatives,
         node: NodeRef<'_>,
     ) -> Verdict {
+        if let Some(branch) = self.branch_for_kind(choice, node) {
+            return branch
+                .map_or(Verdict::UNCERTAIN, |branch| self.apply::<FAIL_FAST>(branch, node));
+        }
         let tag = self.tag(choice, node);
         let (mut chosen, mut rival) = (None, UNKNOWN);
         let (mut sure, mut possible) = (0, 0);

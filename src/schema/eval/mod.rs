@@ -18,6 +18,7 @@ mod duplicates;
 mod evaluator;
 mod fuel;
 mod items;
+mod kinds;
 mod logic;
 mod objects;
 mod result_cache;

@@ -111,8 +111,15 @@ impl<'a> Evaluator<'a> {
             }
             is_described = true;
         }
-        if is_described {
+        if is_described || (self.set.variant.is_patch && text.starts_with('$')) {
             return verdict;
+        } else if self.set.variant.is_closed
+            && objects.additional.is_none()
+            && name.is_none()
+            && self.set.rule(id).types != Types::ALL
+            && objects.names.iter().any(|name| name.rule.is_some())
+        {
+            return verdict | self.fail::<FAIL_FAST>(id, key, Violation::Forbidden(&[id]));
         }
         if let Some(rule) = objects.additional {
             verdict |= self.member::<FAIL_FAST>(id, rule, &[id], key, value).of_item::<FAIL_FAST>();

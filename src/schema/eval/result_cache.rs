@@ -52,7 +52,8 @@ impl BlockResults {
     pub(super) fn of<'a>(run: &Evaluation<'a>, block: usize) -> MutexGuard<'a, BlockResults> {
         let notes = run.blocks.attachment::<Mutex<BlockResults>>(block);
         let mut notes = crate::limits::lock(notes);
-        let epoch = run.set.hasher.hash_one(run.asserts_formats);
+        let records = run.set.records.as_ref().map(|records| records.epoch);
+        let epoch = run.set.hasher.hash_one((run.asserts_formats, records));
         if notes.epoch != epoch {
             *notes = BlockResults { epoch, ..BlockResults::default() };
         }

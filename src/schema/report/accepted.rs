@@ -146,7 +146,10 @@ impl<'a> AcceptedValues<'a> {
                 Some(string) if is_string && sketch.is_near(Sketch::of(string), edits) => {
                     strings.push((value, string))
                 }
-                None if is_string && !value.kind().is_container() && value.to_json(64) == text => {
+                None if is_string
+                    && !value.kind().is_container()
+                    && value.to_json(64) == boolean_meant(text).unwrap_or(text) =>
+                {
                     return Some(value);
                 }
                 _ => {}
@@ -154,6 +157,13 @@ impl<'a> AcceptedValues<'a> {
         }
         spelling::nearest(text, edits, strings.into_iter(), work).map(|found| found.0)
     }
+}
+
+/// The boolean that a word such as `Yes` or `off` stands for.
+fn boolean_meant(word: &str) -> Option<&'static str> {
+    let is_among = |words: [&str; 4]| words.iter().any(|it| it.eq_ignore_ascii_case(word));
+    let no = || is_among(["false", "no", "off", "n"]).then_some("false");
+    is_among(["true", "yes", "on", "y"]).then_some("true").or_else(no)
 }
 
 impl Explanation {
@@ -172,9 +182,17 @@ impl Explanation {
             _ if inner.parse::<serde_json::Number>().is_err() || inner.trim() != inner => false,
             _ => types.meets(Types::NUMBER) || (types.meets(Types::INTEGER) && is_plain(inner)),
         };
-        let fix = (kind == Type::String && is_meant).then(|| Fix::Value(inner.into()));
+        let fix = match kind {
+            Type::String if is_meant => Some(inner.into()),
+            Type::String if types.meets(Types::of(Type::True)) => {
+                boolean_meant(inner).map(Into::into)
+            }
+            _ => None,
+        };
         Explanation {
-            fix,
+            fix: fix.map(Fix::Value),
+            would_fit_as_string: matches!(kind, Type::Number | Type::True | Type::False)
+                && types.meets(Types::of(Type::String)),
             ..Explanation::new(
                 Kind::Violation,
                 format!("Wrong type: expected {expected}, but found {found}."),

@@ -21,6 +21,8 @@ pub struct Explanation {
     pub(super) kind: Kind,
     pub(super) message: String,
     pub fix: Option<Fix>,
+    /// Whether it is a number or a boolean where a string is allowed.
+    pub would_fit_as_string: bool,
     /// For a member's value that is not among those listed: its key, its type and its text.
     pub(super) member: Option<(Box<str>, Type, Box<str>)>,
 }
@@ -73,7 +75,7 @@ impl SkipReason {
 
 impl Explanation {
     pub(super) fn new(kind: Kind, message: String) -> Explanation {
-        Explanation { kind, message, fix: None, member: None }
+        Explanation { kind, message, fix: None, would_fit_as_string: false, member: None }
     }
 
     /// The message, with any guess at what was meant.
@@ -87,6 +89,10 @@ impl Explanation {
             }
             _ => self.message.clone(),
         }
+    }
+
+    pub fn with_fix(&self, fix: Fix) -> Explanation {
+        Explanation { fix: Some(fix), ..self.clone() }
     }
 
     pub fn without_fix(&self) -> Explanation {

@@ -91,6 +91,8 @@ pub struct Association {
     inline: Option<Box<Inline>>,
     /// Whether the user wrote it, so that it may name any host.
     pub is_trusted: bool,
+    /// A catalog's name for it.
+    pub name: Option<Box<str>>,
 }
 
 struct Inline {
@@ -109,6 +111,10 @@ impl Association {
             Some(rest) => Some(address::resolve(rest, base)).filter(exists).unwrap_or(uri),
             None => uri,
         }
+    }
+
+    pub fn is_written_as(&self, word: &str) -> bool {
+        self.written.eq_ignore_ascii_case(word)
     }
 
     pub fn is_inline(&self) -> bool {
@@ -180,6 +186,7 @@ impl Associations {
             Some(Association {
                 file_match: FileMatch::new(patterns(entry)),
                 written,
+                name: text("name").map(Into::into),
                 folder: text("folderUri").map(Uri::new),
                 inline: inline
                     .map(|it| Box::new(Inline { text: it.into(), file: OnceLock::new() })),
@@ -189,6 +196,21 @@ impl Associations {
         };
         let entries = list.into_iter().flat_map(Value::items).take_while(fits);
         Associations { entries: entries.enumerate().filter_map(read).collect(), ..Self::default() }
+    }
+
+    /// Reads `yaml.schemas`, which maps each schema to a pattern or a list of them.
+    pub fn read_map(map: Option<Value<'_>>, author: ListAuthor) -> Self {
+        let entry = |member: Value<'_>| {
+            format!(
+                r#"{{"url": {}, "fileMatch": {}}}"#,
+                serde_json::Value::from(member.key()),
+                member.to_json(usize::MAX)
+            )
+        };
+        let entries = Vec::from_iter(map.into_iter().flat_map(Value::members).map(entry));
+        let list =
+            parse_schema(Uri::new(INLINE), format!("[{}]", entries.join(",")).as_str().into());
+        Associations::read(Some(list.root()), author)
     }
 
     /// The entries that match a document, each with the pattern that matched.

@@ -67,6 +67,11 @@ impl Catalog {
         with_file_name.filter_map(|entry| self.uri(entry)).collect()
     }
 
+    /// Every schema, with its name.
+    pub fn entries(&self) -> impl Iterator<Item = (Uri, Option<&str>)> {
+        self.list.entries.iter().filter_map(|entry| Some((self.uri(entry)?, entry.name.as_deref())))
+    }
+
     pub fn lists(&self, url: &Url) -> bool {
         self.list.lists(url)
     }
@@ -115,12 +120,13 @@ impl CatalogLoader {
             is_changed
                 || !catalog.token.as_deref().is_none_or(ChangeToken::is_current)
                 || !Arc::ptr_eq(&catalog.settings, &settings) && catalog.token.is_some()
+                || catalog.settings.yaml.catalog != settings.yaml.catalog
         });
         held.get_or_insert_with(|| Arc::new(self.read_catalog(settings, cx))).clone()
     }
 
     fn catalog_request(&self, settings: &Settings) -> Option<TransferRequest> {
-        let uri = self.sources.options.catalog.as_ref()?;
+        let uri = self.sources.catalog(settings)?;
         let url = canonical(&address::absolute(uri.as_str()).filter(is_web)?);
         let is_downloaded = !settings.is_supplied_by_editor(&url)
             || self.sources.is_offline(settings)
@@ -148,7 +154,7 @@ impl CatalogLoader {
             if catalog.request.is_some() || matches!(file_result, Ok(Some(_))) {
                 catalog.fill(file_result);
             }
-        } else if let Some(uri) = &self.sources.options.catalog {
+        } else if let Some(uri) = self.sources.catalog(&settings) {
             // The user named it, so the root does not confine it.
             let version = self.sources.local.version(uri);
             catalog.fill(version.read(&Root::default(), max_bytes).map(Some));

@@ -82,6 +82,8 @@ pub enum LoadError {
         .0.as_secs_f64()
     )]
     TimedOut(Duration),
+    #[error("It could not be downloaded: the server answered 404 Not Found.")]
+    NotFound,
     #[error("It could not be downloaded: {0}.")]
     Download(String),
     #[error(
@@ -108,7 +110,9 @@ impl LoadError {
             TooLarge(_) | OverBudget(_) | TooMany(_) => FailureKind::TooLarge,
             OfflineAnd(other) => other.kind(),
             Offline | OfflineAndDamaged => FailureKind::Offline,
-            TooManyRedirects(_) | TimedOut(_) | Download(_) | Busy { .. } => FailureKind::Download,
+            TooManyRedirects(_) | TimedOut(_) | NotFound | Download(_) | Busy { .. } => {
+                FailureKind::Download
+            }
             NotText(_) | NotJson | NoCatalog => FailureKind::Malformed,
         }
     }
@@ -152,6 +156,7 @@ impl LoadError {
             http::RequestError::Busy(status, wait) => {
                 LoadError::Busy { status: status.to_string(), wait }
             }
+            http::RequestError::Status(status) if status == 404 => LoadError::NotFound,
             error => LoadError::Download(quoted(&error.to_string())),
         }
     }

@@ -15,6 +15,7 @@ use super::associations::{Association, INLINE};
 use super::catalog::{Catalog, CatalogLoader};
 use super::error::LoadError;
 use super::local::{FileVersion, id_of};
+use super::parse::parse_any_schema;
 use super::resolver::{Resolver, RootSchemas, Scope};
 use super::settings::Settings;
 use super::sources::Sources;
@@ -137,7 +138,7 @@ pub fn compile(
     };
     let schemas =
         Schemas::compile(uris, |batch| batch.iter().map(&mut fetch).collect(), parse_schema, cx)?;
-    Ok((schemas, fetcher.deps))
+    Ok((schemas.with_variant(roots.variant), fetcher.deps))
 }
 
 impl Fetcher<'_> {
@@ -146,6 +147,12 @@ impl Fetcher<'_> {
         match self.cx.cancel.check().map_or(Ok(None), |()| self.find(wanted)) {
             Ok(Some(file)) => Ok(file),
             Ok(None) => Err(LoadFailure::new(FailureKind::Pending, "")),
+            // Like a schema that is on its way, a guess that is not to be had raises no diagnostic.
+            Err(LoadError::NotFound | LoadError::Missing | LoadError::Offline)
+                if self.roots.are_guessed && wanted.referrer.is_none() =>
+            {
+                Err(LoadFailure::new(FailureKind::Pending, ""))
+            }
             Err(error) => Err(error.of_schema(&wanted.uri)),
         }
     }
@@ -172,7 +179,7 @@ impl Fetcher<'_> {
             let uri = Uri::from_file_path(&address::path_of(&url).ok_or(LoadError::FileOnHost)?);
             if let Some(text) = self.roots.text.as_deref().filter(|_| self.roots.uris[0] == uri) {
                 return self.charge(
-                    Arc::new(parse_schema(uri, text.into())),
+                    Arc::new(parse_any_schema(uri, text.into())),
                     Provenance::Local(Some(url)),
                 );
             } else if !self.scope.settings.is_supplied_by_editor(&url)

@@ -12,10 +12,10 @@ use std::time::Duration;
 use url::Url;
 
 use super::error::LoadError;
+use super::parse::parse_any_schema;
 use super::prune::prune_if_full;
 use super::snapshot::FileSnapshot;
 use super::{address, trust};
-use crate::json::parse_schema;
 use crate::lang::Host;
 use crate::limits::lock;
 use crate::schema::SchemaFile;
@@ -26,7 +26,7 @@ use crate::workspace::{Root, files};
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
 
 pub fn parse(uri: Uri, bytes: &[u8]) -> Result<Arc<SchemaFile>, LoadError> {
-    Ok(Arc::new(parse_schema(uri, files::decode(bytes).map_err(LoadError::NotText)?)))
+    Ok(Arc::new(parse_any_schema(uri, files::decode(bytes).map_err(LoadError::NotText)?)))
 }
 
 /// One version of a file, which may be missing. The file is watched while anyone holds its version.
@@ -52,7 +52,7 @@ impl FileVersion {
             self.local.upgrade().and_then(|local| lock(&local.table).open.get(&self.uri).cloned());
         let file = match (open, self.uri.to_file_path()) {
             (Some(text), _) if text.len() > max_bytes => Err(LoadError::too_large(max_bytes)),
-            (Some(text), _) => Ok(Arc::new(parse_schema(self.uri.clone(), text))),
+            (Some(text), _) => Ok(Arc::new(parse_any_schema(self.uri.clone(), text))),
             (None, Some(path)) => {
                 let (snapshot, bytes) = FileSnapshot::read(path, root, max_bytes);
                 self.snapshot.get_or_init(|| snapshot);

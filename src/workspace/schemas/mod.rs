@@ -17,8 +17,10 @@ mod catalog;
 mod download;
 mod error;
 mod fetch;
+mod kubernetes;
 mod last_lookup;
 mod local;
+mod parse;
 mod patterns;
 mod prune;
 mod resolver;
@@ -30,6 +32,7 @@ mod sources;
 mod transfers;
 mod trust;
 
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -42,13 +45,16 @@ use self::sets::SetCache;
 pub use self::sources::Options;
 use self::sources::Sources;
 pub use self::trust::{HostError, TrustedHost};
-use crate::lang::{Context, Document, Event, Failure, Feature, Result};
-use crate::schema::{LoadFailure, SchemaChoice, SchemaSource, Schemas};
+use crate::lang::{Context, Document, Event, Failure, Feature, FileType, Result};
+use crate::schema::{FailureKind, ForEachChoice, LoadFailure, SchemaChoice, SchemaSource, Schemas};
 use crate::text::Uri;
 
 const ASSOCIATIONS: &str = "json/schemaAssociations";
 const CONTENT_CHANGED: &str = "json/schemaContent";
 const STATUS: &str = "json/languageStatus";
+const YAML_SCHEMAS: &str = "yaml/get/jsonSchema";
+const ALL_YAML_SCHEMAS: &str = "yaml/get/all/jsonSchemas";
+const PICKER_STARTED: &str = "yaml/supportSchemaSelection";
 const CLEAR_CACHE: &str = "plimsoll/clearSchemaCache";
 
 /// Loads schemas for an editor or a command. It does nothing until a document needs a schema, and
@@ -76,6 +82,8 @@ pub struct Loader {
     resolver: Arc<Resolver>,
     sets: Arc<SetCache>,
     last_lookup: Arc<LastLookup>,
+    /// Whether another language already passes the editor's events on to this loader.
+    is_secondary: bool,
 }
 
 /// The time from which a job's wait for schemas is measured.
@@ -98,7 +106,18 @@ impl Loader {
         options.trusted_hosts.extend(site.and_then(|site| site.parse().ok()));
         let sources = Arc::new(Sources::new(options));
         let resolver = Arc::new(Resolver::new(sources.clone()));
-        Loader { sources, resolver, sets: Arc::default(), last_lookup: Arc::default() }
+        Loader {
+            sources,
+            resolver,
+            sets: Arc::default(),
+            last_lookup: Arc::default(),
+            is_secondary: false,
+        }
+    }
+
+    /// A clone for a further language of one server. It ignores events, so that each is applied once.
+    pub fn secondary(&self) -> Self {
+        Loader { is_secondary: true, ..self.clone() }
     }
 
     /// The URIs of the schemas that a document has, whether or not they load.
@@ -119,6 +138,42 @@ impl Loader {
     pub fn catalog_failure(&self) -> Option<LoadFailure> {
         let error = self.resolver.catalog.error()?;
         Some(error.of_catalog(self.sources.options.catalog.as_ref()?))
+    }
+
+    /// The schemas that a picker lists: those in `used`, and with `is_all` every other that is known.
+    fn picker_entries(&self, used: &[Uri], is_all: bool, cx: &Context) -> Result<Value> {
+        let settings = self.sources.settings();
+        let catalog = match is_all && !settings.yaml.ignores_catalog {
+            true => self.resolver.catalog.get((self.sources.options.waits, wait_start(cx)), cx)?,
+            false => self.resolver.catalog.current(cx),
+        };
+        let names: HashMap<Uri, Option<&str>> = catalog.entries().collect();
+        let scope = self.resolver.scope(None, cx);
+        let own = scope
+            .yaml_lists()
+            .flat_map(|list| &list.entries)
+            .filter(|entry| !entry.is_written_as(kubernetes::KEYWORD));
+        let others = own
+            .map(|entry| entry.uri(scope.base.as_ref()))
+            .chain(catalog.entries().map(|entry| entry.0));
+        let mut seen = HashSet::new();
+        let all = used
+            .iter()
+            .cloned()
+            .chain(others.filter(|_| is_all))
+            .filter(|uri| seen.insert(uri.clone()));
+        let entry = |uri: Uri| {
+            let mut entry = json!({"uri": uri});
+            if let Some(Some(name)) = names.get(&uri) {
+                entry["name"] = (*name).into();
+            }
+            if is_all {
+                entry["usedForCurrentFile"] = used.contains(&uri).into();
+                entry["fromStore"] = names.contains_key(&uri).into();
+            }
+            entry
+        };
+        Ok(all.map(entry).collect())
     }
 
     /// Deletes all downloads, from the disk and from memory.
@@ -143,10 +198,19 @@ impl SchemaSource for Loader {
         self.last_lookup.or_find(doc, choice, self.sources.options.looks_once, cx, || {
             let since = wait_start(cx);
             let roots = self.resolver.roots(doc, choice, since, cx)?;
-            (!roots.uris.is_empty())
-                .then(|| self.sets.get(&self.resolver, &roots, since, cx))
-                .transpose()
+            if roots.uris.is_empty() {
+                return Ok(None);
+            }
+            let set = self.sets.get(&self.resolver, &roots, since, cx)?;
+            let is_absent =
+                !set.has_roots() && set.failures().iter().all(|it| it.kind == FailureKind::Pending);
+            Ok(Some(set).filter(|_| !(roots.are_guessed && is_absent)))
         })
+    }
+
+    fn is_template(&self, doc: &Document) -> bool {
+        doc.file_type == FileType::Yaml
+            && kubernetes::is_helm_template(&doc.uri, &self.sources.options.root)
     }
 
     fn features(&self) -> &[Feature] {
@@ -154,6 +218,7 @@ impl SchemaSource for Loader {
         &[
             Notification(ASSOCIATIONS),
             Notification(CONTENT_CHANGED),
+            Notification(PICKER_STARTED),
             Request(STATUS),
             Request(CLEAR_CACHE),
             Feature::Settings("json"),
@@ -165,6 +230,7 @@ impl SchemaSource for Loader {
     fn notice(&self, event: Event<'_>) {
         let sources = &self.sources;
         match event {
+            _ if self.is_secondary => {}
             Event::Started(host) => drop(sources.local.host.set(host.clone())),
             Event::Options(options) => sources.change_settings(|it| it.start(options)),
             Event::Settings(all) => sources.change_settings(|it| it.configure(all)),
@@ -181,6 +247,12 @@ impl SchemaSource for Loader {
             Event::Notification { method: CONTENT_CHANGED, params } => {
                 uris(params).for_each(|uri| sources.content_changed(uri));
             }
+            // The catalog is loaded when a picker asks for it, so the picker need not wait.
+            Event::Notification { method: PICKER_STARTED, .. } => {
+                let host = sources.local.host.get();
+                host.into_iter()
+                    .for_each(|host| host.notify("yaml/schema/store/initialized", json!({})));
+            }
             Event::Notification { .. } => {}
         }
     }
@@ -190,7 +262,7 @@ impl SchemaSource for Loader {
         method: &str,
         params: &Value,
         open: &[Document],
-        declared: &dyn Fn(&Document) -> Result<Option<String>>,
+        choices: &ForEachChoice<'_>,
         cx: &Context,
     ) -> Result<Value> {
         if method == CLEAR_CACHE {
@@ -200,15 +272,17 @@ impl SchemaSource for Loader {
         }
         let uri = uris(params).next().map(Uri::new);
         let doc = open.iter().find(|doc| Some(&doc.uri) == uri.as_ref());
-        let find = |doc| {
-            let declared = declared(doc)?.filter(|url| !url.is_empty());
-            self.schemas_of(
-                doc,
-                declared.as_deref().map_or(SchemaChoice::Automatic, SchemaChoice::Declared),
-                cx,
-            )
-        };
-        let schemas = doc.map(find).transpose()?;
-        Ok(json!({"schemas": schemas.unwrap_or_default()}))
+        let mut used = Vec::new();
+        if let Some(doc) = doc {
+            choices(doc, &mut |choice| {
+                self.schemas_of(doc, choice, cx).map(|uris| used.extend(uris))
+            })?;
+        }
+        match method {
+            YAML_SCHEMAS | ALL_YAML_SCHEMAS => {
+                self.picker_entries(&used, method == ALL_YAML_SCHEMAS, cx)
+            }
+            _ => Ok(json!({"schemas": used})),
+        }
     }
 }

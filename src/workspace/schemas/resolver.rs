@@ -10,13 +10,14 @@ use url::Url;
 use super::address;
 use super::associations::{Associations, DocumentPath, ListAuthor};
 use super::catalog::CatalogLoader;
+use super::kubernetes;
 use super::local::FileVersion;
 use super::patterns::MAX_COMPILED_BYTES;
 use super::settings::Settings;
 use super::sources::Sources;
-use crate::lang::{Context, Document, Result};
+use crate::lang::{Context, Document, FileType, Result};
 use crate::limits::{Meter, lock};
-use crate::schema::SchemaChoice;
+use crate::schema::{SchemaChoice, Variant};
 use crate::text::Uri;
 
 const SETTINGS_FILE: &str = ".vscode/settings.json";
@@ -31,19 +32,23 @@ pub struct RootSchemas {
     pub are_alternatives: bool,
     /// Whether the user chose them, and so trusts them.
     pub are_chosen: bool,
+    /// Whether the one schema is where a Kubernetes kind's would be, and may not exist.
+    pub are_guessed: bool,
+    pub variant: Variant,
     /// The text of the one schema, if the user gave that in the place of an address.
     pub text: Option<Arc<str>>,
     /// The workspace folder that the document is in.
     pub folder: Option<Uri>,
 }
 
-/// `json.schemas` from a folder's own settings, which are untrusted.
+/// `json.schemas` and `yaml.schemas` from a folder's own settings, which are untrusted.
 pub struct FolderSettings {
     lists_schemas: bool,
     /// The length of the list as it is written.
     bytes: usize,
     pub version: Arc<FileVersion>,
     pub list: Associations,
+    yaml_list: Associations,
 }
 
 /// The association lists that apply in one folder.
@@ -57,6 +62,13 @@ pub struct Scope {
 impl Scope {
     pub fn lists(&self) -> impl Iterator<Item = &Associations> {
         self.settings.lists().into_iter().chain(self.folder.as_ref().map(|folder| &folder.list))
+    }
+
+    /// The lists that apply only to YAML.
+    pub fn yaml_lists(&self) -> impl Iterator<Item = &Associations> {
+        [self.settings.yaml.schemas()]
+            .into_iter()
+            .chain(self.folder.as_ref().map(|folder| &folder.yaml_list))
     }
 }
 
@@ -139,13 +151,18 @@ impl Resolver {
         let version = self.sources.local.version(&Uri::from_file_path(&path));
         let file = version.read(&self.sources.options.root, cx.limits.max_schema_bytes).ok();
         let root = file.as_ref().map(|file| file.root());
-        let list =
-            root.and_then(|it| it.get("json.schemas").or_else(|| it.get("json")?.get("schemas")));
+        let [list, yaml_map] = ["json", "yaml"].map(|section| {
+            root.and_then(|it| {
+                it.get(&format!("{section}.schemas")).or_else(|| it.get(section)?.get("schemas"))
+            })
+        });
         let read = Arc::new(FolderSettings {
             version,
-            bytes: list.map_or(0, |list| list.span().len()),
-            lists_schemas: list.is_some_and(|list| list.items().len() > 0),
+            bytes: list.iter().chain(&yaml_map).map(|list| list.span().len()).sum(),
+            lists_schemas: list.is_some_and(|list| list.items().len() > 0)
+                || yaml_map.is_some_and(|map| map.members().len() > 0),
             list: Associations::read(list, ListAuthor::Folder),
+            yaml_list: Associations::read_map(yaml_map, ListAuthor::Folder),
         });
         let mut folders = lock(&self.folders);
         let bytes = folders.values().fold(read.bytes, |sum, folder| sum + folder.bytes);
@@ -163,12 +180,22 @@ impl Resolver {
         since: Instant,
         cx: &Context,
     ) -> Result<RootSchemas> {
-        let doc_path = self.doc_path(&doc.uri, &self.sources.settings(), cx);
+        let settings = self.sources.settings();
+        let doc_path = self.doc_path(&doc.uri, &settings, cx);
+        let is_yaml = doc.file_type == FileType::Yaml;
         let mut roots =
             RootSchemas { folder: doc_path.folder().cloned(), ..RootSchemas::default() };
         let root = self.sources.options.root.folder();
+        roots.variant.is_closed = is_yaml && settings.yaml.closes_objects;
+        let mut own_kind = None;
         match choice {
             SchemaChoice::Automatic => {}
+            SchemaChoice::Resource { api_version, kind } => {
+                let (local, root) = (&self.sources.local, &self.sources.options.root);
+                roots.variant.is_patch =
+                    kubernetes::is_patch(&doc.uri, local, root, cx.limits.max_schema_bytes);
+                own_kind = Some(settings.yaml.kubernetes.schema(api_version, kind));
+            }
             SchemaChoice::Declared(declared) => {
                 let base = || address::base(&doc.uri).or_else(|| self.scope(None, cx).base);
                 return Ok(RootSchemas { uris: vec![address::resolve(declared, base)], ..roots });
@@ -188,12 +215,29 @@ impl Resolver {
             }
         }
         let scope = self.scope(doc_path.folder(), cx);
-        let found = scope.lists().flat_map(|list| list.matching(&doc_path, &self.globs));
-        roots.uris = found.map(|entry| entry.0.uri(scope.base.as_ref())).collect();
-        // A document that has yet to be saved has no name to look up.
-        if roots.uris.is_empty() && !doc.uri.as_str().starts_with("untitled:") {
+        if is_yaml && !settings.yaml.undetected().matching(&doc_path, &self.globs).is_empty() {
+            return Ok(roots);
+        }
+        let lists = scope.yaml_lists().filter(|_| is_yaml).chain(scope.lists());
+        let found =
+            lists.flat_map(|list| list.matching(&doc_path, &self.globs)).map(|entry| entry.0);
+        let (keywords, others): (Vec<_>, Vec<_>) =
+            found.partition(|entry| is_yaml && entry.is_written_as(kubernetes::KEYWORD));
+        roots.uris = others.iter().map(|entry| entry.uri(scope.base.as_ref())).collect();
+        // A built-in kind says more than a file's name does. A document that has yet to be saved has no name.
+        let skips_catalog = !keywords.is_empty()
+            || own_kind.iter().flatten().any(|kind| kind.is_built_in)
+            || (is_yaml && settings.yaml.ignores_catalog)
+            || doc.uri.as_str().starts_with("untitled:");
+        if roots.uris.is_empty() && !skips_catalog {
             let catalog = self.catalog.get((self.sources.options.waits, since), cx)?;
             (roots.uris, roots.are_alternatives) = catalog.matching(&doc_path, &self.globs);
+        }
+        if roots.uris.is_empty() {
+            let all = || (!keywords.is_empty()).then(|| settings.yaml.kubernetes.all());
+            roots.are_guessed = own_kind.is_some();
+            roots.uris.extend(own_kind.map_or_else(all, |kind| kind.map(|kind| kind.uri)));
+            roots.are_chosen = true;
         }
         let mut seen = HashSet::new();
         roots.uris.retain(|uri| seen.insert(uri.clone()));

@@ -7,9 +7,11 @@ use std::sync::{Arc, OnceLock};
 use serde_json::{Value, json};
 use url::Url;
 
+use super::address;
 use super::associations::{
     Association, Associations, INLINE, ListAuthor, MAX_LIST_COST, pattern_cost,
 };
+use super::kubernetes::KubernetesSettings;
 use super::trust::{BlockedHost, TrustedHost, canonical, is_web};
 use crate::http::ConnectionOptions;
 use crate::json::parse_schema;
@@ -32,7 +34,8 @@ impl PartialEq for LazyAssociations {
 
 impl LazyAssociations {
     fn new(author: ListAuthor, list: &Value) -> Arc<Self> {
-        let is_filled = list.as_array().is_some_and(|list| !list.is_empty());
+        let is_filled = list.as_array().is_some_and(|list| !list.is_empty())
+            || list.as_object().is_some_and(|map| !map.is_empty());
         let text = if is_filled { list.to_string() } else { String::new() };
         Arc::new(LazyAssociations { author, text, ..LazyAssociations::default() })
     }
@@ -40,7 +43,10 @@ impl LazyAssociations {
     fn associations(&self) -> &Associations {
         self.read.get_or_init(|| {
             let file = parse_schema(Uri::new(INLINE), self.text.as_str().into());
-            Associations::read(Some(file.root()), self.author)
+            match self.text.starts_with('{') {
+                true => Associations::read_map(Some(file.root()), self.author),
+                false => Associations::read(Some(file.root()), self.author),
+            }
         })
     }
 
@@ -55,6 +61,7 @@ impl LazyAssociations {
 pub struct Settings {
     schemas: Arc<LazyAssociations>,
     associations: Arc<LazyAssociations>,
+    pub yaml: YamlSettings,
     pub folders: Vec<Uri>,
     pub is_offline: bool,
     pub trusted_hosts: Vec<TrustedHost>,
@@ -62,6 +69,47 @@ pub struct Settings {
     pub connection: ConnectionOptions,
     /// The schemes that the server reads itself, if the editor has said.
     own_schemes: Option<Vec<String>>,
+}
+
+/// The `yaml.*` settings that are about finding schemas.
+#[derive(Clone, Default, PartialEq)]
+pub struct YamlSettings {
+    schemas: Arc<LazyAssociations>,
+    /// One entry, for the files that get only the schema that they declare.
+    undetected: Arc<LazyAssociations>,
+    pub ignores_catalog: bool,
+    /// A catalog to use in the place of the usual one.
+    pub catalog: Option<Uri>,
+    pub closes_objects: bool,
+    pub kubernetes: KubernetesSettings,
+}
+
+impl YamlSettings {
+    fn read(yaml: &Value) -> Self {
+        let undetected = &yaml["disableSchemaDetection"];
+        let undetected =
+            if undetected.is_null() { Value::Null } else { json!({ "none": undetected }) };
+        let store = &yaml["schemaStore"];
+        let catalog = store["url"]
+            .as_str()
+            .filter(|url| !url.contains("schemastore.org/") && store["enable"] != false);
+        YamlSettings {
+            schemas: LazyAssociations::new(ListAuthor::User, &yaml["schemas"]),
+            undetected: LazyAssociations::new(ListAuthor::User, &undetected),
+            ignores_catalog: store["enable"] == false,
+            catalog: catalog.filter(|url| address::absolute(url).is_some()).map(Uri::new),
+            closes_objects: yaml["disableAdditionalProperties"] == true,
+            kubernetes: KubernetesSettings::read(yaml),
+        }
+    }
+
+    pub fn schemas(&self) -> &Associations {
+        self.schemas.associations()
+    }
+
+    pub fn undetected(&self) -> &Associations {
+        self.undetected.associations()
+    }
 }
 
 fn strings(list: &Value) -> impl Iterator<Item = &str> {
@@ -87,6 +135,7 @@ impl Settings {
         let hosts = strings(&all["plimsoll"]["trustedHosts"]).chain(domains(true));
         self.trusted_hosts = hosts.filter_map(|host| host.parse().ok()).collect();
         self.schemas = LazyAssociations::new(ListAuthor::User, &all["json"]["schemas"]);
+        self.yaml = YamlSettings::read(&all["yaml"]);
         self.is_offline = download["enable"] == false;
         self.connection = ConnectionOptions {
             proxy: http["proxy"].as_str().filter(|proxy| !proxy.is_empty()).map(Into::into),
@@ -103,7 +152,14 @@ impl Settings {
         };
         let entries = given.as_object().map(|map| {
             let pairs = map.iter().flat_map(|(pattern, uris)| {
-                strings(uris).chain(uris.as_str()).map(move |uri| (pattern, uri))
+                // YAML clients map each URI to its patterns instead.
+                let is_reversed = pattern.contains("://")
+                    && !pattern.contains('*')
+                    && strings(uris).all(|uri| !uri.contains("://"));
+                let pair = move |other| {
+                    if is_reversed { (other, &**pattern) } else { (&**pattern, other) }
+                };
+                strings(uris).chain(uris.as_str()).map(pair)
             });
             // Each pair copies its pattern, so stop soon after where reading the list will.
             let mut taken = 0;
@@ -124,7 +180,7 @@ impl Settings {
 
     /// Whether the user's own lists name this URL, which must be in canonical form.
     pub fn names(&self, url: &Url) -> bool {
-        self.schemas.names(url) || self.associations.names(url)
+        self.schemas.names(url) || self.associations.names(url) || self.yaml.schemas.names(url)
     }
 
     /// Whether the user has forbidden this address, which outweighs every kind of trust.

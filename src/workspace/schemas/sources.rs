@@ -76,6 +76,10 @@ impl Sources {
         lock(&self.settings).clone()
     }
 
+    pub fn catalog<'a>(&'a self, settings: &'a Settings) -> Option<&'a Uri> {
+        settings.yaml.catalog.as_ref().or(self.options.catalog.as_ref())
+    }
+
     pub fn is_offline(&self, settings: &Settings) -> bool {
         self.options.offline || settings.is_offline
     }

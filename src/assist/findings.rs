@@ -1,0 +1,66 @@
+//! The evaluator's findings, with their places in the user's text.
+
+use foldhash::HashSet;
+
+use crate::lang::{Diagnostic, Severity};
+use crate::schema::{Finding, Fix};
+use crate::text::Span;
+use crate::values::{Origin, Tree};
+
+/// A longer scalar's fix is left as it is.
+const MAX_RESPELT_BYTES: usize = 1024;
+
+pub struct Located {
+    /// Its span is in the tree's text.
+    pub finding: Finding,
+    pub origin: Origin,
+}
+
+impl Located {
+    pub fn diagnostic(&self, severity: Severity) -> Diagnostic {
+        let used = |alias: Span| (alias, "The value is checked as it is used here.".into());
+        Diagnostic {
+            span: self.origin.span.clone(),
+            related: self.origin.alias.clone().map(used),
+            ..self.finding.diagnostic(severity)
+        }
+    }
+}
+
+/// Places findings. What several aliases copy is reported once, where it is written.
+pub fn locate(tree: &Tree, found: Vec<Finding>) -> Vec<Located> {
+    let locate = |finding: Finding| {
+        let origin = tree.origin(finding.span.clone())?;
+        Some(Located { finding: respelt(tree, finding, &origin.span), origin })
+    };
+    let mut all: Vec<Located> = found.into_iter().filter_map(locate).collect();
+    if all.iter().any(|located| located.origin.alias.is_some()) {
+        let mut seen = HashSet::default();
+        all.sort_by_key(|located| located.origin.alias.is_some());
+        all.retain(|located| {
+            seen.insert((located.origin.span.clone(), located.diagnostic(Severity::Error).message))
+        });
+    }
+    all
+}
+
+/// Where a format leaves out quotes, they may be all that a number or a boolean lacks. The fix must
+/// quote it as the user spelt it: `0644`, not `420`.
+fn respelt(tree: &Tree, finding: Finding, source: &Span) -> Finding {
+    let quotes_it = |json: &str| {
+        let inner = json.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+        inner.is_some_and(|inner| {
+            inner.len() == finding.span.len() && tree.text.slice(finding.span.clone()) == inner
+        })
+    };
+    let lacks_quotes = match &finding.explanation.fix {
+        Some(Fix::Value(json)) => quotes_it(json),
+        _ => finding.explanation.would_fit_as_string,
+    };
+    if !lacks_quotes || !tree.is_translated() || source.len() > MAX_RESPELT_BYTES {
+        return finding;
+    }
+    let fix =
+        Fix::Value(serde_json::Value::from(tree.source().slice(source.clone())).to_string().into());
+    Finding { explanation: finding.explanation.with_fix(fix).into(), ..finding }
+}
