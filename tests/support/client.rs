@@ -40,6 +40,8 @@ pub struct Client {
     pub refuses_requests: bool,
     /// Whether requests to pull diagnostics again must be claimed. If not, they are dropped.
     pub expects_refreshes: bool,
+    /// The settings, by section, with which `workspace/configuration` is answered at once.
+    pub settings: Option<Value>,
     unclaimed: Vec<Value>,
     last_id: u64,
 }
@@ -70,6 +72,7 @@ impl Client {
             encoding: Encoding::Utf16,
             arrived: Instant::now(),
             refuses_requests: false,
+            settings: None,
             expects_refreshes: false,
             unclaimed: Vec::new(),
             last_id: 0,
@@ -188,6 +191,13 @@ impl Client {
         while let Some(message) = self.read() {
             if is_wanted(&message) {
                 return message;
+            } else if let Some(settings) = &self.settings
+                && message["method"] == "workspace/configuration"
+            {
+                let items = message["params"]["items"].as_array().expect("a list").iter();
+                let sections = items
+                    .map(|item| settings[item["section"].as_str().unwrap_or_default()].clone());
+                self.respond(&message, sections.collect());
             } else if self.refuses_requests
                 && message.get("method").and(message.get("id")).is_some()
             {
