@@ -6,7 +6,16 @@
 ---@type vim.lsp.Config
 return {
   cmd = { "plimsoll", "--stdio" },
-  filetypes = { "json", "jsonc", "jsonl", "gwdk" },
+  filetypes = {
+    "json",
+    "jsonc",
+    "jsonl",
+    "yaml",
+    "yaml.docker-compose",
+    "yaml.gitlab",
+    "yaml.helm-values",
+    "gwdk",
+  },
   root_markers = { "gowdk.config.go", ".git" },
   commands = {
     -- After a key is completed, list its values.

@@ -4,7 +4,7 @@ import { TabInputText, type Uri, window, workspace } from "vscode";
 
 const SYNC_LIMIT = 50 * 2 ** 20;
 
-const OUR_NAMES = /\.(json[cl]?|ndjson|jsonlines|ldjson|geojson|jsonld|har|gwdk)$/i;
+const OUR_NAMES = /\.(json[cl]?|ndjson|jsonlines|ldjson|geojson|jsonld|har|ya?ml|gwdk)$/i;
 
 export function activeUri(): Uri | undefined {
   const input = window.tabGroups.activeTabGroup.activeTab?.input;

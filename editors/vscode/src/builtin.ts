@@ -5,6 +5,8 @@ import { commands, type ExtensionContext, extensions, window } from "vscode";
 
 export const BUILTIN_LANGUAGES = ["json", "jsonc", "snippets"];
 
+export const YAML_LANGUAGES = ["yaml", "dockercompose", "github-actions-workflow"];
+
 const OFFERED = "handOverOffered";
 
 export function isBuiltinEnabled(): boolean {
@@ -12,7 +14,14 @@ export function isBuiltinEnabled(): boolean {
 }
 
 export function servedLanguages(): string[] {
-  return ["jsonl", "gwdk", ...(isBuiltinEnabled() ? [] : BUILTIN_LANGUAGES)];
+  // Red Hat's extension would report every error in YAML a second time.
+  const hasOtherYaml = extensions.getExtension("redhat.vscode-yaml") !== undefined;
+  return [
+    "jsonl",
+    "gwdk",
+    ...(isBuiltinEnabled() ? [] : BUILTIN_LANGUAGES),
+    ...(hasOtherYaml ? [] : YAML_LANGUAGES),
+  ];
 }
 
 export async function showHandOver(): Promise<void> {

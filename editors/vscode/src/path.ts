@@ -5,7 +5,7 @@ import { posix } from "node:path";
 import { env, window } from "vscode";
 
 import { activeUri, isWithheld } from "./active.ts";
-import { BUILTIN_LANGUAGES } from "./builtin.ts";
+import { BUILTIN_LANGUAGES, YAML_LANGUAGES } from "./builtin.ts";
 import { type Server, statusOf } from "./server.ts";
 
 export async function copyPath(server: Server): Promise<void> {
@@ -16,7 +16,8 @@ export async function copyPath(server: Server): Promise<void> {
     );
   }
   const editor = window.activeTextEditor;
-  if (!editor || ![...BUILTIN_LANGUAGES, "jsonl"].includes(editor.document.languageId)) {
+  const languages = [...BUILTIN_LANGUAGES, ...YAML_LANGUAGES, "jsonl"];
+  if (!editor || !languages.includes(editor.document.languageId)) {
     throw new Error("Put the cursor in a JSON file first.");
   }
   const client = await server.client();

@@ -74,7 +74,8 @@ export class Server implements Disposable {
       extensions.onDidChange(follow),
       workspace.onDidChangeWorkspaceFolders(follow),
       workspace.onDidChangeConfiguration((change) => {
-        if (!["json", "http", "plimsoll"].some((name) => change.affectsConfiguration(name))) return;
+        const sections = Object.keys(serverSettings());
+        if (!sections.some((name) => change.affectsConfiguration(name))) return;
         void this.#sendSettings();
         follow();
       }),

@@ -69,8 +69,24 @@ export function serverSettings() {
       keepLines: { enable: all.get("json.format.keepLines") },
       resultLimit: ofUser("json.maxItemsComputed"),
     },
+    yaml: {
+      ...all.get<object>("yaml"),
+      // These name what to download. The server reads each folder's `yaml.schemas` itself, as untrusted.
+      schemas: ofUser("yaml.schemas"),
+      schemaStore: storeSettings("yaml.schemaStore"),
+      kubernetesCRDStore: storeSettings("yaml.kubernetesCRDStore"),
+    },
     http: { proxy: ofUser("http.proxy"), proxyStrictSSL: ofUser("http.proxyStrictSSL") },
     plimsoll: { format: all.get("plimsoll.format"), trustedHosts: ofUser("plimsoll.trustedHosts") },
+  };
+}
+
+/** A workspace may turn a store of schemas off, but not back on, and may not move it. */
+function storeSettings(name: string) {
+  const enable = `${name}.enable`;
+  return {
+    enable: ofUser(enable) !== false && workspace.getConfiguration().get(enable) !== false,
+    url: ofUser(`${name}.url`),
   };
 }
 

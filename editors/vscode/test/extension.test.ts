@@ -103,6 +103,12 @@ describe("beside the built-in extension", () => {
     await expectProblems(/json514/);
   });
 
+  step("serves YAML, with the folder's yaml.schemas", async () => {
+    await code.open("by-folder.yaml");
+    await expectProblems(/Said the YAML schema/);
+    await formatAndSave("by-folder.yaml", "mark: 1\n");
+  });
+
   step("serves .gwdk", async () => {
     await code.open("harvest.page.gwdk");
     await expectProblems(/missing_img_alt/);

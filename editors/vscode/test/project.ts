@@ -22,9 +22,12 @@ export const USER_SCHEMAS = [{ fileMatch: ["orders*.json*"], url: "./order.schem
 export const PROJECT = {
   ".vscode/settings.json": {
     "json.schemas": [{ fileMatch: ["by-folder.json"], schema: refusing("Said the folder.") }],
+    "yaml.schemas": { "./mark.schema.json": "by-folder.yaml" },
     "plimsoll.path": "/bin/false",
     "plimsoll.limits": { "max-document-bytes": 1 },
   },
+  "mark.schema.json": refusing("Said the YAML schema."),
+  "by-folder.yaml": "mark:   1\n",
   "order.schema.json": ORDER,
   "broken.json": '{ "crates": [1 2] }\n',
   "broken.jsonl": '{"id": 1}\n{"id" 2}\n',
