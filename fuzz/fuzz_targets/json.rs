@@ -6,7 +6,7 @@
 
 use plimsoll::json::Json;
 use plimsoll::lang::{
-    Result, Context, Diagnostic, DiagnosticCode, Document, FormatOptions, Language,
+    Context, Diagnostic, DiagnosticCode, Document, FormatOptions, Language, Result,
 };
 use plimsoll::limits::{Capped, Limits};
 use plimsoll::text::{ChangeSet, Edits, Span, Splice, Uri};

@@ -9,9 +9,9 @@
 use std::sync::Arc;
 
 use plimsoll::json::{Json, parse_schema};
-use plimsoll::schema::{INCOMPLETE, Schemas, FileRequest};
 use plimsoll::lang::{Context, Diagnostic, Document, Language};
 use plimsoll::limits::{Capped, Limits};
+use plimsoll::schema::{FileRequest, INCOMPLETE, Schemas};
 use plimsoll::text::{ChangeSet, Splice, Uri};
 use plimsoll_fuzz::within;
 
@@ -49,7 +49,9 @@ fn run(knob: u8, schema: &str, text: &str, typed: &str) {
         budget = budget.saturating_sub(wanted.len());
         wanted.iter().take(budget).map(file).collect()
     };
-    let schemas = Arc::new(Schemas::compile(&[Uri::new("file:///s.json")], fetch, parse_schema, &cx).unwrap());
+    let schemas = Arc::new(
+        Schemas::compile(&[Uri::new("file:///s.json")], fetch, parse_schema, &cx).unwrap(),
+    );
     let tiny = Json::with_block_bytes(usize::from(knob % 32)).with_source(schemas.clone());
     let uri = Uri::new(if knob & 32 == 0 { "file:///a.json" } else { "file:///a.jsonl" });
 
