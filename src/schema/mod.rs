@@ -1,9 +1,9 @@
-//! JSON Schema. It knows values, and no syntax.
+//! JSON Schema validation. It works on parsed values, so it does not depend on a document's syntax.
 //!
-//! [`Schemas::compile`] turns [`SchemaFile`]s into an arena of rules. The evaluator in `eval` applies
-//! those to a document's values within a budget of steps, and `report` puts what it finds into words.
-//! Editing features read a compiled schema through [`Schema`]. Nothing here reads a file or the
-//! network: a [`SchemaSource`] does that.
+//! [`Schemas::compile`] turns [`SchemaFile`]s into an arena of rules. The evaluator in `eval`
+//! applies those rules to a document's values within a budget of steps, and `report` turns the
+//! violations into messages. Editing features read a compiled schema through `Schema`. Nothing here
+//! reads a file or uses the network: a [`SchemaSource`] does that.
 
 mod compile;
 mod draft;

@@ -1,4 +1,8 @@
 //! Applying one rule to one value, and reporting a violation.
+//!
+//! Many paths through a schema can lead to the same rule, so plain recursion could take exponential
+//! time. To prevent that, expensive results are cached with the block's tape, and the reporting
+//! modes visit each pair of a value and a rule only once.
 
 use super::evaluator::{Evaluator, NodeRef, Origin};
 use super::verdict::{Mode, Verdict};
@@ -6,12 +10,14 @@ use crate::schema::report::{Explanation, SkipReason, Subject, Violation};
 use crate::schema::rules::{Id, Rule, Types, UNKNOWN};
 use crate::values::Type;
 
-/// A verdict that took this many steps is cached, so that no value is costly twice under one rule.
+/// A result that took at least this many steps is cached, so that expensive work is not repeated
+/// for the same value and rule.
 const COSTLY_STEPS: usize = 96;
 const MAX_CACHED_VERDICTS: usize = 1 << 17;
 
 impl<'a> Evaluator<'a> {
-    /// Applies a rule to an item, whose key is `first` if it has one.
+    /// Applies a rule to an item of a container: first fail-fast, and then in full if there is
+    /// something to report. `first` is the item's key, or the value itself if it has no key.
     #[inline]
     pub(super) fn enter<const FAIL_FAST: bool>(
         &mut self,
@@ -45,7 +51,8 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// Applies a rule that may apply others, with all the care that recursion needs.
+    /// Applies a rule that may recurse into other rules. This is where the step budget, the stack
+    /// limit and the cache are checked.
     fn nested<const FAIL_FAST: bool>(
         &mut self,
         id: Id,
@@ -132,7 +139,7 @@ impl<'a> Evaluator<'a> {
 
     fn deprecated<const FAIL_FAST: bool>(&mut self, id: Id, node: NodeRef<'_>) -> Verdict {
         if self.mode::<FAIL_FAST>() == Mode::Hints {
-            // A branch that lists values deprecates those, and not the key that they are given to.
+            // If a branch that lists values is deprecated, mark the value and not its key.
             let is_value = !self.set.rule(id).allowed.is_empty()
                 && self.set.rule(self.report.origin.rule).effective != id;
             let key = self.report.origin.key.clone().filter(|_| !is_value);
@@ -142,7 +149,7 @@ impl<'a> Evaluator<'a> {
         Verdict::HINT
     }
 
-    /// Fails a value, and says why if faults are being reported.
+    /// Returns a failure, and reports the violation if the mode is [`Mode::Violations`].
     #[inline]
     pub(super) fn fail<const FAIL_FAST: bool>(
         &mut self,
@@ -156,7 +163,8 @@ impl<'a> Evaluator<'a> {
         Verdict::FAIL
     }
 
-    /// The same for something that is lacking, which a value that is being written may yet gain.
+    /// Like `fail`, for a violation where something is missing. The result is only uncertain if the
+    /// value is still being edited or the document is a patch.
     #[inline]
     pub(super) fn fail_missing<const FAIL_FAST: bool>(
         &mut self,

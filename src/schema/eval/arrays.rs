@@ -1,4 +1,4 @@
-//! The keywords for arrays, and the root values, which are a list too.
+//! The keywords for arrays. A document's top-level values are also handled here, as a list.
 
 use super::evaluator::{Evaluator, Items, NodeRef};
 use super::task::ItemTask;
@@ -62,7 +62,9 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// `index` is the first item's place in the array, or any place past the prefix.
+    /// Applies the item schemas and `contains` to a range of items. `index` is the first item's
+    /// index in the array. Past the prefix it need not be exact, because those items are all
+    /// treated alike.
     pub(super) fn visit_items<const FAIL_FAST: bool>(
         &mut self,
         id: Id,
@@ -94,7 +96,7 @@ impl<'a> Evaluator<'a> {
         Aggregate { verdict, ..aggregate }
     }
 
-    /// Applies a rule of `owner` to an item.
+    /// Applies `id`, a subschema of `owner`, to an array item.
     #[inline]
     pub(super) fn item<const FAIL_FAST: bool>(
         &mut self,
@@ -116,7 +118,8 @@ impl<'a> Evaluator<'a> {
         let mut is_first = index == 0;
         let mut verdict = Verdict::PASS;
         let count = self.each(items, |this, _, record| {
-            // Outside JSON Lines, what follows the first value is a syntax fault and no more.
+            // In a format without records, anything after the first value is only a syntax error,
+            // and is not validated.
             let is_record = std::mem::take(&mut is_first) || this.run.index.has_records();
             let Some(set) = this.run.set.of_record(record.start()).filter(|_| is_record) else {
                 return is_record;

@@ -12,15 +12,17 @@ use crate::text::Span;
 use crate::values::Tree;
 
 pub struct Outcome {
-    /// In the document's order.
+    /// The findings, in document order.
     pub found: Vec<Finding>,
+    /// Whether the check stopped because it reached the limit on findings.
     pub is_cut: bool,
-    /// The first place that was not checked, if it is known, and why.
+    /// If the check is incomplete, the first span that was skipped (when known) and the reason.
     pub skipped: Option<(Option<Span>, SkipReason)>,
 }
 
 impl Schemas {
-    /// Checks a document, for about `room` findings. Violations are looked for before hints.
+    /// Checks a document, and stops after about `room` findings. It looks for violations first and
+    /// for hints afterwards.
     pub(crate) fn check(
         &self,
         tree: &Tree,
@@ -31,7 +33,7 @@ impl Schemas {
         let run = Evaluation::new(self, tree, tree.text.len(), asserts_formats, cx);
         let mut evaluator = Evaluator::new(&run);
         evaluator.reader.may_split = true;
-        // Some will turn out to repeat others.
+        // Allow some extra findings, because duplicates are removed afterwards.
         evaluator.report.room = room.saturating_add(room / 4);
         for mode in [Mode::Violations, Mode::Hints] {
             evaluator.mode = mode;

@@ -1,4 +1,9 @@
-//! The schemas that apply at a place in a document that is still being written.
+//! Finding the schemas that apply at a position in a document that is being edited.
+//!
+//! The search follows the path from a root value down to the position. At each level it takes the
+//! schemas for the item, and expands them through references and the viable branches, which are
+//! those that the value written so far does not rule out. Missing keys and the item that is being
+//! typed rule out nothing, because the document is unfinished.
 
 use foldhash::HashSet;
 
@@ -10,10 +15,11 @@ use crate::schema::{LookupBudget, Schema, Schemas};
 use crate::values::{Item, Tree, Type};
 
 impl Schemas {
-    /// The schemas for the value of the last item of `path`, which starts at a root value, or for a
-    /// root value if it is empty. They are expanded through every viable branch, own schemas first.
+    /// Returns the schemas for the value of the last item of `path`, which starts at a root value.
+    /// An empty path gives the schemas for a root value. The value's own schemas come first,
+    /// followed by those reached through references and viable branches.
     ///
-    /// `typed` is the item that is being typed, if any: it rules no branch out.
+    /// `typed` is the item that is being typed, if any. It never rules out a branch.
     pub(crate) fn at(
         &self,
         tree: &Tree,
@@ -50,12 +56,13 @@ impl Schemas {
         Ok(found)
     }
 
-    /// The set for the record that a path starts at.
+    /// The schema set for the record that `path` starts in.
     pub(crate) fn of_path(&self, path: &[Item]) -> Option<&Schemas> {
         self.of_record(path.first().map_or(0, |root| root.value.token_span().start))
     }
 
-    /// The same as [`Schemas::at`] through every branch, viable or not, which takes no look at the values on the way.
+    /// Like [`Schemas::at`], but follows every branch, viable or not, so it evaluates none of the
+    /// values along the path.
     pub(crate) fn possible_at(
         &self,
         tree: &Tree,
@@ -70,7 +77,8 @@ impl Schemas {
 }
 
 impl Schema<'_> {
-    /// Whether a value passes for sure, whatever is typed in `typed` and whatever it still lacks.
+    /// Whether the value of `item` certainly passes, whatever is typed in `typed` and whatever the
+    /// value still lacks.
     pub(crate) fn surely_passes(
         self,
         tree: &Tree,
@@ -89,7 +97,8 @@ impl Schema<'_> {
     }
 }
 
-/// The schemas that a container's schemas have for one of its items, those that name its key first.
+/// Given the schemas of a container, returns the schemas for one of its items. Those from schemas
+/// that name the item's key come first.
 fn inner<'a>(
     outer: &[Schema<'a>],
     tree: &Tree,
@@ -107,7 +116,7 @@ fn inner<'a>(
             (Type::Object, ordered.flat_map(|one: Schema<'a>| one.for_key(&key, budget)).collect())
         }
         None => {
-            // Counting the items before this one takes a look at every block.
+            // Finding the item's index has to look at every block, so do it only if it matters.
             let has_prefix =
                 |one: &Schema<'_>| one.rule().arrays.iter().any(|one| !one.prefix.is_empty());
             let index = if outer.iter().any(has_prefix) { tree.position(item) } else { 0 };
@@ -122,7 +131,7 @@ fn inner<'a>(
 }
 
 impl<'a> Evaluator<'a> {
-    /// An evaluator whose cursor is on the item that is being `typed`, or else on `item`.
+    /// Creates an evaluator whose cursor is on `typed`, or on `item` if nothing is being typed.
     fn editing(run: &'a Evaluation<'a>, item: Option<&Item>, typed: Option<&Item>) -> Self {
         let start = |item: &Item| item.first().token_span().start;
         let cursor = Some(typed.or(item).map_or(0, start));
@@ -130,7 +139,8 @@ impl<'a> Evaluator<'a> {
         Evaluator { editing, ..Evaluator::new(run) }
     }
 
-    /// Some schemas, and then those that they lead to for a value. With no value, any branch may do.
+    /// Returns `own`, followed by the schemas that they lead to for the value `node`. Without a
+    /// value, every branch is followed.
     fn expand<'s>(&mut self, own: Vec<Schema<'s>>, node: Option<NodeRef<'_>>) -> Vec<Schema<'s>> {
         let mut listed = HashSet::default();
         let mut found: Vec<_> = own.into_iter().filter(|one| listed.insert(one.id)).collect();
@@ -177,7 +187,8 @@ impl<'a> Evaluator<'a> {
         if !branches.is_empty() {
             return branches;
         }
-        // A fault elsewhere in the value rules them all out, and must not leave the user with nothing.
+        // A violation elsewhere in the value has ruled out every branch. Fall back to ever wider
+        // sets of branches, so that the user still gets hovers and completions.
         let admitting = self.admitting(choice, node);
         let scores = self.scores(&admitting, node);
         let unrefuted = admitting.iter().zip(scores).filter(|one| !one.1.is(Verdict::REFUTED));

@@ -1,6 +1,9 @@
-//! Digests by which values are compared: equal values have equal digests, however they are written.
+//! Digests for comparing values in `enum`, `const` and `uniqueItems`. Equal values have equal
+//! digests, however they are written.
 //!
-//! They have about 64 bits and a secret seed, so unequal values are taken to have unequal ones.
+//! A digest has about 64 bits and a secret random seed, so collisions are assumed not to happen. An
+//! object's members are hashed and summed, which ignores their order. An array's items are combined
+//! with a polynomial hash, which respects it. Both can be computed for each block and then joined.
 
 use std::hash::{BuildHasher, Hash};
 
@@ -12,7 +15,8 @@ use crate::schema::number::Decimal;
 use crate::schema::report::SkipReason;
 use crate::values::{Type, Value};
 
-/// An array's items are the digits of a number modulo this prime, so that stretches can be joined.
+/// The modulus of the polynomial hash. An array's item digests are treated as the digits of a
+/// number modulo this prime, so the digests of adjacent ranges can be joined.
 const PRIME: u64 = (1 << 61) - 1;
 
 fn multiply_add(a: u64, b: u64, c: u64) -> u64 {
@@ -24,7 +28,8 @@ impl Schemas {
         self.hasher.hash_one((kind as u8, content))
     }
 
-    /// The digest of the items of `earlier` followed by the `count` items of `later`.
+    /// Joins the digests of two adjacent ranges of items. `count` is the number of items in
+    /// `later`.
     pub(super) fn join(&self, kind: Type, earlier: u64, later: u64, mut count: usize) -> u64 {
         if kind == Type::Object {
             return earlier.wrapping_add(later);
@@ -63,7 +68,7 @@ impl Schemas {
 }
 
 impl Evaluator<'_> {
-    /// The digest of a value in the document, unless part of that is unknown.
+    /// The digest of a value in the document, or `None` if part of the value is unknown.
     pub(super) fn digest(&mut self, node: NodeRef<'_>) -> Option<u64> {
         let kind = node.kind();
         match kind {

@@ -1,21 +1,24 @@
-//! Finding the duplicates among the items of a large array, by their digests.
+//! Finding duplicate items in a large array by comparing their digests.
 //!
-//! Each block keeps its items' digests, sorted. After an edit, only the digests that came or went are
-//! looked for in the other blocks.
+//! Each block caches the sorted digests of its items, which is called a run. A full search divides
+//! the range of digest values into batches, and scans the matching part of every run for each
+//! batch, so its hash table stays small. After an edit, only the digests that were added or removed
+//! are looked up in the other runs.
 
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-/// Past this many changed digests, it is quicker to go over the whole array.
+/// With more changed digests or runs than this, a full search is faster than an incremental one.
 const MANY_CHANGES: usize = 64;
-/// About how many digests are compared at once, which bounds the memory that it takes.
+/// About how many digests are compared in one batch. It bounds the memory that a search uses.
 const BATCH: usize = 32 * 1024;
-/// The most repeats that are kept. It is more than a block can have items.
+/// The maximum number of duplicates kept. It exceeds the number of items that a block can hold.
 const MAX_DUPLICATES: usize = 32 * 1024;
 
-/// A digest that occurs twice, with the runs of its first two occurrences.
+/// A digest that occurs more than once, with the indexes of the runs that hold its first two
+/// occurrences.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Duplicate {
     pub second: usize,
@@ -23,15 +26,16 @@ pub struct Duplicate {
     pub digest: u64,
 }
 
-/// The repeats in a large array.
+/// The duplicates in a large array.
 pub struct Duplicates {
     /// Each block's digests, sorted.
     pub runs: Vec<Arc<[u64]>>,
-    /// The earliest, in order.
+    /// The earliest duplicates, ordered by the run of their second occurrence.
     pub found: Vec<Duplicate>,
 }
 
-/// How often a digest is in a run, up to twice. Digests are spread evenly, so its place can be guessed.
+/// Counts a digest's occurrences in a run, up to two. Digests are uniformly distributed, so the
+/// search starts at a position estimated from the digest's value.
 fn occurrences(run: &[u64], digest: u64) -> usize {
     let mut at = ((u128::from(digest) * run.len() as u128) >> 64) as usize;
     at -= run[..at].iter().rev().take_while(|&&other| other >= digest).count();
@@ -75,7 +79,8 @@ impl Duplicates {
         Duplicates { runs, found }
     }
 
-    /// The repeats of `runs`, if they differ little from these.
+    /// Computes the duplicates in `runs` incrementally from this earlier result. Returns `None` if
+    /// too much has changed, or if this result was truncated.
     pub fn revised(&self, runs: &[Arc<[u64]>]) -> Option<Vec<Duplicate>> {
         let same = |pair: &(&Arc<[u64]>, &Arc<[u64]>)| Arc::ptr_eq(pair.0, pair.1);
         let start = self.runs.iter().zip(runs).take_while(same).count();

@@ -1,4 +1,5 @@
-//! The state of an evaluation: what its threads share, and what each has for itself.
+//! The state of an evaluation: [`Evaluation`] is shared by its threads, and each thread has its own
+//! [`Evaluator`].
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -15,18 +16,20 @@ use crate::schema::rules::Id;
 use crate::text::{Span, Text};
 use crate::values::{self, BlockIndex, Blocks, Tree};
 
-/// A document gets fuel for this many bytes more than it has, since a small one may meet a large schema.
+/// Added to a document's length when its step budget is computed, because a small document may be
+/// checked against a large schema.
 const FREE_BYTES: usize = 256 * 1024;
 const CACHED_TAPES: usize = 4;
 pub const KEY_ORDER_SLOTS: usize = 128;
 
-/// The costly verdicts on a block's values, by the value's place, the rule and the mode.
+/// The results that were expensive to compute for one block's values, keyed by the value's index in
+/// the tape, the rule and the mode.
 type VerdictCache = RefCell<HashMap<(u32, Id, Mode), Verdict>>;
 pub type ValueTape = values::ValueTape<VerdictCache>;
 pub type NodeRef<'a> = values::NodeRef<'a, VerdictCache>;
 pub type Items<'a> = values::Items<'a, VerdictCache>;
 
-/// What the threads of one evaluation share.
+/// The state that all threads of one evaluation share.
 pub struct Evaluation<'a> {
     pub set: &'a Schemas,
     pub index: &'a (dyn BlockIndex + 'static),
@@ -36,12 +39,12 @@ pub struct Evaluation<'a> {
     fuel: SharedFuel<'a>,
 }
 
-/// One thread's part in an evaluation.
+/// The state of one thread in an evaluation.
 pub struct Evaluator<'a> {
     pub run: &'a Evaluation<'a>,
     /// The schemas of the current record.
     pub set: &'a Schemas,
-    /// What the evaluation is for, where it is not `FAIL_FAST`.
+    /// The mode in which functions run when their `FAIL_FAST` parameter is false.
     pub mode: Mode,
     pub fuel: Fuel<'a>,
     pub reader: Reader,
@@ -50,29 +53,35 @@ pub struct Evaluator<'a> {
     pub editing: Editing,
 }
 
-/// How the document is being read.
+/// The state for reading the document's blocks.
 pub struct Reader {
-    /// The most recently parsed first.
+    /// The tapes of recently parsed blocks, newest first.
     tapes: VecDeque<Rc<ValueTape>>,
-    /// The last block that the work under way has depended on.
+    /// The last block that the current computation has depended on. A cached result is valid only
+    /// while the blocks up to this one are unchanged.
     pub reach: usize,
-    /// Whether a large container may be split over threads.
+    /// Whether a large container may be evaluated on several threads.
     pub may_split: bool,
-    /// For a rule and one of its names, by their hash: how many names the next key skipped last time.
+    /// Predicts the next key of an object, to save a lookup. A slot is chosen by hashing a rule and
+    /// a position in its names. It holds how far from that position the next key was found last
+    /// time.
     pub key_order: [i16; KEY_ORDER_SLOTS],
 }
 
-/// What has been found.
+/// The findings so far, and the state needed to add more.
 #[derive(Default)]
 pub struct Report {
     pub origin: Origin,
     pub found: Vec<Finding>,
+    /// The maximum number of findings.
     pub room: usize,
-    /// The values and rules that have been reported on, so that two ways to one rule report once.
+    /// The values and rules already reported on, as (block, tape index, rule). It prevents a second
+    /// report when two paths through the schema lead to the same rule.
     pub reported: HashSet<(usize, usize, Id)>,
 }
 
-/// How the evaluator came to the value that it is reporting on.
+/// How the evaluator reached the value that it is reporting on: the rule that the value was entered
+/// with, its key if it has one, and its nesting depth.
 #[derive(Clone, Default)]
 pub struct Origin {
     pub rule: Id,
@@ -87,16 +96,17 @@ pub struct Skipped {
     pub first: Option<(Span, SkipReason)>,
 }
 
-/// Where the user is, if the evaluation is for a hover or a completion.
+/// The user's position, if the evaluation is for a hover or a completion.
 pub struct Editing {
-    /// With a cursor, what is missing is forgiven, and only the near parts of large containers are read.
+    /// The cursor's offset. When it is set, missing keys and items are not violations, and large
+    /// containers are only sampled.
     pub cursor: Option<usize>,
-    /// Where the item that is being typed starts, or `usize::MAX`.
+    /// The offset of the item that is being typed, or `usize::MAX` if there is none.
     pub typed: usize,
 }
 
 impl<'a> Evaluation<'a> {
-    /// An evaluation with fuel for `bytes` of text.
+    /// Creates an evaluation whose step budget is sized for `bytes` of text.
     pub fn new(
         set: &'a Schemas,
         tree: &'a Tree,
@@ -136,6 +146,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
+    /// Returns a block's tape, and parses the block if the tape is not cached.
     pub fn tape(&mut self, block: usize) -> Rc<ValueTape> {
         let Reader { tapes, reach, .. } = &mut self.reader;
         *reach = block.max(*reach);
@@ -149,7 +160,8 @@ impl<'a> Evaluator<'a> {
         tape
     }
 
-    /// Leaves a value unchecked. No verdict that rests on that is cached, so it is reported every time.
+    /// Records that a value was left unchecked. A block's result is not stored in the result cache
+    /// if it depends on a skipped value, so the skip is reported by every check.
     #[cold]
     pub fn skip(&mut self, node: NodeRef<'_>, reason: SkipReason) -> Verdict {
         if self.fuel.halt.is_none() {
@@ -164,13 +176,14 @@ impl<'a> Evaluator<'a> {
         if FAIL_FAST { Mode::FailFast } else { self.mode }
     }
 
-    /// Whether there is no point in going on with a value that has come to `verdict`.
+    /// Whether evaluation of a value can stop, given its result so far.
     #[inline]
     pub fn is_settled<const FAIL_FAST: bool>(&self, verdict: Verdict) -> bool {
         if FAIL_FAST { verdict.fails() } else { self.fuel.halt.is_some() }
     }
 
-    /// Whether a value with this quick verdict has more to give in the present mode.
+    /// Whether a value whose fail-fast result is `quick` needs a full evaluation in the current
+    /// mode.
     pub fn has_findings(&self, quick: Verdict) -> bool {
         quick.fails() || (self.mode == Mode::Hints && quick.is(Verdict::HINT))
     }
@@ -191,7 +204,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// All of a value.
+    /// The span of a whole value, even if it continues into later blocks.
     pub fn span(&mut self, node: NodeRef<'_>) -> Span {
         if !node.is_large() {
             return node.span();

@@ -1,27 +1,33 @@
-//! The bounds on one check: the steps that its threads share, and the stack of each.
+//! The limits on one evaluation: a budget of steps ("fuel"), and the stack depth of each thread.
+//!
+//! All threads share the budget. Each draws steps from it in batches and counts them locally, so
+//! paying for a step rarely needs an atomic operation.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::limits::{Cancel, STACK_BYTES};
 
-/// The steps that a evaluator draws at a time. It looks for cancellation as often.
+/// How many steps an evaluator draws from the shared budget at a time. It checks for cancellation
+/// at each draw.
 const DRAW: usize = 4096;
 
-/// The part of a worker's stack that the walk may take. The rest is for callers and for patterns.
+/// How much of a worker's stack the evaluator may use. The rest is left for its callers and for
+/// pattern matching.
 const WALK_STACK_BYTES: usize = STACK_BYTES / 4 * 3;
 
-/// About where the top of the stack is. Frames differ too much between builds for levels to be counted.
+/// The approximate address of the top of the stack. Depth is measured in bytes and not in levels of
+/// recursion, because frame sizes differ too much between builds.
 #[inline(always)]
 fn stack_address() -> usize {
     let marker = 0_u8;
     std::ptr::from_ref(std::hint::black_box(&marker)).addr()
 }
 
-/// Why a walk ended early. Verdicts mean nothing from then on.
+/// Why an evaluation stopped early. Any result computed after that is meaningless.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Halt {
     Cancelled,
-    /// There is no room for more findings.
+    /// The limit on findings was reached.
     Full,
     OutOfFuel,
 }
@@ -37,14 +43,14 @@ impl<'a> SharedFuel<'a> {
     }
 }
 
-/// One thread's account of steps.
+/// One thread's count of the steps that it has drawn and spent.
 pub struct Fuel<'a> {
     shared: &'a SharedFuel<'a>,
     pub spent: usize,
     drawn: usize,
-    /// The part of `spent` that went on verdicts which were cached.
+    /// The part of `spent` that was used to compute results which were then cached.
     pub cached: usize,
-    /// Where the stack stood when the evaluation began.
+    /// The stack address when the evaluation began.
     pub stack: usize,
     pub halt: Option<Halt>,
 }
@@ -54,15 +60,15 @@ impl<'a> Fuel<'a> {
         Fuel { shared, spent: 0, drawn: 0, cached: 0, stack: stack_address(), halt: None }
     }
 
-    /// Counts steps, and says whether the walk goes on.
+    /// Spends `steps`, and returns whether the evaluation may continue.
     #[inline(always)]
     pub fn pay(&mut self, steps: usize) -> bool {
         self.spent = self.spent.saturating_add(steps);
         self.spent < self.drawn || self.draw()
     }
 
-    /// The same for work that can be left out. What would take much of the rest is refused, so that
-    /// one value does not cost all the others their checks.
+    /// Like `pay`, for work that can be skipped. It refuses large work that would take a quarter or
+    /// more of the remaining budget, so that one value cannot leave all the others unchecked.
     pub fn afford(&mut self, steps: usize) -> bool {
         (steps < DRAW || steps < self.shared.steps.load(Relaxed) / 4) && self.pay(steps)
     }

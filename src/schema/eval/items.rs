@@ -1,7 +1,12 @@
-//! Going through a container's items, whatever its size.
+//! Iterating over the items of a container of any size.
 //!
-//! A large container is taken a page and then a block at a time. Their aggregates are kept in the
-//! [`ResultCache`], so after an edit only the block that changed and the blocks around it are gone through.
+//! A small container lies in one block, and is read from that block's tape. A large container spans
+//! several blocks. It is processed one page (a group of consecutive blocks) at a time, and each
+//! page one block at a time. The aggregate of each page and block is stored in the [`ResultCache`],
+//! so after an edit only the changed block and the blocks around it are evaluated again.
+//!
+//! After several cache misses in one container, the cache for its remaining blocks is filled in
+//! parallel. The sequential pass then continues and finds those results, so findings stay in order.
 
 use std::hash::BuildHasher;
 use std::ops::Range;
@@ -13,16 +18,18 @@ use super::task::ItemTask;
 use super::verdict::{Aggregate, Mode};
 use crate::limits::parallel;
 
-/// After so many blocks with no kept aggregate, the rest of a container is likely to have none either.
+/// After this many cache misses, the rest of a container is probably not cached either, so it is
+/// evaluated in parallel.
 const MISSES_BEFORE_THREADS: usize = 4;
-/// The fewest blocks that are worth a thread, and how many it takes at a time.
+/// The minimum number of blocks for each thread.
 const THREAD_BLOCKS: usize = 12;
+/// How many blocks a thread takes at a time.
 const BATCH_BLOCKS: usize = 3;
 
-/// A large container, or the root, that is being gone through.
+/// A large container, or the document's top level, that is being iterated over.
 struct LargeContainer<'a, 'j> {
     task: ItemTask<'a, 'j>,
-    /// The task's name in the cache.
+    /// A hash that identifies the task in the cache.
     name: u64,
     level: usize,
     blocks: Range<usize>,
@@ -30,7 +37,8 @@ struct LargeContainer<'a, 'j> {
 }
 
 impl<'a> Evaluator<'a> {
-    /// Visits items, as their first node and their value, until `visit` says no. It counts them.
+    /// Calls `visit` with each item's first node (its key, if it has one) and its value, until
+    /// `visit` returns false. Returns the number of items visited.
     #[inline]
     pub(super) fn each(
         &mut self,
@@ -64,7 +72,7 @@ impl<'a> Evaluator<'a> {
         later.map(|block| self.tape(block)).find(|tape| !tape.entries.is_empty())
     }
 
-    /// Does a task on some items, the first of which has the place `index`.
+    /// Runs a task on a range of items. `index` is the index of the first of them in its container.
     #[inline]
     pub(super) fn visit_some<const FAIL_FAST: bool>(
         &mut self,
@@ -85,7 +93,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// Does a task on all of a container's items.
+    /// Runs a task on all of a container's items, or on a sample of them if there is a cursor.
     #[inline]
     pub(super) fn visit<const FAIL_FAST: bool>(
         &mut self,
@@ -146,7 +154,8 @@ impl<'a> Evaluator<'a> {
         aggregate.add(later, word);
     }
 
-    /// The aggregate of the items that start in `blocks`, taken in pages or else in single blocks.
+    /// Computes the aggregate of the items that start in `blocks`. It advances by pages if
+    /// `in_pages` is set, and otherwise by single blocks.
     fn stretch<const FAIL_FAST: bool>(
         &mut self,
         container: &LargeContainer<'a, '_>,
@@ -161,7 +170,7 @@ impl<'a> Evaluator<'a> {
                 first..blocks.start,
                 (index + aggregate.count).min(container.task.positional_items()),
             );
-            // Where there is nothing to report, the quick aggregate is the whole of it.
+            // Try fail-fast first. If that shows nothing to report, its aggregate is complete.
             let is_reporting = !FAIL_FAST && self.mode != Mode::Score;
             let quick = is_reporting.then(|| self.part::<true>(container, part.clone(), index));
             let later = match quick.filter(|quick| !self.has_findings(quick.verdict)) {
@@ -179,7 +188,8 @@ impl<'a> Evaluator<'a> {
         aggregate
     }
 
-    /// The aggregate of the items that start in a block or a page, from the cache if it is there.
+    /// Returns the aggregate of the items that start in one block or page, from the cache if
+    /// possible.
     fn part<const FAIL_FAST: bool>(
         &mut self,
         container: &LargeContainer<'a, '_>,
@@ -214,7 +224,8 @@ impl<'a> Evaluator<'a> {
                 self.fill::<FAIL_FAST>(container, first + 1);
                 self.reader.reach = first;
             }
-            // What is kept must be whole, whatever else has been reported in this run.
+            // A cache entry must hold all of the block's findings, even those that this run has
+            // already reported, so start with an empty `reported` set.
             let (tape, reported) = (self.tape(first), std::mem::take(&mut self.report.reported));
             let aggregate = self.visit_some::<FAIL_FAST>(
                 container.task,
@@ -231,7 +242,7 @@ impl<'a> Evaluator<'a> {
         aggregate
     }
 
-    /// Fills the cache for a container's blocks from `first` on, using every core.
+    /// Fills the cache for a container's blocks from `first` onwards, in parallel.
     #[inline(never)]
     fn fill<const FAIL_FAST: bool>(&mut self, container: &LargeContainer<'a, '_>, first: usize) {
         let blocks = self.run.blocks.reaching(first..container.blocks.end, container.level);
@@ -242,7 +253,8 @@ impl<'a> Evaluator<'a> {
         }
         let (run, taken) = (self.run, AtomicUsize::new(0));
         let work = |mut evaluator: Evaluator<'a>| {
-            // Nothing that met a gap is kept, so from the first on the work would be done twice.
+            // Stop at the first skipped value. Results that depend on one are not cached, so the
+            // sequential pass would have to repeat the work.
             while let Some(batch) = blocks.chunks(BATCH_BLOCKS).nth(taken.fetch_add(1, Relaxed))
                 && evaluator.fuel.halt.is_none()
                 && evaluator.skipped.count == 0

@@ -1,4 +1,4 @@
-//! Kubernetes' way to choose a branch of a `oneOf`: by the object's `apiVersion` and `kind`.
+//! Choosing a `oneOf` branch as Kubernetes does, by the object's `apiVersion` and `kind`.
 
 use foldhash::HashMap;
 
@@ -9,7 +9,7 @@ use crate::values::{Type, Value};
 
 const KEYWORD: &str = "x-kubernetes-group-version-kind";
 
-/// The branch for each `apiVersion` and `kind`, joined by a space.
+/// Maps each `apiVersion` and `kind`, joined by a space, to its branch.
 fn branches_by_kind(set: &Schemas, branches: &[Id]) -> HashMap<Box<str>, Id> {
     let name = |entry: Value<'_>| {
         let part = |key| entry.get(key).and_then(Value::as_str);
@@ -27,8 +27,8 @@ fn branches_by_kind(set: &Schemas, branches: &[Id]) -> HashMap<Box<str>, Id> {
 }
 
 impl Evaluator<'_> {
-    /// `None` unless the branches name kinds and the object has one. Then it is that kind's branch, if
-    /// there is one.
+    /// Looks up the branch for an object's Kubernetes kind. Returns `None` if the branches declare
+    /// no kinds or the object has none, and `Some(None)` if no branch declares the object's kind.
     #[inline]
     pub(super) fn branch_for_kind(
         &mut self,
@@ -43,7 +43,7 @@ impl Evaluator<'_> {
             return None;
         }
         let (mut api_version, mut kind) = (None, None);
-        // Of a large object this reads only the first block, where these keys nearly always are.
+        // For a large object this reads only the first block, which nearly always has these keys.
         self.each(node.items(), |_, key, value| {
             let text = || (value.kind() == Type::String).then(|| value.content().into_owned());
             match &*key.content() {

@@ -1,4 +1,10 @@
-//! The keywords that combine schemas, and the choice of the branch that the user meant.
+//! The keywords that combine schemas: `anyOf`, `oneOf`, `not`, `if` and dependent schemas.
+//!
+//! When no branch of an `anyOf` or `oneOf` matches, the violations of all the branches would be
+//! mostly noise. The branches are scored instead, and only the closest one is reported.
+//!
+//! Many choices have a tag, also called a discriminator: a key for which the branches allow
+//! different values. Checking the tag first rejects most branches without evaluating them.
 
 use foldhash::HashMap;
 
@@ -10,7 +16,7 @@ use crate::schema::report::Violation;
 use crate::schema::rules::{Alternatives, Id, Logic, Tag, UNKNOWN};
 use crate::values::Type;
 
-/// How many rules, and names in each, are looked through for a branch's tag.
+/// The search for a branch's tag looks at this many rules, and at this many names in each.
 const TAG_SEARCH: usize = 32;
 
 impl<'a> Evaluator<'a> {
@@ -54,7 +60,7 @@ impl<'a> Evaluator<'a> {
         rest.map_or(verdict, |rest| verdict | self.unevaluated::<FAIL_FAST>(id, rest, node))
     }
 
-    /// The rules that an object's keys bring in.
+    /// The dependent schemas that apply because the object has their keys.
     pub(super) fn dependents(&mut self, id: Id, logic: &Logic, node: NodeRef<'_>) -> Vec<Id> {
         let objects = self.set.rule(id).objects.as_ref();
         let Some(objects) =
@@ -107,7 +113,8 @@ impl<'a> Evaluator<'a> {
         let verdict = match chosen {
             None if FAIL_FAST => return Verdict::FAIL,
             None => Verdict::FAIL.only(Verdict::FAIL) | self.closest(id, choice, node),
-            // What the user is about to type may yet tell the branches apart.
+            // Several matches are not an error while editing, because what the user types next may
+            // still tell the branches apart.
             Some((first, _)) if sure > 1 && self.editing.cursor.is_none() => self
                 .fail::<FAIL_FAST>(
                     id,
@@ -127,7 +134,8 @@ impl<'a> Evaluator<'a> {
         verdict.without(Verdict::CONSTANT)
     }
 
-    /// A choice's tag with the object's value for it, by which most branches fail in one step.
+    /// Returns the choice's tag and the object's value for it, if both exist. With these, most
+    /// branches can be rejected in one step.
     #[inline]
     fn tag<'s>(
         &mut self,
@@ -149,7 +157,7 @@ impl<'a> Evaluator<'a> {
         None
     }
 
-    /// The branches that take values of this one's type.
+    /// The branches that accept values of this value's type.
     pub(super) fn admitting(&self, choice: &Alternatives, node: NodeRef<'_>) -> Vec<Id> {
         let admits = |branch: &Id| {
             let rule = self.set.rule(*branch);
@@ -168,7 +176,7 @@ impl<'a> Evaluator<'a> {
         scores
     }
 
-    /// Applies the branch that was meant, of a choice whose branches all fail.
+    /// Handles a choice whose branches all fail, by applying the one that was most likely intended.
     fn closest(&mut self, id: Id, choice: &'a Alternatives, node: NodeRef<'_>) -> Verdict {
         let branches = self.admitting(choice, node);
         let violation = Violation::NoBranch(&choice.branches);
@@ -178,7 +186,7 @@ impl<'a> Evaluator<'a> {
             _ => {}
         }
         let scores = self.scores(&branches, node);
-        // The first of equals wins.
+        // `max_by_key` returns the last maximum, so reversing makes the first branch win a tie.
         let best = (0..scores.len()).rev().max_by_key(|&at| scores[at].rank()).unwrap_or(0);
         if self.mode == Mode::Score {
             return scores[best];
@@ -187,7 +195,8 @@ impl<'a> Evaluator<'a> {
         }
         let first = self.report.found.len();
         let verdict = self.apply::<false>(branches[best], node);
-        // A tag that no branch takes is wrong for all of them, so all of their tags are on offer.
+        // If every branch rejects the tag's value, list the values of all the branches in the
+        // message, and not only those of the closest.
         if branches.len() > 1 && scores.iter().all(|score| score.is(Verdict::REFUTED)) {
             let mut work = 0;
             for finding in self.report.found[first..]
@@ -204,7 +213,8 @@ impl<'a> Evaluator<'a> {
     }
 }
 
-/// The key for which the most branches list values, if more than one does.
+/// Chooses a tag: the key whose rule with `enum` or `const` varies the most between branches.
+/// Returns `None` if no such key varies.
 fn find_tag(set: &Schemas, branches: &[Id]) -> Option<Tag> {
     let listing = |branch: Id| {
         let objects =
@@ -214,7 +224,7 @@ fn find_tag(set: &Schemas, branches: &[Id]) -> Option<Tag> {
             (!set.rule(id).allowed.is_empty()).then_some((&*name.text, id))
         })
     };
-    // Each key's last rule, and how often that has changed.
+    // For each key, the rule that it had last and the number of times that its rule changed.
     let mut uses: HashMap<&str, (Id, usize)> = HashMap::default();
     for (key, id) in branches.iter().flat_map(|&branch| listing(branch)) {
         let (last, variety) = uses.entry(key).or_insert((id, 0));

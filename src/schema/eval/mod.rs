@@ -1,13 +1,17 @@
 //! The evaluator, which applies rules to a document within a budget of steps.
 //!
-//! Each keyword is written once. With `FAIL_FAST` it stops at the first violation and reports
-//! nothing; without, it goes on, to score a branch or to report. It enters an item without `FAIL_FAST`
-//! only if the fail-fast verdict shows that there is something to find.
+//! Each keyword is implemented once, generic over `FAIL_FAST`. With `FAIL_FAST`, evaluation stops
+//! at the first violation and reports nothing. Without it, evaluation continues, either to score a
+//! branch or to report findings. Each item of a container is first evaluated with `FAIL_FAST`, and
+//! is evaluated again in full only if that shows there is something to report.
 //!
-//! A value that cannot be judged, such as one with a syntax error or under a schema that did not load,
-//! is uncertain. That is neither a pass nor a failure, so it causes no finding even under `not`.
+//! A result has three states: pass, fail and uncertain. A value is uncertain when it cannot be
+//! validated, for example because it has a syntax error or its schema did not load. That is neither
+//! a pass nor a failure, so it causes no finding, even under `not`.
 //!
-//! `evaluator` holds the state, `apply` applies one rule, and the other files add groups of keywords.
+//! `evaluator` holds the state, `apply` applies one rule, and `items` iterates over containers.
+//! `check` is the entry point for diagnostics, and `cursor` for hover and completion. Most of the
+//! other files implement a group of keywords.
 
 mod apply;
 mod arrays;

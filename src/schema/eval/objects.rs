@@ -54,7 +54,8 @@ impl<'a> Evaluator<'a> {
         let (mut aggregate, mut verdict, mut next) = (Aggregate::default(), Verdict::PASS, 0);
         aggregate.count = self.each(items, |this, key, value| {
             let text = key.content();
-            // Keys mostly come in the schema's order, or else in that of the object before.
+            // Keys usually come in the schema's order, or in the same order as in the previous
+            // object, so try the predicted name before a lookup.
             let skip = &mut this.reader.key_order[(id as usize * 17 + next) % KEY_ORDER_SLOTS];
             let guess = next.wrapping_add_signed(isize::from(*skip));
             let name = match objects.names.get(guess) {
@@ -85,7 +86,8 @@ impl<'a> Evaluator<'a> {
         Aggregate { verdict, ..aggregate }
     }
 
-    /// Applies the keywords that do not name keys to a member, given its key's text and name.
+    /// Applies `propertyNames`, `patternProperties` and `additionalProperties` to a member. `text`
+    /// is its key, and `name` is the key's index in the rule's names if it is there.
     fn other_keywords<const FAIL_FAST: bool>(
         &mut self,
         id: Id,
@@ -124,7 +126,8 @@ impl<'a> Evaluator<'a> {
         if let Some(rule) = objects.additional {
             verdict |= self.member::<FAIL_FAST>(id, rule, &[id], key, value).of_item::<FAIL_FAST>();
         }
-        // Where other keys have a schema of their own, they are the user's to choose.
+        // If additional keys have a schema of their own, the user chooses their names, so they are
+        // not checked for typos.
         let is_open = || objects.additional.is_none_or(|rule| self.set.rule(rule).is_trivial());
         let is_asked = matches!(self.mode::<FAIL_FAST>(), Mode::FailFast | Mode::Hints);
         if name.is_none() && is_asked && !objects.names.is_empty() && is_open() {
@@ -133,8 +136,8 @@ impl<'a> Evaluator<'a> {
         verdict
     }
 
-    /// Applies a rule of `owner` to a member's value. If the rule is `false` the key is at fault,
-    /// and may be a misspelling of one that the `known` rules have.
+    /// Applies `id`, a subschema of `owner`, to a member's value. If the subschema is `false`, the
+    /// violation is reported on the key, which may be a misspelling of a key in the `known` rules.
     #[inline]
     pub(super) fn member<const FAIL_FAST: bool>(
         &mut self,
@@ -150,7 +153,7 @@ impl<'a> Evaluator<'a> {
         self.fail::<FAIL_FAST>(owner, key, Violation::Forbidden(known))
     }
 
-    /// Hints on a key that is allowed, but is nearly one that the schema knows.
+    /// Gives a hint for a key that is allowed but looks like a misspelling of one in the schema.
     fn typo<const FAIL_FAST: bool>(
         &mut self,
         objects: &Objects,
@@ -169,8 +172,9 @@ impl<'a> Evaluator<'a> {
         Verdict::HINT
     }
 
-    /// Withdraws guesses at an object's keys that the whole object shows to be wrong: the key that
-    /// was guessed is there too, or another schema for the object knows the one that was written.
+    /// Withdraws the spelling suggestions, in the findings from `first` onwards, that the whole
+    /// object shows to be wrong. Either the suggested key is already present, or another schema for
+    /// the object names the key as it was written.
     fn review_suggestions(&mut self, first: usize, objects: &Objects, aggregate: &Aggregate) {
         let mut others = None;
         for mut finding in self.report.found.split_off(first) {
@@ -195,7 +199,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// Which of a rule's names are among some members.
+    /// Records which of a rule's names occur as keys among `items`.
     pub(super) fn visit_names(&mut self, objects: &Objects, items: Items<'_>) -> Aggregate {
         let mut aggregate = Aggregate::default();
         self.each(items, |_, key, _| {

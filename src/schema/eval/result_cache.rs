@@ -1,7 +1,9 @@
-//! The aggregates that are kept with a block, for as long as versions of the document share it.
+//! The cache of results for each block, which makes a check after an edit incremental.
 //!
-//! A aggregate may rest on later blocks too, where its last item runs on into them. It holds for as long
-//! as the fingerprint of all the blocks that it read is the same.
+//! Aggregates and findings are attached to a block, so they survive for as long as versions of the
+//! document share that block. An aggregate may also depend on later blocks, when its last item
+//! continues into them. Each entry therefore stores a fingerprint of all the blocks that were read
+//! to compute it, and is valid only while that fingerprint is unchanged.
 
 use std::hash::BuildHasher;
 use std::ops::Range;
@@ -12,7 +14,7 @@ use super::evaluator::Evaluation;
 use super::verdict::{Aggregate, Mode};
 use crate::schema::report::Finding;
 
-/// The most aggregates that one block keeps. The oldest gives way.
+/// The maximum number of entries for one block. The oldest is evicted first.
 const MAX_ENTRIES: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,28 +25,31 @@ pub struct CacheKey {
     pub opens: bool,
     pub mode: Mode,
     pub is_page: bool,
-    /// The first item's place.
+    /// The index of the first item in its container, capped at the task's `positional_items`.
     pub index: usize,
 }
 
 struct CachedResult {
     key: CacheKey,
-    /// How many blocks its items start in, and how many it read.
+    /// The number of blocks that the entry covers. `read` also counts the later blocks that it
+    /// depends on.
     blocks: usize,
     read: usize,
     fingerprint: u64,
     aggregate: Aggregate,
-    /// Placed from the block's start.
+    /// The findings, with spans relative to the start of the block.
     found: Box<[Finding]>,
 }
 
-/// All that one block keeps.
+/// Everything that is cached for one block.
 #[derive(Default)]
 pub struct BlockResults {
-    /// Stands for the schemas and settings that the rest was made under.
+    /// A hash of the schemas and settings that the results were computed with. When it changes, the
+    /// results are discarded.
     epoch: u64,
     entries: Vec<CachedResult>,
-    /// For the arrays that start or end here, by their level and whether they start.
+    /// The duplicates in the large arrays that start or end in this block, keyed by the array's
+    /// nesting level and whether it starts here.
     pub repeats: Vec<((usize, bool), Arc<Duplicates>)>,
 }
 
@@ -61,7 +66,7 @@ impl BlockResults {
     }
 }
 
-/// The place of one aggregate.
+/// A handle to the cache entry for one key and one range of blocks.
 pub struct ResultCache<'a> {
     run: &'a Evaluation<'a>,
     blocks: Range<usize>,
@@ -77,7 +82,8 @@ impl<'a> ResultCache<'a> {
         ResultCache { run, blocks, key }
     }
 
-    /// The aggregate, what was found on the way, and the last block that was read.
+    /// Returns the cached aggregate, its findings and the last block that it depends on, if the
+    /// entry exists and is still valid.
     pub fn get(&self) -> Option<(Aggregate, Vec<Finding>, usize)> {
         let (pages, first) = (&self.run.blocks, self.blocks.start);
         let notes = BlockResults::of(self.run, first);

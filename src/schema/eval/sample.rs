@@ -1,5 +1,5 @@
-//! Reading only the near parts of a large container, so that a hover or a completion costs the same at
-//! any size.
+//! Sampling a large container, so that the cost of a hover or a completion does not depend on its
+//! size. If any part of the container is left unread, the result is marked as uncertain.
 
 use std::ops::Range;
 
@@ -9,10 +9,12 @@ use super::verdict::{Aggregate, Verdict};
 use crate::values::Type;
 
 impl<'a> Evaluator<'a> {
-    /// The aggregate of the items that start near the cursor, near the container's start, or near an
-    /// object's end, since the key that tells branches apart mostly comes first or last.
+    /// Computes the aggregate of the items that start near the cursor, near the container's start,
+    /// or near an object's end. The ends are read because the key that tells branches apart usually
+    /// comes first or last.
     ///
-    /// Nearness is measured in bytes. Where blocks end depends on past edits, and must not show.
+    /// Distance is measured in bytes and not in blocks, because block boundaries depend on past
+    /// edits and must not affect the result.
     #[inline(never)]
     pub(super) fn sample<const FAIL_FAST: bool>(
         &mut self,
@@ -31,7 +33,7 @@ impl<'a> Evaluator<'a> {
                 break;
             } else if near.start > covered {
                 aggregate.verdict |= Verdict::UNCERTAIN;
-                // Past a gap the items' places are not known.
+                // After a gap the items' indexes are unknown, so stop if they still matter.
                 if aggregate.count < task.positional_items() {
                     break;
                 }
@@ -43,7 +45,7 @@ impl<'a> Evaluator<'a> {
         aggregate
     }
 
-    /// Adds the items of a container that start in a range of the document.
+    /// Adds to `aggregate` the container's items that start within a byte range of the document.
     fn visit_range<const FAIL_FAST: bool>(
         &mut self,
         task: ItemTask<'a, '_>,
@@ -61,7 +63,8 @@ impl<'a> Evaluator<'a> {
         add(self, node.items());
         if node.is_large() {
             let blocks = &self.run.blocks;
-            // A token that a repair supplied is empty, and may lie at the very end of its block.
+            // A token inserted by error recovery is empty, and may lie at the very end of its
+            // block, so start looking one byte early.
             let first = blocks.index_at(range.start.saturating_sub(1)).max(node.tape.block + 1);
             let end = blocks.index_at(range.end).min(self.last_block(node)) + 1;
             for (block, _) in blocks.reaching(first.min(end)..end, node.level()) {

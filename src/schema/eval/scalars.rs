@@ -10,7 +10,8 @@ use crate::schema::report::{SkipReason, Violation};
 use crate::schema::rules::{Id, Numbers, Rule, Strings, Types, ValueList, ValueSet};
 use crate::values::Type;
 
-/// With more allowed strings than this, one is looked up by its digest.
+/// Up to this many allowed strings are compared directly. With more, a string is looked up by its
+/// digest.
 const FEW_STRINGS: usize = 6;
 
 impl Evaluator<'_> {
@@ -81,7 +82,8 @@ impl Evaluator<'_> {
     ) -> Verdict {
         let is_asserted = self.run.asserts_formats.unwrap_or(strings.asserts_format);
         let (format, length) = (strings.format.filter(|_| is_asserted), strings.length);
-        // A character is written in one to twelve bytes, so a long string is seldom needed whole.
+        // A character takes 1 to 12 bytes of source (12 for an escaped surrogate pair), so the
+        // length limits can often be checked without decoding the string.
         let written = node.span().len();
         if format.is_none()
             && strings.pattern.is_none()
@@ -91,7 +93,7 @@ impl Evaluator<'_> {
             return Verdict::PASS;
         }
         let (text, mut verdict) = (node.content(), Verdict::PASS);
-        // A character takes one to four bytes, so most strings need no counting.
+        // A character takes 1 to 4 bytes of UTF-8, so the characters rarely need to be counted.
         if !(length.holds(text.len()) && length.holds(text.len().div_ceil(4))) {
             let count = text.chars().count();
             if !length.holds(count) {
@@ -115,7 +117,8 @@ impl Evaluator<'_> {
         verdict
     }
 
-    /// Whether a pattern matches `text`, which `node` says, if that can be known.
+    /// Whether a pattern matches `text`, the content of `node`. Returns `None` if that cannot be
+    /// decided.
     #[inline]
     pub(super) fn matches(
         &mut self,

@@ -1,34 +1,40 @@
-//! The things that the evaluator does to each item of a container.
+//! The operations that the evaluator can run over the items of a container.
 
 use crate::schema::rules::{Arrays, Id, Objects};
 use crate::values::Type;
 
-/// What an `unevaluated` keyword applies to a container.
+/// The input for applying `unevaluatedProperties` or `unevaluatedItems` to a container.
 #[derive(Hash)]
 pub struct Unevaluated {
     pub owner: Id,
     pub rule: Id,
     /// The rules that evaluate some of the items.
     pub covers: Vec<Id>,
-    /// How many items at the start they evaluate.
+    /// How many leading items of an array those rules evaluate by position.
     pub prefix: usize,
 }
 
-/// What is done with each item.
+/// The operation to run on each item.
 #[derive(Clone, Copy)]
 pub enum ItemTask<'a, 'j> {
+    /// Applies the root schemas to each top-level value.
     Records,
+    /// Applies a rule's object keywords to each member.
     ValueSet(Id, &'a Objects),
+    /// Records which of a rule's names are present as keys.
     Names(Id, &'a Objects),
+    /// Applies a rule's array keywords to each item.
     Items(Id, &'a Arrays),
     Unevaluated(&'j Unevaluated),
+    /// Computes one digest for the whole container.
     Digest(Type),
-    /// The digest of each item.
+    /// Collects a separate digest for each item.
     Digests,
 }
 
 impl ItemTask<'_, '_> {
-    /// Past this many items, their places make no difference.
+    /// How many leading items are treated according to their index. All later ones are treated
+    /// alike.
     pub fn positional_items(self) -> usize {
         match self {
             ItemTask::Items(_, arrays) => arrays.prefix.len(),

@@ -1,7 +1,8 @@
 //! `unevaluatedProperties` and `unevaluatedItems`.
 //!
-//! No record is kept of which items were evaluated, since a container may have millions. The rules
-//! that apply to the container are gathered, and each item is held against those.
+//! The evaluator does not record which items were evaluated, because a container may have millions.
+//! Instead it first collects the rules that apply to the container, and then tests each item to see
+//! whether any of those rules evaluates it.
 
 use super::evaluator::{Evaluator, Items, NodeRef};
 use super::task::{ItemTask, Unevaluated};
@@ -25,7 +26,9 @@ impl Evaluator<'_> {
         }
     }
 
-    /// Finds the rules that evaluate items. It fails with the whole verdict if they leave none over.
+    /// Collects the rules that evaluate the container's items. `Ok` holds any uncertainty about
+    /// which rules apply. `Err` holds the final result when the items need not be visited, for
+    /// example because a rule evaluates all of them.
     fn gather(
         &mut self,
         unevaluated: &mut Unevaluated,
@@ -47,7 +50,8 @@ impl Evaluator<'_> {
             }
             let prefix = rule.arrays.as_ref().map_or(0, |arrays| arrays.prefix.len());
             unevaluated.prefix = unevaluated.prefix.max(prefix);
-            // If one of `all` fails then so does the whole, and its keys need not be reported twice.
+            // The rules in `all` count even if they fail. The whole schema fails in that case
+            // anyway, and their keys should not be reported a second time as unevaluated.
             let mut next = rule.all.clone();
             if let Some(logic) = &rule.logic {
                 let mut holds = |this: &mut Self, id: Id| {

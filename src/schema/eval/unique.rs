@@ -1,4 +1,7 @@
-//! `uniqueItems`. The first item that repeats an earlier one is the fault.
+//! `uniqueItems`. The violation is reported on the first item that repeats an earlier one.
+//!
+//! Items are compared by digest. A small array is scanned directly. For a large one, `duplicates`
+//! finds the block that holds the first duplicate, and only that block is scanned to locate it.
 
 use std::sync::Arc;
 
@@ -12,7 +15,7 @@ use super::verdict::{Aggregate, Mode, Verdict};
 use crate::schema::report::Violation;
 use crate::schema::rules::Id;
 
-/// Up to this many items, a look through them is cheaper than a set.
+/// Up to this many items, a linear search is cheaper than a hash set.
 const FEW_ITEMS: usize = 16;
 
 impl Evaluator<'_> {
@@ -41,7 +44,9 @@ impl Evaluator<'_> {
         self.first_duplicate::<FAIL_FAST>(id, tape.share(level, second == 0), earlier)
     }
 
-    /// An array's repeats are kept with its first block and its last, since an edit seldom takes both.
+    /// Finds a large array's duplicates, incrementally if an earlier result is cached. The result
+    /// is cached with both the array's first block and its last, because an edit rarely replaces
+    /// both.
     fn repeats(
         &mut self,
         runs: Vec<Arc<[u64]>>,
@@ -68,7 +73,7 @@ impl Evaluator<'_> {
         repeats
     }
 
-    /// Fails on the first of `items` that is among `seen`, or repeats one before it.
+    /// Fails on the first of `items` whose digest is in `seen` or equals that of an earlier item.
     fn first_duplicate<const FAIL_FAST: bool>(
         &mut self,
         id: Id,

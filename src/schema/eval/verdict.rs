@@ -1,26 +1,37 @@
-//! What comes of applying a rule to a value, and of applying one to each item of a container.
+//! The results of evaluation: a [`Verdict`] for one value, and an [`Aggregate`] for a range of a
+//! container's items.
+//!
+//! Besides pass, fail or uncertain, a `Verdict` carries a score and some flags. When every branch
+//! of an `anyOf` or `oneOf` fails, these identify the branch that the user most likely intended, so
+//! that only its violations are reported.
 
 use std::sync::Arc;
 
-/// What an evaluation is for.
+/// The purpose of an evaluation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Mode {
+    /// Finds out whether the value passes, and stops at the first violation.
     FailFast,
+    /// Measures how closely the value matches, and reports nothing.
     Score,
+    /// Reports violations.
     Violations,
-    /// Deprecations and likely slips. They come after faults, so that they cannot crowd those out.
+    /// Reports deprecations and likely typos. This pass runs after the one for violations, so that
+    /// hints cannot use up the limit on findings first.
     Hints,
 }
 
-/// How a value fares under a rule. Once it fails, only [`Mode::Score`] fills in more.
+/// The result of applying a rule to a value. For a value that fails, the score and the other flags
+/// are meaningful only in [`Mode::Score`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Verdict {
     flags: u32,
-    /// How much the value looks as if it was written for the rule.
+    /// The score: the higher it is, the more likely the value was written for this rule.
     points: i32,
 }
 
-/// One key's worth of points. What lies deeper counts for fractions of it.
+/// The unit of the score, which is the cost of one violation. What is found in nested values counts
+/// for fractions of it.
 const POINT: i32 = 256;
 
 impl Verdict {
@@ -28,19 +39,19 @@ impl Verdict {
     pub const FAIL: Verdict = Verdict { flags: 1, points: -POINT };
     /// Part of the value or of the rule is unknown, so a pass proves nothing.
     pub const UNCERTAIN: Verdict = Verdict { flags: 1 << 1, points: 0 };
-    /// There is something to say that is not a fault.
+    /// There is a hint to report, such as a deprecation. A hint is not a violation.
     pub const HINT: Verdict = Verdict { flags: 1 << 2, points: 0 };
-    /// The rule lists the values that it allows.
+    /// The rule lists its allowed values, with `enum` or `const`.
     pub const LISTED: Verdict = Verdict { flags: 1 << 3, points: 0 };
-    /// It allows only one.
+    /// The rule lists exactly one allowed value.
     pub const CONSTANT: Verdict = Verdict { flags: 1 << 4, points: 0 };
     /// The value is not among those listed.
     pub const UNLISTED: Verdict = Verdict { flags: 1 << 5, points: 0 };
-    /// A key of the object has the one value that the rule allows it.
+    /// A member of the object has the only value that the rule allows for its key.
     pub const CONFIRMED: Verdict = Verdict { flags: 1 << 6, points: 0 };
-    /// A key of the object has another.
+    /// The rule allows only one value for a key, and the object has a different one.
     pub const REFUTED: Verdict = Verdict { flags: 1 << 7, points: -3 * POINT };
-    /// The rule knows one of the object's keys by name.
+    /// One of the object's keys is in the rule's `properties`.
     pub const KNOWN_KEY: Verdict = Verdict { flags: 0, points: 2 * POINT };
 
     #[inline(always)]
@@ -68,7 +79,7 @@ impl Verdict {
         Verdict { flags: self.flags & !marks.flags, ..self }
     }
 
-    /// What an item's verdict adds to its container's.
+    /// Converts an item's result into its contribution to the container's result.
     #[inline(always)]
     pub fn of_item<const FAIL_FAST: bool>(self) -> Verdict {
         let plain = self.only(Verdict::FAIL | Verdict::UNCERTAIN | Verdict::HINT);
@@ -79,7 +90,8 @@ impl Verdict {
         Verdict { points: (self.points / 32).clamp(-POINT / 2, POINT / 2) + bonus - POINT, ..plain }
     }
 
-    /// What the verdict on a named key's value says of whether the object was written for the rule.
+    /// Converts the result for a property's value into evidence for or against the object having
+    /// been written for the rule.
     pub fn evidence(self) -> Verdict {
         let listed = Verdict { flags: 0, points: 4 * POINT };
         match (self.is(Verdict::CONSTANT), self.is(Verdict::LISTED) && !self.fails()) {
@@ -90,7 +102,7 @@ impl Verdict {
         }
     }
 
-    /// The branch that was meant has the highest.
+    /// The sort key for branches. The branch with the highest rank is taken as the intended one.
     pub fn rank(self) -> (bool, i32) {
         (self.is(Verdict::CONFIRMED) && !self.is(Verdict::REFUTED), self.points)
     }
@@ -115,22 +127,25 @@ impl std::ops::BitOrAssign for Verdict {
     }
 }
 
-/// What is known of some items of a container. Those of neighbouring stretches add up.
+/// The combined result for a range of a container's items. The aggregates of adjacent ranges can be
+/// merged, which lets each block's be cached separately.
 #[derive(Clone, Default)]
 pub struct Aggregate {
     pub verdict: Verdict,
     pub count: usize,
-    /// A bit for each of the rule's first names that is present, or else the items' digest.
+    /// A bit set that tells which of the rule's first 64 names are present as keys. When the task
+    /// is to compute a digest, it holds the items' digest instead.
     pub word: u64,
     pub extra: Option<Box<Extra>>,
 }
 
-/// What few aggregates need.
+/// The rarely needed parts of an [`Aggregate`], which are boxed to keep it small.
 #[derive(Clone, Default)]
 pub struct Extra {
-    /// The items that surely fit `contains`, and those that may.
+    /// How many items certainly match `contains`, and how many possibly do, the certain ones
+    /// included.
     pub contained: (usize, usize),
-    /// Bits for the names that [`Aggregate::word`] has no room for.
+    /// The presence bits for the names that do not fit in [`Aggregate::word`].
     names: Vec<u64>,
     /// For each block, its items' digests in sorted order.
     pub digests: Vec<Arc<[u64]>>,
@@ -158,7 +173,8 @@ impl Aggregate {
         word.is_some_and(|word| word >> (name % 64) & 1 == 1)
     }
 
-    /// Adds the items that follow these. `word` is what the two words come to together.
+    /// Merges in the aggregate of the items that follow these. The caller passes the combined
+    /// `word`, because the way to combine it depends on the task.
     pub fn add(&mut self, later: &Aggregate, word: u64) {
         self.verdict |= later.verdict;
         self.count += later.count;
