@@ -1,6 +1,6 @@
 //! Editing features that work on values, and so are the same for every data format.
 //!
-//! [`DataLanguage`] is the one [`Language`](crate::Language) for data. A [`Format`] gives it only what is
+//! [`DataLanguage`] is the one [`Language`](crate::Language) for data. A `Format` gives it only what is
 //! syntax: how the text is parsed, what is wrong with it, and how a key or a value is written. A value
 //! that is handed to a format to write is in JSON notation.
 

@@ -20,7 +20,7 @@ pub enum FrameEvent<'a> {
     End,
 }
 
-/// Turns bytes into the [`FrameEvent`]s of `Content-Length` frames.
+/// Turns bytes into the `FrameEvent`s of `Content-Length` frames.
 #[derive(Clone, Debug)]
 pub struct FrameDecoder {
     headers: HeaderParser,

@@ -22,7 +22,7 @@ pub struct Options {
     pub offline: bool,
     /// Hosts to download from, besides those that are trusted by default.
     pub trusted_hosts: Vec<TrustedHost>,
-    /// The catalog, on the web or in a file. See [`locate`].
+    /// The catalog, on the web or in a file. See `locate`.
     pub catalog: Option<Uri>,
     /// Where downloads are kept.
     pub cache_folder: Option<PathBuf>,
