@@ -12,13 +12,13 @@ pub enum Draft {
     Seven,
     /// OpenAPI 3.0 and Swagger 2: draft 7 with `nullable`.
     OpenApi,
-    /// None is named: draft 7 with the later keywords.
+    /// Used when no known draft is declared: draft 7 plus the keywords of later drafts.
     Lenient,
     Of2019,
     Of2020,
 }
 
-/// The path of a URL at json-schema.org, however its scheme and end are written.
+/// The path of a URL at json-schema.org, with either HTTP scheme and without a trailing `#` or `/`.
 fn official_path(url: &str) -> Option<&str> {
     let rest = url.strip_prefix("http://").or_else(|| url.strip_prefix("https://"))?;
     Some(rest.strip_prefix("json-schema.org/")?.trim_end_matches(['#', '/']))
@@ -27,7 +27,7 @@ fn official_path(url: &str) -> Option<&str> {
 impl Draft {
     pub const COUNT: usize = Draft::Of2020 as usize + 1;
 
-    /// The draft that a `$schema` names, unless it names a meta-schema of someone's own.
+    /// The draft that a `$schema` URL names, or `None` for a custom meta-schema.
     pub fn named(url: &str) -> Option<Draft> {
         Some(match official_path(url)?.rsplit_once('/').map_or("", |(folder, _)| folder) {
             "draft-03" | "draft-04" | "draft-05" => Draft::Four,
@@ -49,7 +49,8 @@ impl Draft {
         Some(if is_older { Draft::OpenApi } else { named.unwrap_or(Draft::Of2020) })
     }
 
-    /// Whether a schema's `$ref` makes its other keywords count for nothing.
+    /// Whether the schema has a `$ref` that, in this draft, causes its other keywords to be
+    /// ignored.
     pub fn hides_siblings(self, schema: Value<'_>) -> bool {
         let has = |key| schema.get(key).is_some();
         self <= Draft::Lenient
@@ -60,13 +61,13 @@ impl Draft {
 }
 
 impl Value<'_> {
-    /// Whether it has the form of a schema.
+    /// Whether the value can be a schema, that is, whether it is an object or a boolean.
     pub(super) fn is_schema(self) -> bool {
         matches!(self.kind(), Type::Object | Type::True | Type::False)
     }
 }
 
-/// Which keywords count in a schema resource.
+/// Which groups of keywords apply in a schema resource.
 #[derive(Clone, Copy, Debug)]
 pub struct Vocabulary {
     pub draft: Draft,
@@ -87,7 +88,8 @@ impl Vocabulary {
         }
     }
 
-    /// What a meta-schema's `$vocabulary` turns on, and one that it requires which is not known.
+    /// Reads a meta-schema's `$vocabulary`. Also returns the URI of a vocabulary that is required
+    /// but unknown, if there is one.
     pub fn listed(draft: Draft, list: Value<'_>) -> (Self, Option<&str>) {
         let mut on = Vocabulary {
             draft,

@@ -2,26 +2,26 @@
 
 use crate::lang::DiagnosticCode;
 
-/// The code of the diagnostic which says that checking stopped short.
+/// The code of the diagnostic that says a check is incomplete.
 pub const INCOMPLETE: DiagnosticCode = DiagnosticCode::Name("lsp_schema_incomplete");
 
-/// Whether a diagnostic with this code says that something could not be checked, and not that the
-/// document is at fault.
+/// Whether a diagnostic with this code means that something could not be checked, as opposed to an
+/// error in the document.
 pub fn is_unchecked(code: DiagnosticCode) -> bool {
     let DiagnosticCode::Number(number) = code else { return code == INCOMPLETE };
     number >= FailureKind::Unreadable as i32 || number == FailureKind::Unsupported as i32
 }
 
-/// Why a schema, or a part of one, does not apply. The values are the diagnostics' codes.
+/// The reason that a schema, or part of one, is not applied. The values are the diagnostic codes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FailureKind {
-    /// It is still on its way. This raises no diagnostic.
+    /// It is still loading. This produces no diagnostic.
     Pending = 0,
     /// It needs a vocabulary that is not known.
     Unsupported = 769,
     /// It is missing or cannot be read.
     Unreadable = 65536,
-    /// The rules of trust forbid it.
+    /// The trust policy does not allow loading it.
     Untrusted = 65538,
     /// It is not cached, and downloads are off.
     Offline = 65540,
@@ -29,17 +29,17 @@ pub enum FailureKind {
     Download = 65541,
     /// It is over a limit.
     TooLarge = 65544,
-    /// It has a fault of its own, such as a `$ref` to nothing.
+    /// It contains an error, such as a `$ref` whose target does not exist.
     Malformed = 65545,
 }
 
-/// Why a schema, or a part of one, does not apply.
+/// A failure to load or apply a schema, or part of one.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, thiserror::Error)]
 #[error("{message}")]
 pub struct LoadFailure {
     /// The kind of reason.
     pub kind: FailureKind,
-    /// The whole of the diagnostic's text: which schema, what happened, and what to do.
+    /// The diagnostic's full text: which schema, what happened, and what to do.
     pub message: String,
 }
 

@@ -37,16 +37,17 @@ impl std::fmt::Debug for SchemaFile {
     }
 }
 
-/// Where a reference leads.
+/// The target of a reference.
 pub enum Target<'a> {
-    /// To a value in the same file.
+    /// A value in the same file.
     Here(Value<'a>),
-    /// To another file, and there to the fragment that [`SchemaFile::find`] takes.
+    /// Another file's URI, and the fragment to pass to [`SchemaFile::find`] on that file.
     Elsewhere(Uri, String),
 }
 
 impl SchemaFile {
-    /// Where a `$ref` that is written at `offset` leads, unless that is nowhere.
+    /// Resolves a `$ref` that is written at `offset`. Returns `None` if it is invalid, or if it
+    /// points into this file at something that does not exist.
     pub fn resolve(&self, offset: usize, reference: &str) -> Option<Target<'_>> {
         let resources = self.resources(Draft::Lenient);
         let (address, fragment) = split(reference);
@@ -56,7 +57,7 @@ impl SchemaFile {
         }
     }
 
-    /// The `$ref` values that point into this file, at something that is not there.
+    /// The `$ref` values that [`SchemaFile::resolve`] cannot resolve.
     pub(crate) fn dangling_references(&self) -> impl Iterator<Item = Value<'_>> {
         let references = self.resources(Draft::Lenient).references.iter();
         references.map(|&at| self.value(at)).filter(|reference| {
@@ -64,12 +65,13 @@ impl SchemaFile {
         })
     }
 
-    /// The value that a URI's fragment names: a JSON pointer, an anchor, or if empty the root.
+    /// The value that a URI fragment names. The fragment is a JSON pointer or an anchor, or is
+    /// empty for the root.
     pub fn find(&self, fragment: &str) -> Option<Value<'_>> {
         self.resources(Draft::Lenient).all[0].find(self, fragment)
     }
 
-    /// About the memory that it takes.
+    /// The approximate memory use, in bytes.
     pub fn bytes(&self) -> usize {
         let resources = self.resources.iter().filter_map(OnceLock::get).map(|found| found.bytes);
         self.parsed.bytes() + resources.sum::<usize>()
@@ -85,7 +87,8 @@ impl SchemaFile {
         self.first_error().is_none() && self.root().is_schema()
     }
 
-    /// The first place that could not be decoded, other than in prose, which affects no verdict.
+    /// The offset of the first text that could not be decoded. Descriptions, titles and comments
+    /// are ignored, because they do not affect validation.
     pub(super) fn first_misread(&self) -> Option<usize> {
         const PROSE: [&str; 4] = ["description", "markdownDescription", "title", "$comment"];
         self.text().first_replaced(0..self.text().len())?;
@@ -96,7 +99,7 @@ impl SchemaFile {
         })
     }
 
-    /// Its identifiers, given the draft to assume if it names none.
+    /// The file's resources, given the draft to assume if the file declares none.
     pub(super) fn resources(&self, draft: Draft) -> &Resources {
         self.resources[draft as usize].get_or_init(|| Resources::scan(self, draft))
     }

@@ -1,15 +1,16 @@
-//! The bound on looking schemas up for one request.
+//! The step budget for the schema lookups of one request.
 //!
-//! A request may do that for thousands of keys or places, and each can lead through thousands of
-//! branches or a costly pattern.
+//! A request may look up schemas for thousands of keys or positions, and each lookup can pass
+//! through thousands of branches or an expensive pattern.
 
 use std::cell::Cell;
 
 use crate::lang::Context;
 
-/// Some tenths of a second.
+/// The budget of one request, which amounts to a few tenths of a second.
 const STEPS: usize = 1 << 25;
-/// What a request has left. Once that is spent, or the request cancelled, look-ups find nothing.
+/// The steps that a request has left. Once they are spent or the request is cancelled, lookups find
+/// nothing.
 pub struct LookupBudget<'a> {
     pub cx: &'a Context,
     steps: Cell<usize>,
@@ -20,7 +21,7 @@ impl<'a> LookupBudget<'a> {
         LookupBudget { cx, steps: Cell::new(STEPS) }
     }
 
-    /// Counts steps, and says whether the work goes on.
+    /// Spends `steps`, and returns whether the work may continue.
     pub fn pay(&self, steps: usize) -> bool {
         self.steps.set(self.steps.get().saturating_sub(steps));
         !self.is_spent()

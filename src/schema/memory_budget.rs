@@ -1,4 +1,4 @@
-//! The count of one set's memory, which its compiler and its patterns share.
+//! The memory budget of one set of schemas, shared by its compiler and its patterns.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -16,7 +16,7 @@ impl MemoryBudget {
         self.used.load(Relaxed)
     }
 
-    /// Counts memory that is taken already.
+    /// Counts memory that is already allocated, even if that exceeds the limit.
     pub fn add(&self, bytes: usize) {
         self.used.fetch_add(bytes, Relaxed);
     }
@@ -25,7 +25,8 @@ impl MemoryBudget {
         self.used() > self.limit
     }
 
-    /// Counts memory that is about to be taken, if it fits.
+    /// Counts memory that is about to be allocated. Returns false, and counts nothing, if it would
+    /// exceed the limit.
     pub fn reserve(&self, bytes: usize) -> bool {
         let take = |used: usize| used.checked_add(bytes).filter(|&sum| sum <= self.limit);
         self.used.fetch_update(Relaxed, Relaxed, take).is_ok()

@@ -1,13 +1,17 @@
-//! Exact arithmetic on numbers as they are written. No work depends on the size of an exponent.
+//! Exact arithmetic on numbers in their source form, with no rounding to floating point.
+//!
+//! Most numbers are short, and are compared as integer counts of billionths. The others are
+//! compared digit by digit as a [`Decimal`]. An exponent is never expanded in full, so
+//! `1e999999999` costs about as much as any other number of its length.
 
 use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
 
 use num_bigint::BigUint;
 
-/// The decimal digits that always fit in a `u64`, and in an `i64` too.
+/// The number of decimal digits that always fit in an `i64`, and so also in a `u64`.
 const WORD_DIGITS: usize = 18;
-/// Exponents stop growing here, far past any count of digits.
+/// Exponents saturate at this value, which is far larger than any number of digits.
 const MAX_EXPONENT: i128 = 10_i128.pow(36);
 
 /// A number as `0.digits` times ten to the power of `point`. The digits neither start nor end with
@@ -62,7 +66,7 @@ impl<'a> Decimal<'a> {
         self.digits.0.len() + self.digits.1.len()
     }
 
-    /// The power of ten that its last digit stands for.
+    /// The power of ten of the last significant digit.
     fn scale(&self) -> i128 {
         self.point - self.len() as i128
     }
@@ -75,7 +79,7 @@ impl<'a> Decimal<'a> {
         self.scale() >= 0
     }
 
-    /// As a count, which stops at the largest.
+    /// Converts a non-negative integer to a count, saturating at `usize::MAX`.
     pub fn to_count(self) -> Option<usize> {
         let zeros = std::iter::repeat_n(0, self.scale().clamp(0, 20) as usize);
         let add = |sum: usize, digit: u8| sum.saturating_mul(10).saturating_add(digit.into());
@@ -104,7 +108,8 @@ fn without_sign(bytes: &[u8]) -> (bool, &[u8]) {
     }
 }
 
-/// Gives digits to `take` a word at a time, each with the power of ten that it shifts the earlier by.
+/// Groups digits into words of up to `WORD_DIGITS` digits. Calls `take` with each word, and with
+/// ten to the power of its length, which is the factor that shifts the earlier digits past it.
 fn in_words(digits: impl Iterator<Item = u8>, mut take: impl FnMut(u64, u64)) {
     let (mut word, mut shift) = (0, 1);
     for digit in digits {
@@ -123,7 +128,8 @@ pub fn is_plain(written: &str) -> bool {
     written.bytes().all(|byte| byte != b'.' && byte <= b'9')
 }
 
-/// A short number with no exponent, in billionths. Most are such, and these compare quickly.
+/// Converts a number to billionths, if it is short, has no exponent and has at most nine decimals.
+/// Most numbers qualify, and can then be compared as integers.
 #[inline]
 pub fn billionths(written: &str) -> Option<i128> {
     let (is_negative, digits) = without_sign(written.as_bytes());
@@ -158,7 +164,7 @@ impl Number {
         Decimal::parse(&self.written).sign() > 0
     }
 
-    /// How `written`, whose [`billionths`] are `short`, compares with this number.
+    /// Compares `written` with this number. `short` must be the result of [`billionths`] for it.
     #[inline]
     pub fn order_of(&self, written: &str, short: Option<i128>) -> Ordering {
         match (short, self.billionths) {
@@ -167,7 +173,7 @@ impl Number {
         }
     }
 
-    /// The steps that [`Number::divides`] can take.
+    /// An upper bound on the steps that [`Number::divides`] takes for `written`.
     pub fn division_cost(&self, written: &str) -> usize {
         let words = |digits: usize| digits / WORD_DIGITS + 1;
         words(written.len() + 5 * self.written.len()).saturating_mul(words(self.written.len()))
@@ -183,7 +189,8 @@ impl Number {
         if value.sign() == 0 || shift < 0 {
             return value.sign() == 0;
         }
-        // More tens bring only twos and fives, and the divisor has fewer of each than this.
+        // Each appended zero adds only a factor of 2 and a factor of 5. The divisor has fewer than
+        // four of either for each of its digits, so further zeros cannot change the answer.
         let zeros = std::iter::repeat_n(0, shift.min(4 * divisor.len() as i128) as usize);
         let (mut modulus, mut rest) = (BigUint::ZERO, BigUint::ZERO);
         in_words(divisor.digits(), |word, shift| modulus = &modulus * shift + word);

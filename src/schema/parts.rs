@@ -1,10 +1,11 @@
-//! How a compiled schema is made of others, for those who must tell "all of" from "one of".
+//! Access to the structure of a compiled schema, for callers that must distinguish `allOf` from
+//! `anyOf` and `oneOf`. `Schema::expanded` flattens that structure.
 
 use super::rules::{Id, Types};
 use super::view::Schema;
 use crate::values::{Type, Value};
 
-/// An `if`, with its outcomes.
+/// An `if`, with its `then` and `else`.
 pub(crate) struct Condition<'a> {
     pub test: Schema<'a>,
     pub then: Option<Schema<'a>>,
@@ -16,7 +17,7 @@ impl<'a> Schema<'a> {
         self.set.schema(id?)
     }
 
-    /// What tells it from the others of its set.
+    /// A number that identifies the schema within its set.
     pub(crate) fn number(self) -> u32 {
         self.id
     }
@@ -26,7 +27,8 @@ impl<'a> Schema<'a> {
         self.rule().types
     }
 
-    /// The same for equal values, however they are written, among the schemas of one set.
+    /// A digest of a value. Within one set, equal values have equal digests however they are
+    /// written.
     pub(crate) fn digest(self, value: Value<'_>) -> u64 {
         self.set.digest(value)
     }
@@ -70,7 +72,7 @@ impl<'a> Schema<'a> {
         Some(Condition { test: self.part(logic.condition)?, then, otherwise })
     }
 
-    /// The schemas that the presence of a key brings in.
+    /// The dependent schemas, each of which applies when a certain key is present.
     pub(crate) fn dependents(self) -> impl Iterator<Item = Schema<'a>> {
         let dependents = self.rule().logic.iter().flat_map(|logic| &logic.dependents);
         dependents.filter_map(move |&(_, id)| self.set.schema(id))

@@ -1,4 +1,4 @@
-//! Schemas for a text whose records each have their own, such as a stream of YAML documents.
+//! Schemas for a document in which each record has its own, such as a stream of YAML documents.
 
 use std::hash::BuildHasher;
 use std::sync::Arc;
@@ -7,9 +7,10 @@ use super::failure::LoadFailure;
 use super::set::{RecordIndex, RecordSchemas, Schemas};
 
 impl Schemas {
-    /// A set that checks each record against one of `parts`, unless none of them has schemas.
+    /// Creates a set that checks each record against the one of `parts` that `index_at` selects.
+    /// Returns `None` if every part is `None`.
     ///
-    /// Cached verdicts are kept while the parts and `revision` stay the same.
+    /// Cached results stay valid while the parts and `revision` are unchanged.
     pub(crate) fn by_record(
         parts: Vec<Option<Arc<Schemas>>>,
         index_at: RecordIndex,

@@ -1,4 +1,8 @@
-//! The identifiers and anchors in one schema file, and where a reference written there leads.
+//! The identifiers and anchors in one schema file, and the resolution of references against them.
+//!
+//! A file is divided into resources: its root, and each subschema whose `$id` sets a new base URI.
+//! A reference is resolved against the base URI of the innermost resource around it, and its
+//! fragment is then looked up in the target resource.
 
 use foldhash::{HashMap, HashMapExt};
 use percent_encoding::percent_decode_str;
@@ -10,19 +14,20 @@ use crate::values::{ParsedFile, Value};
 
 /// The name under which `$recursiveAnchor` is kept among the dynamic anchors.
 pub const RECURSIVE: &str = "";
-/// The longest URI that a reference or an `$id` can make, which bounds the cost of nesting them.
+/// The maximum length of a resolved reference or `$id`. It bounds the cost of nested relative ones.
 const MAX_URI_BYTES: usize = 2048;
 
-/// A file's names may take this much memory, and so much more for each byte of its text. Each
-/// relative `$id` repeats all of its base, so they could take a thousand times the text.
+/// The memory limit for a file's identifiers and anchors: a fixed number of bytes, and a number for
+/// each byte of text. Every relative `$id` repeats its whole base URI, so without a limit they
+/// could take a thousand times the size of the text.
 const ROOM: (usize, usize) = (1 << 20, 16);
 const ANCHOR_BYTES: usize = 96;
 
-/// A schema with a URI of its own, and all that is inside it.
+/// A schema that has its own URI, together with its subschemas.
 pub struct Resource {
     pub root: u32,
     pub draft: Draft,
-    /// The resource whose `$schema` it follows, if any has one.
+    /// The resource whose `$schema` applies to this one: itself or an enclosing one, if any has it.
     pub declarer: Option<usize>,
     pub dynamic_anchors: HashMap<Box<str>, u32>,
     anchors: HashMap<Box<str>, u32>,
@@ -32,16 +37,16 @@ pub struct Resource {
 }
 
 pub struct Resources {
-    /// In the order that they start in. The first is the file's root.
+    /// The resources in order of their start offsets. The first is the file's root.
     pub all: Vec<Resource>,
     pub by_uri: HashMap<Uri, usize>,
-    /// The values of the `$ref` keywords.
+    /// The indexes of the values of all `$ref` keywords.
     pub references: Vec<u32>,
-    /// About the memory that they take.
+    /// The approximate memory use, in bytes.
     pub bytes: usize,
 }
 
-/// A reference's address and its fragment.
+/// Splits a reference into its address and its fragment.
 pub fn split(reference: &str) -> (&str, &str) {
     reference.split_once('#').unwrap_or((reference, ""))
 }
@@ -128,7 +133,8 @@ impl Resources {
         found
     }
 
-    /// Records a schema's names, and gives the resource that it is in.
+    /// Records a schema's `$id`, `$schema` and anchors, given the resource `at` around it. Returns
+    /// the resource that the schema belongs to, which is a new one if its `$id` sets a new base.
     fn identify(&mut self, schema: Value<'_>, mut at: usize) -> usize {
         let text = |key| schema.get(key).and_then(Value::as_str);
         let is_root = schema.at == 0;
@@ -175,7 +181,7 @@ impl Resources {
         at
     }
 
-    /// The innermost resource that holds `offset`.
+    /// The innermost resource that contains `offset`.
     pub fn around(&self, offset: usize) -> usize {
         let mut at = self.all.partition_point(|one| one.span.start <= offset).saturating_sub(1);
         while at > 0 && self.all[at].span.end <= offset {
@@ -184,7 +190,8 @@ impl Resources {
         at
     }
 
-    /// The resource in this file that an address written in `from` names, or else its URI.
+    /// Resolves an address that is written in resource `from`. Returns `Ok` with a resource in this
+    /// file, `Err` with the URI of another file, or `None` if the address is invalid or too long.
     pub fn address(&self, from: usize, address: &str) -> Option<Result<usize, Uri>> {
         if address.is_empty() {
             return Some(Ok(from));

@@ -1,4 +1,4 @@
-//! Schemas in the form that the evaluator reads: an arena of rules that refer to one another by index.
+//! The compiled form of schemas: an arena of rules that refer to one another by index.
 
 use std::sync::{Arc, OnceLock};
 
@@ -10,10 +10,11 @@ use super::pattern::Pattern;
 use super::spelling::{self, Sketch};
 use crate::values::Type;
 
-/// A rule's place in the arena.
+/// A rule's index in the arena.
 pub type Id = u32;
 
-/// The rule for a schema that could not be had. It neither passes nor fails anything for sure.
+/// The rule that stands in for a schema that could not be loaded or compiled. Its result is always
+/// uncertain.
 pub const UNKNOWN: Id = 0;
 
 /// A set of the types that `type` can name.
@@ -26,7 +27,7 @@ impl Types {
     pub const NUMBER: Types = Types(1 << 3);
     pub const INTEGER: Types = Types(1 << 4);
     pub const NULL: Types = Types(1 << 6);
-    /// In the order of their bits.
+    /// The names of the types, in the order of their bits.
     pub const NAMES: [&str; 7] =
         ["object", "array", "string", "number", "integer", "boolean", "null"];
 
@@ -57,22 +58,24 @@ impl Types {
     }
 }
 
-/// One schema, as reached under one dynamic scope.
+/// One compiled schema. A schema has a separate rule for each dynamic scope that it is reached in.
 pub struct Rule {
-    /// Its file, among those of the set, and its value there.
+    /// The index of the schema's file in the set. `value` is the schema's index in that file.
     pub file: u32,
     pub value: u32,
-    /// The rule that does all of this one's work: itself, unless it is a bare reference.
+    /// The rule to evaluate for this one. It is the rule itself, unless that only refers to
+    /// another.
     pub effective: Id,
-    /// [`Types::NONE`] for the schema `false`.
+    /// The types that `type` allows. It is [`Types::NONE`] for the schema `false`.
     pub types: Types,
-    /// The types of value for which there is more to do than to check `types`.
+    /// The types of value that need more checks than the one against `types`.
     pub inspects: Types,
-    /// The types of value that can pass, going by the rules that this one applies too.
+    /// The types of value that can pass, taking into account the other rules that this one applies.
     pub possible: Types,
     /// Whether it applies no other rule to the same value, and is not deprecated.
     pub is_simple: bool,
-    /// Draft 4 does not take `1.0` for an integer.
+    /// Whether an integer must be written without a fraction or an exponent. In draft 4, `1.0` is
+    /// not an integer.
     pub has_plain_integers: bool,
     pub is_deprecated: bool,
     pub numbers: Option<Box<Numbers>>,
@@ -81,7 +84,7 @@ pub struct Rule {
     pub objects: Option<Box<Objects>>,
     /// `enum` and `const`.
     pub allowed: Vec<ValueList>,
-    /// The rules that apply as well: the targets of references, and `allOf`.
+    /// The rules that must also pass: the targets of references, and the members of `allOf`.
     pub all: Vec<Id>,
     pub logic: Option<Box<Logic>>,
 }
@@ -108,7 +111,8 @@ impl Rule {
         }
     }
 
-    /// Whether `types` has a value of this kind, which if it is a number is `written` so.
+    /// Whether `types` accepts a value of this kind. For a number, `written` gives its source text,
+    /// which decides whether it is an integer.
     #[inline(always)]
     pub fn admits<'a>(&self, types: Types, kind: Type, written: impl Fn() -> &'a str) -> bool {
         let is_integer = |written| {
@@ -133,7 +137,8 @@ impl Rule {
         self.all.iter().chain(logic).copied()
     }
 
-    /// Every rule that this one tries on the same value.
+    /// Every rule that this one evaluates against the same value. Unlike `companions`, it includes
+    /// `not` and `if`.
     pub fn in_place_mut(&mut self) -> impl Iterator<Item = &mut Id> {
         let logic = self.logic.iter_mut().flat_map(|logic| {
             let Logic { choices, not, condition, then, otherwise, dependents, .. } = &mut **logic;
@@ -145,7 +150,7 @@ impl Rule {
     }
 }
 
-/// The least and the most of something.
+/// Inclusive lower and upper limits on a count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Count {
     pub min: usize,
@@ -193,7 +198,7 @@ pub struct Arrays {
     pub rest: Option<Id>,
     pub contains: Option<Id>,
     pub contained: Count,
-    /// Whether the items that `contains` takes count as evaluated.
+    /// Whether the items that match `contains` count as evaluated for `unevaluatedItems`.
     pub contains_evaluates: bool,
     pub is_unique: bool,
 }
@@ -210,14 +215,14 @@ pub struct Objects {
     pub count: Count,
     pub names: Vec<Name>,
     pub by_name: OnceLock<HashMap<Box<str>, u32>>,
-    /// Places in `names`.
+    /// The required keys, as indexes into `names`.
     pub required: Vec<u32>,
-    /// Keys, each with those that it requires.
+    /// Each key that requires others, with the keys that it requires, all as indexes into `names`.
     pub requires: Vec<(u32, Vec<u32>)>,
     pub patterns: Vec<(Arc<Pattern>, Id)>,
     pub additional: Option<Id>,
     pub keys: Option<Id>,
-    /// What it takes to find the name that a key is a slip for.
+    /// A summary of each name, built on first use, that speeds up the search for misspelled keys.
     pub sketches: OnceLock<Vec<Sketch>>,
 }
 
@@ -225,7 +230,7 @@ impl Objects {
     /// With more names than this, a key is looked up by its hash.
     const FEW_NAMES: usize = 8;
 
-    /// A key's place in `names`.
+    /// A key's index in `names`.
     #[inline]
     pub fn find(&self, key: &str) -> Option<usize> {
         if self.names.len() <= Objects::FEW_NAMES {
@@ -235,7 +240,8 @@ impl Objects {
         self.by_name.get_or_init(index).get(key).map(|&at| at as usize)
     }
 
-    /// The name within `edits` of a key that is nearest to it. The steps taken are added to `work`.
+    /// Finds the name closest to `key` within an edit distance of `edits`. The steps that this
+    /// takes are added to `work`.
     #[inline]
     pub fn nearest(&self, key: &str, edits: usize, work: &mut usize) -> Option<&str> {
         let names = &self.names[..self.names.len().min(spelling::MAX_CANDIDATES)];
@@ -253,17 +259,17 @@ impl Objects {
     }
 }
 
-/// The values of an `enum`, or the one of a `const`.
+/// The values of an `enum`, or the single value of a `const`.
 pub struct ValueList {
-    /// Values in the rule's file.
+    /// The values' indexes in the rule's file.
     pub values: Vec<u32>,
     pub members: OnceLock<ValueSet>,
 }
 
-/// Allowed values, ready to be looked up.
+/// The allowed values in a form that is fast to search.
 pub struct ValueSet {
     pub types: Types,
-    /// The strings, if they are few.
+    /// The allowed strings, if there are few enough to compare directly.
     pub strings: Option<Vec<Box<str>>>,
     pub digests: HashSet<u64>,
 }
@@ -273,14 +279,14 @@ pub struct Alternatives {
     pub branches: Vec<Id>,
     pub is_exclusive: bool,
     pub tag: OnceLock<Option<Tag>>,
-    /// The branches that name a Kubernetes kind, by that name.
+    /// The branch for each Kubernetes `apiVersion` and `kind` that the branches declare.
     pub kinds: OnceLock<foldhash::HashMap<Box<str>, Id>>,
 }
 
-/// The key whose value tells most of a choice's branches apart.
+/// A discriminator: the key whose value best tells the branches of a choice apart.
 pub struct Tag {
     pub key: Box<str>,
-    /// For each branch, the rule that allows only some values of that key.
+    /// For each branch, the rule that lists the allowed values of that key, if it has one.
     pub rules: Vec<Option<Id>>,
 }
 
@@ -291,14 +297,15 @@ pub struct Logic {
     pub condition: Option<Id>,
     pub then: Option<Id>,
     pub otherwise: Option<Id>,
-    /// Keys, by their place in [`Objects::names`], each with the rule that its presence brings in.
+    /// The dependent schemas: a key's index in [`Objects::names`], and the rule that applies when
+    /// that key is present.
     pub dependents: Vec<(u32, Id)>,
     pub unevaluated_items: Option<Id>,
     pub unevaluated_keys: Option<Id>,
 }
 
 impl Logic {
-    /// The rule for a value's unevaluated items.
+    /// The `unevaluatedItems` rule for an array, or the `unevaluatedProperties` rule for an object.
     pub fn unevaluated(&self, kind: Type) -> Option<Id> {
         match kind {
             Type::Array => self.unevaluated_items,

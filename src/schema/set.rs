@@ -9,7 +9,7 @@ use super::memory_budget::MemoryBudget;
 use super::rules::{Id, Rule, ValueList};
 use crate::values::Value;
 
-/// Schemas that all apply to a document, compiled with all that they refer to.
+/// The schemas that apply to a document, compiled together with everything that they refer to.
 ///
 /// ```
 /// use std::sync::Arc;
@@ -35,14 +35,15 @@ pub struct Schemas {
     pub(super) failures: Vec<LoadFailure>,
     pub(super) budget: Arc<MemoryBudget>,
     pub(super) has_colors: OnceLock<bool>,
-    /// Seeded at random, so that no values can be made to collide, and no two sets hash alike.
+    /// The hasher for digests and cache keys. Its seed is random, so collisions cannot be crafted
+    /// and a hash also identifies the set.
     pub(super) hasher: foldhash::quality::RandomState,
     pub(super) variant: Variant,
-    /// If it has these, it has no rules of its own.
+    /// The schemas of each record, if records have their own. The set then has no rules itself.
     pub(super) records: Option<RecordSchemas>,
 }
 
-/// Departures from what the schemas say.
+/// Options that make validation deviate from what the schemas say.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Variant {
     /// Whether the document is a patch, which may lack any key and may have keys that start with `$`.
@@ -51,13 +52,14 @@ pub(crate) struct Variant {
     pub is_closed: bool,
 }
 
-/// Gives the index of the schemas for the record at an offset.
+/// Maps a byte offset to the index, in `RecordSchemas::parts`, of the schemas for the record there.
 pub(crate) type RecordIndex = Arc<dyn Fn(usize) -> Option<usize> + Send + Sync>;
 
 pub(super) struct RecordSchemas {
     pub parts: Vec<Option<Arc<Schemas>>>,
     pub index_at: RecordIndex,
-    /// Stands for the parts and the choice among them.
+    /// A hash of the parts and of their assignment to records. Cached results are discarded when it
+    /// changes.
     pub epoch: u64,
 }
 
@@ -67,7 +69,7 @@ impl Schemas {
         &self.files
     }
 
-    /// What could not be loaded or applied, each once.
+    /// The failures to load or apply parts of the schemas, without duplicates.
     pub fn failures(&self) -> &[LoadFailure] {
         &self.failures
     }
@@ -83,7 +85,7 @@ impl Schemas {
         records.parts.get((records.index_at)(offset)?)?.as_deref()
     }
 
-    /// The sets that its records have, each with its index. Most sets have none.
+    /// The sets that individual records use, each with its index. Most sets have none.
     pub(crate) fn parts(&self) -> impl Iterator<Item = (usize, &Schemas)> {
         let parts = self.records.iter().flat_map(|records| records.parts.iter().enumerate());
         parts.filter_map(|(index, part)| Some((index, part.as_deref()?)))
@@ -94,9 +96,10 @@ impl Schemas {
         &self.rules[id as usize]
     }
 
-    /// A rule and those that always apply with it, nearest first. One may come more than once.
+    /// A rule and the rules that always apply with it, in breadth-first order. A rule may be
+    /// repeated.
     pub(super) fn conjuncts(&self, id: Id) -> impl Iterator<Item = Id> {
-        /// Every caller stops early, so no more than this many are lined up.
+        /// The limit on the queue's length. Every caller stops early, so it need not be longer.
         const MAX_QUEUED: usize = 256;
         let mut queue = VecDeque::from([id]);
         std::iter::from_fn(move || {

@@ -1,4 +1,5 @@
-//! Where schemas come from: what the language asks of whoever reads and downloads them.
+//! The interface through which a language gets its schemas. An implementation finds, reads and
+//! downloads them.
 
 use std::sync::Arc;
 
@@ -10,24 +11,24 @@ use super::set::Schemas;
 use crate::lang::{Context, Document, Event, Feature, Result};
 use crate::text::Uri;
 
-/// What decides a document's schemas.
+/// How a document's schemas are chosen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum SchemaChoice<'a> {
-    /// Nothing in particular, so they are found from the settings and the document's name.
+    /// The schemas are found from the settings and the document's name.
     Automatic,
     /// The document's own `$schema`, which is trusted no more than the document.
     Declared(&'a str),
-    /// As for [`SchemaChoice::Automatic`], in a document that says which Kubernetes resource it is.
+    /// Like [`SchemaChoice::Automatic`], for a document that declares a Kubernetes resource type.
     Resource {
         /// Its `apiVersion`.
         api_version: &'a str,
         /// Its `kind`.
         kind: &'a str,
     },
-    /// A path or URL that the user gave, in the place of any schema that would be found.
+    /// A path or URL that the user gave. It replaces any schema that would be found otherwise.
     Address(&'a str),
-    /// The same, as the schema's own text.
+    /// Like [`SchemaChoice::Address`], but the user gave the schema's text.
     Text(&'a str),
 }
 
@@ -35,15 +36,17 @@ pub enum SchemaChoice<'a> {
 pub type ForEachChoice<'a> =
     dyn Fn(&Document, &mut dyn FnMut(SchemaChoice<'_>) -> Result<()>) -> Result<()> + 'a;
 
-/// Finds the schemas of documents. The language forwards its events and own requests to it.
+/// Finds the schemas for documents. The language forwards editor events to it, and also the
+/// requests that it declares in [`SchemaSource::features`].
 #[allow(unused_variables, reason = "the names document the defaults' parameters")]
 pub trait SchemaSource: Send + Sync {
-    /// The schemas that apply to a document.
+    /// Returns the schemas that apply to a document.
     ///
-    /// It runs on a worker and may block. Verdicts are kept for as long as it gives the same `Arc`.
+    /// This runs on a worker thread and may block. Cached validation results stay valid for as long
+    /// as it returns the same `Arc`.
     ///
     /// # Errors
-    /// If the work is cancelled.
+    /// Fails if the work is cancelled.
     fn schemas(
         &self,
         doc: &Document,
@@ -51,24 +54,24 @@ pub trait SchemaSource: Send + Sync {
         cx: &Context,
     ) -> Result<Option<Arc<Schemas>>>;
 
-    /// Whether a document is a template, which is not in its format until some tool has filled it in.
+    /// Whether a document is a template, which is not valid in its format until a tool renders it.
     fn is_template(&self, doc: &Document) -> bool {
         false
     }
 
-    /// What it adds to the language's features. It is asked once.
+    /// The features that this source adds to the language. It is called once.
     fn features(&self) -> &[Feature] {
         &[]
     }
 
-    /// Hears of something that happened in the editor.
+    /// Handles an event from the editor.
     fn notice(&self, event: Event<'_>) {}
 
-    /// Answers a method that it listed in [`SchemaSource::features`]. `choices` gives what a document
-    /// says of its own schemas.
+    /// Handles a request for a method listed in [`SchemaSource::features`]. `choices` enumerates
+    /// the schema choices that a document makes.
     ///
     /// # Errors
-    /// If the work is cancelled or declined.
+    /// Fails if the work is cancelled or declined.
     fn request(
         &self,
         method: &str,
@@ -98,11 +101,12 @@ impl SchemaSource for Arc<Schemas> {
 pub struct FileRequest {
     /// Its absolute URI, with no fragment.
     pub uri: Uri,
-    /// The reference as written, less its fragment.
+    /// The reference as written, without its fragment.
     pub written: String,
     /// The file that refers to it. A root has none.
     pub referrer: Option<Arc<SchemaFile>>,
 }
 
-/// The answer to a [`FileRequest`]. References in a file with no `$id` start from the file's own URI.
+/// The result of a [`FileRequest`]. If the file has no `$id`, its references are resolved against
+/// its own URI.
 pub type Fetched = Result<Arc<SchemaFile>, LoadFailure>;

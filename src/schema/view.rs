@@ -1,4 +1,4 @@
-//! A compiled schema as editing features read it.
+//! A read-only view of a compiled schema, for editing features such as hover and completion.
 
 use std::sync::Arc;
 
@@ -10,14 +10,14 @@ use super::rules::{Id, Rule, Types, UNKNOWN};
 use super::set::Schemas;
 use crate::values::Value;
 
-/// The steps that one look at a pattern may take.
+/// The step limit for matching one key against a schema's patterns.
 const PATTERN_STEPS: usize = 1 << 20;
 
-/// What a schema that is found costs, with the look that its finder takes at it.
+/// The steps charged for each schema found, which includes the caller's work to inspect it.
 const SCHEMA_STEPS: usize = 8;
 
-/// One schema object, or `true` or `false`. Its references are not merged into it: the schemas that
-/// they lead to are among its [`Schema::expanded`].
+/// One schema object, or `true` or `false`. References are not merged into it. Use
+/// [`Schema::expanded`] to get the schemas that they lead to.
 #[derive(Clone, Copy)]
 pub struct Schema<'a> {
     pub(super) set: &'a Schemas,
@@ -31,7 +31,8 @@ impl PartialEq for Schema<'_> {
 }
 
 impl<'a> Schema<'a> {
-    /// The types of value that can pass, counting the schemas that it applies.
+    /// The types of value that can pass, taking into account the other schemas that this one
+    /// applies.
     pub(crate) fn possible_types(self) -> Types {
         self.rule().possible
     }
@@ -49,7 +50,7 @@ impl<'a> Schema<'a> {
         &self.set.files()[self.rule().file as usize]
     }
 
-    /// It as written, which has its span and the span of its key.
+    /// The schema's JSON value, which gives its span and the span of its key.
     pub fn json(self) -> Value<'a> {
         self.file().value(self.rule().value)
     }
@@ -64,12 +65,12 @@ impl<'a> Schema<'a> {
         self.get(keyword)?.as_str()
     }
 
-    /// The schema that it is a bare reference to, or else itself.
+    /// The schema that this one refers to if it is only a reference, and otherwise itself.
     pub fn referred(self) -> Schema<'a> {
         self.other(self.rule().effective).unwrap_or(self)
     }
 
-    /// Whether it is `false`, or a bare reference to that.
+    /// Whether the schema is `false`, or only a reference to `false`.
     pub fn allows_nothing(self) -> bool {
         self.set.rule(self.rule().effective).types == Types::NONE
     }
@@ -79,13 +80,14 @@ impl<'a> Schema<'a> {
         self.rule().is_deprecated
     }
 
-    /// It, and then every schema that can describe the same value: through references, `allOf`, all
-    /// the branches of `anyOf` and `oneOf`, `then`, `else` and dependencies. Each comes once.
+    /// This schema, followed by every schema that can describe the same value: through references,
+    /// `allOf`, all the branches of `anyOf` and `oneOf`, `then`, `else` and dependencies. Each
+    /// schema appears once.
     pub fn expanded(self) -> Vec<Schema<'a>> {
         Schema::expand_all([self])
     }
 
-    /// The same for several schemas of one value.
+    /// Like [`Schema::expanded`], for several schemas of the same value.
     pub fn expand_all(schemas: impl IntoIterator<Item = Schema<'a>>) -> Vec<Schema<'a>> {
         let (mut found, mut seen, mut stack) = (Vec::new(), HashSet::default(), Vec::new());
         for schema in schemas {
@@ -102,7 +104,7 @@ impl<'a> Schema<'a> {
         found
     }
 
-    /// Whether it is for a colour.
+    /// Whether the schema's `format` is a colour format.
     pub fn is_color(self) -> bool {
         matches!(self.text("format"), Some("color" | "color-hex"))
     }
@@ -150,7 +152,7 @@ impl<'a> Schema<'a> {
 }
 
 impl LookupBudget<'_> {
-    /// [`Schema::expand_all`], paid for.
+    /// Calls [`Schema::expand_all`] and charges the work to this budget.
     pub fn expand<'s>(&self, schemas: impl IntoIterator<Item = Schema<'s>>) -> Vec<Schema<'s>> {
         let found = if self.is_spent() { Vec::new() } else { Schema::expand_all(schemas) };
         self.pay(SCHEMA_STEPS * found.len());
@@ -175,13 +177,13 @@ impl Schemas {
 
     /// What the root schemas say of `allowComments` or `allowTrailingCommas`, if anything.
     pub(crate) fn allows(&self, keyword: &str) -> Option<bool> {
-        /// How many of the schemas that a root brings in are looked at.
+        /// How many of the schemas that always apply with a root are searched.
         const MAX_ROOT_PARTS: usize = 64;
         let rules = self.roots.iter().flat_map(|&root| self.conjuncts(root).take(MAX_ROOT_PARTS));
         rules.filter_map(|id| self.schema(id)?.get(keyword).and_then(Value::as_bool)).max()
     }
 
-    /// Whether any of the schemas, at any depth, is for a colour.
+    /// Whether any of the schemas, at any depth, has a colour format.
     pub(crate) fn has_colors(&self) -> bool {
         let all = || (0..self.rules.len() as Id).filter_map(|id| self.schema(id));
         *self.has_colors.get_or_init(|| all().any(Schema::is_color))

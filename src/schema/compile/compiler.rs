@@ -1,4 +1,9 @@
-//! The compiler's state, and its loop: lower the rules that are due, then follow their references.
+//! The compiler's state and main loop.
+//!
+//! The loop alternates between two queues. It first lowers every pending rule, which means reading
+//! the schema's keywords into it. That may add more rules, and references to other files. It then
+//! fetches all of those files in one batch and resolves the references, which may add rules again.
+//! The loop ends when both queues are empty.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -18,19 +23,21 @@ use crate::schema::{FailureKind, Fetched, FileRequest, LoadFailure, ParseSchema,
 use crate::text::{Uri, clip};
 use crate::values::Value;
 
-/// How often, on average, a value may be lowered. Only dynamic scopes make that more than once.
+/// The limit on compilation work, as a multiple of the number of values in the files. Only dynamic
+/// scopes cause a value to be lowered more than once.
 const LOWERINGS: usize = 16;
-/// A schema as large as the limit may have a sub-schema for every so many bytes.
+/// The number of rules is limited to `max_schema_bytes` divided by this.
 const BYTES_PER_RULE: usize = 16;
-/// Past this many, further faults in the schemas go unreported.
+/// The maximum number of failures reported for one set of schemas.
 const MAX_FAILURES: usize = 100;
 pub(super) const QUOTED_CHARS: usize = 200;
 
-/// A reference that has yet to be followed.
+/// A reference that has not been resolved yet.
 struct Link {
-    /// The rule that it is written in and its value in that rule's file. A root has neither.
+    /// The rule that contains the reference, and the index of the reference's value in that rule's
+    /// file. It is `None` for a root.
     from: Option<(Id, u32)>,
-    /// The place that its target takes, in the rule's `all` or among the roots.
+    /// The index at which the target is stored, either in the rule's `all` or in the roots.
     slot: usize,
     scope: Scope,
     wanted: FileRequest,
@@ -56,15 +63,17 @@ pub(super) struct Compiler<'a> {
 }
 
 impl Schemas {
-    /// Compiles the schemas at `roots`, which all apply. A root may have a fragment.
+    /// Compiles the schemas at `roots`, all of which apply to a document. A root URI may have a
+    /// fragment.
     ///
-    /// `fetch` is asked for the roots and then for the files that they refer to, as many at a time
-    /// as are known, and answers each in order. It is not asked for a built-in meta-schema, nor for
-    /// a URI that a file already fetched has as an `$id`. It is asked for a `file:` URI once for each
-    /// referrer, and for any other only once. `parse` reads the built-in meta-schemas.
+    /// `fetch` is called for the roots and then for the files that they refer to. Each call
+    /// requests all the files known to be needed, and must return one result for each, in order.
+    /// Built-in meta-schemas are never requested, and neither is a remote URI that an already
+    /// fetched file declares as an `$id`. A `file:` URI is requested once for each file that refers
+    /// to it, and any other URI only once. `parse` is used to read the built-in meta-schemas.
     ///
     /// # Errors
-    /// If the work is cancelled. Whatever else goes wrong is among the [`Schemas::failures`].
+    /// Fails only if the work is cancelled. Every other problem is listed in [`Schemas::failures`].
     pub fn compile(
         roots: &[Uri],
         mut fetch: impl FnMut(&[FileRequest]) -> Vec<Fetched>,
@@ -116,7 +125,8 @@ impl Schemas {
 
 impl Compiler<'_> {
     fn run(&mut self) -> Result<()> {
-        // A file that failed may yet turn up under its `$id`, inside one that is fetched later.
+        // References whose file failed to load are retried at the end, because a file that is
+        // fetched later may contain the schema under that `$id`.
         let mut failed = Vec::new();
         loop {
             while let Some((id, scope)) = self.unlowered.pop_front() {
@@ -162,13 +172,13 @@ impl Compiler<'_> {
         }
     }
 
-    /// Reports a fault in a schema.
+    /// Reports an error in a schema file.
     pub fn malformed(&mut self, file: u32, fault: &str) {
         let message = format!("In the schema {}, {fault}", self.files.get(file).file.uri());
         self.fail(LoadFailure::new(FailureKind::Malformed, message));
     }
 
-    /// Whether the set has all the memory that it may have, which is then reported.
+    /// Whether the memory budget is exceeded. If it is, this also reports a failure.
     pub fn is_full(&mut self) -> bool {
         let is_full = self.budget.is_over();
         if is_full {
@@ -179,7 +189,8 @@ impl Compiler<'_> {
         is_full
     }
 
-    /// The rule for a schema that is reached in `scope`.
+    /// Returns the rule for a schema that is reached in `scope`, and queues it for lowering if it
+    /// is new. Returns `UNKNOWN` if the value is not a schema or a limit is exceeded.
     pub fn rule(&mut self, file: u32, schema: Value<'_>, scope: Scope) -> Id {
         self.work += 1;
         let is_over = self.work > LOWERINGS * self.files.value_count + (1 << 16)
@@ -203,7 +214,8 @@ impl Compiler<'_> {
         })
     }
 
-    /// Follows the reference that fills `slot` of a rule's `all`, or notes the file that it needs.
+    /// Resolves the reference whose target belongs at index `slot` of a rule's `all`. A reference
+    /// to another file is queued until that file has been fetched.
     pub fn refer(&mut self, id: Id, slot: usize, reference: Value<'_>, scope: Scope) {
         let at = self.rules[id as usize].file;
         let file = self.files.get(at);
@@ -221,7 +233,8 @@ impl Compiler<'_> {
         match found {
             Some(Ok(resource)) => self.follow(&link, at, resource),
             Some(Err(uri)) => {
-                // It is copied on its way to the fetcher, and its answer or failure is kept.
+                // Count the request several times over, because it is copied on its way to `fetch`
+                // and its result or failure is stored.
                 let text = uri.as_str().len() + address.len() + fragment.len();
                 self.budget.add(4 * (size_of::<Link>() + ENTRY_BYTES + text));
                 if !self.is_full() {
@@ -261,7 +274,7 @@ impl Compiler<'_> {
     }
 
     fn dangling(&mut self, link: &Link, target: u32) {
-        // A file that holds no schema at all was reported when it came.
+        // A file whose root is not a schema was already reported when it was loaded.
         if self.files.get(target).file.root().is_schema() {
             let file = link.from.map_or(target, |(id, _)| self.rules[id as usize].file);
             let hash = if link.fragment.is_empty() { "" } else { "#" };

@@ -1,5 +1,10 @@
-//! The last pass over the rules: it cuts references that loop without moving into the document, and
-//! works out what each rule has to look at.
+//! The compiler's last pass, which cuts reference cycles and precomputes shortcuts for each rule.
+//!
+//! A cycle of rules that all apply to the same value, such as `{"$ref": "#"}`, would never finish
+//! evaluating. A depth-first search over those edges finds each cycle, and replaces the edge that
+//! closes it with `UNKNOWN`. Recursion through a property or an item is left alone, because it ends
+//! with the document. As the search leaves a rule, it computes the rule's `effective`, `possible`,
+//! `inspects` and `is_simple` fields, using the rules that are already finished.
 
 use super::compiler::Compiler;
 use crate::schema::rules::{Id, Rule, Types, UNKNOWN};
@@ -9,7 +14,7 @@ use crate::values::Type;
 enum Visit {
     Due,
     Open,
-    /// Open, and a rule inside it leads back to it.
+    /// Still being visited, and a rule reached from it leads back to it.
     Looped,
     Done,
 }
@@ -19,12 +24,13 @@ impl Compiler<'_> {
         let mut visits = vec![Visit::Due; self.rules.len()];
         visits[UNKNOWN as usize] = Visit::Done;
         self.rules[UNKNOWN as usize].inspects = Types::ALL;
-        // Each rule is on the stack twice: to be entered, and then to be left.
+        // Each rule is pushed twice: once to enter it, and once to leave it after its successors.
         let mut stack: Vec<_> = (0..self.rules.len()).rev().map(|at| (at, false)).collect();
         while let Some((at, leaves)) = stack.pop() {
             if leaves {
                 self.finish(at);
-                // A schema that only includes itself again has lost nothing by the cut.
+                // Report the cycle only if nothing is left of the schema. One that has other
+                // keywords and merely includes itself again loses nothing by the cut.
                 if visits[at] == Visit::Looped && self.rules[at].effective == UNKNOWN {
                     self.report_cycle(at);
                 }

@@ -1,4 +1,4 @@
-//! Fetching the files that references lead to, and the meta-schemas that decide which keywords count.
+//! Fetching referenced files, and the custom meta-schemas that determine which keywords apply.
 
 use std::sync::Arc;
 
@@ -12,13 +12,14 @@ use crate::schema::{FailureKind, Fetched, FileRequest, LoadFailure, SchemaFile};
 use crate::text::{Uri, clip};
 use crate::values::Value;
 
-/// The most files that one set asks for.
+/// The maximum number of files in one set.
 const MAX_FILES: usize = 4096;
-/// How far a chain of meta-schemas is followed in search of a draft.
+/// How many meta-schemas are followed along a chain of `$schema`s to find a known draft.
 const MAX_META_SCHEMAS: usize = 4;
 
 impl Compiler<'_> {
-    /// Fetches those of the files that are new, each with the draft to assume for it.
+    /// Fetches, in one batch, the files that have not been requested before. Each is paired with
+    /// the draft to assume if it declares none.
     pub(super) fn fetch_all(&mut self, wanted: Vec<(FileRequest, Draft)>) {
         let (mut batch, mut drafts, mut seen) = (Vec::new(), Vec::new(), HashSet::default());
         for (wanted, draft) in wanted {
@@ -79,7 +80,7 @@ impl Compiler<'_> {
         at
     }
 
-    /// Which keywords count for a value of a file.
+    /// The vocabulary in effect at a value of the file with index `at`.
     pub(super) fn vocabulary(&mut self, at: u32, value: u32) -> Vocabulary {
         let file = self.files.get(at);
         let resource = &file.resources().all[file.resource_of(value)];
@@ -94,7 +95,8 @@ impl Compiler<'_> {
         vocabulary
     }
 
-    /// What a resource's own meta-schema asks for. If that cannot be had, it is read leniently.
+    /// The vocabulary that a resource's custom meta-schema declares. If the meta-schema cannot be
+    /// loaded, the resource is read as `Draft::Lenient`.
     fn custom_vocabulary(&mut self, user: u32, resource: usize) -> Vocabulary {
         let (mut at, mut resource, mut list) = (user, resource, None);
         let mut draft = Draft::Lenient;

@@ -1,4 +1,4 @@
-//! The files of a set that is being compiled, by every name that they go by.
+//! The files of a set that is being compiled, indexed by their URIs and by the `$id`s in them.
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use crate::text::Uri;
 
 pub struct File {
     pub file: Arc<SchemaFile>,
-    /// The draft to assume if it names none.
+    /// The draft to assume if the file does not declare one.
     pub assumed: Draft,
 }
 
@@ -26,13 +26,14 @@ impl File {
 }
 
 pub enum Lookup {
-    /// A file, and a resource in it.
+    /// The index of a file, and of a resource in that file.
     Found(u32, usize),
     Failed(LoadFailure),
     Unasked,
 }
 
-/// A URI, with its referrer's if the answer may depend on who asks.
+/// A URI, and for a `file:` URI also its referrer's, because the result of loading a local file may
+/// depend on which schema refers to it.
 type CacheKey = (Uri, Option<Uri>);
 
 pub fn cache_key(wanted: &FileRequest) -> CacheKey {

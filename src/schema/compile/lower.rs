@@ -1,8 +1,8 @@
-//! Reading one schema's keywords into a rule. A keyword whose value has the wrong shape is passed over,
-//! and `shapes` reports it.
+//! Lowering: reading one schema's keywords into a rule. A keyword whose value has the wrong shape
+//! is ignored here, and `shapes` reports it.
 //!
-//! `const`, `contains`, `propertyNames` and `if` count in every draft. Real draft 4 schemas use them, and
-//! VS Code and Ajv apply them there.
+//! `const`, `contains`, `propertyNames` and `if` apply in every draft. Real draft 4 schemas use
+//! them, and VS Code and Ajv apply them there.
 
 use std::sync::{Arc, OnceLock};
 
@@ -30,7 +30,7 @@ struct Lowering<'a, 'c> {
     vocabulary: Vocabulary,
     rule: Rule,
     references: Vec<Value<'a>>,
-    /// The places of the object's names. It is filled only when one must be looked up.
+    /// The index of each key in the rule's `Objects::names`. It is built on the first lookup.
     places: HashMap<Box<str>, u32>,
 }
 
@@ -117,18 +117,19 @@ impl<'a> Lowering<'a, '_> {
         self.rule.logic.get_or_insert_default()
     }
 
-    /// Whether a keyword that only `draft` has counts here.
+    /// Whether a keyword that exists only in `draft` applies to this schema.
     fn is_of(&self, draft: Draft) -> bool {
         [draft, Draft::Lenient].contains(&self.vocabulary.draft)
     }
 
-    /// Whether OpenAPI 3.0's `nullable`, or its forerunner in Swagger 2, adds null to `type`.
+    /// Whether OpenAPI 3.0's `nullable`, or Swagger 2's `x-nullable`, adds null to `type`.
     fn is_nullable(&self) -> bool {
         let is_set = |keyword| self.schema.get(keyword).and_then(Value::as_bool) == Some(true);
         self.vocabulary.draft == Draft::OpenApi && (is_set("nullable") || is_set("x-nullable"))
     }
 
-    /// Reads a keyword that no vocabulary turns off, and that counts even beside a `$ref`.
+    /// Reads the keywords that no vocabulary turns off. References and deprecations apply even in
+    /// drafts that ignore the siblings of a `$ref`, but `format` does not.
     fn core(&mut self, value: Value<'a>) -> Option<()> {
         match value.key() {
             "$ref" => {}
@@ -235,7 +236,8 @@ impl<'a> Lowering<'a, '_> {
         self.rule.allowed.push(ValueList { values, members: OnceLock::new() });
     }
 
-    /// `flag` is draft 4's keyword for making the bound exclusive. With none, it is exclusive.
+    /// Adds a numeric bound. `flag` names the boolean keyword that makes it exclusive in draft 4.
+    /// If `flag` is `None`, the bound is always exclusive.
     fn bound(&mut self, value: Value<'_>, is_upper: bool, flag: Option<&str>) -> Option<()> {
         let is_exclusive =
             flag.is_none_or(|flag| self.schema.get(flag).and_then(Value::as_bool) == Some(true));
@@ -281,7 +283,7 @@ impl<'a> Lowering<'a, '_> {
         self.objects().names = names;
     }
 
-    /// A key's place among the object's names, which it joins if it is new.
+    /// Returns a key's index in the rule's names, and adds the key if it is new.
     fn place(&mut self, key: &str) -> u32 {
         let names = &mut self.rule.objects.get_or_insert_default().names;
         if self.places.is_empty() {

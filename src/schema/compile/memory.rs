@@ -1,23 +1,27 @@
-//! The memory that a set of schemas takes. Short text can compile to a great deal, so it is counted.
+//! Estimating the memory that a set of schemas uses. A short schema can compile to something very
+//! large, so a limit on its text is not enough.
 
 use crate::limits::Limits;
 use crate::schema::Schemas;
 use crate::schema::rules::Rule;
 
-/// The memory that schemas may take for each byte of text that they may have.
+/// The bytes of memory allowed for each byte of `max_loaded_schema_bytes`.
 const MEMORY_PER_BYTE: usize = 8;
-/// Even the smallest limit leaves room for the meta-schemas and some patterns.
+/// Added to the budget, so that even the smallest limit has room for the meta-schemas and some
+/// patterns.
 const BASE_BYTES: usize = 4 << 20;
-/// A small allocation with its overhead, or an entry in a table.
+/// The estimated size of a small allocation with its overhead, or of a hash table entry.
 pub const ENTRY_BYTES: usize = 48;
 
 impl Schemas {
-    /// The most memory that one set takes under these limits. What does not fit is not applied.
+    /// The memory budget of one set under these limits. Parts of a schema that do not fit are not
+    /// applied.
     pub fn max_bytes(limits: &Limits) -> usize {
         limits.max_loaded_schema_bytes.saturating_mul(MEMORY_PER_BYTE).saturating_add(BASE_BYTES)
     }
 
-    /// About the most memory that it takes now. That grows as its patterns are first used.
+    /// A generous estimate of the memory that the set uses now. It grows as patterns are used for
+    /// the first time.
     pub fn bytes(&self) -> usize {
         self.budget.used()
     }
@@ -27,7 +31,7 @@ fn boxed<T>(part: &Option<Box<T>>, contents: impl Fn(&T) -> usize) -> usize {
     part.as_deref().map_or(0, |part| size_of::<T>() + ENTRY_BYTES + contents(part))
 }
 
-/// What a rule owns, with the tables that it makes when it is first used.
+/// Estimates a rule's heap memory, including the lookup tables that it builds on first use.
 pub fn of_parts(rule: &Rule) -> usize {
     let ids = |ids: &[u32]| ENTRY_BYTES + 2 * size_of_val(ids);
     let numbers = boxed(&rule.numbers, |numbers| {

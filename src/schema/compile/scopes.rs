@@ -1,10 +1,15 @@
-//! Dynamic scopes: the resources on the way to a schema that bind a dynamic anchor.
+//! Dynamic scopes, which resolve `$dynamicRef` and `$recursiveRef`.
+//!
+//! A scope is a linked list of the resources that were entered on the way to a schema. A dynamic
+//! reference resolves to the outermost resource that defines its anchor, so a resource is added
+//! only if it defines an anchor that the scope lacks. That keeps the number of scopes small, and
+//! with it the number of times that a schema is compiled.
 
 use foldhash::HashMap;
 
 use super::files::Files;
 
-/// A file, and a resource in it.
+/// The index of a file, and of a resource in that file.
 type ResourceId = (u32, usize);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -16,13 +21,14 @@ impl Scope {
 
 #[derive(Default)]
 pub struct Scopes {
-    /// Each scope's innermost resource, and the scope around that.
+    /// For each scope, its innermost resource and its parent scope.
     all: Vec<(ResourceId, Scope)>,
     entered: HashMap<(Scope, ResourceId), Scope>,
 }
 
 impl Scopes {
-    /// The scope inside a resource. It is the same one unless the resource binds a new name.
+    /// Returns the scope that results from entering a resource. It is unchanged unless the resource
+    /// defines a new dynamic anchor.
     pub fn enter(
         &mut self,
         scope: Scope,
@@ -46,7 +52,7 @@ impl Scopes {
         inner
     }
 
-    /// The file and the value that a name is bound to.
+    /// Finds the outermost definition of a dynamic anchor in `scope`, as a file and a value index.
     pub fn outermost(
         &self,
         mut scope: Scope,

@@ -1,4 +1,5 @@
-//! Reporting keywords whose values have the wrong shape, since those check nothing.
+//! Reporting keywords whose values have the wrong shape. Such a keyword checks nothing, which would
+//! otherwise go unnoticed.
 
 use super::compiler::Compiler;
 use crate::schema::draft::{Draft, Vocabulary};
@@ -13,7 +14,7 @@ const SCHEMA: &str = "a schema (an object, true or false)";
 const KEYS: &str = "a list of keys";
 const QUOTED_CHARS: usize = 60;
 
-/// A value that is at fault, and what it should be.
+/// The invalid value, if there is one, with a description of what was expected.
 type Mismatch<'a> = Option<(Value<'a>, &'static str)>;
 
 fn unless<'a>(is_right: bool, value: Value<'a>, wanted: &'static str) -> Mismatch<'a> {
@@ -41,7 +42,7 @@ fn map<'a>(object: Value<'a>, member: fn(Value<'a>) -> Mismatch<'a>) -> Mismatch
 }
 
 fn type_name(name: Value<'_>) -> Mismatch<'_> {
-    // Draft 3's `any` allows everything, and so does passing it over.
+    // Draft 3's `any` allows every type. Ignoring the keyword has the same effect.
     let is_known = name.as_str().is_some_and(|name| name == "any" || Types::named(name).is_some());
     unless(is_known, name, "the name of a type")
 }
@@ -66,7 +67,7 @@ fn assertion(value: Value<'_>, draft: Draft) -> Mismatch<'_> {
         | "minContains" | "maxContains" => unless(is_count(), value, "a whole number from 0 up"),
         "pattern" => unless(value.as_str().is_some(), value, "a string"),
         "uniqueItems" => unless(value.as_bool().is_some(), value, "true or false"),
-        // Draft 3's `false` asks for nothing.
+        // Draft 3's `"required": false` requires nothing, so ignoring it is correct.
         "required" if value.as_bool() != Some(false) => keys(value),
         "dependentRequired" if draft >= Draft::Lenient => map(value, keys),
         _ => None,
@@ -93,7 +94,7 @@ fn applicator(value: Value<'_>, vocabulary: Vocabulary) -> Mismatch<'_> {
 }
 
 impl Compiler<'_> {
-    /// Reports a member of a schema, if it is a keyword that counts there and cannot be read.
+    /// Reports a member of a schema if it is a keyword of `vocabulary` and its value is invalid.
     pub(super) fn check_shape(&mut self, file: u32, member: Value<'_>, vocabulary: Vocabulary) {
         let mismatch = match member.key() {
             "$ref" => unless(member.as_str().is_some(), member, "a string"),
@@ -101,8 +102,8 @@ impl Compiler<'_> {
                 .or_else(|| applicator(member, vocabulary).filter(|_| vocabulary.applies)),
         };
         let (source, Some((value, wanted))) = (member.file(), mismatch) else { return };
-        // A syntax fault is reported already. VS Code builds its own schemas from what extensions
-        // declare, so the user can mend nothing in them.
+        // A file with a syntax error has already been reported. VS Code generates its `vscode:`
+        // schemas from what extensions declare, so the user cannot fix those.
         if source.first_error().is_some() || source.uri().as_str().starts_with("vscode:") {
             return;
         }

@@ -23,14 +23,15 @@ pub fn is_hostname(text: &str) -> bool {
         || (text.len() <= 4 * MAX_NAME_BYTES && is_international(text))
 }
 
-/// UTS 46 checks most of IDNA 2008, but lets through symbols, and characters that need a context.
+/// Validates an internationalized host name. UTS 46 covers most of IDNA 2008, but it accepts
+/// symbols and characters that are valid only in some contexts, so `is_label` checks those.
 fn is_international(text: &str) -> bool {
     let (name, deny, hyphens) = (text.as_bytes(), AsciiDenyList::STD3, Hyphens::Check);
     Uts46::new().to_ascii(name, deny, hyphens, DnsLength::Verify).is_ok()
         && Uts46::new().to_unicode(name, deny, hyphens).0.split('.').all(is_label)
 }
 
-/// RFC 5892.
+/// Whether RFC 5892 allows each character of a label in its context.
 fn is_label(label: &str) -> bool {
     let script = |c| CodePointMapData::<Script>::new().get(c);
     let has = |range: std::ops::RangeInclusive<char>| label.chars().any(|c| range.contains(&c));
@@ -61,7 +62,7 @@ fn is_label(label: &str) -> bool {
     })
 }
 
-/// RFC 5321's mailbox, with RFC 6531's characters.
+/// Whether `text` is a mailbox as in RFC 5321, with the non-ASCII characters that RFC 6531 allows.
 pub fn is_email(text: &str) -> bool {
     let Some((mailbox, domain)) = text.rsplit_once('@') else { return false };
     let is_atom = |atom: &[u8]| {

@@ -1,4 +1,4 @@
-//! The values of `format` that are checked. Each is known in every draft.
+//! The values of `format` that are validated. Each is recognized in every draft.
 
 mod hosts;
 mod time;
@@ -7,12 +7,12 @@ use std::net::{Ipv4Addr, Ipv6Addr};
 
 use referencing::{Iri, IriRef, Uri, UriRef};
 
-/// A longer string passes for a regular expression unread.
+/// A longer string is accepted as a regular expression without being parsed.
 const MAX_REGEX_BYTES: usize = 4096;
 
 pub struct Format {
     name: &'static str,
-    /// What a string of this format is, for a message.
+    /// A description of the format, for use in a message.
     pub about: &'static str,
     pub holds: fn(&str) -> bool,
 }
@@ -82,7 +82,7 @@ fn is_relative_pointer(text: &str) -> bool {
     (digits == 1 || (digits > 1 && !text.starts_with('0'))) && (rest == "#" || is_pointer(rest))
 }
 
-/// RFC 6570.
+/// Whether `text` is a URI template as defined in RFC 6570.
 fn is_uri_template(text: &str) -> bool {
     let is_literal =
         |text: &str| !text.contains(|c: char| c.is_control() || " \"<>\\^`{|}".contains(c));

@@ -16,7 +16,7 @@ pub fn is_date(text: &str) -> bool {
     (1..=days).contains(&day)
 }
 
-/// `hh:mm` in minutes.
+/// Parses `hh:mm` into minutes.
 fn minutes(bytes: &[u8]) -> Option<u32> {
     let [a, b, b':', c, d] = *bytes else { return None };
     let (hour, minute) = (number(&[a, b])?, number(&[c, d])?);
@@ -37,7 +37,7 @@ pub fn is_time(text: &str) -> bool {
             [b'-', offset @ ..] => local + minutes(offset)?,
             _ => return None,
         };
-        // A leap second ends a day in UTC.
+        // A leap second is valid only in the last minute of a UTC day.
         Some(second < 60 || (second == 60 && utc % DAY == DAY - 1))
     };
     check() == Some(true)
@@ -49,7 +49,8 @@ pub fn is_date_time(text: &str) -> bool {
     })
 }
 
-/// Whether `text` is numbers, each with its unit, where the units are a run of those in `order`.
+/// Whether `text` is a sequence of numbers, each followed by a unit, where the units appear
+/// consecutively in `order`.
 fn has_units(text: &str, order: &str) -> bool {
     let mut units = String::new();
     let is_whole = text.split_inclusive(|c: char| !c.is_ascii_digit()).all(|part| {

@@ -1,4 +1,7 @@
-//! What some rules accept between them, as far as a list of values and types can say it.
+//! Describing what a group of rules accepts, for the "expected ..." part of a message.
+//!
+//! The description is an approximation made of listed values and types. It is also used to suggest
+//! the value that the user probably meant.
 
 use foldhash::HashSet;
 
@@ -13,24 +16,25 @@ use crate::values::{Type, Value};
 
 const SHOWN_VALUES: usize = 12;
 const VALUE_CHARS: usize = 60;
-/// How many of the rules that apply together are looked through for one that lists values.
+/// How many of the rules that apply together are searched for one that lists values.
 const MAX_PARTS: usize = 32;
-/// The steps after which a message makes do with less detail. They are paid for only afterwards.
+/// After this many steps, a message is built with less detail. It needs its own limit because the
+/// steps are charged to the evaluation's budget only afterwards.
 const MAX_WORK: usize = 1 << 20;
 
-/// A value of the document. A container has no text here.
+/// A value in the document. For a container, both strings are empty.
 #[derive(Clone, Copy)]
 pub struct Scalar<'a> {
     pub kind: Type,
     pub written: &'a str,
-    /// What it says, which for all but a string is what is written.
+    /// The decoded content of a string. For any other scalar it is the same as `written`.
     pub content: &'a str,
 }
 
 pub struct AcceptedValues<'a> {
     set: &'a Schemas,
     lists: Vec<(&'a Rule, &'a ValueList)>,
-    /// The types of which values other than those listed are accepted.
+    /// The types for which values other than the listed ones are accepted.
     types: Types,
 }
 
@@ -71,7 +75,7 @@ impl<'a> AcceptedValues<'a> {
         accepted
     }
 
-    /// Less the types that the rule around these rules refuses.
+    /// Keeps only the accepted types that are also in `types`, which the enclosing rule allows.
     pub fn within(self, types: Types) -> Self {
         AcceptedValues { types: Types(self.types.0 & types.0), ..self }
     }
@@ -80,12 +84,13 @@ impl<'a> AcceptedValues<'a> {
         self.lists.iter().flat_map(|&(rule, allowed)| self.set.values(rule, allowed))
     }
 
-    /// The values, unless more than that is accepted.
+    /// Describes the listed values. Returns `None` if there are none, or if others are accepted
+    /// too.
     pub fn only_values(&self) -> Option<String> {
         (self.types == Types::NONE && !self.lists.is_empty()).then(|| self.describe(Type::Missing))
     }
 
-    /// All that is accepted, in words, for a value of `kind` that is not.
+    /// Describes everything that is accepted, for a message about a rejected value of type `kind`.
     pub fn describe(&self, kind: Type) -> String {
         let (mut shown, mut values) = (Vec::new(), self.values());
         for value in values.by_ref().take(16 * SHOWN_VALUES) {
@@ -101,7 +106,8 @@ impl<'a> AcceptedValues<'a> {
             let all: usize = self.lists.iter().map(|list| list.1.values.len()).sum();
             shown.push(format!("one of {} other values", all - shown.len()));
         }
-        // A value of an accepted type was refused for some other reason.
+        // If the value's own type is accepted, it was rejected for another reason, so the message
+        // asks for that type "of another form".
         let own = Types(self.types.0 & Types::of(kind).0);
         let with_integers = if own == Types::NUMBER { own.with(Types::INTEGER) } else { own };
         shown.extend(type_names(Types(self.types.0 & !with_integers.0)));
@@ -109,14 +115,14 @@ impl<'a> AcceptedValues<'a> {
         list(&shown, "or")
     }
 
-    /// Whether a scalar that says `text` is among the values.
+    /// Whether a scalar with the content `text` is among the listed values.
     pub fn lists(&self, text: &str) -> bool {
         self.values().any(|value| {
             value.as_str().map_or_else(|| value.to_json(64) == text, |one| one == text)
         })
     }
 
-    /// The note for a value that is not accepted.
+    /// The explanation for a value that is not accepted.
     pub fn refusal(&self, value: Scalar<'_>, work: &mut usize) -> Explanation {
         let kind = value.kind;
         let expected = self.describe(kind);
@@ -133,12 +139,12 @@ impl<'a> AcceptedValues<'a> {
         }
     }
 
-    /// The value that a scalar is a misspelling of, or is but for its quotes.
+    /// Finds the listed value that a scalar is a misspelling of, or differs from only by quotes.
     fn nearest(&self, kind: Type, text: &str, work: &mut usize) -> Option<Value<'a>> {
         let (sketch, edits) = (Sketch::of(text), spelling::edits_for_error(text));
         let is_string = kind == Type::String;
         let mut strings = Vec::new();
-        // A suggestion is not worth a long search.
+        // Limit the search, because a suggestion is not worth much time.
         for (at, value) in self.values().take(spelling::MAX_CANDIDATES).enumerate() {
             *work += usize::from(at % 4 == 0);
             match value.as_str() {
@@ -200,7 +206,9 @@ impl Explanation {
         }
     }
 
-    /// This note on a member's value, with what any of `branches` lists for that key on offer.
+    /// Rebuilds this explanation of a member's value so that it lists the values that any of
+    /// `branches` allows for the key. Returns `None` if fewer than two lists are found, or if one
+    /// of them has the value.
     pub fn widened(&self, set: &Schemas, branches: &[Id], work: &mut usize) -> Option<Explanation> {
         let (key, kind, content) = self.member.as_ref()?;
         let value = Scalar { kind: *kind, written: content, content };

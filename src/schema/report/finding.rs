@@ -1,4 +1,4 @@
-//! What the evaluator finds, and the diagnostics that it becomes.
+//! The evaluator's findings, and their conversion to diagnostics.
 
 use std::sync::Arc;
 
@@ -7,11 +7,11 @@ use crate::lang::{Diagnostic, DiagnosticCode, Severity};
 use crate::text::{Span, clip};
 use crate::values::Type;
 
-/// Something to tell the user about a place in the document.
+/// A violation or a hint at a span of the document.
 #[derive(Clone)]
 pub struct Finding {
     pub span: Span,
-    /// How many values lie around and at the one that it is about.
+    /// The nesting depth of the value that the finding is about. A root value has depth 1.
     pub depth: usize,
     pub explanation: Arc<Explanation>,
 }
@@ -21,9 +21,10 @@ pub struct Explanation {
     pub(super) kind: Kind,
     pub(super) message: String,
     pub fix: Option<Fix>,
-    /// Whether it is a number or a boolean where a string is allowed.
+    /// Whether the value is a number or a boolean in a position that allows a string.
     pub would_fit_as_string: bool,
-    /// For a member's value that is not among those listed: its key, its type and its text.
+    /// The key, type and content of a member's value that is not among the listed values. They are
+    /// kept so that `widened` can rebuild the message.
     pub(super) member: Option<(Box<str>, Type, Box<str>)>,
 }
 
@@ -41,9 +42,9 @@ pub enum Fix {
         written: Box<str>,
         meant: Box<str>,
     },
-    /// The value, in JSON notation, to put in the value's place.
+    /// Replaces the value with this one, which is in JSON notation.
     Value(Box<str>),
-    /// A key to add to the object that starts so far into the finding.
+    /// Adds a key to the object that starts `offset` bytes into the finding's span.
     Add {
         key: Box<str>,
         offset: usize,
@@ -78,7 +79,7 @@ impl Explanation {
         Explanation { kind, message, fix: None, would_fit_as_string: false, member: None }
     }
 
-    /// The message, with any guess at what was meant.
+    /// The message, followed by the suggestion if there is one.
     pub(super) fn text(&self) -> String {
         match &self.fix {
             Some(Fix::Key { meant, .. }) => {
@@ -101,12 +102,13 @@ impl Explanation {
 }
 
 impl Finding {
-    /// Whether it is a deprecation or a likely typo, and so breaks no rule.
+    /// Whether this is a deprecation or a likely typo, and not a violation.
     pub fn is_hint(&self) -> bool {
         matches!(self.explanation.kind, Kind::Deprecation | Kind::Typo)
     }
 
-    /// `violations` is the severity that the user wants for those.
+    /// Converts the finding to a diagnostic. `violations` is the severity that the user has
+    /// configured for violations.
     pub fn diagnostic(&self, violations: Severity) -> Diagnostic {
         let (severity, code) = match self.explanation.kind {
             Kind::Violation => (violations, None),
@@ -122,7 +124,8 @@ impl Finding {
     }
 }
 
-/// Puts findings in order, and drops those that add nothing to another at the same place.
+/// Sorts findings by position, and drops those that add nothing to an earlier one with the same
+/// span: a repeated message, a second deprecation, or a typo hint.
 pub fn deduplicate(found: &mut Vec<Finding>) {
     found.sort_by_key(|finding| (finding.span.start, finding.span.end));
     let mut kept: Vec<Finding> = Vec::with_capacity(found.len());

@@ -1,4 +1,4 @@
-//! What the evaluator finds, in words.
+//! The evaluator's findings, with their messages and quick fixes.
 
 mod accepted;
 mod finding;

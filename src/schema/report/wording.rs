@@ -1,4 +1,4 @@
-//! Each way to break a schema, in words that say what is allowed.
+//! The kinds of violation and their messages. Where it can, a message says what is allowed.
 
 use super::accepted::{AcceptedValues, Scalar};
 use super::finding::{Explanation, Fix, Kind};
@@ -12,34 +12,35 @@ use crate::text::clip;
 use crate::values::Type;
 
 const PATTERN_CHARS: usize = 200;
-/// The most that is shown of a message that a schema supplies.
+/// The maximum length shown of a message that the schema supplies.
 const MESSAGE_CHARS: usize = 1000;
 /// A longer key or value gets no quick fix, since each finding would hold a copy of it.
 const MAX_FIX_BYTES: usize = 1024;
 const SHOWN_KEYS: usize = 10;
 
-/// What a value does wrong.
+/// The way in which a value violates a rule.
 #[derive(Clone, Copy)]
 pub enum Violation<'a> {
     Type,
     Unlisted(&'a ValueList),
-    /// It has a type or a value that none of these branches takes.
+    /// None of these branches accepts the value or its type.
     NoBranch(&'a [Id]),
-    /// Of these branches, it fits these two.
+    /// The value matches more than one branch of a `oneOf`. Holds all the branches, and two that
+    /// match.
     SeveralBranches(&'a [Id], Id, Id),
     Not(Id),
     Bound(&'a Bound),
     Multiple(&'a Number),
-    /// It has so many of something.
+    /// There are too few or too many of something. Holds its name, the limits and the actual count.
     Count(&'static str, Count, usize),
     Pattern(&'a Pattern),
     Format(&'a Format),
-    /// So many of its items fit `contains`.
+    /// The number of items that match `contains` is out of range. Holds that number.
     Contains(usize),
     Duplicate,
-    /// It is an item for which there is no place.
+    /// The array does not allow an item at this position.
     ExtraItem,
-    /// It is a key that is not allowed. These rules have the ones that are.
+    /// The key is not allowed. Holds the rules that name the allowed keys.
     Forbidden(&'a [Id]),
     Missing {
         key: &'a str,
@@ -47,7 +48,7 @@ pub enum Violation<'a> {
     },
 }
 
-/// The value or key at fault.
+/// The value or key that a violation is about.
 pub struct Subject<'a> {
     pub kind: Type,
     pub written: &'a str,
@@ -55,11 +56,11 @@ pub struct Subject<'a> {
     /// Its key, if it is a member's value.
     pub key: Option<&'a str>,
     pub is_key: bool,
-    /// How far into the finding it starts.
+    /// Its offset from the start of the finding's span.
     pub offset: usize,
 }
 
-/// The limit that `count` is on the wrong side of, as `at least 2 items`.
+/// Describes the limit that `count` violates, such as `at least 2 items`.
 fn limit(noun: &str, limits: Count, count: usize) -> String {
     let (side, limit) =
         if count < limits.min { ("at least", limits.min) } else { ("at most", limits.max) };
@@ -67,7 +68,8 @@ fn limit(noun: &str, limits: Count, count: usize) -> String {
     format!("{side} {limit} {noun}{}", if limit == 1 { "" } else { "s" })
 }
 
-/// A message from a schema, on one line.
+/// Shortens a message that a schema supplies and puts it on one line. Returns `None` if it is
+/// blank.
 fn supplied(message: &str) -> Option<String> {
     let message = &message[..message.floor_char_boundary(8 * MESSAGE_CHARS)];
     let words: Vec<&str> = message.split_whitespace().take(MESSAGE_CHARS).collect();
@@ -93,7 +95,7 @@ impl Explanation {
         Explanation::new(Kind::Deprecation, reason.unwrap_or_else(plain))
     }
 
-    /// The note for a breach of rule `id`. The steps that it takes are added to `work`.
+    /// Explains a violation of rule `id`. The steps that this takes are added to `work`.
     pub fn violation(
         set: &Schemas,
         id: Id,
@@ -216,7 +218,7 @@ fn describe(
     }
 }
 
-/// What tells a branch from the others: its title, its reference, its required keys, or its number.
+/// Names a branch for a message, by its title, its reference, its required keys or its number.
 fn branch_name(set: &Schemas, branches: &[Id], id: Id) -> String {
     let name = set.schema(id).and_then(|branch| {
         let referred = || branch.text("$ref")?.rsplit('/').next();
@@ -230,7 +232,7 @@ fn branch_name(set: &Schemas, branches: &[Id], id: Id) -> String {
     name.unwrap_or_else(|| format!("number {number}"))
 }
 
-/// Why a value that fits the rule under a `not` is refused.
+/// The message for a value that matches the schema under a `not`.
 fn excluded(set: &Schemas, id: Id, kind: Type) -> String {
     let rule = set.rule(set.rule(id).effective);
     let objects = rule

@@ -9,7 +9,7 @@ pub fn quoted(key: &str) -> String {
     format!("\"{}\"", clip(key, KEY_CHARS))
 }
 
-/// Words as `a, b or c`.
+/// Joins words into a phrase such as `a, b or c`, where `joint` is the conjunction.
 pub fn list(words: &[String], joint: &str) -> String {
     match words {
         [] => String::new(),
