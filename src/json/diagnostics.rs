@@ -1,4 +1,4 @@
-//! Syntax faults in words, with the codes that vscode-json-language-server gives them.
+//! Turns syntax errors into diagnostics, with the same codes as vscode-json-language-server.
 
 use super::settings::Leniency;
 use super::syntax::{Container, ErrorClass, Expected, SyntaxErrorKind};
@@ -40,7 +40,8 @@ pub fn report(
         found.add(severity, |out| {
             for (problem, span) in tree.index.errors(&tree.text, class) {
                 cx.cancel.check()?;
-                // Keys that differ only in bytes that could not be decoded look alike here, but are not.
+                // Keys that differ only in undecodable bytes look equal after decoding, but they
+                // are not duplicates.
                 let is_misread = class == ErrorClass::DuplicateKey
                     && tree.text.first_replaced(span.clone()).is_some();
                 if !is_misread && !out.push(describe(tree, problem, span, severity)) {
@@ -60,7 +61,7 @@ fn describe(
     severity: Severity,
 ) -> Diagnostic {
     let text = &tree.text;
-    // The parser counts in bytes, and a fault may cover only part of a character.
+    // The parser counts in bytes, so an error may cover only part of a character.
     let end = (span.end..span.end + 4).find(|&end| text.floor(end) >= span.end).unwrap_or(span.end);
     let span = text.floor(span.start)..text.floor(end);
     let written =
@@ -77,7 +78,7 @@ fn describe(
     Diagnostic { code: Some(code), related, ..Diagnostic::new(span, severity, message) }
 }
 
-/// A container's name, its brackets, and the code for its missing end.
+/// A container's name, its brackets, and the diagnostic code for a missing closing bracket.
 fn about(container: Container) -> (&'static str, char, char, i32) {
     match container {
         Container::Array => ("array", '[', ']', 517),
@@ -152,7 +153,8 @@ fn explain(
     (DiagnosticCode::Number(code), message)
 }
 
-/// Names what stands there, by its code point if it cannot be seen or told from its look-alike.
+/// The "but found" part of a message. A character that may be invisible, or may look like another,
+/// is named by its code point.
 fn found(written: &str) -> String {
     match written.chars().next().filter(|c| !c.is_ascii() && !c.is_alphanumeric()) {
         Some('\u{FFFD}') => "but found bytes that are not UTF-8.".into(),

@@ -1,4 +1,6 @@
-//! Folds: containers a level at a time, block comments, and `// #region` markers.
+//! Folding ranges for containers, block comments and `// #region` markers.
+//!
+//! Containers are visited breadth first, so a list that is truncated keeps the outer levels.
 
 use std::collections::VecDeque;
 
@@ -8,7 +10,8 @@ use crate::lang::{Context, Fold, FoldKind, Result};
 use crate::limits::Capped;
 use crate::values::{Node, Role};
 
-/// Only containers that give no fold of their own can make the queue longer than the list.
+/// The most containers that may wait in the queue. The limit on folds does not bound the queue,
+/// because a container can be queued without adding a fold of its own.
 const MAX_WAITING: usize = 1 << 20;
 
 pub fn folds(tree: &JsonTree, cx: &Context, out: &mut Capped<Fold>) -> Result<()> {
@@ -24,7 +27,8 @@ pub fn folds(tree: &JsonTree, cx: &Context, out: &mut Capped<Fold>) -> Result<()
             // The closing bracket stays visible.
             let fold = Fold { first_line, last_line: closing_line - 1, kind: None };
             if first_line < fold.last_line {
-                // An editor has one fold for each line, so a container inside this one's line gets none.
+                // An editor shows one fold per line, so a container that starts on the same line as
+                // its parent gets none.
                 let is_shadowed = container
                     .as_ref()
                     .is_some_and(|outer| tree.text.line_of(outer.token_span().start) == first_line);
@@ -32,7 +36,8 @@ pub fn folds(tree: &JsonTree, cx: &Context, out: &mut Capped<Fold>) -> Result<()
                     out.cut();
                     return Ok(());
                 }
-                // It is on its container's level as far as folds go, and its block is still at hand.
+                // For folding, such a container is on its parent's level, so it is visited next.
+                // Its block is then also still cached.
                 let push = if is_shadowed { VecDeque::push_front } else { VecDeque::push_back };
                 push(&mut queue, Some(item.value.id()));
             }

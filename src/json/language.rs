@@ -19,7 +19,7 @@ use crate::values::{FileBuilder, ParsedFile, Tree};
 
 /// The kind of the code action that sorts keys.
 pub const SORT_ACTION: &str = "source.sort.json";
-/// Nesting inside a schema. What is deeper counts as a syntax error.
+/// The deepest nesting allowed in a schema. Anything deeper counts as a syntax error.
 const MAX_SCHEMA_DEPTH: usize = 1024;
 
 /// The JSON language. It claims every document that is not known to be something else.

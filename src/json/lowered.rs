@@ -1,5 +1,5 @@
-//! JSON that another format has been lowered to: one compact value on each line, in which `?` stands
-//! for a value that is not known.
+//! The index for a document in another format that has been lowered, or translated, to JSON. That
+//! JSON has one compact value on each line, and `?` stands for a value that is not known.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -35,13 +35,14 @@ impl LoweredIndex {
         Ok(LoweredIndex(self.0.updated(json, changes, cancel)?.into()))
     }
 
-    /// Several lines count as an array of records, and a single one as itself.
+    /// The tree of the values. Several lines count as an array of records, and a single line as
+    /// just its value.
     pub fn tree(&self, json: &Text, map: Rc<dyn SourceMap>) -> Tree {
         let has_records = json.line_of(json.len().saturating_sub(1)) > 0;
         Tree::new(self.0.clone(), json.clone()).with_map(map, has_records)
     }
 
-    /// Each key that its object already has.
+    /// The span of each key that duplicates an earlier key of the same object.
     pub fn duplicate_keys<'a>(&'a self, json: &'a Text) -> impl Iterator<Item = Span> + 'a {
         self.0.errors(json, ErrorClass::DuplicateKey).map(|(_, span)| span)
     }

@@ -15,7 +15,7 @@ fn indentation(text: &Text, offset: usize) -> Option<String> {
         .then(|| before.into())
 }
 
-/// The edits that put members at an object's end, laid out as its others are.
+/// The edits that append members to an object, in the same layout as its existing members.
 pub fn append(tree: &Tree, object: &Node, members: &[(String, String)]) -> Option<Vec<Edit>> {
     let (text, close) = (&tree.text, tree.last(object));
     let close_start = close.token_span().start;

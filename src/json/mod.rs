@@ -1,8 +1,8 @@
 //! JSON, JSONC and JSON Lines.
 //!
-//! `syntax` parses, and `index` remembers just enough of that to start again anywhere. `language` gives
-//! the values to [`DataLanguage`], which has the features that all data formats share. The other
-//! modules are the features that depend on JSON's own syntax.
+//! `syntax` is the parser, and `index` stores just enough of its state to resume parsing at any
+//! block. `language` passes the values to [`DataLanguage`], which implements the features that all
+//! data formats share. The other modules are the features that depend on JSON's own syntax.
 
 mod completion;
 mod diagnostics;

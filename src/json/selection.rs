@@ -1,9 +1,10 @@
-//! The spans that a selection grows through.
+//! Selection ranges: the spans that an expanding selection goes through.
 
 use crate::text::Span;
 use crate::values::{Tree, Type};
 
-/// Innermost first: a value's inside, the value, its member, the member with its comma, and so on out.
+/// The spans at `offset`, innermost first: the inside of a value, the value, its member, the member
+/// with its comma, and then the same for each enclosing container.
 pub fn spans(tree: &Tree, offset: usize) -> Vec<Span> {
     let mut spans: Vec<Span> = Vec::new();
     let mut grow = |span: Span| {
@@ -25,7 +26,8 @@ pub fn spans(tree: &Tree, offset: usize) -> Vec<Span> {
         }
         let start = item.first().token_span().start;
         grow(start..value.end);
-        // Asking for the token here would walk back over all text that has none, at every level.
+        // Check the byte and not the token. A token lookup would search backwards through any text
+        // that has no tokens, and would do so again at every level.
         if tree.text.byte(value.end) == Some(b',') {
             grow(start..value.end + 1);
         }

@@ -16,19 +16,21 @@ pub struct Settings {
     pub max_folds: ByDialect,
     pub max_colors: ByDialect,
     pub validation: ValidationSettings,
-    /// The user's severities, which beat the dialect's. The inner `None` means "ignore".
+    /// The severities that the user set, which override the dialect's. The inner `None` means
+    /// "ignore".
     comments: Option<Option<Severity>>,
     trailing_commas: Option<Option<Severity>>,
 }
 
-/// How much the liberties that some readers allow matter in a document, if at all.
+/// The severities of comments and trailing commas in a document. `None` means that they are
+/// allowed.
 #[derive(Clone, Copy, Debug)]
 pub struct Leniency {
     pub comments: Option<Severity>,
     pub trailing_commas: Option<Severity>,
 }
 
-/// A cap that the user sets apart for JSON and for JSONC.
+/// A limit that the user sets separately for JSON and for JSONC.
 #[derive(Debug, PartialEq, Eq)]
 pub struct ByDialect([Option<usize>; 2]);
 
@@ -86,7 +88,7 @@ impl Settings {
             FileType::LenientJson => (None, None),
             _ => (Some(Severity::Error), Some(Severity::Error)),
         };
-        // A schema speaks for the file's reader, so what it allows is never a fault.
+        // A schema describes the program that reads the file, so what it allows is never reported.
         let severity = |liberty, chosen: Option<_>, usual| match schemas
             .and_then(|schemas| schemas.allows(liberty))
         {

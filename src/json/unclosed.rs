@@ -1,7 +1,7 @@
-//! Which bracket lacks its partner.
+//! Finds the opening bracket that was left unclosed.
 //!
-//! When a closing bracket is left out, each later one closes the wrong container, and the parser can
-//! only tell at the end. Indentation shows where that began.
+//! When a closing bracket is left out, each later one closes the wrong container, and the parser
+//! only notices at the end. Indentation shows where the mismatch began.
 
 use crate::text::{Span, Text};
 use crate::values::{Node, Role, Tree};
@@ -9,7 +9,7 @@ use crate::values::{Node, Role, Tree};
 /// Indentation is compared up to this width.
 const MAX_INDENT: usize = 1024;
 
-/// The opening bracket that is most likely the unclosed one, for a fault at `error`.
+/// The opening bracket that is most likely the unclosed one, given the span of the error.
 pub fn opener(tree: &Tree, error: &Span) -> Option<Span> {
     let at_fault = tree.token_at(error.start)?;
     let is_at_end = tree.token_at(usize::MAX)?.token_span().end == error.end;
@@ -20,8 +20,8 @@ pub fn opener(tree: &Tree, error: &Span) -> Option<Span> {
     };
     let mut culprit = if before.role().opens() { before.clone() } else { tree.parent(&before)? };
 
-    // While the last bracket is indented like the culprit and not like the container that it closes,
-    // it is the culprit's own, and the fault lies deeper.
+    // If the last closing bracket is indented like the culprit, and not like the container that it
+    // closed, then it was meant for the culprit, and that inner container is the better suspect.
     let mut last = Some(before).filter(|node| node.role() == Role::Close);
     while let Some(close) = last {
         let closed = tree.item_of(&close)?.value;

@@ -1,11 +1,12 @@
-//! What belongs at the cursor. The text there is usually unfinished, so this goes by the token before it.
+//! Finds what belongs at the cursor: a key, a member's value, an array item or the root value. The
+//! text at the cursor is usually unfinished, so the decision is based on the token before it.
 
 use crate::assist::{Cursor, Slot};
 use crate::json::syntax::string_end;
 use crate::text::Span;
 use crate::values::{Node, Role, Tree, Type};
 
-/// The most comments in a row that are looked past.
+/// The most consecutive comments that are skipped when looking for a neighbouring token.
 const MAX_COMMENTS: usize = 1000;
 /// A longer word is data, such as an image, which nobody means to replace with a suggestion.
 const MAX_WORD_BYTES: usize = 64 * 1024;
@@ -16,7 +17,7 @@ pub struct Surroundings {
     pub span: Span,
     /// The key that starts at the cursor.
     pub next_key: Option<Node>,
-    /// Where the item before lacks its comma.
+    /// Where to insert a comma, if the previous item lacks one.
     pub comma_at: Option<usize>,
     pub is_quoted: bool,
     pub has_colon: bool,
@@ -33,7 +34,8 @@ fn is_word(node: &Node) -> bool {
     }
 }
 
-/// The part of a word that is being typed. A string that is not closed yet has swallowed what follows.
+/// The part of a word that is being typed. An unclosed string also covers the text that follows it,
+/// which a completion must not replace.
 fn typed_span(tree: &Tree, word: &Node, offset: usize) -> Span {
     let (span, written) = (word.token_span(), word.written());
     let is_closed = string_end(written.as_bytes(), 0) == (written.len(), None)
@@ -47,7 +49,7 @@ fn typed_span(tree: &Tree, word: &Node, offset: usize) -> Span {
             - rest.trim_start_matches(|c: char| c.is_alphanumeric() || "_-$".contains(c)).len()
 }
 
-/// The last token before `offset` that the grammar took.
+/// The last token before `offset` that is neither a comment nor stray text.
 fn before(tree: &Tree, offset: usize) -> Option<Node> {
     let earlier = |offset: usize| tree.token_at(offset.checked_sub(1)?);
     let tokens = std::iter::successors(earlier(offset), |node| earlier(node.token_span().start));
@@ -94,7 +96,7 @@ impl Surroundings {
             return None;
         }
         let touched = word.clone().filter(|word| word.role() != Role::Stray);
-        // In front of a key, the user is adding one and not changing that one.
+        // With the cursor in front of a key, the user is adding a new key, not changing that one.
         let next_key =
             word.take_if(|word| word.role() == Role::Key && word.token_span().start == offset);
         let is_quoted = word.as_ref().is_some_and(|word| word.written().starts_with('"'));

@@ -1,4 +1,5 @@
-//! What a completion inserts, built as plain text and as a snippet at once, since clients differ.
+//! The text that a completion inserts. It is built both as plain text and as a snippet, because
+//! only some clients support snippets.
 
 use crate::assist::literal;
 use crate::text::snippet_text;
@@ -10,7 +11,7 @@ const MAX_VALUE_BYTES: usize = 64 * 1024;
 #[derive(Default)]
 pub struct Insert {
     pub plain: String,
-    /// Only where there is a place for the cursor, or a line to indent.
+    /// The snippet form. It is only present if the text has a tab stop or a line to indent.
     pub snippet: Option<String>,
     /// Whether it leaves the cursor where a value is to be chosen from a list.
     pub suggests_next: bool,
@@ -21,7 +22,7 @@ pub fn quoted(text: &str) -> String {
 }
 
 impl Insert {
-    /// Adds text, which stays text whatever it holds.
+    /// Appends literal text, escaping anything that a snippet would treat as syntax.
     pub fn text(mut self, text: &str) -> Self {
         self.plain += text;
         if let Some(snippet) = &mut self.snippet {
@@ -45,7 +46,7 @@ impl Insert {
         Insert { suggests_next: true, ..self.snippet("$1") }
     }
 
-    /// Without the layout. A string holds its own line breaks and tabs as escapes.
+    /// Removes line breaks and tabs. Strings are not affected, because they hold theirs as escapes.
     pub fn on_one_line(self) -> Self {
         let joined = |text: String| text.replace(['\n', '\r', '\t'], "");
         Insert { plain: joined(self.plain), snippet: self.snippet.map(joined), ..self }
@@ -83,14 +84,16 @@ impl Insert {
     }
 }
 
-/// Lays a snippet's body out with tabs, which editors turn into the file's indentation.
-/// A string that starts with `^` is written bare, so that it can be a placeholder for any value.
+/// Writes a snippet's body, indented with tabs, which editors convert to the file's indentation. A
+/// string that starts with `^` is written without quotes, so that it can be a placeholder for a
+/// value of any type.
 fn write_body(value: Value<'_>, depth: usize, out: &mut String) -> Option<()> {
     let is_object = value.members().len() > 0;
     if !is_object && value.items().len() == 0 {
         match value.as_str().and_then(|text| text.strip_prefix('^')) {
             Some(bare) => *out += bare,
-            // JSON doubles a backslash, and so must a snippet, unless the author's escapes a `$` or a `}`.
+            // JSON doubles each backslash, and the snippet syntax needs it doubled again. The
+            // exception is a backslash that the author wrote to escape a `$` or a `}`.
             None => {
                 *out += &literal(value)?
                     .replace(r"\\", r"\\\\")

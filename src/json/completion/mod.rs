@@ -28,7 +28,8 @@ fn value(template: Template<'_>) -> Option<Insert> {
     })
 }
 
-/// `is_one_line` says that a line break would end the record.
+/// Builds the completion that inserts a suggestion. `is_one_line` is set for JSON Lines, where a
+/// line break would end the record.
 fn write(
     suggestion: Suggestion<'_>,
     around: &Surroundings,
@@ -70,7 +71,8 @@ fn write(
         }
     };
     let comma = |is_needed: bool| if is_needed { "," } else { "" };
-    // An editor takes no second edit at the very place of the first.
+    // Editors do not accept a second edit at the same position as the main one, so a comma that
+    // belongs there becomes part of the inserted text.
     let start = Insert::default().text(comma(*comma_at == Some(span.start)));
     let insert = start.then(insert).text(comma(around.needs_comma));
     let Insert { plain, snippet, suggests_next } =

@@ -9,7 +9,7 @@ use crate::values::{Role, Token, Type};
 /// What a `tab_size` of 0 means.
 const DEFAULT_TAB_SIZE: usize = 4;
 
-/// Decides each gap between tokens, from the ones before it.
+/// Decides the whitespace in each gap between tokens, based on the tokens that came before.
 #[derive(Clone)]
 pub struct Layout<'a> {
     options: &'a FormatOptions,
@@ -20,15 +20,17 @@ pub struct Layout<'a> {
     reaches_end: bool,
     indent: String,
     tab_size: usize,
-    /// Relative to the first line, which in a range may be deeper than later ones.
+    /// The current indentation level. It starts from the indentation of the first line, so it can
+    /// become negative when a range starts deeper than it ends.
     level: isize,
-    /// What turns a depth into a level.
+    /// The number to add to a token's nesting depth to get its indentation level.
     shift: isize,
     /// The last token, not counting comments that share a line with the token before them.
     last: Option<Role>,
-    /// Whether such a comment runs to the end of the line.
+    /// Whether the last token is followed, on the same line, by a `//` comment.
     after_line_comment: bool,
-    /// A line ending and the deepest indentation so far, of which most gaps are the start.
+    /// A line ending followed by the deepest indentation so far. Most gaps are a prefix of this
+    /// string, so they need no allocation.
     line_start: String,
     scratch: String,
 }
@@ -72,7 +74,7 @@ impl<'a> Layout<'a> {
         self.tab_size * self.level.max(0) as usize
     }
 
-    /// That many line endings, and the indentation.
+    /// Returns `count` line endings, followed by the current indentation.
     #[inline(always)]
     fn lines(&mut self, count: usize) -> &str {
         let len = self.line_ending.len() + self.indent.len() * self.level.max(0) as usize;
@@ -102,7 +104,8 @@ impl<'a> Layout<'a> {
         &self.scratch
     }
 
-    /// The whitespace that belongs in the place of `old`, in front of `next` or the end, if it matters.
+    /// The whitespace that should replace `old` in front of the token `next`, or at the end if
+    /// `next` is `None`. Returns `None` if the gap should be left as it is.
     #[inline(always)]
     pub fn gap(&mut self, old: &[u8], next: Option<Role>) -> Option<&str> {
         if let Some(is_spaced) = self.spaced_records {
@@ -134,7 +137,8 @@ impl<'a> Layout<'a> {
                 self.repeat_line_ending(breaks)
             }
             _ if keeps_lines && breaks > 0 => self.lines(breaks),
-            // VS Code leaves a comment in its column where it continues one that follows such a value.
+            // When a `//` comment follows a value that does not end in a quote, VS Code leaves a
+            // comment that continues it in its original column.
             _ if is_comment && after_line_comment && is_unquoted_end => self.with_line_ending(old),
             None if !self.reaches_end => "",
             None if self.options.insert_final_newline || line_breaks(old) > 0 => self.line_ending,
@@ -149,7 +153,8 @@ impl<'a> Layout<'a> {
         })
     }
 
-    /// In JSON Lines every line break stays, so records keep their line numbers and can be appended.
+    /// The gap for JSON Lines. Every line break is kept, so that records keep their line numbers
+    /// and more can be appended.
     fn record_gap(&mut self, old: &[u8], next: Option<Role>, is_spaced: bool) -> &str {
         let last = std::mem::replace(&mut self.last, next);
         let adds_newline = next.is_none() && last.is_some() && self.options.insert_final_newline;
@@ -171,13 +176,14 @@ fn line_breaks(bytes: &[u8]) -> usize {
     (0..bytes.len()).filter(ends_line).count()
 }
 
-/// The line ending to format with. It is that of the first LF outside comments, so that neither a stray
-/// CR nor text that formatting leaves alone chooses it. Only a file with no LF at all keeps its CRs.
+/// The line ending to format with: LF or CRLF, according to the first LF outside comments. That way
+/// neither a stray CR nor a comment, which formatting leaves alone, decides it. Only a file with no
+/// LF at all keeps CR as its line ending.
 fn line_ending(tree: &JsonTree) -> &'static str {
     let text = &tree.text;
     let Some(first) = text.find_line_feed(0) else { return text.line_ending().unwrap_or("\n") };
     let comment_end = |at: usize| {
-        // Nearly no file has comments, and only those need a parse.
+        // Few files have comments, and only those need to be parsed here.
         let token = tree.index.has(ErrorClass::Comment).then(|| tree.token_at(at))??;
         Some(token.token_span().end).filter(|&end| at < end)
     };

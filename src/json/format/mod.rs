@@ -1,4 +1,9 @@
 //! Formatting. Only the whitespace between tokens changes.
+//!
+//! A pass goes through the blocks in order and makes an edit for each gap that differs from the
+//! layout. When a whole large document is formatted, runs of blocks are shared among threads. That
+//! works because the layout at the start of a block follows from the token before it, unless that
+//! token is a comment or short containers are being kept on one line.
 
 mod layout;
 mod one_line;
@@ -13,7 +18,7 @@ use crate::lang::{Context, FormatOptions, Result};
 use crate::limits::parallel::{self, threads_for};
 use crate::text::{Edits, Span};
 
-/// The fewest blocks that are worth a thread, and the most that it formats at a time.
+/// The fewest blocks that justify a thread, and the most that one thread formats at a time.
 const STRETCH_BLOCKS: (usize, usize) = (8, 64);
 
 /// Formats the document, or only the whitespace that `range` touches. The text must have no errors.
@@ -40,7 +45,7 @@ pub fn format(
 
     let (mut next, last) =
         (index.blocks.index_at(lines.start), index.blocks.index_at(lines.end) + 1);
-    // One line may be all of a large file, of which a range needs only its own part.
+    // A large file may be a single line, so skip ahead to the blocks near the range.
     if let Some(range) = range.as_ref().filter(|_| pass.one_line.is_none()) {
         let near = index.blocks.index_at(range.start).saturating_sub(1);
         if near > next + 1
@@ -53,7 +58,8 @@ pub fn format(
     let threads = if can_split { threads_for((last - next) / STRETCH_BLOCKS.0) } else { 1 };
     let stride = (last - next).div_ceil(threads).min(STRETCH_BLOCKS.1);
     while next < last && !pass.is_past_range() {
-        // Each further thread takes a stretch whose start it can work out from the block before.
+        // Each additional thread takes a run of blocks, provided that the layout at its start can
+        // be derived from the previous block.
         let starts =
             (1..threads).map(|thread| next + thread * stride).filter(|&start| start < last);
         let resumed =

@@ -2,7 +2,7 @@
 
 use crate::values::{Role, Tape, Token, Tree, Type};
 
-/// A wider setting means this, which bounds the look ahead from each bracket.
+/// Wider settings are reduced to this, which bounds the lookahead from each bracket.
 const MAX_WIDTH: usize = 1000;
 
 pub struct OneLine {

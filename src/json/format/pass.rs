@@ -1,4 +1,5 @@
-//! The formatter's way through some blocks, gap by gap, as the parser finds their tokens.
+//! One pass of the formatter over a range of blocks. It handles each gap as the parser reports the
+//! token after it.
 
 use super::layout::Layout;
 use super::one_line::OneLine;
@@ -8,7 +9,7 @@ use crate::lang::{Context, Result};
 use crate::text::{EditBatch, EditError, Edits, Span, Text};
 use crate::values::{BlockText, Role, Tape, TokenSink};
 
-/// The formatter between two tokens.
+/// The formatter's state between two tokens.
 pub struct Pass<'a> {
     pub layout: Layout<'a>,
     pub one_line: Option<OneLine>,
@@ -48,7 +49,8 @@ impl<'a> Pass<'a> {
         self.range.is_some_and(|range| range.end <= self.end)
     }
 
-    /// The pass as it will be at `block`, if the token before that tells.
+    /// The state that the pass will have at the start of `block`. Returns `None` if the previous
+    /// block has no tokens or ends in a comment, since the state then depends on earlier text.
     pub fn resumed(&self, tree: &JsonTree, block: usize) -> Option<Pass<'a>> {
         let tape = tree.tape(block - 1);
         let last = tape.tokens.last().filter(|token| !token.role.is_comment())?;
@@ -82,7 +84,8 @@ impl<'a, 'b, 'e> InBlock<'a, 'b, 'e> {
         }
     }
 
-    /// The way for a range, and for a pass that looks ahead.
+    /// Formats the block from its stored tokens. This is needed to format a range, and to look
+    /// ahead for containers that fit on one line.
     fn run(mut self, tree: &JsonTree, tape: &Tape) -> Result<(), EditError> {
         for (at, token) in tape.tokens.iter().enumerate() {
             let (span, lines) = (tape.span(token), &self.pass.lines);
@@ -98,7 +101,8 @@ impl<'a, 'b, 'e> InBlock<'a, 'b, 'e> {
         self.out.finish()
     }
 
-    /// Moves past a token, and gives the gap in front of it `forced` or else what the layout says.
+    /// Moves past a token, and formats the gap in front of it. `forced` overrides the layout's
+    /// choice.
     #[inline(always)]
     fn take(&mut self, role: Role, span: Span, forced: Option<&str>, range: Option<&Span>) {
         let gap = std::mem::replace(&mut self.pass.end, span.end)..span.start;
@@ -145,7 +149,8 @@ impl TokenSink for InBlock<'_, '_, '_> {
 
 impl Sink for InBlock<'_, '_, '_> {}
 
-/// What to put in the place of a gap's `old` text, if that is not `new` already and is in `range`.
+/// The replacement for a gap's `old` text: `new`, unless it equals `old` or the gap is outside
+/// `range`.
 #[inline(always)]
 pub fn change<'n>(
     gap: &Span,
@@ -157,7 +162,8 @@ pub fn change<'n>(
     let is_wanted = |range: &Span| {
         gap.start < range.end && range.start < gap.end && old.trim_ascii_start().is_empty()
     };
-    // Most gaps are empty or a space, for which a call to compare them would be the whole cost.
+    // Most gaps are empty or one space. Those are checked first, because a general comparison would
+    // cost a function call.
     let is_same = |new: &[u8]| {
         new.len() == old.len() && (old.is_empty() || (old == b" " && new == b" ") || old == new)
     };

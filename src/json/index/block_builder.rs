@@ -1,4 +1,9 @@
-//! The sink that boils a block's tokens down to a [`Block`], and finds the keys repeated within it.
+//! The sink that summarises a block's tokens as a [`Block`], and finds the duplicate keys within
+//! it.
+//!
+//! A container that opens and closes in the block is checked for duplicates and then forgotten. For
+//! a container that also lies in other blocks, the summary keeps a [`ContainerPart`] with the item
+//! count and the key hashes, so that it can later be searched and checked without parsing.
 
 use std::sync::Arc;
 
@@ -9,18 +14,19 @@ use crate::text::Span;
 use crate::text::scan::next_string_stop;
 use crate::values::{Block, ContainerPart, KeyHasher, Role, TokenSink};
 
-/// The faults of each class that a block keeps. One with more is parsed again to report them.
+/// How many errors of each class a block stores. A block with more is parsed again to report them.
 pub const KEPT_ERRORS: usize = 32;
-/// Up to this many keys, a look through them is cheaper than sorting them.
+/// Up to this many keys, a linear search is cheaper than sorting them.
 const FEW_KEYS: usize = 24;
 
-/// JSON's own part of a [`Block`].
+/// The JSON-specific part of a [`Block`].
 pub struct BlockSyntax {
-    /// The parser's state at its start.
+    /// The parser's state at the start of the block.
     pub entry: State,
-    /// The first few errors of each class, apart from keys that repeat another block's.
+    /// The first few errors of each class. Keys that duplicate a key in another block are not
+    /// included.
     pub errors: Vec<SyntaxError>,
-    /// The classes of which `errors` does not hold all.
+    /// A bit for each class that has more errors than `errors` holds.
     pub cut_classes: u8,
 }
 
@@ -36,7 +42,7 @@ struct Frame {
     items: usize,
     /// Where its keys start in [`BlockBuilder::keys`].
     first_key: usize,
-    /// A bit for each key's hash, which shows most keys to be new at once.
+    /// A 64-bit filter of the key hashes so far. A key whose bit is not set cannot be a duplicate.
     seen: u64,
     may_repeat: bool,
 }
@@ -44,16 +50,18 @@ struct Frame {
 pub struct BlockBuilder<'a> {
     window: &'a str,
     hasher: &'a KeyHasher,
-    /// The containers that opened here, after the one that they are in. It is never empty.
+    /// The open containers: the innermost one that began before this block, and then those that
+    /// were opened in it. It is never empty.
     frames: Vec<Frame>,
-    /// The open objects' keys: a hash above an offset, so that they sort by both.
+    /// The keys of the open objects. Each is a hash in the high bits and an offset in the low 16
+    /// bits, so they sort by hash and then by offset.
     keys: Vec<u64>,
     low: usize,
-    /// The same as `low`, since the caller last set it.
+    /// The lowest nesting depth reached since the caller last set this field.
     pub recent_low: usize,
-    /// The shares of containers that were open at the start and have closed, innermost first.
+    /// The parts of the containers that were open at the start and have closed, innermost first.
     closed: Vec<ContainerPart>,
-    /// The keys of the shares so far, in the form of `keys`.
+    /// The keys of the container parts so far, encoded as in `keys`.
     shared_keys: Vec<u64>,
     pub errors: Vec<SyntaxError>,
     counts: [usize; ErrorClass::ALL.len()],
@@ -151,7 +159,8 @@ impl<'a> BlockBuilder<'a> {
         }
     }
 
-    /// Ends the innermost container as one that lies partly in another block.
+    /// Ends the innermost container, which also lies in another block, and returns this block's
+    /// part of it.
     fn share(&mut self) -> ContainerPart {
         self.drop_repeats();
         let Frame { items, first_key, .. } = *self.frame();
@@ -161,7 +170,8 @@ impl<'a> BlockBuilder<'a> {
         if self.frames.is_empty() {
             self.enter();
         }
-        // A key takes two bytes or more, and its offset fits in sixteen bits.
+        // The number of keys fits in 16 bits, because their offsets do and each key takes at least
+        // two bytes.
         ContainerPart { items: items as u32, keys: start..self.shared_keys.len() as u16 }
     }
 

@@ -1,7 +1,7 @@
 //! Parsing around a long string.
 //!
-//! An embedded image or source map can be one string of many megabytes. It is checked where it lies,
-//! a piece at a time, and the parser is given its two ends.
+//! An embedded image or source map can be one string of many megabytes. To avoid copying it, the
+//! string is validated in place, a piece at a time, and the parser is given only its two ends.
 
 use super::options::IndexOptions;
 use crate::json::syntax::{Parser, REACH, Sink, State, SyntaxError, string_end};
@@ -13,9 +13,9 @@ pub fn piece_bytes(options: &IndexOptions) -> usize {
     2 * REACH.max(options.block_bytes)
 }
 
-/// The middle of the string that starts at `quote`, if it is long and has no flaw there.
+/// The middle of the string that starts at `quote`, if the string is long and its middle is valid.
 ///
-/// Stretches that are known to be `valid_ranges` are passed over, so an edit costs only the text around it.
+/// Text in `valid_ranges` is not checked again, so an edit costs only the text around it.
 pub fn skipped(
     options: &IndexOptions,
     text: &Text,
@@ -26,7 +26,7 @@ pub fn skipped(
     while let Some(&at) = ends.last() {
         piece.clear();
         piece.extend(["\""].into_iter().chain(text.chunks(at..at + piece_bytes(options))));
-        // An escape that the piece may have cut short is left for the next.
+        // An escape that the end of this piece may have cut in two is left for the next piece.
         let bytes = piece.as_bytes();
         if let Some(last) =
             (bytes.len().saturating_sub(6)..bytes.len()).rfind(|&at| bytes[at] == b'\\')
@@ -53,10 +53,11 @@ pub fn skipped(
     }
 }
 
-/// A place about `margin` before the end of the sound stretch that `at` is in, if that is further on.
+/// An offset about `margin` bytes before the end of the valid range that contains `at`, if that is
+/// ahead of `at`.
 fn leap(text: &Text, at: usize, valid_ranges: &[Span], margin: usize) -> Option<usize> {
     const ESCAPE_BYTES: usize = 6;
-    // However the text before it is read, such a place is not within an escape.
+    // Whether an offset is certainly not inside an escape, however the text before it is read.
     let is_between = |&at: &usize| {
         let is_backslash = |at| text.byte(at) == Some(b'\\');
         let reach = if is_backslash(at) { 1 } else { ESCAPE_BYTES };
@@ -68,9 +69,11 @@ fn leap(text: &Text, at: usize, valid_ranges: &[Span], margin: usize) -> Option<
     near_end.filter(|_| is_between(&at))
 }
 
-/// Parses from `start` to just after the string that `skipped`, counted from there, is the middle of.
+/// Parses from `start` to just after a long string, leaving out its middle, `skipped`, which is
+/// relative to `start`.
 ///
-/// It gives the length parsed and the state after that, unless the string runs on out of sight.
+/// Returns the length parsed and the parser's state there, or `None` if the string and the parser's
+/// lookahead do not end within the text that was copied.
 pub fn parse_around(
     options: &IndexOptions,
     text: &Text,
@@ -87,7 +90,7 @@ pub fn parse_around(
     (sees_the_end || len + REACH <= ends.len()).then(|| (len + skipped.len(), parser.stop().0))
 }
 
-/// Puts the omitted bytes back into the places that a sink is told of.
+/// A sink that adds the skipped bytes back to the spans that it passes on.
 struct Widened<'a> {
     sink: &'a mut dyn Sink,
     skipped: &'a Span,

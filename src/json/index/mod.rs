@@ -1,8 +1,10 @@
-//! An index of a document whose size follows its blocks, not its values.
+//! The index of a JSON document. Its size depends on the number of blocks, not of values.
 //!
-//! The text is cut into blocks of about 16 KiB. Each records the parser's state at its start and a
-//! summary of what it holds, so a query parses only the blocks that it needs, and an edit is parsed
-//! only until the state is again what it was. After any edits, answers equal those of a fresh parse.
+//! The text is cut into blocks of about 16 KiB. Each block records the parser's state at its start
+//! and a summary of its contents, so a query parses only the blocks that it needs. After an edit,
+//! parsing restarts just before the change, and stops at the first old block boundary that it
+//! reaches in the state recorded there. The blocks from that boundary on are reused. After any
+//! sequence of edits, the index gives the same answers as a fresh parse.
 
 mod block_builder;
 mod long_strings;
@@ -28,7 +30,8 @@ use crate::text::{ChangeSet, Span, Splice, Text};
 use crate::values::duplicate_keys::{self, Region};
 use crate::values::{BlockIndex, BlockText, Blocks, Decode, KeyHasher, Tokens, ValueTapeBuilder};
 
-/// How many boundaries in a row are tried for the state that they had before an edit.
+/// How many consecutive old boundaries the parser may reach in a changed state before it starts to
+/// take longer strides.
 const MAX_MISSES: usize = 16;
 
 #[derive(Clone)]
@@ -38,11 +41,11 @@ pub struct Index {
     cache: ParseCache,
 }
 
-/// A place where an old block starts and the new text has not changed.
+/// The start of an old block that lies outside the changed text, where reparsing may stop.
 #[derive(Clone, Copy)]
 struct Boundary {
     block: usize,
-    /// In the new text.
+    /// Its offset in the new text.
     offset: usize,
     /// How many splices lie before it.
     splices: usize,
@@ -103,8 +106,9 @@ impl Index {
             scanner.valid_ranges = self.valid_ranges(first, splices);
             let (mut blocks, mut misses) = (Vec::new(), 0);
             settled = loop {
-                // A boundary that would leave a sliver of a block is passed over. So are ever more,
-                // once the change looks like one to all that follows, so that threads can share them.
+                // Skip a boundary that would leave a very small block. After many misses the edit
+                // has probably changed the state for the rest of the text, so take ever longer
+                // strides, which can be parsed in parallel.
                 let stride = if misses < MAX_MISSES { 0 } else { 8 * (scanner.offset() - start) };
                 let least = scanner.offset() + self.options.block_bytes.div_ceil(4) + stride;
                 misses += 1;
@@ -133,7 +137,8 @@ impl Index {
         Ok(index)
     }
 
-    /// What `splices` leave of the long strings in the blocks that a parse from `first` comes to first.
+    /// The parts of long strings that `splices` leave unchanged, and that are therefore still
+    /// valid. Only the first few blocks from `first` on are looked at.
     fn valid_ranges(&self, first: usize, splices: &[Splice]) -> Vec<Span> {
         let mut stretches = Vec::new();
         for at in first..self.blocks.len().min(first + 3) {
@@ -166,12 +171,12 @@ impl Index {
         })
     }
 
-    /// Whether there is a fault of this class.
+    /// Whether the document has an error of this class.
     pub fn has(&self, class: ErrorClass) -> bool {
         self.blocks.with_errors(class.bit()).next().is_some()
     }
 
-    /// The faults of one class, in order. Of the places that nest too deeply, it gives the first.
+    /// The errors of one class, in order. Nesting that is too deep is reported only the first time.
     pub fn errors<'a>(
         &'a self,
         text: &'a Text,
@@ -204,7 +209,8 @@ impl Index {
         all.filter(is_news)
     }
 
-    /// All the errors that a block's own text shows.
+    /// Parses a block again to get all of its errors, apart from duplicates of keys in other
+    /// blocks.
     fn all_errors(&self, text: &Text, at: usize) -> Vec<SyntaxError> {
         let window = self.block_text(text, at);
         let builder =
@@ -214,9 +220,10 @@ impl Index {
             .clone()
     }
 
-    /// What `parse` makes of a block, from the cache if it is there.
+    /// The result of `parse` for a block, from the cache if possible.
     fn cached<T: Send + Sync + 'static>(&self, at: usize, parse: impl FnOnce() -> T) -> Arc<T> {
-        // A command's threads each go through many small files, and would only evict one another's.
+        // Small files bypass the cache. The threads of a command each go through many of them, and
+        // would only evict one another's entries.
         if self.blocks.len() == 1 {
             parse().into()
         } else {
@@ -285,7 +292,7 @@ fn key_at(text: &Text, start: usize) -> Cow<'_, str> {
     }
 }
 
-/// An offset after these splices, as it was before them.
+/// Converts an offset in the text after these splices to an offset in the text before them.
 fn to_old(offset: usize, splices: &[Splice]) -> usize {
     splices.iter().fold(offset, |at, s| at.wrapping_sub(s.inserted).wrapping_add(s.removed))
 }

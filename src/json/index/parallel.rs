@@ -1,8 +1,10 @@
-//! Parsing a long stretch of text, on every core.
+//! Parses a long range of text in parallel.
 //!
-//! Large files are lists of like records. So a place further on that looks like the gap between two
-//! early records is probably one too, with the same parser state. Each thread starts from such a
-//! guess, and its blocks are used only if the parse before it really arrives in that state.
+//! Large files are usually lists of similar records. So a later position that looks like the gap
+//! between two early records is probably such a gap too, with the same parser state. Each thread
+//! starts from a guess of this kind. Its blocks are used only if the parse of the preceding text
+//! really arrives at that position in that state. Otherwise its part is parsed again, so a wrong
+//! guess costs time but never changes the result.
 
 use super::scan::Scanner;
 use crate::json::syntax::ErrorClass;
@@ -11,7 +13,7 @@ use crate::values::Block;
 
 /// The fewest blocks that are worth a thread.
 const PART_BLOCKS: usize = 24;
-/// How many blocks' worth of text is searched for a gap, and how many that are found are tried.
+/// How many blocks of text are searched for a gap, and how many of the matches are tried.
 const SEARCH_BLOCKS: usize = 8;
 const MAX_TRIES: usize = 16;
 /// The most bytes after a gap that are compared.
@@ -79,7 +81,8 @@ pub fn blocks(
 fn guess<'a>(model: &Scanner<'a>, from: usize) -> Option<Scanner<'a>> {
     let (options, text) = (model.options, model.text);
     let (at, from) = (model.offset(), text.floor(from));
-    // What follows the gap is alike up to the first letter of a key, or up to a number.
+    // Gaps are matched by the byte before them and the text after them, up to and including the
+    // first letter of a key, or up to a number.
     let (before, after) = (text.slice(at.checked_sub(1)?..at), text.slice(at..at + LOOK_BYTES));
     let alike = after.find(|c: char| c.is_alphanumeric() || c == '-').unwrap_or(after.len());
     let alike = alike + usize::from(after[alike..].starts_with(|c: char| c.is_ascii_alphabetic()));
@@ -90,7 +93,7 @@ fn guess<'a>(model: &Scanner<'a>, from: usize) -> Option<Scanner<'a>> {
     let scanners =
         found.take(MAX_TRIES).map(|at| Scanner::new(options, text, at, model.state().clone()));
     scanners.filter(|start| start.offset() > at).find(|start| {
-        // From a wrong guess, the parser soon meets a fault or leaves the container.
+        // After a wrong guess, the parser soon meets an error or leaves the container.
         let block = start.clone().block(None);
         let is_like = block.error_classes() & ErrorClass::Error.bit() == 0
             || start.state().has_error_streak();

@@ -1,4 +1,4 @@
-//! What was lately parsed from blocks, of any document.
+//! A small cache of recently parsed blocks, shared by all documents.
 //!
 //! An editor follows each keystroke with half a dozen requests, which mostly need the same blocks.
 
@@ -8,17 +8,17 @@ use std::sync::{Arc, Mutex};
 
 use crate::limits::lock;
 
-/// Each holds at most 24 bytes for a byte of a block.
+/// The number of entries. Each takes at most 24 bytes per byte of its block.
 const ENTRIES: usize = 8;
 
 type Entry = (u64, Arc<dyn Any + Send + Sync>);
 
-/// The most recently used first. Clones share it.
+/// The entries, most recently used first. Clones share the same cache.
 #[derive(Clone, Default)]
 pub struct ParseCache(Arc<Mutex<VecDeque<Entry>>>);
 
 impl ParseCache {
-    /// The `T` of the block with this mark, which `make` makes unless it is there.
+    /// The cached `T` for the block whose id is `mark`. On a miss, `make` computes it.
     pub fn get<T: Send + Sync + 'static>(&self, mark: u64, make: impl FnOnce() -> T) -> Arc<T> {
         let mut entries = lock(&self.0);
         let at = entries.iter().position(|entry| entry.0 == mark && entry.1.is::<T>());

@@ -1,4 +1,8 @@
-//! Cutting text into blocks.
+//! Cuts text into blocks.
+//!
+//! The scanner copies a window of the text and parses one block from it. The result counts only if
+//! the window also holds all of the parser's lookahead. If it does not, the window is doubled and
+//! the block is parsed again, unless the cause is a long string whose middle can be skipped.
 
 use super::block_builder::{BlockBuilder, KEPT_ERRORS};
 use super::long_strings;
@@ -17,7 +21,7 @@ pub struct Scanner<'a> {
     has_ended: bool,
     /// A copy of the text from `offset`, in one piece.
     window: String,
-    /// Stretches that are known to be the flawless content of some string.
+    /// Ranges that are known to be valid string content, and so need not be checked again.
     pub valid_ranges: Vec<Span>,
 }
 
@@ -82,7 +86,7 @@ impl<'a> Scanner<'a> {
                 self.window.drain(..len);
                 return block;
             }
-            // A token runs past the window, so what the parser made of it may be wrong.
+            // A token or its lookahead runs past the window, so this parse may be wrong.
             let is_long = |error: &&SyntaxError| {
                 error.len > long_strings::piece_bytes(self.options)
                     && error.start as usize + error.len == self.window.len()
@@ -121,7 +125,8 @@ impl<'a> Scanner<'a> {
     }
 }
 
-/// Parses `size` bytes, and then on to the end of the record that is under way, unless that is far.
+/// Parses `size` bytes, and then continues to the end of the current record, unless that is more
+/// than half a block further.
 fn run_to_a_good_end(parser: &mut Parser<'_, BlockBuilder<'_>>, size: usize) {
     parser.run(size / 2);
     parser.sink.recent_low = parser.depth();

@@ -1,13 +1,18 @@
-//! Which text belongs to which member of an object, and putting the members in order.
+//! Assigns an object's text to its members, and puts the members in order.
+//!
+//! Comments before a key belong to that key's member, except those on the line where the previous
+//! member ends, which belong to the previous member. Sorting moves each member with its comments.
+//! Commas and the whitespace between members stay where they are.
 
 use super::order;
 use crate::json::syntax::string_content;
 use crate::text::Span;
 use crate::values::Role;
 
-/// Offsets in the copy. From `start` to `value_end` moves, and so does the tail, less its comma.
+/// A member, as offsets in the copied text. Sorting moves the text from `start` to `value_end`, and
+/// also the text from there to `end`, apart from the comma.
 struct Member {
-    /// Its first comment, or else its key.
+    /// The start of its first leading comment, or of its key if it has none.
     start: usize,
     key: Span,
     value_end: usize,
@@ -24,19 +29,20 @@ pub struct Object {
     members: Vec<Member>,
     /// The end of the last token.
     end: usize,
-    /// The first comment that belongs to no member yet.
+    /// The start of the first comment that has not been assigned to a member yet.
     loose: Option<usize>,
-    /// The last of those on the line of the last member's end, and whether it is a line comment.
+    /// The end of the last unassigned comment on the line where the last member ends, and whether
+    /// it is a line comment.
     trailing: Option<(usize, bool)>,
     has_left_line: bool,
     is_in_member: bool,
 }
 
-/// Memory that one object leaves for the next.
+/// Buffers that are reused from one object to the next.
 #[derive(Default)]
 pub struct Scratch {
     lists: Vec<Vec<Member>>,
-    /// Each member's [`order::prefix`], and its place.
+    /// Each member's [`order::prefix`], and its original index.
     order: Vec<(u64, usize)>,
     text: String,
 }
@@ -59,7 +65,8 @@ impl Object {
         }
     }
 
-    /// Whether [`Object::push`] looks at the text in front of such a token. Only comments make it.
+    /// Whether [`Object::push`] will read the text in front of a token with this role. It only does
+    /// so around comments.
     pub fn reads_gap(&self, role: Role) -> bool {
         !self.is_in_member && (role.is_comment() || self.loose.is_some())
     }
@@ -104,7 +111,8 @@ impl Object {
         }
     }
 
-    /// The comments so far on this line trail the last member, or else the opening bracket.
+    /// Handles the end of a line. The comments on it belong to the last member, or to the opening
+    /// bracket if there is no member yet.
     fn leave_line(&mut self) {
         if let (Some((end, is_line_comment)), Some(member)) =
             (self.trailing.take(), self.members.last_mut())
@@ -128,7 +136,8 @@ impl Object {
         let order = &mut scratch.order;
         order.clear();
         order.extend((0..self.members.len()).map(|at| (order::prefix(&key(at)), at)));
-        // Of two equal keys the same one still wins.
+        // Ties are ordered by original index, so of two equal keys the same one stays last and
+        // wins.
         order.sort_unstable();
         for alike in order.chunk_by_mut(|a, b| a.0 == b.0).filter(|alike| alike.len() > 1) {
             let mut keys: Vec<_> = alike.iter().map(|&entry| (key(entry.1), entry)).collect();
@@ -171,7 +180,7 @@ impl Object {
             ]);
             let mut space = &copy[place.end..until];
             if member.ends_in_line_comment {
-                // Or it would become part of the comment.
+                // Otherwise these spaces would become part of the comment.
                 space = space.trim_start_matches([' ', '\t']);
             }
             let leading = &space[..space.len() - space.trim_ascii_start().len()];

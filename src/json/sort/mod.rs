@@ -1,6 +1,7 @@
-//! Sorting every object's keys. Comments travel with their key, and the layout stays.
+//! Sorts the keys of every object. Comments move with their key, and the layout is kept.
 //!
-//! The text is copied, and each object's members are rearranged in the copy as it closes.
+//! The text is copied token by token, and each object's members are rearranged in the copy when the
+//! object closes. Inner objects are therefore sorted before the objects that contain them.
 
 mod members;
 mod order;
@@ -17,11 +18,13 @@ use crate::limits::Limits;
 use crate::text::{EditError, Edits, Text, Uri};
 use crate::values::{Role, Type};
 
-/// Within these the first key that matches wins, so their order is their meaning: for Jest,
-/// TypeScript, and the module resolvers of Babel and the bundlers. Such settings live in files of any name.
+/// Keys whose values are never sorted. In these settings of Jest, TypeScript, and the module
+/// resolvers of Babel and the bundlers, the first matching key wins, so sorting would change the
+/// meaning. Such settings can be in files of any name.
 const ORDERED: [&str; 4] = ["moduleNameMapper", "transform", "typesVersions", "alias"];
-/// The same for Node's conditional exports and imports. Other files use these keys for plain maps, so
-/// outside `package.json` an object within them keeps its order only if it has one of the [`CONDITIONS`].
+/// The keys of Node's conditional exports and imports, where order also matters. Other files use
+/// these keys for plain maps, so outside `package.json` an object under them keeps its order only
+/// if it has one of the [`CONDITIONS`].
 const CONDITIONAL: [&str; 2] = ["exports", "imports"];
 #[rustfmt::skip]
 const CONDITIONS: [&str; 12] = [
@@ -42,7 +45,8 @@ pub fn sort(
     let Some(sorted) = sorted(tree, is_package, cx)? else {
         return options.map_or(Ok(()), |options| format::format(tree, None, options, cx, out));
     };
-    // Two such characters look alike, so that moving them would not even show as a difference.
+    // Undecodable bytes have all become the same replacement character, so an edit that moved them
+    // would not even show them as changed. Refuse to sort such a file.
     if let Some(at) = text.first_replaced(0..text.len()) {
         return Err(EditError::Undecodable { line: text.line_of(at) + 1 }.into());
     }
@@ -54,21 +58,22 @@ pub fn sort(
     Ok(out.rewrite(&edits.applied())?)
 }
 
-/// The text with its keys in order, unless they already are.
+/// The text with its keys sorted, or `None` if they are already in order.
 fn sorted(tree: &JsonTree, is_package: bool, cx: &Context) -> Result<Option<Text>> {
     let line_ending = tree.text.line_ending().unwrap_or("\n");
     let (mut copy, mut stash) = (String::with_capacity(tree.text.len()), Stash::default());
-    // The open containers, of which arrays need nothing kept.
+    // The open containers. Arrays, and objects that keep their order, are `None`.
     let mut open: Vec<Option<Object>> = Vec::new();
     let (mut scratch, mut has_moved) = (Scratch::default(), false);
-    // The depths of the ordered key and of the conditional one whose values are being copied.
+    // The depths of the enclosing key whose value keeps its order, and of the enclosing
+    // `CONDITIONAL` key, if there are any.
     let (mut kept_at, mut conditional_at) = (None, None);
     for block in 0..tree.index.blocks.len() {
         cx.cancel.check()?;
         let tape = tree.tape(block);
         let (text, mut copied) = (tape.window.get(0..tree.index.blocks.get(block).len), 0);
         for token in &tape.tokens {
-            // The text is copied in stretches, each up to a place where the copy may change.
+            // Text is copied in runs, and only when the copy is about to be read or changed.
             let (role, local) = (token.role, token.local_span());
             if role == Role::Close
                 && let Some(Some(object)) = open.pop()

@@ -28,7 +28,8 @@ pub fn compare(a: &str, b: &str) -> Ordering {
     a[same..].chars().map(rank).cmp(b[same..].chars().map(rank))
 }
 
-/// A number for a key's first characters. Where two differ, they order their keys as [`compare`] does.
+/// A sort key made from a key's first characters. If two prefixes differ, they order their keys as
+/// [`compare`] does.
 pub fn prefix(key: &str) -> u64 {
     let mut ranks = [0; 8];
     for (slot, c) in ranks.iter_mut().zip(key.chars()) {

@@ -1,10 +1,12 @@
-//! Setting finished text aside, so that sorting the objects around it moves only a short note.
+//! Sets long, already sorted text aside and leaves a short placeholder, so that sorting the
+//! enclosing objects moves only the placeholder.
 //!
 //! Otherwise text would be copied once for each level that it is nested in.
 
 use crate::text::Text;
 
-/// A note is a number between two of these. Two alone stand for one, which a comment may hold.
+/// A placeholder is an index between two of these characters. A comment may contain the character
+/// itself, which is then escaped by doubling it.
 const MARK: char = '\0';
 /// Shorter text is cheaper to move than to set aside.
 const LEAST_BYTES: usize = 2048;
@@ -13,7 +15,7 @@ const LEAST_BYTES: usize = 2048;
 pub struct Stash(Vec<String>);
 
 impl Stash {
-    /// Appends a comment to `copy`.
+    /// Appends a comment to `copy`, escaping any `MARK` in it.
     pub fn push_comment(copy: &mut String, comment: &str) {
         for part in comment.split_inclusive(MARK) {
             copy.push_str(part);
@@ -21,7 +23,7 @@ impl Stash {
         }
     }
 
-    /// Puts a note in the place of `copy` from `start` on, if that is long.
+    /// Replaces the text of `copy` from `start` on with a placeholder, if that text is long.
     pub fn set_aside(&mut self, copy: &mut String, start: usize) {
         if copy.len() - start >= LEAST_BYTES {
             let text = copy.split_off(start);
@@ -30,7 +32,7 @@ impl Stash {
         }
     }
 
-    /// `copy`, with each note replaced by its text.
+    /// Returns `copy` with each placeholder replaced by its text.
     pub fn restore(&self, copy: &str) -> Text {
         let mut rests = vec![copy];
         Text::from_iter(

@@ -2,7 +2,7 @@
 
 use super::grammar::{Container, Expected};
 
-/// A kind of fault.
+/// A kind of syntax error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SyntaxErrorKind {
     UnclosedComment,
@@ -22,10 +22,10 @@ pub enum SyntaxErrorKind {
     Unclosed(Container),
     Unopened(Container),
     WrongBracket(Container),
-    /// A token that fits nowhere, where this other fault's token was expected.
+    /// A token that fits nowhere, and what was expected in its place.
     Stray(Expected),
     AfterEnd,
-    /// So much junk follows the value that the rest is not read.
+    /// So much junk follows the root value that the rest of the file is not read.
     Abandoned,
     TooDeep,
     Comment,
@@ -33,12 +33,12 @@ pub enum SyntaxErrorKind {
     DuplicateKey,
 }
 
-/// Faults that a dialect or a setting treats alike.
+/// A group of error kinds that dialects and settings treat alike.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorClass {
-    /// First, since the blocks reserve the lowest bit for it.
+    /// This comes first, because blocks reserve the lowest bit for duplicate keys.
     DuplicateKey,
-    /// The text is not JSON in any dialect, so it gets no edit.
+    /// The text is not JSON in any dialect, so it is not formatted or sorted.
     Error,
     Comment,
     TrailingComma,
@@ -47,7 +47,7 @@ pub enum ErrorClass {
 const _: () = assert!(ErrorClass::DuplicateKey.bit() == crate::values::DUPLICATE_KEYS);
 
 impl ErrorClass {
-    /// Gravest first.
+    /// All the classes, the most serious first.
     pub const ALL: [ErrorClass; 4] = [
         ErrorClass::Error,
         ErrorClass::DuplicateKey,
@@ -55,7 +55,7 @@ impl ErrorClass {
         ErrorClass::Comment,
     ];
 
-    /// This class as a member of a set.
+    /// The bit that stands for this class in a set of classes.
     pub const fn bit(self) -> u8 {
         1 << self as u8
     }
@@ -72,11 +72,11 @@ impl SyntaxErrorKind {
     }
 }
 
-/// A fault, placed from the start of the text that the parser was given.
+/// A syntax error. Its position is relative to the start of the text that the parser was given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SyntaxError {
     pub kind: SyntaxErrorKind,
-    /// Negative when it is on a token from before the parser last stopped.
+    /// It is negative if the error is on a token from before the point where the parser resumed.
     pub start: isize,
     pub len: usize,
 }

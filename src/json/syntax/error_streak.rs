@@ -1,20 +1,20 @@
-//! Noticing text that is faults from end to end, such as a file of some other kind.
+//! Detects text that is nothing but errors, such as a file in some other format.
 //!
-//! Trying repairs out costs a hundred times a plain parse. It is not worth that once there are more
-//! faults in a row than are ever reported. After the root value far fewer show that the file is not
-//! JSON at all, and the rest of it is left unread.
+//! Trying out repairs costs a hundred times as much as a plain parse, so the parser stops comparing
+//! them once there are more consecutive errors than are ever reported. After the root value, a much
+//! shorter streak shows that the file is not JSON at all, and the rest of it is left unread.
 
-/// So many faults in a row, each within this many bytes of the last, are a flood.
+/// A streak is long once it has this many errors, each within `GAP_BYTES` of the previous one.
 const FAULTS: u16 = 2048;
 const GAP_BYTES: isize = 256;
-/// So many, after the root value, end the reading.
+/// After the root value, a streak of this many errors makes the parser abandon the file.
 const JUNK: u16 = 256;
 
-/// The latest faults that lie close together.
+/// The most recent run of errors that lie close together.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ErrorStreak {
     errors: u16,
-    /// Where the last one ends. In a stopped parser's state, that is counted from where it stopped.
+    /// Where the last error ends. In a saved state, this is relative to where the parser stopped.
     end: isize,
 }
 
@@ -24,7 +24,8 @@ impl ErrorStreak {
             ErrorStreak { errors: FAULTS.min(self.seen_from(start).errors + 1), end: end as isize };
     }
 
-    /// The same streak for a parser that starts at `offset`. One that is over leaves no trace.
+    /// The same streak, for a parser that starts at `offset`. A streak that has ended is reset, so
+    /// that it does not make two otherwise equal states differ.
     pub fn seen_from(self, offset: usize) -> ErrorStreak {
         let end = self.end - offset as isize;
         if self.errors > 0 && -end <= GAP_BYTES {

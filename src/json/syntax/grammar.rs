@@ -1,4 +1,4 @@
-//! The parser's state between two tokens, and the roles that tokens play.
+//! The parser's state between two tokens: the open containers, and what it expects next.
 
 use std::sync::Arc;
 
@@ -39,7 +39,7 @@ pub enum Expect {
     Abandoned,
 }
 
-/// What the parser was ready for.
+/// What the parser expected, as named in an error message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Expected {
     Key,
@@ -48,7 +48,8 @@ pub enum Expected {
     CommaOrClose(Container),
 }
 
-/// The open containers, a bit each. Only nesting past 64 allocates, and a copy never does.
+/// The open containers, as one bit each. It allocates only beyond 64 levels, and cloning it never
+/// allocates.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Stack {
     depth: usize,
@@ -101,12 +102,14 @@ pub struct State {
     pub(super) stack: Stack,
     /// The brackets that are open past the depth limit.
     pub(super) skipped_depth: usize,
-    /// Whether the last token was at fault, so that a fault on this one is only its echo.
+    /// Whether the last token had an error. An error on the next token is then most likely a
+    /// consequence of it, and is not reported.
     pub(super) follows_error: bool,
     /// Whether text after the root value has been reported.
     pub(super) has_overrun: bool,
     pub(super) streak: ErrorStreak,
-    /// The same, for the text after the root value that does not even start another.
+    /// A second streak, which counts only text after the root value that does not start another
+    /// value.
     pub(super) junk: ErrorStreak,
     /// The bytes since the last token that was not a comment, when the parser stopped.
     pub(super) since_token: usize,
@@ -124,7 +127,7 @@ impl State {
         matches!(self.expect, Expect::Root | Expect::Item | Expect::Key | Expect::Abandoned)
     }
 
-    /// Whether the text so far has been mostly faults.
+    /// Whether the parser is in a long streak of errors, or has abandoned the file.
     pub fn has_error_streak(&self) -> bool {
         self.streak.is_long() || self.expect == Expect::Abandoned
     }

@@ -1,4 +1,5 @@
-//! Bytes to lexemes. It never fails: whatever is not JSON is a [`Kind::Word`] or has a flaw.
+//! Splits bytes into lexemes. Lexing never fails: text that is not JSON becomes a [`Kind::Word`],
+//! or a lexeme with an error attached.
 
 use wide::u8x16;
 
@@ -35,7 +36,7 @@ pub struct Lexeme {
     pub kind: Kind,
     pub start: usize,
     pub end: usize,
-    /// The first thing wrong with it, and where.
+    /// The lexeme's first error, and the offset of that error.
     pub problem: Option<(SyntaxErrorKind, usize)>,
 }
 
@@ -67,13 +68,13 @@ pub fn skip_space(bytes: &[u8], mut at: usize, limit: usize, lines: bool) -> usi
     at
 }
 
-/// Gives `take` the kind and the end of the lexeme at `start`, if that is flawless JSON.
+/// Calls `take` with the kind and the end of the lexeme at `start`, if that lexeme is valid JSON.
 ///
-/// Each kind has a call of its own, so that an inlined `take` is compiled for that kind alone.
+/// Each kind has a separate call, so that an inlined `take` is specialised for that kind.
 #[inline(always)]
 pub fn lex_clean<T>(bytes: &[u8], start: usize, take: impl FnOnce(Kind, usize) -> T) -> Option<T> {
     let first = *bytes.get(start)?;
-    // Most lexemes are strings, and a test is cheaper than a jump through a table.
+    // Most lexemes are strings, and one comparison is cheaper than a jump table.
     if first == b'"' {
         let stop = next_string_stop(bytes, start + 1);
         let end = if bytes.get(stop) == Some(&b'"') { stop + 1 } else { clean_end(bytes, stop)? };
@@ -118,14 +119,15 @@ pub fn lex(bytes: &[u8], start: usize) -> Lexeme {
     }
 }
 
-/// The end of the string that starts at `start`, and its first flaw. A string cannot span lines.
+/// The end of the string that starts at `start`, and its first error. A string cannot span lines.
 #[inline(always)]
 pub fn string_end(bytes: &[u8], start: usize) -> (usize, Option<(SyntaxErrorKind, usize)>) {
     let stop = next_string_stop(bytes, start + 1);
     if bytes.get(stop) == Some(&b'"') { (stop + 1, None) } else { escaped_end(bytes, start, stop) }
 }
 
-/// The end of a string whose first stop is at `at`, unless it has a flaw.
+/// The end of a string whose first quote, backslash or control character is at `at`. Returns `None`
+/// if the string has an error.
 #[inline(never)]
 fn clean_end(bytes: &[u8], at: usize) -> Option<usize> {
     let (end, problem) = escaped_end(bytes, at, at);
@@ -158,7 +160,7 @@ fn escaped_end(
     }
 }
 
-/// A bit for each of the bytes that is from `low` to `high`.
+/// A bit mask of the bytes that are in the range `low..=high`.
 #[inline(always)]
 fn within(bytes: u8x16, low: u8, high: u8) -> u32 {
     let values = bytes - u8x16::splat(low);
@@ -197,7 +199,7 @@ fn ends_word(rest: &[u8]) -> bool {
         || matches!(rest, [b'"', ..] | [b'/', b'/' | b'*', ..])
 }
 
-/// `end`, unless what ends there is only the start of some other word.
+/// Returns `end` if a word ends there, and `None` if the word continues, as in `nullable`.
 #[inline(always)]
 fn whole_word(bytes: &[u8], end: usize) -> Option<usize> {
     ends_word(&bytes[end..]).then_some(end)
@@ -215,7 +217,8 @@ fn word(bytes: &[u8], start: usize) -> Lexeme {
     let quoted = (bytes[start] == b'\'').then(|| line.position(|&byte| byte == b'\'')).flatten();
     let mut end = start + 1 + quoted.map_or(0, |len| len + 1);
     while !ends_word(&bytes[end..]) {
-        // A stray quote can turn megabytes of base64 into one word.
+        // A stray quote can turn megabytes of base64 into one word, so letters and digits are
+        // skipped 16 at a time.
         end += 1 + bytes[end + 1..].first_chunk().map_or(0, |&next| {
             let next = u8x16::from(next);
             let letters = within(next | u8x16::splat(0x20), b'a', b'z');

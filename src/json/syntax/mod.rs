@@ -1,7 +1,8 @@
-//! The error-tolerant parser. It keeps no tree: it reports tokens and errors to a [`Sink`].
+//! The error-tolerant parser. It builds no tree, but reports tokens and errors to a [`Sink`].
 //!
-//! It can stop between any two tokens and go on from its [`State`]. What it makes of a token depends
-//! only on that state and on at most [`REACH`] bytes after the token, which is what makes edits cheap.
+//! It can stop between any two tokens and resume from its [`State`]. How a token is parsed depends
+//! only on that state and on at most [`REACH`] bytes after the token. Incremental parsing relies on
+//! this invariant: an edit cannot affect tokens that are more than that far before it.
 
 mod error;
 mod error_streak;

@@ -1,4 +1,4 @@
-//! The parser's loop, and the grammar of correct text. What does not fit goes to `repair`.
+//! The parser's main loop, and the grammar of valid JSON. Anything else is handled in `repair`.
 
 use super::error::{ErrorClass, SyntaxError, SyntaxErrorKind};
 use super::grammar::{Container, Expect, State};
@@ -10,7 +10,7 @@ use crate::values::{FileBuilder, Role, TokenSink, Tokens, Type, ValueTapeBuilder
 pub const LOOKAHEAD: usize = 1024;
 const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
 
-/// What differs between documents.
+/// The parser's options, which differ between documents.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ParseOptions {
     /// Whether each line is a value of its own.
@@ -44,7 +44,7 @@ pub struct Parser<'a, S> {
     pub(super) options: ParseOptions,
     /// The end of the last token that was not a comment.
     pub(super) token_end: isize,
-    /// For a parser that only tries a repair out: how many more it may make before it gives up.
+    /// Set only in a speculative parse: how many more repairs it may make before it gives up.
     pub(super) speculation: Option<u8>,
     pub(super) has_ended: bool,
 }
@@ -83,7 +83,7 @@ impl<'a, S: Sink> Parser<'a, S> {
         self.state.is_between_items()
     }
 
-    /// The state to go on from, and the sink.
+    /// Stops the parser, and returns the state to resume from and the sink.
     pub fn stop(self) -> (State, S) {
         let since_token = (self.at as isize - self.token_end) as usize;
         let [streak, junk] = [self.state.streak, self.state.junk].map(|it| it.seen_from(self.at));
@@ -103,7 +103,7 @@ impl<'a, S: Sink> Parser<'a, S> {
         while self.at < until && self.state.expect != Expect::Abandoned {
             let mut start = self.at;
             if bytes.get(start).is_some_and(|&byte| byte <= b' ') {
-                // Long whitespace is taken in steps, so that there is a place to stop in it.
+                // Long whitespace is skipped in steps, so that the parser can stop inside it.
                 let limit = start + LOOKAHEAD;
                 start = skip_space(bytes, start, limit, self.options.lines);
                 if start >= limit {
@@ -139,7 +139,8 @@ impl<'a, S: Sink> Parser<'a, S> {
         (self.at, self.token_end, self.has_ended) = (end, end as isize, until > len);
     }
 
-    /// Takes a flawless lexeme that fits, with any comma or colon right after it.
+    /// The fast path. Takes a valid lexeme that fits the grammar, together with any comma or colon
+    /// directly after it. Returns `false` if the slow path has to continue.
     #[inline(always)]
     fn take_clean(&mut self, kind: Kind, Span { start, end }: Span) -> bool {
         let next = self.bytes.get(end).copied();
@@ -157,7 +158,8 @@ impl<'a, S: Sink> Parser<'a, S> {
         }
     }
 
-    /// Always `true`: a comma that does not fit is left for the next round.
+    /// Takes the comma at `at` if one is expected. It always returns `true`, because an unexpected
+    /// comma is simply left for the next iteration.
     #[inline(always)]
     fn take_comma(&mut self, at: usize) -> bool {
         if self.state.expect == Expect::Comma {
@@ -179,7 +181,8 @@ impl<'a, S: Sink> Parser<'a, S> {
         self.bytes.get(next).copied().filter(|_| next < limit)
     }
 
-    /// The grammar: takes a token and moves past it if it fits here, and otherwise changes nothing.
+    /// The grammar. If the token fits here, this reports it, moves past it and returns `true`.
+    /// Otherwise it changes nothing.
     #[inline(always)]
     pub(super) fn take(&mut self, kind: Kind, span: Span) -> bool {
         use Expect::{Colon, Comma, End, FirstItem, FirstKey, Item, Key, Root, Value};

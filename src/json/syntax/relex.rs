@@ -1,6 +1,9 @@
-//! Second thoughts about a lexeme that looks wrong: where a string really ends, or whether it is junk.
+//! Reconsiders a lexeme that looks wrong: a string may really end elsewhere, or the text may be
+//! junk.
 //!
-//! Without them, one missing quote in a minified file would turn every later string inside out.
+//! Each alternative reading is scored by a speculative parse of the text that follows. Without
+//! this, one missing quote in a minified file would swap the inside and outside of every later
+//! string.
 
 use super::error::SyntaxErrorKind;
 use super::grammar::Expected;
@@ -55,7 +58,7 @@ impl<S: Sink> Parser<'_, S> {
             breaks.take(8).map(|end| string(end, (SyntaxErrorKind::UnclosedString, start)));
         let stray =
             Lexeme { kind: Kind::Stray, end: if is_string { start + 1 } else { end }, ..lexeme };
-        // A word in a key's place is a key that is being typed.
+        // A word where a key is expected is a key that is being typed, so it is never junk.
         let is_key = kind == Kind::Word && self.state.wanted() == Expected::Key;
         let stray = (is_string || !(is_key || matches!(kind, Kind::Scalar(_)))).then_some(stray);
 
@@ -64,10 +67,11 @@ impl<S: Sink> Parser<'_, S> {
             speculation.take_or_repair(lexeme);
             speculation.score(start)
         };
-        // As it stands, a string or a bracket may be fine and only lack a comma after it.
+        // The original string or bracket may be correct and only lack a comma after it, so its
+        // speculative parse is allowed one repair.
         let may_be_fine =
             kind != Kind::Word && !(matches!(kind, Kind::Close(_)) && self.is_between_items());
-        // The last of equals wins: the shortest string.
+        // `max_by_key` returns the last of equal scores, so a tie goes to the shortest string.
         let others = longer.map(|at| string(at + 1, blame)).chain(stray).chain(shorter);
         let scored = others.map(|other| (score(other, 0), other));
         match scored.filter(|(score, other)| *score > other.end + 1).max_by_key(|(score, _)| *score)

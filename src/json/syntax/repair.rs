@@ -1,7 +1,8 @@
-//! Getting past a fault so that it is reported once.
+//! Error recovery, which aims to report each mistake exactly once.
 //!
-//! Each small repair that could explain the fault is tried on the text that follows, and the one that
-//! parses furthest wins. A trial ends at the next fault, so all trials together stay linear.
+//! Each small repair that could explain an error is tried in a speculative parse of the text that
+//! follows, and the repair that parses furthest wins. A speculative parse ends at the next error,
+//! so the total cost stays linear in the length of the text.
 
 use super::error::SyntaxErrorKind;
 use super::grammar::Container::{self, Array, Object};
@@ -24,12 +25,13 @@ enum Insertion {
     Restart,
 }
 
-/// What a repair does with the token at fault.
+/// What a repair does with the unexpected token.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Then {
     Take,
     Skip,
-    /// Skip it as a slip for the punctuation that was supplied, if it is like that.
+    /// Skip it as a typo for the inserted punctuation. This only applies to a token of a similar
+    /// kind.
     Replace,
 }
 
@@ -37,7 +39,7 @@ enum Then {
 #[derive(Clone, Copy)]
 enum Report {
     This(SyntaxErrorKind),
-    /// The token before, which the user has yet to finish.
+    /// An error on the previous token, which ends something that the user has not finished typing.
     Last(SyntaxErrorKind),
     Stray,
     Unclosed,
@@ -48,7 +50,8 @@ type Repair = (&'static [Insertion], Then, Report);
 
 const SKIP: Repair = (&[], Then::Skip, Report::Stray);
 
-/// The repairs that may apply, likeliest first, since that order settles a tie.
+/// The repairs that may apply in a state. The likeliest come first, because the earlier one wins a
+/// tie.
 fn repairs(expect: Expect) -> &'static [Repair] {
     use Insertion::{Close, Colon, Comma, Key, Open, Restart, Value};
     use Report::{Last, Stray, This, Unclosed, WrongBracket};
@@ -115,7 +118,7 @@ fn repairs(expect: Expect) -> &'static [Repair] {
 }
 
 impl<S: Sink> Parser<'_, S> {
-    /// Takes the lexeme at `start`, which is not plain, correct JSON.
+    /// The slow path: takes the lexeme at `start`, which the fast path did not accept.
     #[inline(never)]
     pub(super) fn take_unusual(&mut self, start: usize) {
         let lexeme = lex(self.bytes, start);
@@ -149,7 +152,8 @@ impl<S: Sink> Parser<'_, S> {
                     if self.state.has_error_streak() { lexeme } else { self.relex(lexeme) };
                 self.take_or_repair(lexeme);
             }
-            // A string that only the end of the lookahead cuts short is no fault.
+            // An invalid scalar ends a speculative parse. A string that is merely cut short by the
+            // end of the lookahead does not count as invalid.
             Kind::Scalar(_) if lexeme.problem.is_some() && lexeme.end < self.bytes.len() => {
                 self.give_up(lexeme)
             }
@@ -238,7 +242,8 @@ impl<S: Sink> Parser<'_, S> {
         counts && self.state.junk.is_too_long()
     }
 
-    /// Leaves the text after `junk` unread. That is taken first, as its far end bore on this.
+    /// Leaves the text after `junk` unread. `junk` itself is consumed first, because the decision
+    /// depended on where it ends.
     fn abandon(&mut self, junk: Lexeme) {
         self.commit(&SKIP, junk);
         self.close_all(self.at);
@@ -247,7 +252,7 @@ impl<S: Sink> Parser<'_, S> {
         self.token_end = self.at as isize;
     }
 
-    /// Ends a trial at a fault.
+    /// Ends a speculative parse at an error.
     fn give_up(&mut self, lexeme: Lexeme) {
         (self.at, self.has_ended) = (lexeme.start, true);
     }
@@ -287,7 +292,7 @@ impl<S: Sink> Parser<'_, S> {
         self.commit(best, lexeme);
     }
 
-    /// Reports a repair, and makes it.
+    /// Reports the error that a repair stands for, and applies the repair.
     fn commit(&mut self, repair: &Repair, lexeme: Lexeme) {
         let (span, top) = (lexeme.start..lexeme.end, self.state.stack.top().unwrap_or(Array));
         let is_after_end = self.state.expect == Expect::End;
@@ -310,10 +315,10 @@ impl<S: Sink> Parser<'_, S> {
         }
     }
 
-    /// Makes a repair, and returns whether every step of it fitted.
+    /// Applies a repair, and returns whether the grammar accepted every step of it.
     fn apply(&mut self, &(insertions, then, _): &Repair, lexeme: Lexeme) -> bool {
         let span = lexeme.start..lexeme.end;
-        // Nothing that follows from a supplied token is a fault of its own.
+        // Errors that an inserted token causes are not reported.
         self.state.follows_error = true;
         if !insertions.iter().all(|&insert| self.insert(insert, span.start)) {
             return false;

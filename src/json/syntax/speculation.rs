@@ -1,14 +1,16 @@
-//! Trying a way past a fault on the text that follows, to see how well that then parses.
+//! Speculative parsing, which scores a way to recover from an error by how well the following text
+//! then parses.
 
 use super::parser::{LOOKAHEAD, Parser, Sink};
 use crate::text::Span;
 use crate::values::{Role, TokenSink};
 
-/// The score of a trial that met no fault, and whose depths agree with the indentation.
+/// The score of a speculative parse that met no error, and whose depths agree with the indentation.
 pub const PERFECT_SCORE: usize = usize::MAX;
 
-/// The sink of a trial. It checks that lines are indented in proportion to their depth, which tells
-/// a repair that is right from one that is out by a bracket and would only fail far ahead.
+/// The sink of a speculative parse. It checks that lines are indented in proportion to their depth.
+/// That distinguishes a correct repair from one that is off by a bracket, and would fail only
+/// beyond the lookahead.
 pub struct IndentationCheck<'a> {
     bytes: &'a [u8],
     token_end: usize,
@@ -33,7 +35,8 @@ impl TokenSink for IndentationCheck<'_> {
 impl Sink for IndentationCheck<'_> {}
 
 impl<'a, S: Sink> Parser<'a, S> {
-    /// A copy of this parser that sees the lookahead from `from`, and may make that many `repairs`.
+    /// A copy of this parser that sees only `LOOKAHEAD` bytes from `from`, and may make at most
+    /// `repairs` repairs.
     pub(super) fn speculation(&self, from: usize, repairs: u8) -> Parser<'a, IndentationCheck<'a>> {
         let bytes = &self.bytes[..self.bytes.len().min(from + LOOKAHEAD)];
         Parser {
@@ -50,7 +53,7 @@ impl<'a, S: Sink> Parser<'a, S> {
 }
 
 impl Parser<'_, IndentationCheck<'_>> {
-    /// How far a trial that began at `from` gets.
+    /// Runs a speculative parse that began at `from`. The further it gets, the higher its score.
     pub(super) fn score(mut self, from: usize) -> usize {
         if self.at < self.bytes.len() {
             self.run(usize::MAX);

@@ -6,7 +6,8 @@ use super::lexer::string_end;
 use crate::text::Text;
 use crate::text::scan::unescaped;
 
-/// What a string or a key says. It may lack a quote, and a malformed escape is left as it is written.
+/// The decoded content of a string or a key. Either quote may be missing, and a malformed escape is
+/// left as it is written.
 #[inline]
 pub fn string_content(written: &str) -> Cow<'_, str> {
     let inner = written.strip_prefix('"').unwrap_or(written);

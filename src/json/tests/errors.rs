@@ -118,7 +118,7 @@ fn duplicate_keys_are_compared_by_what_they_say() {
 fn nesting_is_analysed_up_to_the_limit() {
     let nest = |inner: &str| format!("{}{inner}{}", "[".repeat(1024), "]".repeat(1024));
     check(&nest("1"));
-    // A bracket in a key's place is a fault of its own, and not a key that lacks its value.
+    // A bracket in a key's place is an error of its own, and not a key that lacks its value.
     check(&format!(r#"{}{{«513:[»"a":1}}{}"#, "[".repeat(1023), "]".repeat(1023)));
     check(&nest("«lsp_document_too_deep:[»[1 2]],1,[]"));
 }

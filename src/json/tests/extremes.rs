@@ -1,4 +1,4 @@
-//! Texts that take the short cuts: long strings, floods of faults, and deep objects to sort.
+//! Texts that take the fast paths: long strings, streaks of errors, and deep objects to sort.
 
 use super::incremental::answers;
 use super::*;
@@ -86,7 +86,7 @@ fn an_edit_near_unread_text_gives_the_answers_of_a_fresh_parse() {
     let typed = ["", "[", "{", "]", "\"", "/*", "*/", "1 ", "x x x ", &" ".repeat(300)];
     let (mut rng, mut unread) = (fastrand::Rng::with_seed(4), 0);
     for round in 0..12 {
-        // About as much junk as ends the reading, so that an edit can tip it either way.
+        // Roughly enough junk to abandon the file, so an edit can cross the threshold either way.
         let junk = ["x ", "] ", ", x\n"][round % 3].repeat([254, 260, 129, 600][round % 4]);
         let json = Json::with_block_bytes(rng.usize(1..900));
         let mut doc = document("a.json", &format!("{{\"a\": [1]}} {junk}{{\"last\": 1}}"));

@@ -65,7 +65,7 @@ fn after_any_edits_the_answers_equal_those_of_a_fresh_parse() {
                 changes.push(Splice { start, removed: end - start, inserted: typed.len() });
             }
             versions.push(doc.edited(text, &changes));
-            // Workers may come to an older version after a newer one.
+            // Workers may reach an older version after a newer one.
             let doc = &versions[versions.len() - rng.usize(1..=2)];
             let offset = doc.text.floor(rng.usize(..=doc.text.len()));
             let fresh = document(name, &doc.text.to_string());
