@@ -1,5 +1,9 @@
-//! The schemas of a place that may have no value yet, as a formula: which all hold, and which are
-//! alternatives. Where it has to give up, it allows more and never less.
+//! Works out which schemas apply at a position in a document, even if there is no value there yet.
+//!
+//! The result is a formula: a tree of "all of" and "any of" nodes whose leaves are schemas. It is
+//! built from the root downwards, one key or index at a time, and the values that the document
+//! already has on the way are used to rule out alternatives. When a limit is reached, that part of
+//! the formula allows anything, so the result may allow too much but never too little.
 
 use foldhash::HashSet;
 
@@ -12,26 +16,26 @@ use crate::values::{Item, Tree, Type};
 /// The most schemas in a formula, and how deeply it may nest.
 const MAX_LEAVES: usize = 20_000;
 const MAX_DEPTH: usize = 200;
-/// What it costs to make or to pass one part of a formula.
+/// The cost, in budget steps, of building or visiting one part of a formula.
 const VISIT_STEPS: usize = 4;
-/// So many listed values or required keys count as one more schema.
+/// This many listed values or required keys count as one more schema towards `MAX_LEAVES`.
 const LISTED_PER_LEAF: usize = 64;
-/// How many of the values around a place, from the root on, may rule alternatives out.
+/// How many of the enclosing values, counted from the root, may rule out alternatives.
 const MAX_DECIDING: usize = 64;
 
 #[derive(Clone)]
 pub enum Applied<'a> {
     /// A schema's own keywords.
     Leaf(Schema<'a>),
-    /// With no parts, anything passes.
+    /// Every part must hold. With no parts, any value passes.
     All(Vec<Applied<'a>>),
-    /// With no parts, nothing does.
+    /// At least one part must hold. With no parts, no value passes.
     Any(Vec<Applied<'a>>),
 }
 
 const ANYTHING: Applied<'static> = Applied::All(Vec::new());
 
-/// The way into a container.
+/// One step into a container: a key or an index.
 #[derive(Clone, Copy)]
 pub enum Step<'s> {
     Key(&'s str),
@@ -40,7 +44,7 @@ pub enum Step<'s> {
 
 /// What a value in the document says about its schemas.
 struct Evidence<'e> {
-    /// Those that it does not rule out.
+    /// The numbers of the schemas that the value does not rule out.
     viable: HashSet<u32>,
     surely_passes: &'e dyn Fn(Schema<'_>) -> bool,
 }
@@ -50,7 +54,7 @@ struct Builder<'e> {
     evidence: Option<Evidence<'e>>,
     budget: &'e LookupBudget<'e>,
     leaves: usize,
-    /// The schemas that are being expanded, which a cycle would meet again.
+    /// The schemas that are currently being expanded, which is how cycles are detected.
     open: Vec<u32>,
 }
 
@@ -139,7 +143,8 @@ impl<'s> Step<'s> {
         }
     }
 
-    /// What a pointer's step means in a value, or where there is none, under these schemas.
+    /// Reads one step of a pointer as a key or an index. The container `outer` decides which it is,
+    /// or the schemas do if the document has no container there.
     fn read(
         written: &'s str,
         tree: &Tree,
@@ -180,10 +185,11 @@ impl<'a> Applied<'a> {
         }
     }
 
-    /// The schemas at the end of `steps` from a root value, which lead through `target`'s items for
-    /// as far as the document goes.
+    /// The formula for the position that `steps` lead to from a root value. The target holds the
+    /// items along that path, as far as they exist in the document.
     ///
-    /// The values around the place rule alternatives out. Its own does so only if `own_decides`.
+    /// The enclosing values rule out alternatives. The value at the position itself only does so if
+    /// `own_decides` is set.
     pub fn at(
         tree: &Tree,
         schemas: &'a Schemas,
@@ -201,7 +207,8 @@ impl<'a> Applied<'a> {
             let value = path.get(level).filter(|it| decides && it.value.kind().is_container());
             let viable =
                 value.map(|_| schemas.at(tree, &path[..=level], typed, budget)).transpose()?;
-            // A test that passes for lack of the very key that is asked about settles nothing.
+            // An `if` that passes only because the key being asked about is still missing decides
+            // nothing.
             let lacking = steps.get(level).filter(|_| level + 1 >= path.len());
             let is_open = |test: Schema<'_>| {
                 lacking.is_some_and(|key| {
@@ -246,7 +253,8 @@ impl<'a> Applied<'a> {
         }
     }
 
-    /// Each of its schemas once, the place's own first, with whether it surely holds.
+    /// Each schema in the formula once, with whether it certainly applies. The position's own
+    /// schema comes first.
     pub fn schemas(&self) -> Vec<(Schema<'a>, bool)> {
         let (mut found, mut stack) = (Vec::new(), vec![(self, true)]);
         while let Some((applied, is_sure)) = stack.pop() {

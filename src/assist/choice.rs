@@ -1,4 +1,4 @@
-//! Which schemas a document asks for. In a stream, each record may ask for its own.
+//! Finds the schemas that a document asks for. In a stream, each record may ask for its own.
 
 use std::sync::Arc;
 
@@ -7,7 +7,7 @@ use super::validation::declared_schema;
 use crate::lang::Result;
 use crate::schema::{FailureKind, LoadFailure, SchemaChoice, Schemas};
 
-/// The most different choices in one text that get schemas.
+/// The most distinct schema choices in one document for which schemas are loaded.
 const MAX_CHOICES: usize = 256;
 
 type Found = Result<Option<Arc<Schemas>>>;
@@ -20,7 +20,8 @@ fn with_declared<T>(parsed: &dyn ParsedDocument, find: impl FnOnce(SchemaChoice<
     }
 }
 
-/// Calls `visit` with `choice`, or if that is automatic with each that the document makes.
+/// Calls `visit` with `choice`. If `choice` is automatic, calls it with each of the document's own
+/// choices instead.
 pub fn for_each_choice(
     parsed: &dyn ParsedDocument,
     choice: SchemaChoice<'_>,
@@ -33,7 +34,7 @@ pub fn for_each_choice(
     }
 }
 
-/// The schemas for `choice`, or if that is automatic for the document's own choices.
+/// The schemas for `choice`. If `choice` is automatic, the document's own choices are used instead.
 pub fn find_schemas(
     parsed: &dyn ParsedDocument,
     choice: SchemaChoice<'_>,

@@ -7,7 +7,7 @@ use crate::schema::{LookupBudget, Schema, Schemas};
 use crate::text::Span;
 use crate::values::{Tree, Type, hex_color};
 
-/// For each colour that there is room for, how many look-alikes may be turned down.
+/// How many strings that look like colours are examined for each colour that fits in the result.
 const CANDIDATES_PER_COLOR: usize = 4;
 
 pub fn colors(
@@ -16,7 +16,7 @@ pub fn colors(
     cx: &Context,
     out: &mut Capped<(Span, Color)>,
 ) -> Result<()> {
-    // Editors ask after every change, and nearly no schema has colours.
+    // Editors ask after every change and few schemas have colours, so return early if possible.
     if !schemas.has_colors() {
         return Ok(());
     }

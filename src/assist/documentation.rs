@@ -26,7 +26,8 @@ pub fn description(of: Value<'_>) -> Option<Markup> {
     either(text("markdownDescription"), text("description"))
 }
 
-/// The first description among a value's schemas, or else title, and any word on its deprecation.
+/// The first description among a value's schemas, or else the first title, followed by any
+/// deprecation message.
 pub fn documentation(schemas: &[Schema<'_>]) -> Option<Markup> {
     let first = |keyword| schemas.iter().find_map(|schema| schema.text(keyword));
     let about = schemas
@@ -42,7 +43,7 @@ pub fn documentation(schemas: &[Schema<'_>]) -> Option<Markup> {
 pub struct ListedValue<'a> {
     pub schema: Schema<'a>,
     pub value: Value<'a>,
-    /// Its place in `enum`. A `const` has none.
+    /// Its index in `enum`. A `const` has none.
     index: Option<usize>,
 }
 
@@ -55,17 +56,17 @@ pub fn listed_values(schema: Schema<'_>) -> impl Iterator<Item = ListedValue<'_>
 }
 
 impl<'a> ListedValue<'a> {
-    /// Its entry in a list that runs beside `enum`.
+    /// Its entry in a list that is parallel to `enum`, such as `enumDescriptions`.
     pub fn text(&self, list: &str) -> Option<&'a str> {
         self.schema.get(list)?.item(self.index?)?.as_str().filter(|text| !text.is_empty())
     }
 
-    /// What is said of this value in particular.
+    /// The documentation of this particular value.
     pub fn own_documentation(&self) -> Option<Markup> {
         either(self.text("markdownEnumDescriptions"), self.text("enumDescriptions"))
     }
 
-    /// The same, or else what is said of its schema.
+    /// The documentation of this value, or else that of its schema.
     pub fn documentation(&self) -> Option<Markup> {
         self.own_documentation().or_else(|| documentation(&[self.schema]))
     }

@@ -1,20 +1,24 @@
-//! The values that schemas let through, as far as types and lists of values tell.
+//! The set of values that schemas allow, judging only by `type`, `enum` and `const`.
+//!
+//! A domain is a set of whole types together with a list of single values. Domains can be
+//! intersected and joined, to follow "all of" and "any of". When the budget runs out, the result
+//! allows every value.
 
 use foldhash::HashSet;
 
 use crate::schema::{LookupBudget, Schema, Types};
 use crate::values::{Type, Value};
 
-/// Here the type "number" stands for fractions alone.
+/// In a domain, the bit for "number" means only the numbers that are not integers.
 const FRACTION: u8 = Types::NUMBER.0;
 const INTEGER: u8 = Types::INTEGER.0;
 const ALL: u8 = Types::ALL.0;
 
 #[derive(Clone, Default)]
 pub struct Domain<'a> {
-    /// The types of which any value may pass.
+    /// A bit for each type whose values are all allowed.
     open: u8,
-    /// Single values, of those types or of others.
+    /// Single values that are allowed, whether or not their type is in `open`.
     pub listed: Vec<Listed<'a>>,
 }
 
@@ -79,7 +83,7 @@ impl<'a> Domain<'a> {
         Domain { open: self.open | other.open, ..self }
     }
 
-    /// A test of whether a value in a schema may pass.
+    /// Returns a function that tests whether a value, written in some schema, is in the domain.
     pub fn test(&self) -> impl Fn(Schema<'_>, Value<'_>) -> bool {
         let digests = HashSet::from_iter(self.listed.iter().map(|it| it.digest()));
         let open = self.open;
@@ -89,7 +93,7 @@ impl<'a> Domain<'a> {
         }
     }
 
-    /// Whether any value of the type with this name may pass.
+    /// Whether the type with this name is allowed as a whole, and not only through listed values.
     pub fn is_open_to(&self, name: &str) -> bool {
         Types::named(name).is_some_and(|types| self.open & types.0 != 0)
     }

@@ -1,4 +1,4 @@
-//! The evaluator's findings, with their places in the user's text.
+//! Maps the evaluator's findings to their positions in the user's text.
 
 use foldhash::HashSet;
 
@@ -7,7 +7,7 @@ use crate::schema::{Finding, Fix};
 use crate::text::Span;
 use crate::values::{Origin, Tree};
 
-/// A longer scalar's fix is left as it is.
+/// For a longer scalar, the fix is not rewritten to use the source's spelling.
 const MAX_RESPELT_BYTES: usize = 1024;
 
 pub struct Located {
@@ -27,7 +27,8 @@ impl Located {
     }
 }
 
-/// Places findings. What several aliases copy is reported once, where it is written.
+/// Maps findings to the user's text. A finding in a value that several aliases copy is reported
+/// once, where the value is written.
 pub fn locate(tree: &Tree, found: Vec<Finding>) -> Vec<Located> {
     let locate = |finding: Finding| {
         let origin = tree.origin(finding.span.clone())?;
@@ -44,8 +45,8 @@ pub fn locate(tree: &Tree, found: Vec<Finding>) -> Vec<Located> {
     all
 }
 
-/// Where a format leaves out quotes, they may be all that a number or a boolean lacks. The fix must
-/// quote it as the user spelt it: `0644`, not `420`.
+/// In a format where strings need no quotes, a number or a boolean may be a string that only lacks
+/// them. The fix must then quote the text as the user wrote it: `0644`, not `420`.
 fn respelt(tree: &Tree, finding: Finding, source: &Span) -> Finding {
     let quotes_it = |json: &str| {
         let inner = json.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));

@@ -12,15 +12,16 @@ const TITLE_CHARS: usize = 80;
 /// A longer default is left for the user to write.
 const MAX_PLACEHOLDER_BYTES: usize = 256;
 
-/// What a quick fix does, for the format to write.
+/// What a quick fix changes. The format turns it into edits.
 pub enum Change {
-    /// Puts a value in the place of a value, or a string in the place of a key.
+    /// Replaces a value with another value, or a key with a string.
     Replace(Span, String),
     /// Adds keys, each with a value, at the end of an object.
     AddMembers(Node, Vec<(String, String)>),
 }
 
-/// The fixes for the diagnostics that are wanted, each with the diagnostic that it fixes and its title.
+/// The fixes for the diagnostics that `is_wanted` selects. Each is the diagnostic, a title and a
+/// change.
 pub fn fixes(
     tree: &Tree,
     schemas: &Schemas,
@@ -57,7 +58,7 @@ fn respell<'f>(tree: &Tree, located: &'f Located) -> Option<(&'f Located, String
     is_readable.then(|| (located, title, Change::Replace(finding.span.clone(), value)))
 }
 
-/// One fix for all the keys that some findings on one object call for.
+/// A single fix that adds all the keys which these findings report as missing from one object.
 fn add_keys<'f>(
     tree: &Tree,
     schemas: &Schemas,

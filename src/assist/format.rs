@@ -1,4 +1,4 @@
-//! What a data format supplies.
+//! The traits that a data format implements to get the shared editing features.
 
 use super::completion::{Cursor, Suggestion};
 use super::fixes::Change;
@@ -16,7 +16,8 @@ use crate::values::Tree;
 
 /// The syntax of a data format.
 pub trait Format: Send + Sync {
-    /// What it adds to the shared features, such as the characters that ask for completions.
+    /// The features that it adds to the shared ones, such as the characters that trigger
+    /// completion.
     fn features(&self) -> &'static [Feature];
 
     /// The kind of the code action that sorts keys, if it has one.
@@ -28,7 +29,7 @@ pub trait Format: Send + Sync {
 
     fn settings(&self, doc: &Document) -> FormatSettings;
 
-    /// Parses a document, or finds that it has been. It fails only if the work is cancelled.
+    /// Parses a document, or reuses an earlier parse. It fails only if the work is cancelled.
     fn parse<'a>(
         &'a self,
         doc: &'a Document,
@@ -61,13 +62,13 @@ pub type VisitCursor<'a> = dyn FnMut(
     ) -> Result<()>
     + 'a;
 
-/// What the records of a document say of their own schemas.
+/// The schemas that the records of a document choose for themselves.
 pub struct RecordChoices<'a> {
-    /// The different choices. `None` asks for no schema.
+    /// The distinct choices. `None` asks for no schema.
     pub choices: Box<dyn Iterator<Item = Option<SchemaChoice<'a>>> + 'a>,
-    /// The index of the choice of the record at an offset of the tree's text.
+    /// Maps an offset of the tree's text to the index in `choices` of that record's choice.
     pub index_at: RecordIndex,
-    /// It changes when a record's choice does, unless the record's own text changes too.
+    /// A number that changes whenever a record's choice changes while its own text stays the same.
     pub revision: u64,
 }
 
@@ -84,10 +85,10 @@ pub trait ParsedDocument {
     /// Adds its syntax errors. A schema may allow some, such as comments.
     fn syntax_errors(&self, schemas: Option<&Schemas>, found: &mut Findings) -> Result<()>;
 
-    /// The first of those whose severity is that of an error.
+    /// The first syntax error whose severity is `Error`.
     fn first_error(&self, schemas: Option<&Schemas>) -> Option<Diagnostic>;
 
-    /// `None` means that the root's `$schema` key decides.
+    /// The schema choices of its records. `None` means that the root's `$schema` key decides.
     fn record_choices(&self) -> Option<RecordChoices<'_>> {
         None
     }
@@ -111,8 +112,8 @@ pub trait ParsedDocument {
         ranges::selection(self.tree(), offset)
     }
 
-    /// Visits each thing that could belong at `offset`, with how to write it there. It may also add
-    /// completions of its own.
+    /// Calls `visit` for each interpretation of a cursor at `offset`, with a function that writes a
+    /// suggestion there. It may also add completions of its own.
     fn cursors(
         &self,
         offset: usize,
@@ -130,7 +131,7 @@ pub trait ParsedDocument {
         Ok(())
     }
 
-    /// A hover about its own syntax, which takes the place of the schemas'.
+    /// A hover about the format's own syntax, which is shown instead of the hover from the schemas.
     fn syntax_hover(&self, offset: usize) -> Option<Hover> {
         None
     }
@@ -150,7 +151,7 @@ pub trait ParsedDocument {
         Ok(())
     }
 
-    /// Formats it, or the lines of `span`. It is not broken.
+    /// Formats the document, or the lines of `span`. It is never called on a broken document.
     fn format(
         &self,
         span: Option<Span>,
@@ -160,7 +161,8 @@ pub trait ParsedDocument {
         Ok(())
     }
 
-    /// Sorts its keys, and with `options` formats the result. It is not broken.
+    /// Sorts the keys, and with `options` also formats the result. It is never called on a broken
+    /// document.
     fn sort(&self, options: Option<&FormatOptions>, out: &mut Edits<'_>) -> Result<()> {
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! What the schemas say of the place under the pointer, its path, and a container's size.
+//! Hovers, which show a value's schema documentation, its path and, for a container, its size.
 
 use std::fmt::Write;
 
@@ -12,7 +12,7 @@ use crate::values::{Item, Tree, Type, Value, count_items};
 const KEY_CHARS: usize = 200;
 const MAX_EXAMPLES: usize = 5;
 
-/// `offset` is in the tree's text.
+/// The hover at `offset`, which is an offset in the tree's text.
 pub fn hover(
     tree: &Tree,
     schemas: Option<&Schemas>,
@@ -24,7 +24,8 @@ pub fn hover(
     let (Some(token), Some(item @ Item { key, value })) = (token, path.last()) else {
         return Ok(None);
     };
-    // A hover over all of a large container would cover the screen, and not move with the pointer.
+    // The hover covers one token. If it covered a large container, it would fill the screen and not
+    // follow the pointer.
     let mut places = key.iter().chain([value, &token]).map(|node| node.token_span());
     let span = places.find(|span| (span.start..=span.end).contains(&offset));
     let Some(span) = span.and_then(|span| tree.place(span)) else {
@@ -46,9 +47,10 @@ pub fn hover(
     Ok(Some(Hover { span, contents }))
 }
 
-/// The title, the description, what is said of this very value, and the annotations.
+/// The title, the description, the documentation of this particular value, and the annotations.
 fn about(item: &Item, schemas: &[Schema<'_>]) -> Markup {
-    // A title further on belongs to another description. With no description, the title stands for it.
+    // A title after the first description belongs to another schema's description, so it is
+    // ignored. If there is no description, `documentation` already uses the title instead.
     let described =
         schemas.iter().position(|schema| documentation::description(schema.json()).is_some());
     let titled = described.map_or(&[][..], |at| &schemas[..=at]);

@@ -92,7 +92,7 @@ impl<F: Format + ?Sized> DataLanguage<F> {
         find_schemas(parsed, SchemaChoice::Automatic, |choice| self.load(doc, choice, cx))
     }
 
-    /// The same for the record at an offset of the tree's text.
+    /// The schemas that apply to the record at an offset of the tree's text.
     fn schemas_at(
         &self,
         doc: &Document,
@@ -108,7 +108,8 @@ impl<F: Format + ?Sized> DataLanguage<F> {
         self.source.as_ref().is_some_and(|source| source.is_template(doc))
     }
 
-    /// A document that may be rewritten. Editors format on save, so text whose structure is in doubt is not.
+    /// Parses a document if it is safe to rewrite. Editors format on save, so a template, or a
+    /// document whose structure is in doubt, gives `None`.
     pub(crate) fn rewritable<'a>(
         &'a self,
         doc: &'a Document,
@@ -272,7 +273,8 @@ impl<F: Format + ?Sized> Language for DataLanguage<F> {
             out.extend(definition.into_vec().into_iter().map(|span| location(doc, span)));
             return Ok(());
         }
-        // As if the document had named it in `$schema`, so that it is trusted no more than that.
+        // Load the target as if the document had named it in `$schema`, so that it gets no more
+        // trust than that would.
         let load = |uri: &Uri| self.load(doc, SchemaChoice::Declared(uri.as_str()), cx);
         if let Some(target) = references::follow(tree, || self.as_schema(doc, cx), offset, load)? {
             out.push(target);
@@ -364,7 +366,8 @@ impl<F: Format + ?Sized> Language for DataLanguage<F> {
     fn syntax_error(&self, doc: &Document, cx: &Context) -> Result<Option<Diagnostic>> {
         let parsed = self.format.parse(doc, cx)?;
         match parsed.first_error(None).filter(|_| !self.is_template(doc)) {
-            // Schemas can take a download, so they are looked for only where they could allow the error.
+            // Finding schemas may need a download, so it is only done if a schema could allow the
+            // error.
             Some(_) if !parsed.is_broken() => {
                 Ok(parsed.first_error(self.schemas(doc, &*parsed, cx)?.as_deref()))
             }

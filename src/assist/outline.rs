@@ -1,4 +1,7 @@
-//! The outline. One that is cut short keeps its top levels.
+//! The document outline.
+//!
+//! The text is traversed once, depth first, but symbols are collected by depth and returned level
+//! by level. A truncated outline therefore keeps its top levels.
 
 use crate::lang::{Context, Result, Symbol, SymbolKind};
 use crate::limits::Capped;
@@ -11,9 +14,10 @@ const DETAIL_CHARS: usize = 60;
 /// The symbols at one depth.
 #[derive(Default)]
 struct Level {
-    /// Each one's parent is given by its place in the level above.
+    /// Each symbol's `parent` is an index into the level above.
     symbols: Vec<Symbol>,
-    /// How many there are in the containers seen so far, listed or not.
+    /// How many items this level has in the containers seen so far, whether or not they were
+    /// listed.
     count: usize,
 }
 
@@ -25,7 +29,7 @@ struct Outline<'a> {
 }
 
 pub fn symbols(tree: &Tree, cx: &Context, out: &mut Capped<Symbol>) -> Result<()> {
-    // One more than there is room for shows that the list is cut.
+    // Collect one more symbol than fits, so that `out` records the truncation.
     let mut outline =
         Outline { tree, cx, levels: Vec::new(), wanted: out.room().saturating_add(1) };
     if tree.has_records() {
@@ -43,7 +47,7 @@ pub fn symbols(tree: &Tree, cx: &Context, out: &mut Capped<Symbol>) -> Result<()
 }
 
 impl Outline<'_> {
-    /// Lists a container's `len` items and theirs. That goes through the text once, in order.
+    /// Lists a container's `len` items, and recursively their items, in document order.
     fn list(
         &mut self,
         container: Option<&Node>,

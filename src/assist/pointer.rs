@@ -1,4 +1,5 @@
-//! JSON Pointers: from one to the items on its way, and from items to one.
+//! JSON Pointers: resolves a pointer to the items along its path, and builds the pointer for an
+//! item.
 
 use percent_encoding::percent_decode_str;
 use referencing::{parse_index, unescape_segment};
@@ -10,7 +11,7 @@ use crate::values::{Item, Node, Tree, Type, count_items};
 
 /// The most steps in a pointer, whatever the document's depth.
 const MAX_STEPS: usize = 4096;
-/// A longer key is cut short in a pointer that is given out.
+/// A longer key is truncated in the pointers that are returned.
 const KEY_BYTES: usize = 4096;
 const QUOTED_CHARS: usize = 120;
 const KEYS_NAMED: usize = 12;
@@ -33,13 +34,13 @@ pub fn steps(written: &str) -> Result<Vec<String>> {
     Ok(steps.map(|step| unescape_segment(step).into()).collect())
 }
 
-/// A key, unless it is too long to give out.
+/// The key itself or, if it is too long to return, `Err` with a truncated form.
 pub fn short_key(key: &str) -> Result<&str, String> {
     let end = key.floor_char_boundary(KEY_BYTES);
     if end == key.len() { Ok(key) } else { Err(format!("{}…", &key[..end])) }
 }
 
-/// The pointer to an item, given its container's and its own place there.
+/// The pointer to an item, given the pointer to its container and its index there.
 pub fn join(outer: &str, item: &Item, position: impl FnOnce() -> usize) -> String {
     let Some(key) = item.key.as_ref().map(Node::content) else {
         return format!("{outer}/{}", position());
@@ -48,13 +49,14 @@ pub fn join(outer: &str, item: &Item, position: impl FnOnce() -> usize) -> Strin
     format!("{outer}/{}", key.replace('~', "~0").replace('/', "~1"))
 }
 
-/// A value in a document, by the items from the root to it.
+/// A value in a document, as the items on the path from the root to it.
 ///
-/// With no items it is the array that JSON Lines counts as, or else the lack of any value.
+/// An empty path means the implicit array of records in JSON Lines. In other documents it means
+/// that there is no value.
 pub struct Target(pub Vec<Item>);
 
 impl Target {
-    /// The value that `steps` lead to. Its lack is explained.
+    /// The value that `steps` lead to. If there is none, the error explains why.
     pub fn find(tree: &Tree, steps: &[String], cx: &Context) -> Result<Target> {
         match Target::nearest(tree, steps, cx)? {
             (target, _) if target.kind(tree) == Type::Missing && target.0.is_empty() => {
@@ -108,7 +110,7 @@ impl Target {
         items.fold(String::new(), |outer, item| join(&outer, item, || tree.position(item)))
     }
 
-    /// Why `step` leads nowhere from here, and what would lead somewhere.
+    /// A message that explains why this value has no item `step`, and what it does have.
     fn lacks(&self, tree: &Tree, step: &str) -> String {
         let quoted = |text: &str| format!("\"{}\"", clip(text, QUOTED_CHARS));
         let (at, wanted, kind) = (quoted(&self.pointer(tree)), quoted(step), self.kind(tree));

@@ -9,7 +9,7 @@ use crate::values::{Item, Tree, Type};
 
 /// How many items are looked at for each fold that there is room for.
 const ITEMS_PER_FOLD: usize = 16;
-/// Comments are folded only in this much of a text's start.
+/// Comments are folded only within this many bytes of the start of the text.
 const COMMENT_BYTES: usize = 1 << 20;
 
 fn item_span(tree: &Tree, item: &Item) -> Span {

@@ -1,4 +1,4 @@
-//! Going from a key to its schema, and along `$ref` in either direction.
+//! Navigation from a key to its schema, and along `$ref` in either direction.
 
 use super::search;
 use crate::lang::{Context, Link, Location, Result};
@@ -10,7 +10,7 @@ use crate::values::{Item, Node, Role, Tree, Type, Value};
 /// The keys whose values are references, as they are written.
 const KEYS: [&str; 3] = ["\"$ref\"", "\"$dynamicRef\"", "\"$recursiveRef\""];
 
-/// The string in an item that is a reference.
+/// The item's string value, if the item is a reference.
 fn reference(item: Item) -> Option<Node> {
     (KEYS.contains(&item.key?.written()) && item.value.kind() == Type::String).then_some(item.value)
 }
@@ -134,7 +134,8 @@ pub fn links(
     })
 }
 
-/// Other schemes, such as `command:`, would let a document act when its link is clicked.
+/// Whether a URI is a file or a web address. Other schemes, such as `command:`, would let a
+/// document run an action when its link is clicked.
 fn is_safe_to_open(uri: &Uri) -> bool {
     uri.to_file_path().is_some()
         || ["https://", "http://"].iter().any(|web| uri.as_str().starts_with(web))

@@ -5,7 +5,8 @@ use memchr::memmem::Finder;
 use crate::lang::{Context, Result};
 use crate::values::{Node, Tree};
 
-/// Visits the keys and strings that are written starting with `start`, while `visit` returns `true`.
+/// Visits each key and string whose written form starts with `start`, until `visit` returns
+/// `false`.
 pub fn strings(
     tree: &Tree,
     start: &str,

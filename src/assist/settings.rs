@@ -7,16 +7,17 @@ use crate::lang::Severity;
 /// How the user wants documents checked against schemas.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ValidationSettings {
-    /// The severity of a violation, unless those are ignored.
+    /// The severity of a violation, or `None` if violations are ignored.
     pub violations: Option<Severity>,
-    /// The same for a schema that does not load.
+    /// The severity of a schema that fails to load, or `None` if that is ignored.
     pub loading: Option<Severity>,
     /// Whether `format` is checked. By default the schema's draft decides.
     pub asserts_formats: Option<bool>,
 }
 
 impl ValidationSettings {
-    /// Reads what does not depend on the format from all of the user's settings.
+    /// Reads the settings that do not depend on the format. `all` is the user's whole
+    /// configuration.
     pub fn read(all: &Value) -> Self {
         let asserts_formats = all["plimsoll"]["validate"]["formats"].as_bool();
         let usual = Some(Severity::Warning);

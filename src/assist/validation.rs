@@ -1,4 +1,4 @@
-//! What a document's schemas have to say of it, as diagnostics.
+//! Validates a document against its schemas, and reports the results as diagnostics.
 
 use foldhash::HashSet;
 
@@ -17,7 +17,7 @@ pub fn declared_schema(tree: &Tree) -> Option<(String, Span)> {
     (value.kind() == Type::String).then(|| (value.content().into_owned(), value.token_span()))
 }
 
-/// Adds the schemas that did not load, and the violations of the others.
+/// Adds diagnostics for the schemas that failed to load, and for the violations of the others.
 pub fn validate(
     parsed: &dyn ParsedDocument,
     schemas: &Schemas,
@@ -26,7 +26,8 @@ pub fn validate(
     out: &mut Capped<Diagnostic>,
 ) -> Result<()> {
     let tree = parsed.tree();
-    // What concerns a whole set of schemas is reported where they are chosen, or else at the first value.
+    // A problem with a whole set of schemas is reported where the set is chosen, or else at the
+    // first value.
     let whole = |index: usize| {
         let first = || Some(tree.items(None).next()?.value.token_span());
         let in_tree = || tree.place(declared_schema(tree).map(|(_, span)| span).or_else(first)?);

@@ -1,4 +1,8 @@
-//! What the index keeps of one block.
+//! The summary that the index stores for one block.
+//!
+//! A container that lies wholly in the block leaves no trace in the summary. For a container that
+//! spans several blocks, each of them stores a [`ContainerPart`] with its item count and key
+//! hashes. That is enough to count items, find keys and skip containers without parsing.
 
 use std::any::Any;
 use std::ops::Range;
@@ -9,40 +13,42 @@ use crate::text::Span;
 /// The bit of [`Block::error_classes`] for duplicate keys. The other bits are the format's own.
 pub const DUPLICATE_KEYS: u8 = 1;
 
-/// A stretch of text between two tokens.
+/// The summary of a range of text that starts and ends between tokens.
 ///
-/// A container's *level* is the number of containers around its items; the root's items are at 0.
+/// A container's *level* is the number of containers around its items. Root values are at level 0.
 #[derive(Clone)]
 pub struct Block {
     pub len: usize,
     /// How many containers are open at its start.
     pub entry_depth: usize,
-    /// The middle of the long string that it ends with, if it does, which no parse needs to see.
+    /// If the block ends with a long string, the middle of that string, which parsing leaves out.
     pub skipped: Option<Span>,
-    /// The fewest containers that are open anywhere in it.
+    /// The lowest nesting depth anywhere in the block.
     pub low: usize,
-    /// Its share of the containers that were open at its start, from level `low` inwards.
+    /// Its parts of the containers that were open at its start, from level `low` inwards.
     pub entered: Box<[ContainerPart]>,
-    /// Its share of those that it leaves open, from level `low + 1` inwards.
+    /// Its parts of the containers that it opens and leaves open, from level `low + 1` inwards.
     pub opened: Box<[ContainerPart]>,
-    /// The hashes of the shares' distinct keys, each share's in order.
+    /// The hashes of the distinct keys of all those parts, sorted within each part.
     pub hashes: Box<[u32]>,
     /// Where each of those keys starts in the block.
     pub offsets: Box<[u16]>,
-    /// A bit for each of them that an earlier share of its object has too. It is empty if none has.
+    /// A bit for each of those keys, set if an earlier block has the same key in the same object.
+    /// It is empty if no bit is set.
     pub repeats: Box<[u64]>,
-    /// A bit for each class of error that its own text shows.
+    /// A bit for each class of error that the block has, not counting duplicates of keys in other
+    /// blocks.
     pub own_error_classes: u8,
-    /// What only its format reads, such as the parser's state at its start.
+    /// Data that only the format reads, such as the parser's state at the start of the block.
     pub syntax: Arc<dyn Any + Send + Sync>,
 }
 
-/// The part of a container that lies in one block, for a container that lies in several.
+/// One block's part of a container that spans several blocks.
 #[derive(Clone)]
 pub struct ContainerPart {
-    /// The items that start here.
+    /// How many of the container's items start in this block.
     pub items: u32,
-    /// The places of its keys among the block's.
+    /// The indices of its keys in the block's `hashes` and `offsets`.
     pub keys: Range<u16>,
 }
 
@@ -52,28 +58,31 @@ impl Block {
         self.low + self.opened.len()
     }
 
-    /// The items that it adds to the container at `level` that is open at its end.
+    /// How many items the block adds to the container at `level` that is open at its end.
     pub fn last_items(&self, level: usize) -> usize {
         self.items(level, level > self.low)
     }
 
-    /// The items that it adds to the container at `level` that it opens, or else enters.
+    /// How many items the block adds to a container at `level`. If `opens` is set, that is the one
+    /// which the block opens and leaves open, and otherwise the one that was open at its start.
     pub fn items(&self, level: usize, opens: bool) -> usize {
         self.share(level, opens).map_or(0, |share| share.items as usize)
     }
 
-    /// The places of that container's keys.
+    /// The indices of the keys of a container, which is chosen as for [`Block::items`].
     pub(super) fn keys(&self, level: usize, opens: bool) -> Range<usize> {
         self.share(level, opens).map_or(0..0, |it| it.keys.start.into()..it.keys.end.into())
     }
 
-    /// Those of some places, all in one share, whose key has this hash.
+    /// Narrows `places`, which are key indices within one container part, to the keys with this
+    /// hash.
     pub(super) fn with_hash(&self, places: Range<usize>, hash: u32) -> Range<usize> {
         let before = self.hashes[places.clone()].partition_point(|&other| other < hash);
         self.up_to(places.start + before..places.end, hash)
     }
 
-    /// The same, for a hash of at most `last`.
+    /// Narrows `places`, which are key indices within one container part, to the keys whose hash is
+    /// at most `last`.
     pub(super) fn up_to(&self, places: Range<usize>, last: u32) -> Range<usize> {
         let count = self.hashes[places.clone()].iter().take_while(|&&hash| hash <= last).count();
         places.start..places.start + count
@@ -84,18 +93,19 @@ impl Block {
         shares.get(level.checked_sub(self.low + usize::from(opens))?)
     }
 
-    /// Those of some places whose key repeats one from an earlier block.
+    /// The key indices in `places` whose key duplicates one in an earlier block.
     pub(super) fn repeats(&self, places: Range<usize>) -> impl Iterator<Item = usize> {
         let places = if self.repeats.is_empty() { 0..0 } else { places };
         places.filter(|place| self.repeats[place / 64] >> (place % 64) & 1 == 1)
     }
 
-    /// A bit for each class of error that it has, counting keys that repeat an earlier block's.
+    /// A bit for each class of error that the block has, including duplicates of keys in earlier
+    /// blocks.
     pub fn error_classes(&self) -> u8 {
         self.own_error_classes | if self.repeats.is_empty() { 0 } else { DUPLICATE_KEYS }
     }
 
-    /// Where the keys that repeat an earlier block's start in this block.
+    /// The offsets, in this block, of the keys that duplicate a key in an earlier block.
     pub fn repeated_keys(&self) -> impl Iterator<Item = usize> {
         self.repeats(0..self.offsets.len()).map(|at| usize::from(self.offsets[at]))
     }

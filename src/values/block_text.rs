@@ -1,13 +1,14 @@
-//! A block's text in one piece, for a parser.
+//! A contiguous copy of a block's text, for a parser to read.
 
 use std::cell::OnceCell;
 
 use super::blocks::Blocks;
 use crate::text::{Span, Text};
 
-/// The text of a block, and all after it that can bear on it.
+/// The text of a block, and the text after it that can affect how it is parsed.
 pub struct BlockText {
-    /// All of that, or else the part in front of the block's omission.
+    /// All of that text or, if the block has a long string, the part before the string's skipped
+    /// middle.
     head: String,
     whole: OnceCell<String>,
     text: Text,
@@ -18,7 +19,7 @@ impl BlockText {
     /// Copies a block, and the `lookahead` bytes after it that its parser may read.
     pub fn new(blocks: &Blocks, text: &Text, block: usize, lookahead: usize) -> BlockText {
         let (start, block) = (blocks.start(block), blocks.get(block));
-        // A few bytes more, since the end is moved back to a character's start.
+        // Take a few extra bytes, because the end is moved back to a character boundary.
         let len = block.skipped.as_ref().map_or(block.len + lookahead + 4, |it| it.start);
         let head = text.slice(start..start + len).into_owned();
         BlockText {
@@ -34,13 +35,15 @@ impl BlockText {
         &self.text
     }
 
-    /// The text that is at hand, which is all but the rest of a long string.
+    /// The text that has been copied: everything but the middle of a long string and what follows
+    /// it.
     #[inline(always)]
     pub fn head(&self) -> &str {
         &self.head
     }
 
-    /// Any part of the block. One that reaches into a long string costs a copy of that.
+    /// Any part of the block. A span that reaches into a long string makes a copy of the whole
+    /// block.
     #[inline(always)]
     pub fn get(&self, span: Span) -> &str {
         self.head.get(span.clone()).unwrap_or_else(|| self.get_beyond(span))

@@ -1,5 +1,8 @@
-//! The list of blocks, in pages that versions share, so that an edit copies one page and a search
-//! passes over whole pages.
+//! The list of a document's blocks.
+//!
+//! Blocks are grouped in immutable pages, which versions of the document share, so an edit copies
+//! only the pages that it touches. Each page has a summary of its lowest depth, its error classes
+//! and its key hashes, which lets a search skip the whole page.
 
 use std::any::Any;
 use std::hash::{BuildHasher, RandomState};
@@ -18,10 +21,10 @@ pub struct Blocks {
     bytes: usize,
 }
 
-/// A block with what belongs to it alone, in all the versions that share it.
+/// A block with its identity and attached data, shared by all versions that contain the block.
 struct StoredBlock {
     block: Block,
-    /// Drawn at random.
+    /// A random number that identifies the block.
     id: u64,
     attachment: OnceLock<Box<dyn Any + Send + Sync>>,
 }
@@ -34,7 +37,7 @@ impl Deref for StoredBlock {
     }
 }
 
-/// A page, with what searches need of it at hand.
+/// A page, with its position in this version and the summary that searches use to skip it.
 #[derive(Clone)]
 struct PageInfo {
     first: usize,
@@ -43,7 +46,8 @@ struct PageInfo {
     bytes: usize,
     low: usize,
     classes: u8,
-    /// The sum of the marks before it, and of its own.
+    /// The wrapping sum of the ids of all blocks before this page. `ids` is the sum for the page
+    /// itself.
     ids_before: u64,
     ids: u64,
     page: Arc<Page>,
@@ -52,7 +56,7 @@ struct PageInfo {
 struct Page {
     /// Each block, with its offset in the page.
     blocks: Vec<(usize, Arc<StoredBlock>)>,
-    /// For each block, the sum of the marks in the page up to it and with it.
+    /// For each block, the wrapping sum of the ids in this page up to and including that block.
     ids: Vec<u64>,
     /// A Bloom filter of the blocks' key hashes, made when a key is first looked for.
     filter: OnceLock<Box<[u64]>>,
@@ -92,7 +96,8 @@ impl PageInfo {
 }
 
 impl Page {
-    /// A hash's word in a filter of `words`, and its bits there.
+    /// For a filter of `words` words, the index of the word that a hash belongs to, and its bits in
+    /// it.
     fn filter_bits(hash: u32, words: usize) -> (usize, u64) {
         let word = ((u64::from(hash) * words as u64) >> 32) as usize;
         (word, 1 << (hash & 63) | 1 << (hash >> 6 & 63) | 1 << (hash >> 12 & 63))
@@ -132,18 +137,21 @@ impl Blocks {
         self.stored(block)
     }
 
-    /// What is kept with a block for as long as any version has it. All callers ask for one type.
+    /// Data that is kept with a block for as long as any version contains it. All callers must ask
+    /// for the same type.
     pub fn attachment<T: Default + Send + Sync + 'static>(&self, block: usize) -> &T {
         let attachment = self.stored(block).attachment.get_or_init(|| Box::new(T::default()));
         attachment.downcast_ref().expect("notes are all of one type")
     }
 
-    /// A number that stands for a block, in all the versions that share it.
+    /// A number that identifies a block in all the versions that share it.
     pub fn id(&self, block: usize) -> u64 {
         self.stored(block).id
     }
 
-    /// A number that is the same for two ranges, in any versions, only if they have the same blocks.
+    /// A fingerprint of a range of blocks: the sum of their random ids. Two ranges, in any
+    /// versions, have the same fingerprint only if they have the same blocks, barring a 64-bit
+    /// collision.
     pub fn fingerprint(&self, blocks: Range<usize>) -> u64 {
         let before = |end: usize| {
             let Some(last) = end.min(self.len).checked_sub(1) else { return 0 };
@@ -159,7 +167,8 @@ impl Blocks {
         page_info.first + page_info.count
     }
 
-    /// Where a block starts. The one past the last starts at the text's end.
+    /// The offset where a block starts. For the index after the last block, this is the end of the
+    /// text.
     pub fn start(&self, block: usize) -> usize {
         let page_info = self.pages.get(self.page_of(block)).filter(|_| block < self.len);
         page_info.map_or(self.bytes, |page_info| {
@@ -176,7 +185,7 @@ impl Blocks {
             - 1
     }
 
-    /// The blocks of `range`, less those in pages that fail `keep`.
+    /// The blocks of `range`, skipping the pages for which `keep` is false.
     fn among(
         &self,
         range: Range<usize>,
@@ -191,7 +200,7 @@ impl Blocks {
         })
     }
 
-    /// The blocks of `range` in which no more than `depth` containers are open at some place.
+    /// The blocks of `range` in which the nesting depth is at most `depth` at some point.
     pub fn reaching(
         &self,
         range: Range<usize>,
@@ -219,7 +228,7 @@ impl Blocks {
         })
     }
 
-    /// Puts `new` in the place of the blocks in `range`.
+    /// Replaces the blocks in `range` with `new`.
     pub fn splice(&mut self, range: Range<usize>, new: Vec<Block>) {
         let pages = self.page_of(range.start)..self.pages.partition_point(|p| p.first < range.end);
         let touched = &self.pages[pages.clone()];

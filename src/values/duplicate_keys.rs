@@ -1,7 +1,9 @@
-//! Keys that repeat across the blocks of a large object.
+//! Finds duplicate keys across the blocks of a large object.
 //!
-//! Blocks keep their keys' hashes. Equal hashes are checked against the text, so the answer is exact,
-//! and after an edit only the hashes that came or went are looked at.
+//! Each block stores the hashes of its keys. Keys with equal hashes are compared in the text, so
+//! the result is exact. Every occurrence after the first is marked in [`Block::repeats`]. After an
+//! edit, only the hashes that were added or removed are checked again, so the rest of the object is
+//! not parsed.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -12,14 +14,14 @@ use super::blocks::Blocks;
 use super::keys::{KeyRange, LargeContainer};
 use crate::limits::{Cancel, Cancelled};
 
-/// Past this many changed hashes, it is quicker to go over the whole object.
+/// With more changed hashes than this, it is quicker to check the whole object again.
 const MANY_HASHES: usize = 4096;
-/// The most keys that are compared at once, which bounds the memory that it takes.
+/// About how many keys are compared in one batch, which bounds the memory used.
 const BATCH_KEYS: usize = 128 * 1024;
-/// Up to this many keys, sorting them all is cheaper than sifting them first.
+/// Up to this many keys, sorting them all is cheaper than filtering them first.
 const FEW_KEYS: usize = 8;
 
-/// Blocks that took the place of others.
+/// A range of old blocks, and the range of new blocks that replaced it.
 pub struct Region {
     pub old: Range<usize>,
     pub new: Range<usize>,
@@ -28,14 +30,14 @@ pub struct Region {
 /// Gives the decoded key that starts at an offset.
 pub type KeyAt<'a> = dyn Fn(usize) -> Cow<'a, str> + 'a;
 
-/// The hashes to look at again, or `None` for all.
+/// The hashes to check again, or `None` for all of them.
 type Hashes = Option<Vec<u32>>;
 
 fn spans(object: &LargeContainer, blocks: &Range<usize>) -> bool {
     object.blocks.start < blocks.start && blocks.end < object.blocks.end
 }
 
-/// Brings the repeats up to date in `new`, which is `old` with `regions` replaced.
+/// Updates [`Block::repeats`] in `new`, which is `old` with `regions` replaced.
 pub fn update<'a>(
     old: &Blocks,
     new: &mut Blocks,
@@ -45,7 +47,8 @@ pub fn update<'a>(
 ) -> Result<(), Cancelled> {
     let (revised, suspects) = Default::default();
     let mut finder = DuplicateFinder { pages: new, key_at, cancel, revised, suspects };
-    // For the objects that reach out of a region, by their first block and level.
+    // The hashes to check again for each object that extends beyond a region, keyed by the object's
+    // first block and its level.
     let mut doubts: BTreeMap<(usize, usize), Hashes> = BTreeMap::new();
     for region in regions {
         let mut doubt = |finder: &mut DuplicateFinder<'_, '_>,
@@ -95,7 +98,8 @@ struct DuplicateFinder<'a, 'k> {
     cancel: &'a Cancel,
     /// By block, the new value of [`Block::repeats`].
     revised: BTreeMap<usize, Box<[u64]>>,
-    /// The keys whose hash may occur twice, each as its hash, its run and its place.
+    /// The keys whose hash may occur twice. Each is its hash, the index of its [`KeyRange`], and
+    /// its index in the block.
     suspects: Vec<(u32, u32, u16)>,
 }
 
@@ -114,9 +118,11 @@ impl DuplicateFinder<'_, '_> {
         }
     }
 
-    /// The hashes in a region whose keys may have become repeats, or ceased to be.
+    /// The hashes in a region whose keys may have become duplicates, or may no longer be
+    /// duplicates.
     ///
-    /// The repeats that stay as they were are marked.
+    /// Keys that are certain to still be duplicates are marked here, and their hashes are not
+    /// returned.
     fn changed_hashes(
         &mut self,
         old: (&Blocks, &LargeContainer),
@@ -130,7 +136,8 @@ impl DuplicateFinder<'_, '_> {
             hashes
         };
         let (before, after) = (hashes(old, &region.old), hashes((self.pages, new), &region.new));
-        // New blocks start with no repeats. An old one is still that, if it is the only key of its hash.
+        // New blocks start with no keys marked. A key that was a duplicate still is one if it is
+        // the only key with its hash in the region, both before and after the edit.
         let is_alone = |all: &[u32], hash| {
             all[all.partition_point(|&other| other < hash)..]
                 .iter()
@@ -167,7 +174,7 @@ impl DuplicateFinder<'_, '_> {
         }
     }
 
-    /// Decides afresh which of an object's keys with these hashes are repeats.
+    /// Recomputes which of an object's keys with these hashes are duplicates.
     fn recheck(&mut self, object: &LargeContainer, hashes: Hashes) -> Result<(), Cancelled> {
         let pages = self.pages;
         let runs = |hash| Vec::from_iter(object.keys(pages, &object.blocks, hash));
@@ -190,7 +197,8 @@ impl DuplicateFinder<'_, '_> {
         self.judge(&rests)
     }
 
-    /// Finds the repeats among `runs`, which hold all of an object's keys that have certain hashes.
+    /// Marks the duplicates in `runs`. For any hash in them, `runs` must hold all of the object's
+    /// keys with that hash.
     fn judge(&mut self, runs: &[KeyRange<'_>]) -> Result<(), Cancelled> {
         runs.iter().for_each(|run| self.mark(run.clone(), false));
         let mut suspects = std::mem::take(&mut self.suspects);
@@ -217,10 +225,11 @@ impl DuplicateFinder<'_, '_> {
     }
 }
 
-/// Lists the keys whose hash may occur twice, in order.
+/// Fills `suspects` with the keys whose hash may occur twice, sorted by hash and then by position.
 fn sift(runs: &[KeyRange<'_>], suspects: &mut Vec<(u32, u32, u16)>) {
     let count: usize = runs.iter().map(|(_, _, places)| places.len()).sum();
-    // Each word holds two bits for 32 hashes: seen once, and seen again.
+    // Each word has 32 slots for hashes. A slot's bit in the low half means "seen", and its bit in
+    // the high half means "seen again".
     let mut seen = vec![0u64; if count > FEW_KEYS { (count / 2).next_power_of_two() } else { 0 }];
     let mask = seen.len().saturating_sub(1);
     let slot = |hash: u32| ((hash >> 5) as usize & mask, 1u64 << (hash & 31));

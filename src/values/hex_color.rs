@@ -1,4 +1,4 @@
-//! Colours as strings hold them, such as `"#ff8800"`.
+//! Parses and writes colours in hexadecimal notation, such as `"#ff8800"`.
 
 use crate::lang::Color;
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::block::Block;
 use super::blocks::Blocks;
 
-/// Seeded at random, so that no file can be made to collide.
+/// Hashes keys. It is seeded at random, so that a file cannot be crafted to cause collisions.
 #[derive(Clone, Default)]
 pub struct KeyHasher(foldhash::fast::RandomState);
 
@@ -21,7 +21,7 @@ impl KeyHasher {
     }
 }
 
-/// Some of one block's keys: the block's number, the block, and their places in it.
+/// Some of one block's keys: the block's index, the block, and the indices of the keys in it.
 pub type KeyRange<'a> = (usize, &'a Block, Range<usize>);
 
 /// A container that lies in several blocks.
@@ -79,7 +79,7 @@ impl Blocks {
         )
     }
 
-    /// How many items the container at `level` has, that block `first` opens and leaves open.
+    /// The number of items in the container at `level` that block `first` opens and leaves open.
     pub(super) fn item_count(&self, first: usize, level: usize) -> usize {
         let blocks = self.reaching(LargeContainer::opened(self, first, level).blocks, level);
         blocks.map(|(at, block)| block.items(level, at == first)).sum()

@@ -1,13 +1,13 @@
-//! What all data formats share: values with spans, and a way to move among them at any size.
+//! What all data formats share: values with spans, and navigation among them in a file of any size.
 //!
 //! A 100 MB file has about 20 million values, so no tree is stored. A format cuts its text into
 //! [`Blocks`] of about 16 KiB and keeps a short summary of each. A [`Tree`] navigates by those
 //! summaries, and asks the format's [`BlockIndex`] to parse only the blocks that it needs. Small
 //! files that are read often, such as schemas, are instead parsed whole into a [`ParsedFile`].
 //!
-//! Nothing here knows a syntax. A parser reports tokens to a [`TokenSink`], and supplies the function
-//! that decodes its strings. A format may instead translate its text into one that has a parser, and
-//! give the tree a [`SourceMap`].
+//! Nothing here depends on a particular syntax. A parser reports tokens to a [`TokenSink`], and
+//! supplies the function that decodes its strings. A format may instead translate its text into one
+//! that has a parser, and give the tree a [`SourceMap`].
 
 mod block;
 mod block_text;

@@ -6,18 +6,19 @@ use super::source_map::SourceMap;
 use super::token::{Decode, Role, TokenSink, Type};
 use crate::text::{Span, Text, Uri};
 
-/// An object with more members is searched by halves.
+/// An object with more members than this is searched by binary search.
 const FEW_MEMBERS: usize = 16;
 
 /// A file whose values are all in memory.
 pub struct ParsedFile {
     uri: Uri,
     text: Text,
-    /// In the order that they are written in.
+    /// Every value, in document order.
     nodes: Vec<Node>,
-    /// Each container's items in order, and after a wide object's, the same again sorted by key.
+    /// The node indices of each container's items, in order. For an object with many members, a
+    /// second copy follows, sorted by key.
     items: Vec<u32>,
-    /// What keys, strings and numbers say.
+    /// The decoded text of all keys, strings and numbers.
     contents: String,
     first_error: Option<usize>,
 }
@@ -27,7 +28,7 @@ struct Node {
     span: Range<u32>,
     key_span: Range<u32>,
     key: Range<u32>,
-    /// In `items` for a container, and else in `contents`.
+    /// A range of the file's `items` for a container, and of its `contents` for a scalar.
     content: Range<u32>,
 }
 
@@ -50,7 +51,7 @@ impl ParsedFile {
         &self.text
     }
 
-    /// About the memory that it takes.
+    /// The approximate number of bytes of memory that it takes.
     pub fn bytes(&self) -> usize {
         let tree = size_of_val(&self.nodes[..]) + size_of_val(&self.items[..]);
         size_of::<Self>() + self.text.len() + self.contents.len() + tree
@@ -61,7 +62,7 @@ impl ParsedFile {
         self.value(0)
     }
 
-    /// The same values, with their places in the text that this file's was translated from.
+    /// The same values, with their spans mapped to the source that this file was translated from.
     pub(crate) fn mapped(mut self, map: &dyn SourceMap, first_error: Option<usize>) -> ParsedFile {
         let place = |span: &Range<u32>| match span.is_empty() {
             true => 0..0,
@@ -111,7 +112,7 @@ impl<'a> Value<'a> {
         self.node().kind
     }
 
-    /// All of it.
+    /// The span of the whole value.
     pub fn span(self) -> Span {
         wide(&self.node().span)
     }
@@ -121,7 +122,7 @@ impl<'a> Value<'a> {
         Some(wide(&self.node().key_span)).filter(|span| !span.is_empty())
     }
 
-    /// What its key says. That is nothing unless it is a member of an object.
+    /// Its decoded key. This is empty unless it is a member of an object.
     pub fn key(self) -> &'a str {
         self.file.key(self.at)
     }
@@ -130,7 +131,7 @@ impl<'a> Value<'a> {
         self.file.contents.get(wide(&self.node().content)).filter(|_| self.kind() == kind)
     }
 
-    /// What a string says.
+    /// The decoded content, if it is a string.
     pub fn as_str(self) -> Option<&'a str> {
         self.content(Type::String)
     }
@@ -164,7 +165,7 @@ impl<'a> Value<'a> {
         self.children(Type::Object).iter().map(move |&at| self.file.value(at))
     }
 
-    /// An object's value for a key. Of several, the last counts.
+    /// An object's value for a key. If the key occurs several times, the last one counts.
     pub fn get(self, key: &str) -> Option<Value<'a>> {
         let (file, mut members) = (self.file, self.children(Type::Object));
         if members.len() > FEW_MEMBERS {
@@ -182,7 +183,8 @@ impl<'a> Value<'a> {
         json
     }
 
-    /// As plain data, unless it nests too deeply or has a number too large for that.
+    /// Converts it to a `serde_json` value, unless it nests too deeply or has a number that is too
+    /// large.
     pub fn to_value(self) -> Option<serde_json::Value> {
         serde_json::from_str(&self.to_json(usize::MAX)).ok()
     }
@@ -219,7 +221,7 @@ pub struct FileBuilder<'a> {
     source: &'a str,
     decode: Decode,
     file: ParsedFile,
-    /// The open containers, each with the place in `items` where its own start.
+    /// The open containers. Each is its node index, and the index in `items` where its items start.
     open: Vec<(usize, usize)>,
     items: Vec<u32>,
     /// The span and content of the key that waits for its value.

@@ -1,4 +1,8 @@
-//! The way back to the user's text, for a format whose values are read from a translation of it.
+//! Maps positions back to the user's text, for a format whose values are read from a translation.
+//!
+//! An alias, as in YAML, copies a value, so that value has two positions in the source. Its *place*
+//! is the alias that uses it, and its *origin* is the anchor where it is written. For any other
+//! value the two are the same.
 
 use std::sync::Arc;
 
@@ -16,10 +20,11 @@ pub struct Origin {
 pub trait SourceMap {
     fn source(&self) -> &Text;
 
-    /// Where a span of the tree's text stands. A copied value stands at its alias.
+    /// The place in the source of a span of the tree's text. For a copied value, this is its alias.
     fn place(&self, span: Span) -> Option<Origin>;
 
-    /// Where a span of the tree's text is written. A copied value is written at its anchor.
+    /// Where a span of the tree's text is written in the source. For a copied value, this is its
+    /// anchor.
     fn origin(&self, span: Span) -> Option<Origin> {
         self.place(span)
     }
@@ -27,7 +32,8 @@ pub trait SourceMap {
     /// The start, in the tree's text, of the token at an offset of the source.
     fn token_at(&self, offset: usize) -> Option<usize>;
 
-    /// The same for the first token that starts at or after the offset.
+    /// The start, in the tree's text, of the first token that starts at or after an offset of the
+    /// source.
     fn token_after(&self, offset: usize) -> Option<usize>;
 }
 

@@ -1,4 +1,7 @@
-//! One block's tokens, parsed on demand.
+//! A tape: one block's tokens in a flat list, parsed on demand.
+//!
+//! Each bracket stores the index of its partner, so a container that lies in the block can be
+//! skipped in one step.
 
 use std::borrow::Cow;
 use std::ops::Deref;
@@ -15,7 +18,7 @@ pub struct Token {
     pub role: Role,
     /// Whether it is a key, or a value in an array or at the root.
     pub starts_item: bool,
-    /// The containers around it. Brackets count as outside their own.
+    /// The number of containers around it. A bracket counts as outside its own container.
     depth: u32,
     /// For a bracket, the index of its partner, or [`ALONE`] if that is in another block.
     partner: u32,
@@ -68,12 +71,12 @@ impl Tape {
         self.window.get(token.local_span())
     }
 
-    /// What a string or a key says.
+    /// The decoded content of a string or a key.
     pub fn content(&self, token: &Token) -> Cow<'_, str> {
         (self.decode)(self.written(token))
     }
 
-    /// A token as written, less all but the first kilobytes of a long string.
+    /// A token as written, but only the first few kilobytes of a long string.
     pub fn beginning(&self, token: &Token) -> &str {
         let head = self.window.head();
         head.get(token.start as usize..token.end.min(head.len())).unwrap_or_default()
@@ -83,13 +86,14 @@ impl Tape {
 /// The part of a tape that does not depend on where its block is.
 pub struct Tokens {
     pub tokens: Vec<Token>,
-    /// The brackets whose partners are in earlier blocks, and in later ones, each in order.
+    /// The indices, in order, of the closing brackets whose partners are in earlier blocks. `opens`
+    /// has those of the opening brackets whose partners are in later blocks.
     closes: Vec<usize>,
     opens: Vec<usize>,
 }
 
 impl Tokens {
-    /// Room for the tokens of a block of so many bytes.
+    /// An empty list, with capacity for the tokens of a block of this size.
     pub fn for_block(bytes: usize) -> Self {
         Tokens {
             tokens: Vec::with_capacity(bytes.min(1 << 15) / 3),
@@ -98,27 +102,31 @@ impl Tokens {
         }
     }
 
-    /// The first token that can be within `depth` containers.
+    /// Where to start a forward search for a token at `depth` or less. It skips the rest of a
+    /// deeper container that began in an earlier block.
     pub fn first_within(&self, depth: usize) -> usize {
         let at = self.closes.partition_point(|&at| self.tokens[at].depth() > depth);
         self.closes.get(at).copied().filter(|&at| self.tokens[at].depth() == depth).unwrap_or(0)
     }
 
-    /// The end of the tokens that can be.
+    /// Where to start a backward search for a token at `depth` or less. It skips the start of a
+    /// deeper container that ends in a later block.
     pub fn end_within(&self, depth: usize) -> usize {
         let at = self.opens.partition_point(|&at| self.tokens[at].depth() < depth);
         let open = self.opens.get(at).filter(|&&at| self.tokens[at].depth() == depth);
         open.map_or(self.tokens.len(), |at| at + 1)
     }
 
-    /// The index of the token after this one, or after all that it holds if that is deeper than `depth`.
+    /// The index of the next token. If this one opens a container whose contents are deeper than
+    /// `depth`, those contents are skipped.
     pub fn next(&self, at: usize, depth: usize) -> usize {
         let token = &self.tokens[at];
         let holds_deeper = token.role.opens() && token.depth() >= depth;
         if holds_deeper { self.tokens.len().min(token.partner as usize) } else { at + 1 }
     }
 
-    /// The same, for the token before.
+    /// The index of the previous token, skipping the contents of a container as [`Tokens::next`]
+    /// does.
     pub fn previous(&self, at: usize, depth: usize) -> Option<usize> {
         let token = &self.tokens[at];
         if token.role == Role::Close && token.depth() >= depth {

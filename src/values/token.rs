@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::text::Span;
 
-/// What a value is.
+/// The type of a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Type {
     Object,
@@ -26,7 +26,7 @@ impl Type {
     }
 }
 
-/// What a token does. One that a repair supplied has no text.
+/// A token's role in the grammar. A token that error recovery inserted has an empty span.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Key,
@@ -37,9 +37,10 @@ pub enum Role {
     Colon,
     LineComment,
     BlockComment,
-    /// Text that was passed over.
+    /// Text that error recovery skipped.
     Stray,
-    /// Some of the rest of a file that has turned out not to be in its format. It counts as a comment.
+    /// Part of the remainder of a file that the parser abandoned, because the file is not in its
+    /// format. It counts as a comment.
     Unread,
 }
 
@@ -53,7 +54,7 @@ impl Role {
     }
 }
 
-/// Gives what a string or a key says, from its text with the quotes.
+/// Decodes a string or a key, given its text with the quotes.
 pub type Decode = fn(&str) -> Cow<'_, str>;
 
 /// Receives a parser's tokens, in order.

@@ -1,4 +1,8 @@
 //! Tree navigation over the block index. Blocks are parsed on demand, so no tree is stored.
+//!
+//! A [`Node`] is a token on a block's [`Tape`]. To find a parent, a sibling or a closing bracket,
+//! the tree scans that tape, and then uses the block summaries to skip every block that is nested
+//! too deeply to hold the answer. The most recently parsed tapes are cached.
 
 use std::borrow::Cow;
 use std::cell::RefCell;
@@ -17,14 +21,14 @@ use crate::text::{Span, Text};
 
 const CACHED_TAPES: usize = 8;
 
-/// A token. One that opens a container stands for all of it.
+/// A token in the tree. An opening bracket represents its whole container.
 #[derive(Clone)]
 pub struct Node {
     tape: Rc<Tape>,
     at: usize,
 }
 
-/// Where a [`Node`] is, for keeping many of them without their blocks.
+/// The position of a [`Node`]. Unlike a node, it does not keep its block's tape in memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NodeId {
     block: usize,
@@ -40,7 +44,7 @@ impl Node {
         self.token().role
     }
 
-    /// What value it is. Anything else counts as invalid.
+    /// The type of the value. A token that is not a value counts as invalid.
     pub fn kind(&self) -> Type {
         if let Role::Value(kind) = self.role() { kind } else { Type::Invalid }
     }
@@ -58,12 +62,12 @@ impl Node {
         self.tape.written(self.token())
     }
 
-    /// What a string or a key says.
+    /// The decoded content of a string or a key.
     pub fn content(&self) -> Cow<'_, str> {
         self.tape.content(self.token())
     }
 
-    /// What a string starts with, for one that is only shown. It is cheap however long that is.
+    /// The decoded start of a string, for display. It is cheap however long the string is.
     pub fn preview(&self) -> Cow<'_, str> {
         const BYTES: usize = 1024;
         let written = self.tape.beginning(self.token());
@@ -103,7 +107,7 @@ impl Item {
 pub trait BlockIndex: Send + Sync {
     fn blocks(&self) -> &Blocks;
 
-    /// What hashed the keys in the blocks.
+    /// The hasher that was used for the keys in the blocks.
     fn hasher(&self) -> &KeyHasher;
 
     /// The usual size of its blocks.
@@ -130,15 +134,15 @@ impl dyn BlockIndex {
 
 pub struct Tree {
     pub index: Arc<dyn BlockIndex>,
-    /// The text that the nodes' spans count in. With a source map, it is not the user's text.
+    /// The text that the nodes' spans refer to. With a source map, it is not the user's text.
     pub text: Text,
     map: Option<Rc<dyn SourceMap>>,
     has_records: bool,
-    /// The most recently parsed first.
+    /// The cached tapes, most recently parsed first.
     tapes: RefCell<VecDeque<Rc<Tape>>>,
 }
 
-/// The tokens before `end` that are within `depth` containers, the last first.
+/// The indices of the tokens before `end` whose depth is at most `depth`, in reverse order.
 fn within(tape: &Tape, end: usize, depth: usize) -> impl Iterator<Item = usize> {
     let places = std::iter::successors(end.checked_sub(1), move |&at| tape.previous(at, depth));
     places.filter(move |&at| tape.tokens[at].depth() <= depth)
@@ -164,7 +168,7 @@ impl Tree {
         self.map.as_ref().map_or(&self.text, |map| map.source())
     }
 
-    /// Where a span stands in the user's text. A copied value stands at its alias.
+    /// The place of a span in the user's text. For a copied value, this is its alias.
     pub fn place(&self, span: Span) -> Option<Span> {
         let Some(map) = &self.map else { return Some(span) };
         map.place(span).map(|place| place.span)
@@ -182,7 +186,8 @@ impl Tree {
         self.map.as_ref().is_none_or(|map| map.place(node.token_span()).is_some_and(is_own))
     }
 
-    /// A scalar as it is shown to the user. An invalid one has only its source to show.
+    /// A scalar's text for display. In a translated tree, an invalid value is shown as its source
+    /// text.
     pub fn shown<'a>(&'a self, node: &'a Node) -> Cow<'a, str> {
         const BYTES: usize = 1024;
         let has_source = self.is_translated() && node.kind() == Type::Invalid;
@@ -192,12 +197,13 @@ impl Tree {
         }
     }
 
-    /// The offset in the tree's text for one in the user's, unless that is between tokens.
+    /// Converts an offset in the user's text to one in the tree's text. With a source map, an
+    /// offset between tokens gives `None`.
     pub fn offset_at(&self, offset: usize) -> Option<usize> {
         self.map.as_ref().map_or(Some(offset), |map| map.token_at(offset))
     }
 
-    /// The same, but between tokens it gives the next.
+    /// Like [`Tree::offset_at`], but an offset between tokens gives the start of the next token.
     pub fn offset_near(&self, offset: usize) -> Option<usize> {
         self.offset_at(offset).or_else(|| self.map.as_ref()?.token_after(offset))
     }
@@ -233,7 +239,8 @@ impl Tree {
         Node { tape: self.tape(place.block), at: place.at }
     }
 
-    /// The first token from `at` in `tape` on that is within `depth` containers and is `wanted`.
+    /// The first token, from index `at` of `tape` on, that has at most this `depth` and is
+    /// `wanted`. The search continues into later blocks.
     fn forward(
         &self,
         tape: &Rc<Tape>,
@@ -255,7 +262,8 @@ impl Tree {
         }
     }
 
-    /// The last token before `at` in `tape` that is within `depth` containers and is `wanted`.
+    /// The last token, before index `at` of `tape`, that has at most this `depth` and is `wanted`.
+    /// The search continues into earlier blocks.
     fn backward(
         &self,
         tape: &Rc<Tape>,
@@ -283,7 +291,7 @@ impl Tree {
         node.role().opens().then(close).flatten().unwrap_or_else(|| node.clone())
     }
 
-    /// All of a value.
+    /// The span of a whole value.
     pub fn span(&self, node: &Node) -> Span {
         node.token_span().start..self.last(node).token_span().end
     }
@@ -313,12 +321,13 @@ impl Tree {
         self.item(first.filter(|first| first.depth() == depth)?)
     }
 
-    /// A container's items, or with none given the root values.
+    /// A container's items, or the root values if `container` is `None`.
     pub fn items(&self, container: Option<&Node>) -> impl Iterator<Item = Item> + use<'_> {
         self.items_from(container, 0)
     }
 
-    /// The same after the first `skipped`, whose blocks are counted and not parsed.
+    /// Like [`Tree::items`], but without the first `skipped` items. Blocks that hold only skipped
+    /// items are counted from their summaries, and are not parsed.
     pub fn items_from(
         &self,
         container: Option<&Node>,
@@ -359,13 +368,14 @@ impl Tree {
         self.next_item(&value.tape, value.tape.next(value.at, value.depth()), value.depth())
     }
 
-    /// The one before.
+    /// The previous item in the same container.
     pub fn item_before(&self, item: &Item) -> Option<Item> {
         self.last_item(&item.first().tape, item.first().at, item.first().depth())
     }
 
-    /// Where a large object, given by its first block and its level, may have this key among about
-    /// `bytes` of its first members. It is `None` for a key that has no hash.
+    /// The offsets of the keys that have the same hash as `key`, in about the first `bytes` of a
+    /// large object. The object is given by its first block and its level. Returns `None` for a key
+    /// that has no hash.
     fn offsets_of_key(
         &self,
         object: (usize, usize),
@@ -376,7 +386,8 @@ impl Tree {
         Some(self.blocks().offsets_of_key(object, hash, bytes / self.index.block_bytes()))
     }
 
-    /// An object's member. Of several with one key the last counts, as it does for most parsers.
+    /// An object's member. If the key occurs several times, the last one counts, as in most
+    /// parsers.
     pub fn member(&self, object: &Node, key: &str) -> Option<Item> {
         let last = self.last(object);
         let level = object.depth() + 1;
@@ -398,13 +409,14 @@ impl Tree {
         self.item_of(&self.token_at(start)?)
     }
 
-    /// Only a root's first members are looked at, so that the cost does not follow its size.
+    /// The offsets where the root object may have this key. Only its first members are searched, so
+    /// that the cost does not grow with its size.
     fn root_keys(&self, block: usize, key: &str) -> impl Iterator<Item = usize> {
         const SEARCH_BYTES: usize = 2 << 20;
         self.offsets_of_key((block, 1), key, SEARCH_BYTES).into_iter().flatten()
     }
 
-    /// Rules most keys out of the first root value with no parse.
+    /// Whether the first root value may have this key. It rules most keys out without parsing.
     fn may_have_root_key(&self, key: &str) -> bool {
         let (blocks, first) = (self.blocks(), self.blocks().get(0));
         if blocks.len() == 1 {
@@ -430,7 +442,7 @@ impl Tree {
         offsets.filter_map(|offset| self.item_of(&self.token_at(offset)?)).find(has_key)
     }
 
-    /// An item's place in its container, from 0.
+    /// An item's index in its container.
     pub fn position(&self, item: &Item) -> usize {
         let (node, depth, mut count) = (item.first(), item.first().depth(), 0);
         for token in within(&node.tape, node.at, depth).map(|at| &node.tape.tokens[at]) {

@@ -1,4 +1,8 @@
-//! One block's keys and values, without its punctuation, parsed for the evaluator to run over.
+//! One block's keys and values, without punctuation or comments, for the schema evaluator to read.
+//!
+//! The entries are in document order, and each stores the index of the entry after its contents, so
+//! a container can be skipped in one step. A container that ends in a later block is called
+//! *large*.
 
 use std::borrow::Cow;
 use std::cell::Cell;
@@ -17,14 +21,14 @@ pub struct TapeEntry {
     pub kind: Type,
     pub is_key: bool,
     starts_item: bool,
-    /// A token that a repair supplied has none.
+    /// Whether it has any text. A token that error recovery inserted has none.
     has_text: bool,
     /// Whether [`ValueTape::cache`] may have results for it.
     pub is_cached: Cell<bool>,
     start: u32,
-    /// For a container that ends in this block, the end of all of it.
+    /// The end of the token or, for a container that ends in this block, of the whole container.
     end: u32,
-    /// The node after it and all that it holds.
+    /// The index of the first entry after this one and its contents.
     pub next: u32,
 }
 
@@ -39,7 +43,8 @@ pub struct ValueTape<C> {
     pub entries: Vec<TapeEntry>,
     /// How many containers are open at its start.
     depth: usize,
-    /// Where those that it closes end, innermost first: among the nodes, and in the text.
+    /// The ends of the containers that began earlier and close in this block, innermost first. Each
+    /// is an index in `entries` and an offset in the block.
     closes: Vec<(usize, usize)>,
     /// The containers that it leaves open, outermost first.
     open: Vec<usize>,
@@ -72,7 +77,9 @@ impl<C: Default> ValueTape<C> {
 }
 
 impl<C> ValueTape<C> {
-    /// The items that start here, of the container at `level` that the block opens or else enters.
+    /// The items of a container at `level` that start in this block. If `opens` is set, that is the
+    /// container which the block opens and leaves open, and otherwise the one that was open at its
+    /// start.
     pub fn share(&self, level: usize, opens: bool) -> Items<'_, C> {
         let end =
             |closed: usize| self.closes.get(closed).map_or(self.entries.len(), |close| close.0);
@@ -81,7 +88,7 @@ impl<C> ValueTape<C> {
         } else {
             let closed = self.depth - level;
             let mut start = closed.checked_sub(1).map_or(0, end);
-            // This value's key is in an earlier block.
+            // Skip a value whose key is in an earlier block.
             if let Some(value) = self.entries[start..end(closed)].first().filter(|n| !n.starts_item)
             {
                 start = value.next as usize;
@@ -117,7 +124,7 @@ pub struct Items<'a, C> {
 }
 
 impl<C> Items<'_, C> {
-    /// Those that start in a range of the document.
+    /// Only the items that start in this range of the document.
     pub fn starting_in(self, range: &Span) -> Self {
         let (tape, mut first) = (self.tape, self.entries.start);
         while first < self.entries.end && (NodeRef { tape, at: first }).start() < range.start {
@@ -179,18 +186,18 @@ impl<'a, C> NodeRef<'a, C> {
         self.tape.start + self.entry().start as usize
     }
 
-    /// All of it, or only the opening bracket if it is large.
+    /// The span of the whole value, or of only the opening bracket if it is a large container.
     pub fn span(self) -> Span {
         self.start()..self.tape.start + self.entry().end as usize
     }
 
-    /// All of a scalar, or a container's opening bracket.
+    /// The span of a scalar, or of a container's opening bracket.
     pub fn head(self) -> Span {
         let bracket = self.start()..self.start() + usize::from(self.entry().has_text);
         if self.kind().is_container() { bracket } else { self.span() }
     }
 
-    /// The steps that it takes to read its own token.
+    /// The cost, in evaluation steps, of reading its own token.
     #[inline(always)]
     pub fn steps(self) -> usize {
         let len = self.entry().end.wrapping_sub(self.entry().start) as usize;
@@ -202,7 +209,7 @@ impl<'a, C> NodeRef<'a, C> {
         self.tape.window.get(self.entry().start as usize..self.entry().end as usize)
     }
 
-    /// What a string or a key says.
+    /// The decoded content of a string or a key.
     #[inline(always)]
     pub fn content(self) -> Cow<'a, str> {
         let written = self.written();
@@ -215,7 +222,7 @@ impl<'a, C> NodeRef<'a, C> {
     }
 }
 
-/// Most strings are too short for a call to `memchr` to pay.
+/// A plain loop, because most strings are too short for a call to `memchr` to be worthwhile.
 #[inline(always)]
 fn has_backslash(bytes: &[u8]) -> bool {
     bytes.iter().fold(false, |found, &byte| found | (byte == b'\\'))
@@ -228,7 +235,7 @@ pub struct ValueTapeBuilder {
 }
 
 impl ValueTapeBuilder {
-    /// Room for the values of a block of so many bytes.
+    /// An empty builder, with capacity for the values of a block of this size.
     pub fn for_block(bytes: usize) -> Self {
         let entries = Vec::with_capacity(bytes.min(1 << 15) / 4);
         ValueTapeBuilder { entries, closes: Vec::new(), open: Vec::new() }

@@ -1,4 +1,5 @@
-//! The list of completions, which holds each once and is bounded in count and in bytes.
+//! Collects completions without duplicates, up to a limit on both their number and their total
+//! size.
 
 use foldhash::HashMap;
 
@@ -10,7 +11,7 @@ use crate::text::clip;
 
 const LABEL_CHARS: usize = 200;
 
-/// Text for one line of the menu.
+/// Shortens text to fit one line of the completion menu.
 pub fn brief(text: &str) -> String {
     clip(text, LABEL_CHARS)
 }
@@ -22,10 +23,11 @@ pub fn is_set(schema: Schema<'_>, keyword: &str) -> bool {
 pub struct Candidates<'a> {
     write: &'a dyn Fn(Suggestion<'_>) -> Option<Completion>,
     pub found: Capped<Completion>,
-    /// The index of each in `found`, or `None` for one that the document already has.
+    /// For each name, its index in `found`, or `None` if the document already has it.
     by_name: HashMap<String, Option<usize>>,
     spare_bytes: usize,
-    /// The one that was last given out to be described, and how many of its bytes have been counted.
+    /// The index of the completion that `add` last returned, and how many of its bytes have been
+    /// counted. The caller may have added text to it, which the next call counts.
     last: Option<(usize, usize)>,
 }
 
@@ -45,7 +47,8 @@ impl<'a> Candidates<'a> {
         self.by_name.extend(present.map(|name| (name, None)));
     }
 
-    /// Adds a suggestion, unless one of that name is there. Gives the completion, to describe it further.
+    /// Adds a suggestion, unless there already is one with this name. Returns the new or existing
+    /// completion, so that the caller can add details to it.
     pub fn add<'s>(
         &mut self,
         name: &str,

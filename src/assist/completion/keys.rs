@@ -1,4 +1,4 @@
-//! The keys that schemas name, each with the start of a fitting value.
+//! Completes the keys that the schemas name, each followed by the start of a suitable value.
 
 use foldhash::{HashMap, HashSet};
 
@@ -23,7 +23,7 @@ pub fn offer(
     let required: Vec<_> = object.iter().flat_map(|schema| strings(schema, "required")).collect();
     let is_required: HashSet<&str> = required.iter().map(String::as_str).collect();
     let mut withheld = HashSet::default();
-    // Each key's schemas from all branches together, so that one branch does not choose its value.
+    // Collect each key's schemas from all branches, so that no single branch decides its value.
     let (mut order, mut own) = (Vec::new(), HashMap::<&str, Vec<Schema<'_>>>::default());
     for (name, schema) in object.iter().flat_map(|schema| schema.properties()) {
         budget.cx.cancel.check()?;
@@ -62,7 +62,8 @@ pub fn offer(
     for name in names.iter().flat_map(|schema| strings(schema, "examples")) {
         add(&name, &[], candidates);
     }
-    // Up to draft 7 a `$ref` hides the `properties` beside it from validation, but their author meant them.
+    // Up to draft 7, validation ignores `properties` next to a `$ref`. The author still meant those
+    // keys to be used, so they are offered.
     let written = object
         .iter()
         .filter(|schema| schema.get("$ref").is_some())
@@ -90,7 +91,7 @@ pub fn add<'a>(
     candidates.add(name, || Suggestion::Key(name, first_value(value)))
 }
 
-/// The one value that suggests itself, if there is one.
+/// The value to insert after a key. It is a concrete value only if the schemas suggest just one.
 fn first_value<'a>(schemas: &[Schema<'a>]) -> Template<'a> {
     let lists = |keyword| {
         schemas.iter().filter_map(move |schema| schema.get(keyword)).flat_map(|list| list.items())

@@ -1,5 +1,5 @@
-//! Completion of keys and values: from every viable branch of the schemas, or else from the
-//! objects beside the cursor's.
+//! Completion of keys and values. Suggestions come from every branch of the schemas that can still
+//! apply or, without a schema, from the objects next to the one that holds the cursor.
 
 mod candidates;
 mod keys;
@@ -75,14 +75,14 @@ fn from_schemas(
         Slot::Root => Vec::new(),
     };
     let own = Schema::expand_all(own);
-    // One schema cannot contradict itself.
+    // A single schema cannot contradict itself, so its suggestions need no filtering.
     let allowed =
         if own.len() > 1 { allowed(tree, schemas, cursor, budget)? } else { Domain::everything() };
     values::offer(&own, &allowed, candidates);
     Ok(())
 }
 
-/// The values that all the schemas which surely apply at the cursor let through.
+/// The values that are allowed by all the schemas that certainly apply at the cursor.
 fn allowed<'a>(
     tree: &Tree,
     schemas: &'a Schemas,

@@ -1,14 +1,15 @@
-//! With no schema, the keys and values of the objects beside this one.
+//! Completion without a schema, from the keys and values of neighbouring objects.
 
 use super::candidates::Candidates;
 use super::suggestion::{Cursor, Slot};
 use super::{keys, values};
 use crate::values::{Item, Tree, Type};
 
-/// The neighbours that are looked at on each side, and how far the last but one may be.
+/// The most neighbours that are examined on each side. The search also stops after the first one
+/// that is more than `NEAR_BYTES` away.
 const MAX_NEIGHBOURS: usize = 100;
 const NEAR_BYTES: usize = 16 * 1024;
-/// Their members in all.
+/// The most members that are examined in all neighbours together.
 const MAX_MEMBERS: usize = 5000;
 const MAX_VALUE_BYTES: usize = 1024;
 

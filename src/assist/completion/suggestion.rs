@@ -1,8 +1,8 @@
-//! What is suggested at a cursor, apart from how a format writes it.
+//! Describes a cursor and the suggestions for it, independently of any format's syntax.
 
 use crate::values::{Item, Tree, Type, Value};
 
-/// The items of a container that are looked at, to leave out what it already has.
+/// How many of a container's items are examined, to avoid suggesting what it already has.
 const MAX_SIBLINGS: usize = 20_000;
 /// A schema's value that is longer than this is not offered.
 const MAX_VALUE_BYTES: usize = 64 * 1024;
@@ -51,7 +51,7 @@ pub enum Template<'a> {
     Empty(Type),
     /// An entry of a schema's `defaultSnippets`.
     Snippet(Value<'a>),
-    /// Nothing: the user chooses from the next list.
+    /// No value. The user chooses one from the completion list that opens next.
     Choice,
 }
 

@@ -1,4 +1,4 @@
-//! The values that schemas list, suggest or imply.
+//! Completes the values that the schemas list, suggest or imply.
 
 use super::candidates::{Candidates, brief, is_set};
 use super::suggestion::{Suggestion, Template, literal};
@@ -18,7 +18,7 @@ const META_SCHEMAS: [&str; 5] = [
 
 /// The types that these schemas name, each once.
 pub fn types(schemas: &[Schema<'_>]) -> Vec<&'static str> {
-    // A `type` beside a `$ref` may not count for validation, but its author meant it.
+    // Validation may ignore a `type` next to a `$ref`, but the author still meant it.
     let given = schemas.iter().filter_map(|schema| schema.get("type"));
     let names = given.flat_map(|given| given.items().chain([given]));
     let written = names.filter_map(|name| Types::named(name.as_str()?));
@@ -41,7 +41,8 @@ pub fn add<'a>(json: &str, candidates: &'a mut Candidates<'_>) -> Option<&'a mut
     })
 }
 
-/// Gives a completion what its schema says of the choice, unless an earlier schema has.
+/// Adds the schema's documentation of a listed value to its completion. What an earlier schema
+/// supplied is kept.
 pub fn describe(item: &mut Completion, listed: &ListedValue<'_>) {
     item.documentation = item.documentation.take().or_else(|| listed.documentation());
     item.detail = item.detail.take().or_else(|| listed.text("enumDetails").map(brief));
@@ -49,7 +50,7 @@ pub fn describe(item: &mut Completion, listed: &ListedValue<'_>) {
     item.deprecated |= listed.schema.is_deprecated();
 }
 
-/// Offers the values of a place that has these schemas, less those that are not `allowed`.
+/// Offers the values that these schemas suggest, except those that are not `allowed`.
 pub fn offer(schemas: &[Schema<'_>], allowed: &Domain<'_>, candidates: &mut Candidates<'_>) {
     let is_allowed = allowed.test();
     let schemas: Vec<_> =
@@ -86,7 +87,7 @@ pub fn offer(schemas: &[Schema<'_>], allowed: &Domain<'_>, candidates: &mut Cand
             }
         }
     }
-    // A type says nothing new where the values are listed.
+    // If a schema lists its values, its type adds no further suggestions.
     let is_open = |schema: &Schema<'_>| documentation::listed_values(*schema).next().is_none();
     let open: Vec<_> = schemas.into_iter().filter(is_open).collect();
     for name in types(&open).into_iter().filter(|name| allowed.is_open_to(name)) {

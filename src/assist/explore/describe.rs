@@ -16,7 +16,7 @@ use crate::schema::{LookupBudget, Schema, Schemas};
 use crate::text::clip;
 use crate::values::{self, Tree, Type};
 
-/// How many values or keys are given unless more are asked for.
+/// How many values or keys are returned if the request sets no limit.
 const USUAL_ITEMS: usize = 200;
 /// The most members of the document's object that are looked at, to mark the keys that it has.
 const MAX_PRESENT: usize = 20_000;
@@ -31,7 +31,7 @@ const CONSTRAINTS: [&str; 18] = [
     "minProperties", "maxProperties", "propertyNames", "dependentRequired", "not",
 ];
 
-/// How much is said of one value.
+/// Limits on how much text describes one value.
 #[derive(Clone, Copy)]
 struct Detail {
     description_chars: usize,
@@ -150,7 +150,8 @@ pub struct Description {
     pub next_offset: Option<usize>,
 }
 
-/// A part of a schema as data, or the start of its text if it is long.
+/// A part of a schema as a JSON value. If it is too large, a string with the start of its text
+/// stands in for it.
 fn data(value: values::Value<'_>, max_bytes: usize) -> Value {
     /// Clients refuse a reply that nests too deeply.
     const MAX_BRACKETS: usize = 48;
@@ -167,7 +168,7 @@ fn listed<'a>(domain: &Domain<'a>) -> Vec<Listed<'a>> {
 }
 
 impl AllowedValues {
-    /// All but the values themselves.
+    /// Fills in everything except the listed values.
     fn of(schemas: &[Schema<'_>], domain: &Domain<'_>, detail: Detail) -> AllowedValues {
         let is_deprecated =
             |own: &Schema<'_>| own.referred().is_deprecated() || own.is_deprecated();
@@ -184,7 +185,7 @@ impl AllowedValues {
         }
     }
 
-    /// A value in a container, unless it may not be there.
+    /// A brief description of a value in a container, or `None` if no value is allowed there.
     fn brief(applied: &Applied<'_>, budget: &LookupBudget<'_>) -> Option<AllowedValues> {
         let domain = Some(applied.domain(budget)).filter(|domain| !domain.is_empty())?;
         let all = listed(&domain);
@@ -204,10 +205,11 @@ impl AllowedValues {
     }
 }
 
-/// The keywords of the schemas that surely hold, or else of the others.
+/// The constraint keywords of the schemas that certainly apply if `are_sure` is set, and otherwise
+/// of the remaining schemas.
 fn constraints(applied: &Applied<'_>, are_sure: bool) -> Vec<BTreeMap<String, Value>> {
     let own = |(schema, _): (Schema<'_>, bool)| {
-        // What is sure of these is said elsewhere.
+        // For schemas that certainly apply, other fields of the description cover these keywords.
         let extra = ["type", "const", "required"].into_iter().filter(|_| !are_sure);
         let written = CONSTRAINTS.into_iter().chain(extra).filter_map(|keyword| {
             Some((keyword.to_owned(), data(schema.get(keyword)?, PART_BYTES)))
@@ -223,8 +225,8 @@ fn constraints(applied: &Applied<'_>, are_sure: bool) -> Vec<BTreeMap<String, Va
         .collect()
 }
 
-/// What the schemas allow at `pointer`, which need not lead anywhere yet. The page is of the listed
-/// values, and then of the keys.
+/// Describes what the schemas allow at `pointer`, where the document need not have a value yet.
+/// Paging goes through the listed values first, and then through the keys.
 pub fn describe(
     tree: &Tree,
     schemas: &Schemas,
@@ -292,7 +294,7 @@ fn describe_with(
     let values = listed(&domain);
     let rest = description.add_values(&all, &values, request);
     if let Some(rest) = rest.filter(|_| domain.has(Type::Object)) {
-        // An object that is there has already chosen among the alternatives, and so among their keys.
+        // An existing object rules out some alternatives, so their keys are not listed.
         let object = target.node().filter(|node| exists && node.kind() == Type::Object);
         let chosen =
             object.map(|_| Applied::at(tree, schemas, &target, inner, true, budget)).transpose()?;
@@ -306,7 +308,8 @@ fn describe_with(
 }
 
 impl Description {
-    /// Returns what is left of the window for keys, once the last value has been given.
+    /// Adds a page of the listed values. If that includes the last one, returns what remains of the
+    /// request, to be used for keys.
     fn add_values(
         &mut self,
         schemas: &[Schema<'_>],
@@ -366,7 +369,7 @@ impl Description {
         let patterns = all.iter().filter_map(|schema| schema.get("patternProperties"));
         let patterns = patterns.flat_map(|all| all.members()).take(MAX_LISTED);
         self.key_patterns = patterns.map(|it| clip(it.key(), PART_BYTES)).collect();
-        // No schema names a key like this one, and no sensible pattern matches it.
+        // Probe for additional keys with one that no schema names, and no sensible pattern matches.
         let other = AllowedValues::brief(&object.step(Step::Key("\0"), budget), budget);
         if !names.is_empty() || other.is_none() || self.value.types.iter().any(|it| it == "object")
         {

@@ -1,4 +1,4 @@
-//! The shape of a value: what lies in it, level by level, for as long as there is room.
+//! The outline of a value: its contents, listed level by level until the size limit is reached.
 
 use std::collections::VecDeque;
 
@@ -11,8 +11,8 @@ use crate::lang::{Context, Result};
 use crate::text::clip;
 use crate::values::{Item, NodeId, Tree, Type};
 
-/// How many of the target's items are listed, and how many of a container's within it. A few of an
-/// array's stand for the rest, but every key of an object is news.
+/// How many items are listed for the target itself, and for each container inside it. An array's
+/// first few items are a fair sample, but an object's keys all differ, so `KEYS` is higher.
 const ITEMS: [usize; 2] = [5, 2];
 const KEYS: [usize; 2] = [200, 40];
 const PREVIEW_CHARS: usize = 60;
@@ -53,7 +53,7 @@ pub struct Entry {
     pub unlisted: Option<usize>,
 }
 
-/// An entry with its place, which sorts in the file's order.
+/// An entry, its node, and its offset, by which entries are sorted into document order.
 struct Listed(Entry, NodeId, usize);
 
 impl Serialize for Listed {
@@ -77,7 +77,7 @@ fn usual(kind: Type) -> [usize; 2] {
     if kind == Type::Object { KEYS } else { ITEMS }
 }
 
-/// The values down to `depth` levels under `pointer`. The page is of the first level.
+/// The values down to `depth` levels below `pointer`. Paging applies to the first level.
 pub fn outline(
     tree: &Tree,
     pointer: &str,
@@ -92,7 +92,7 @@ pub fn outline(
     }
     let own = tree.items_from(target.node(), request.offset).enumerate();
     let own = own.map(|(at, item)| listed(tree, &outer, &item, request.offset + at));
-    // Whoever goes on past an array's first items wants more than a sample.
+    // A caller who pages past an array's first items wants more than a sample.
     let most = if request.offset > 0 { KEYS[0] } else { usual(target.kind(tree))[0] };
     let mut all = request.fill(most, own);
     let next_offset = request.next(all.len(), shape.count.unwrap_or(0));

@@ -15,9 +15,10 @@ use crate::values::{Item, Node, Tree, Type, count_items};
 const USUAL_ITEMS: usize = 100;
 /// Clients refuse a reply that nests too deeply.
 const MAX_DEPTH: usize = 48;
-/// A value that is this many times the room is taken not to fit, however much of it is blank.
+/// A value whose text is this many times larger than the page is assumed not to fit, however much
+/// of it is whitespace.
 const MAX_BLANK_RATIO: usize = 16;
-/// The most digits that a double tells apart.
+/// The most significant digits that a double can distinguish.
 const DOUBLE_DIGITS: usize = 17;
 const INVALID_CHARS: usize = 60;
 
@@ -43,9 +44,9 @@ pub struct Page {
 /// One value in two forms.
 #[derive(Clone, Debug)]
 pub struct Data {
-    /// With no blanks or comments, and with keys in their order and numbers as written.
+    /// JSON text without whitespace or comments. Keys keep their order, and numbers are as written.
     pub json: String,
-    /// Parsed. A number that a double cannot hold is a string of its digits.
+    /// The parsed value. A number that a double cannot represent becomes a string of its digits.
     pub value: Value,
 }
 
@@ -60,7 +61,7 @@ impl Data {
         let mantissa = written.split(['e', 'E']).next().unwrap_or_default();
         let digits = mantissa.replace(['-', '.'], "");
         let digits = digits.trim_matches('0');
-        // A double holds a number if writing it to as many digits gives that number back.
+        // A double represents a number if printing it with as many digits gives that number back.
         let is_held = |double: &f64| match digits.len() {
             0 => true,
             len if len > DOUBLE_DIGITS || !double.is_normal() => false,
@@ -134,7 +135,7 @@ impl Data {
     }
 }
 
-/// What an item takes besides its value.
+/// The bytes that an item takes besides its value: its key, colon and comma.
 fn overhead(key: Option<&str>) -> usize {
     key.map_or(0, |key| json_len(&key) + ":".len()) + ",".len()
 }
@@ -201,7 +202,8 @@ fn items(
             Ok(key) => (key.map(str::to_owned), false),
             Err(cut) => (Some(cut), true),
         };
-        // One that would fit a page of its own ends this one, and is not elided.
+        // A value is elided only if it would not fit on a page of its own. One that merely does not
+        // fit in the rest of this page ends the page.
         let (data, elided) = match Data::whole(tree, value, request.room, 1) {
             Some(data) => (data, is_cut),
             None => (Data::stand_in(&Shape::of(tree, value), value.kind()), true),

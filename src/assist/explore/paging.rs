@@ -1,20 +1,21 @@
-//! Giving a long list a page at a time.
+//! Returns a long list one page at a time.
 
 use serde::Serialize;
 
-/// Which of a list's items to give.
+/// Which of a list's items to return.
 #[derive(Clone, Copy, Debug)]
 pub struct PageRequest {
-    /// How many to pass over.
+    /// How many items to skip.
     pub offset: usize,
-    /// The most to give. Without it, that is as many as suit the list.
+    /// The most items to return. Without it, each kind of list has its own default.
     pub limit: Option<usize>,
     /// About how many bytes they may take as JSON.
     pub room: usize,
 }
 
 impl PageRequest {
-    /// The first of `items` that fit, and at least one. They have been passed over already.
+    /// As many of `items` as fit, and at least one. The caller must already have skipped `offset`
+    /// items. `usual` is the default limit.
     pub fn fill<T: Serialize>(&self, usual: usize, items: impl Iterator<Item = T>) -> Vec<T> {
         let mut used = 0;
         let fits = |item: &T| {
@@ -25,7 +26,8 @@ impl PageRequest {
         items.take(self.limit.unwrap_or(usual)).take_while(fits).collect()
     }
 
-    /// Where to go on after `given` of `total` items, unless that was all.
+    /// The offset of the next page after `given` items were returned, or `None` if this page
+    /// reached `total`.
     pub fn next(&self, given: usize, total: usize) -> Option<usize> {
         Some(self.offset.saturating_add(given)).filter(|&next| next < total)
     }
