@@ -1,4 +1,4 @@
-//! What a language offers to type at a place.
+//! The completions that a language offers at a position.
 
 use super::Markup;
 use crate::text::{Edit, Span};
@@ -20,7 +20,7 @@ pub enum CompletionKind {
     Event = 23,
 }
 
-/// Something that can be typed at a place.
+/// One entry of a completion list.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Completion {
     /// What the menu shows.
@@ -40,7 +40,7 @@ pub struct Completion {
     pub snippet: Option<String>,
     /// Whether the editor should list completions again where the snippet leaves the cursor.
     pub suggests_next: bool,
-    /// A further edit that goes with it, apart from `span`.
+    /// An additional edit to make with it, which must not overlap `span`.
     pub also: Option<Edit>,
     /// What to sort by, where that is not the label.
     pub sort_text: Option<String>,
@@ -51,18 +51,19 @@ pub struct Completion {
 }
 
 impl Completion {
-    /// The text that a list may hold for each result that it has room for. Many items can repeat
-    /// one long description or default, so their number alone does not bound it.
+    /// The bytes of text that a completion list may hold for each result that it has room for. Many
+    /// items can repeat one long description or default, so a limit on their number alone does not
+    /// bound the list's size.
     pub(crate) const SHARE_BYTES: usize = 8 * 1024;
 
-    /// The text that it holds.
+    /// The number of bytes of text that it holds.
     pub(crate) fn bytes(&self) -> usize {
         let parts = [&self.detail, &self.text, &self.snippet, &self.sort_text, &self.filter_text];
         let parts: usize = parts.into_iter().flatten().map(String::len).sum();
         self.label.len() + parts + self.documentation.as_ref().map_or(0, Markup::bytes)
     }
 
-    /// A completion that puts `label` in the place of `span`.
+    /// A completion that replaces `span` with `label`.
     pub fn new(label: impl Into<String>, kind: CompletionKind, span: Span) -> Self {
         Completion {
             label: label.into(),

@@ -1,4 +1,4 @@
-//! What a piece of work runs under.
+//! The context that is passed to each piece of work.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -6,15 +6,17 @@ use std::time::Instant;
 use super::deferral::Deferral;
 use crate::limits::{Cancel, Limits};
 
-/// What one piece of work runs under.
+/// The limits, cancellation flag and timing of one piece of work.
 #[derive(Clone, Debug, Default)]
 pub struct Context {
     /// The limits.
     pub limits: Arc<Limits>,
-    /// Long work checks this now and then.
+    /// Long-running work checks this regularly.
     pub cancel: Cancel,
-    /// When it was asked for, if by an editor. What was looked up since then is fresh enough for it.
+    /// When the editor requested the work, if one did. Anything looked up since then is fresh
+    /// enough to reuse.
     pub asked_at: Option<Instant>,
-    /// How to wait without holding the thread, if the caller can run the work again. The server can.
+    /// Lets the work wait without holding its thread. It is present if the caller can run the work
+    /// again, as the server can.
     pub deferral: Option<Arc<Deferral>>,
 }

@@ -16,13 +16,15 @@ pub struct Deferral {
 }
 
 impl Deferral {
-    /// When any run of the work first called this. Deadlines that count from here limit the whole wait.
+    /// The time when any run of the work first called this. A deadline measured from it limits the
+    /// total wait over all runs.
     pub fn began(&self) -> Instant {
         *self.began.get_or_init(Instant::now)
     }
 
-    /// Has the work run again at `deadline`, or at the next [`Host::resume`](super::Host::resume) if that
-    /// is sooner. Whatever this run gives is discarded, so it should end with the returned failure.
+    /// Schedules the work to run again at `deadline`, or at the next
+    /// [`Host::resume`](super::Host::resume) if that is sooner. The result of the current run is
+    /// discarded, so it should end by returning this failure.
     pub fn defer(&self, deadline: Instant) -> Failure {
         *lock(&self.until) = Some(deadline);
         Failure::Deferred

@@ -1,4 +1,8 @@
 //! One version of a document, and the analysis that its versions share.
+//!
+//! All versions share a log of recent edits and the newest analysis of each type. A version that
+//! needs an analysis is given that one, with the changes between the two texts, so that it can
+//! update the analysis instead of starting again.
 
 use std::any::{Any, TypeId};
 use std::collections::VecDeque;
@@ -8,7 +12,7 @@ use super::file_type::FileType;
 use crate::limits::lock;
 use crate::text::{ChangeSet, Splice, Text, Uri};
 
-/// The most edits remembered. An analysis that is further behind is made afresh.
+/// The most edits that the log keeps. An analysis that is further behind is rebuilt from scratch.
 const MAX_LOG: usize = 1024;
 
 /// A snapshot of a document. It never changes, and is cheap to clone.
@@ -18,7 +22,7 @@ pub struct Document {
     pub uri: Uri,
     /// The editor's name for its language.
     pub language_id: Arc<str>,
-    /// Its language, going by its name as well.
+    /// Its language, as decided from both the language id and the file name.
     pub file_type: FileType,
     /// Its text.
     pub text: Text,
@@ -57,13 +61,14 @@ impl History {
 }
 
 impl Document {
-    /// A document with no past.
+    /// A document with no earlier versions.
     pub fn new(uri: Uri, language_id: &str, text: Text) -> Self {
         let file_type = FileType::of(&uri, language_id);
         Document { language_id: language_id.into(), ..Document::of_type(uri, file_type, text) }
     }
 
-    /// A document that comes from no editor, and so has a type in the place of a label.
+    /// A document that does not come from an editor, and so is given a file type instead of a
+    /// language id.
     pub fn of_type(uri: Uri, file_type: FileType, text: Text) -> Self {
         let file_type = file_type.refined(&uri, &text);
         let language_id = file_type.id().into();
@@ -87,7 +92,7 @@ impl Document {
     /// This version's analysis of type `T`, which `build` makes unless it is already there.
     ///
     /// `build` is given the analysis of a nearby version when there is one, and may reuse what the
-    /// damage left alone. One thread builds at a time, and the others wait for it.
+    /// edits left alone. One thread builds at a time, and the others wait for it.
     ///
     /// ```
     /// use plimsoll::lang::{Document, Failure};
@@ -130,8 +135,9 @@ impl Document {
         lock(&self.history).has_analysis
     }
 
-    /// Stops keeping analyses, unless the document that takes its place shares them. They can be
-    /// many times its text, and only that is counted for the snapshots that wait for a worker.
+    /// Stops keeping analyses, unless `successor` shares them. An analysis can be many times the
+    /// size of its text, and only the text is counted against the limits for snapshots that are
+    /// waiting for a worker.
     pub(crate) fn retire(&self, successor: Option<&Document>) {
         if successor.is_none_or(|next| !Arc::ptr_eq(&next.history, &self.history)) {
             let history = &mut lock(&self.history);

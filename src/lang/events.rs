@@ -1,4 +1,5 @@
-//! What a language hears from the server, and the handle by which it speaks back.
+//! The events that the server sends to a language, and the handle through which a language calls
+//! back.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,8 +10,8 @@ use super::Document;
 use crate::limits::Limits;
 use crate::text::Uri;
 
-/// Something that happened in the editor. Every language hears every event, whoever claims the
-/// document, and hears it before any request that follows from it.
+/// Something that happened in the editor. Every language receives every event, whichever language
+/// claims the document, and receives it before any request that follows from it.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Event<'a> {
@@ -18,13 +19,13 @@ pub enum Event<'a> {
     Started(&'a Host),
     /// The options that the editor started the server with.
     Options(&'a Value),
-    /// The user's settings, whole, for all languages.
+    /// All of the user's settings, for all languages.
     Settings(&'a Value),
     /// The workspace's folders, all of them.
     Folders(&'a [Uri]),
     /// A document was opened. From now on the editor's text counts, and not the file's.
     Opened(&'a Document),
-    /// A document has new text, which also ends its being stale.
+    /// A document has new text. If it was stale, it no longer is.
     Changed(&'a Document),
     /// An open or a change was refused, so the editor holds text that the server lacks.
     Stale(&'a Uri),
@@ -32,8 +33,8 @@ pub enum Event<'a> {
     Saved(&'a Uri),
     /// A document was closed.
     Closed(&'a Uri),
-    /// Files that match a [`Feature::Watch`](super::Feature::Watch) were made, changed or deleted.
-    /// Not every editor says so.
+    /// Files that match a [`Feature::Watch`](super::Feature::Watch) were created, changed or
+    /// deleted. Not every editor reports this.
     FilesChanged(&'a [Uri]),
     /// A [`Feature::Notification`](super::Feature::Notification) of some language.
     Notification {
@@ -84,7 +85,7 @@ impl Host {
         Host { ask: Some(Arc::new(ask)), ..self }
     }
 
-    /// The same, with a way to send the editor a notification.
+    /// The same host, whose [`Host::notify`] calls `notify`.
     #[must_use]
     pub fn with_notifier(self, notify: impl Fn(&str, Value) + Send + Sync + 'static) -> Self {
         Host { notify: Arc::new(notify), ..self }
@@ -109,13 +110,15 @@ impl Host {
         &self.limits
     }
 
-    /// Says that this language's open documents may have other diagnostics, though their text is
-    /// the same. Any thread may call it, and calls that come close together count as one.
+    /// Tells the server that the diagnostics of this language's open documents may have changed,
+    /// although their text has not. Any thread may call it, and calls that come close together
+    /// count as one.
     pub fn refresh_diagnostics(&self) {
         (self.refresh)();
     }
 
-    /// Says that what [deferred](super::Deferral) work waits for may have come. Any thread may call it.
+    /// Tells the server that something which [deferred](super::Deferral) work is waiting for may
+    /// have arrived. Any thread may call it.
     pub fn resume(&self) {
         (self.resume)();
     }

@@ -42,7 +42,8 @@ const YAML_IDS: &[&str] = &[
 /// Files whose readers take either JSON or YAML.
 const JSON_OR_YAML: [&str; 3] = ["/.eslintrc", "/.prettierrc", "/.stylelintrc"];
 
-/// The ends of paths, in lower case, where `*` stands for any part of one name. The first match wins.
+/// Patterns for the ends of paths, in lower case. `*` matches any part of one path component. The
+/// first match wins.
 #[rustfmt::skip]
 const KNOWN: &[(FileType, &[&str])] = &[
     (FileType::Gwdk, &["*.gwdk"]),
@@ -110,7 +111,8 @@ impl FileType {
         KNOWN.iter().find(|(_, ends)| is_named(ends)).map(|&(file_type, _)| file_type)
     }
 
-    /// The type of an editor's document. Editors label much as `json`, so a telling name beats that.
+    /// The type of an editor's document. Editors label many files as `json` or `jsonc`, so a more
+    /// specific file name overrides those two ids.
     pub fn of(uri: &Uri, language_id: &str) -> FileType {
         match (FileType::from_id(language_id), FileType::from_name(uri)) {
             (Some(labelled), _) if !matches!(labelled, FileType::Json | FileType::Jsonc) => {
@@ -129,7 +131,8 @@ impl FileType {
         }
     }
 
-    /// The type of a saved file that may be JSON or YAML, whichever its first line shows.
+    /// For a file whose name allows either JSON or YAML, decides between them by its first
+    /// character. Other files keep their type.
     pub(super) fn refined(self, uri: &Uri, text: &Text) -> FileType {
         if !self.is_json() || !JSON_OR_YAML.iter().any(|end| uri.as_str().ends_with(end)) {
             return self;
@@ -159,7 +162,8 @@ impl FileType {
 }
 
 fn path_ends_with(path: &str, name: &str, end: &str) -> bool {
-    // Nearly every pattern fails on the name's first byte, or is one for any name that fails on its end.
+    // A quick test that rejects nearly every pattern: by the name's first byte or, if the pattern
+    // starts with `*`, by the name's end.
     let could_be = match end.strip_prefix('*') {
         Some(suffix) => name.ends_with(suffix),
         None => end.as_bytes().first() == name.as_bytes().first() || end.as_bytes().contains(&b'/'),

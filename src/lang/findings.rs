@@ -3,7 +3,8 @@
 use super::{Diagnostic, Result, Severity};
 use crate::limits::Capped;
 
-/// The most severe diagnostics so far, most severe first. Of equals, the earlier check's stay.
+/// The most severe diagnostics so far, most severe first. Among equally severe ones, those from
+/// earlier checks are kept.
 pub struct Findings {
     kept: Vec<Diagnostic>,
     cap: usize,
@@ -15,7 +16,8 @@ impl Findings {
         Findings { kept: Vec::new(), cap, is_cut: false }
     }
 
-    /// Runs a check whose diagnostics are at most as severe as `worst`, with the room that they can take.
+    /// Runs a check whose diagnostics are at most as severe as `worst`. It gets the room that is
+    /// not already taken by diagnostics at least that severe.
     pub fn add(
         &mut self,
         worst: Severity,

@@ -27,7 +27,7 @@ pub enum Feature {
     FormatSpan,
     /// [`Language::actions`] of this kind, such as `quickfix`.
     Action(&'static str),
-    /// [`Language::completions`], which each of these characters asks for as it is typed.
+    /// [`Language::completions`], which typing any of these characters triggers.
     Completion(&'static str),
     /// [`Language::definitions`].
     Definition,
@@ -45,7 +45,7 @@ pub enum Feature {
     Links,
     /// [`Language::request`] of this method.
     Request(&'static str),
-    /// A method of the language's own that asks for something which the server can do.
+    /// A custom method name for an operation that the server already implements.
     Method(&'static str, Operation),
     /// [`Event::Notification`] of this method.
     Notification(&'static str),
@@ -83,10 +83,10 @@ pub trait Language: Send + Sync {
         &[]
     }
 
-    /// Hears of something that happened in the editor.
+    /// Receives an event from the editor.
     fn notice(&self, event: Event<'_>) {}
 
-    /// Reports the document's faults, in order.
+    /// Reports the document's diagnostics, in order.
     fn diagnostics(
         &self,
         doc: &Document,
@@ -96,7 +96,8 @@ pub trait Language: Send + Sync {
         Ok(())
     }
 
-    /// Reports the errors of a text that came in a request, whose other `params` may say how.
+    /// Reports the diagnostics of a text that was sent in a request. The request's `params` may say
+    /// how to check it.
     fn content_diagnostics(
         &self,
         doc: &Document,
@@ -107,12 +108,14 @@ pub trait Language: Send + Sync {
         self.diagnostics(doc, cx, out)
     }
 
-    /// Lists the outline, each symbol after its parent. Top levels first, so a cut list keeps them.
+    /// Lists the outline, each symbol after its parent. List the top levels first, so that a
+    /// truncated list keeps them.
     fn symbols(&self, doc: &Document, cx: &Context, out: &mut Capped<Symbol>) -> Result<()> {
         Ok(())
     }
 
-    /// Lists what can be folded, in any order. Outer folds first, so a cut list keeps them.
+    /// Lists the folding ranges. Any order is valid, but list outer ones first, so that a truncated
+    /// list keeps them.
     fn folds(&self, doc: &Document, cx: &Context, out: &mut Capped<Fold>) -> Result<()> {
         Ok(())
     }
@@ -149,7 +152,7 @@ pub trait Language: Send + Sync {
         Ok(())
     }
 
-    /// The first fault that a command should have mended before it rewrites the document's file.
+    /// The first syntax error that must be fixed before a command rewrites the document's file.
     fn syntax_error(&self, doc: &Document, cx: &Context) -> Result<Option<Diagnostic>> {
         Ok(None)
     }
@@ -179,7 +182,8 @@ pub trait Language: Send + Sync {
         Ok(())
     }
 
-    /// Lists what can be typed at `offset`. The editor asks again as the user types if it is cut.
+    /// Lists the completions at `offset`. If the list is truncated, the editor asks again as the
+    /// user types.
     fn completions(
         &self,
         doc: &Document,
@@ -218,7 +222,8 @@ pub trait Language: Send + Sync {
         Ok(None)
     }
 
-    /// The changes that give the thing at `offset` another name: all of them, or a refusal.
+    /// The edits that rename the thing at `offset`. It returns all of them or fails, and never
+    /// renames only some uses.
     fn rename(
         &self,
         doc: &Document,
@@ -239,7 +244,7 @@ pub trait Language: Send + Sync {
         Ok(())
     }
 
-    /// Lists the tokens that touch `span`, in order and apart from one another.
+    /// Lists the semantic tokens that touch `span`, in order and without overlaps.
     fn tokens(
         &self,
         doc: &Document,

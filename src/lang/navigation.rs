@@ -1,4 +1,4 @@
-//! Results that reach into other files. Each carries the text that its offsets count in.
+//! Results that can refer to other files. Each carries the text that its offsets refer to.
 
 use super::SymbolKind;
 use crate::text::{Edit, Span, Text, Uri};
@@ -8,7 +8,7 @@ use crate::text::{Edit, Span, Text, Uri};
 pub struct Location {
     /// The file.
     pub uri: Uri,
-    /// The text that `span` counts in.
+    /// The text that `span` refers to.
     pub text: Text,
     /// The place.
     pub span: Span,
@@ -32,9 +32,9 @@ pub struct WorkspaceSymbol {
 pub struct FileEdits {
     /// The file.
     pub uri: Uri,
-    /// The text that the edits count in.
+    /// The text that the edits' spans refer to.
     pub text: Text,
-    /// The edits, in order and apart from one another.
+    /// The edits, in order and without overlaps.
     pub edits: Vec<Edit>,
     /// The name that the file takes after the edits, if that changes too.
     pub moves_to: Option<Uri>,

@@ -3,7 +3,7 @@
 use crate::limits::Capped;
 use crate::text::{Edit, Span, Uri, code_span, markdown_text, printable};
 
-/// How much a diagnostic matters, most first.
+/// How serious a diagnostic is. The most serious comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
     /// The document is wrong.
@@ -16,7 +16,7 @@ pub enum Severity {
     Hint,
 }
 
-/// A stable name for a kind of fault, which users filter on.
+/// A stable identifier for a kind of diagnostic, which users can filter on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DiagnosticCode {
     /// A number.
@@ -26,13 +26,13 @@ pub enum DiagnosticCode {
 }
 
 impl DiagnosticCode {
-    /// The name that says a limit kept some of a document from being checked.
+    /// The code for a limit that kept part of a document from being checked.
     pub(crate) const LIMIT: &str = "analysis_limit";
-    /// The same, where that limit is on nesting.
+    /// The code for nesting that exceeds the depth limit.
     pub(crate) const TOO_DEEP: &str = "lsp_document_too_deep";
 }
 
-/// A fault in a document.
+/// A problem in a document.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
     /// Where it is.
@@ -62,12 +62,12 @@ impl Diagnostic {
         }
     }
 
-    /// The place of the one that is least missed: the last of the mildest.
+    /// The index of the diagnostic to drop first: the last of the least severe ones.
     pub(crate) fn mildest(all: &[Diagnostic]) -> Option<usize> {
         (0..all.len()).max_by_key(|&at| all[at].severity)
     }
 
-    /// The one that says that there are more than those `shown`.
+    /// The notice that there are more diagnostics than the `shown` ones.
     pub(crate) fn too_many(shown: usize) -> Self {
         let message = format!(
             "There are more problems than the {shown} that are shown. \
@@ -77,7 +77,8 @@ impl Diagnostic {
         Diagnostic { code, ..Diagnostic::new(0..0, Severity::Warning, message) }
     }
 
-    /// The diagnostics of a list. If it was cut, the last of its mildest gives way to one that says so.
+    /// The diagnostics of a list. If it was truncated, the last of the least severe ones is
+    /// replaced with a notice that says so.
     pub fn say_if_cut(list: Capped<Diagnostic>) -> Vec<Diagnostic> {
         let is_cut = list.is_cut();
         let mut all = list.into_vec();
@@ -118,7 +119,7 @@ pub struct Symbol {
     pub detail: Option<String>,
     /// What it is.
     pub kind: SymbolKind,
-    /// All of it.
+    /// The span of the whole symbol.
     pub span: Span,
     /// The part of `span` to select on a jump to it.
     pub name_span: Span,
@@ -174,7 +175,7 @@ impl Markup {
         self.markdown.len() + self.plain.len()
     }
 
-    /// Adds text, which stays text whatever it holds.
+    /// Adds literal text, escaping anything that Markdown would treat as syntax.
     #[must_use]
     pub fn text(self, text: &str) -> Self {
         self.push(&markdown_text(text), text)
@@ -253,7 +254,7 @@ pub struct Link {
     pub offset: Option<usize>,
 }
 
-/// The editor's wishes for formatting.
+/// The formatting options that the editor asked for.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FormatOptions {
     /// The columns in one level of indentation.
@@ -264,7 +265,8 @@ pub struct FormatOptions {
     pub insert_final_newline: bool,
     /// Whether to keep line breaks where they are.
     pub keep_lines: bool,
-    /// The columns within which a short array or object stays on one line, if any does.
+    /// The line width within which a short array or object is kept on one line. `None` turns that
+    /// off.
     pub line_width: Option<usize>,
 }
 
@@ -292,7 +294,7 @@ pub struct Action {
     pub title: String,
     /// Its kind, such as `quickfix`.
     pub kind: &'static str,
-    /// The fault that it mends.
+    /// The diagnostic that it fixes.
     pub fixes: Option<Diagnostic>,
     /// Its edits, or `None` if they are costly and [`Language::perform`](super::Language::perform)
     /// makes them.
@@ -300,6 +302,6 @@ pub struct Action {
 }
 
 impl Action {
-    /// The kind of those that mend a fault.
+    /// The kind of the actions that fix a diagnostic.
     pub const QUICK_FIX: &str = "quickfix";
 }

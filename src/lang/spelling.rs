@@ -1,9 +1,9 @@
 //! Finding the word that a misspelt one was meant to be.
 
-/// Longer words are not compared: that takes time which grows with the square of their length.
+/// Longer words are not compared, because a comparison takes time quadratic in their length.
 const MAX_BYTES: usize = 80;
 
-/// Enough of a word to tell at a glance that most others are far from it.
+/// A word's length and a bit set of its letters, which rule out most distant words cheaply.
 #[derive(Clone, Copy)]
 pub struct Sketch {
     letters: u64,
@@ -27,8 +27,9 @@ impl Sketch {
     }
 }
 
-/// Of some words with their labels, the nearest within `edits`. Case does not count, and neither
-/// does their order. The steps taken are added to `work`.
+/// The candidate nearest to `word`, with its label, if any is within `edits` edits. Letter case is
+/// ignored, and the order of the candidates does not affect which word is chosen. The steps taken
+/// are added to `work`.
 ///
 /// A comparison is costly, so callers pass only words whose [`Sketch`] is near.
 pub fn nearest<'a, T>(
@@ -48,7 +49,7 @@ pub fn nearest<'a, T>(
     best.map(|(_, label, word)| (label, word))
 }
 
-/// The same for bare words, which need not have been sifted.
+/// Like [`nearest`], but for words without labels. It filters them by their [`Sketch`] itself.
 pub fn meant<'a>(
     word: &str,
     edits: usize,

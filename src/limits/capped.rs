@@ -1,4 +1,4 @@
-//! A list of results that can say "enough".
+//! A list of results with a maximum length, which tells its producer when to stop.
 
 /// Collects items up to a cap, and remembers whether any were left out.
 ///

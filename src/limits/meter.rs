@@ -61,7 +61,8 @@ impl Drop for Charge {
         let shared = &self.meter.0;
         let before = shared.used.fetch_sub(self.bytes, SeqCst);
         if before > shared.limit && before - self.bytes <= shared.limit {
-            // Taking the lock keeps the wake-up from falling between a waiter's check and its wait.
+            // Taking the lock ensures that the notification cannot fall between a waiter's check
+            // and its wait.
             drop(shared.lock.lock());
             shared.room.notify_all();
         }

@@ -1,7 +1,8 @@
-//! The one pool of threads that large jobs are split over.
+//! The shared thread pool that large jobs are split over.
 //!
-//! The thread that asks does its share, and takes only those of the pool's threads that are idle. So a
-//! job never waits behind another, and the number of threads is bounded however many jobs run.
+//! The calling thread does part of the work itself, and uses only those of the pool's threads that
+//! are idle. So a job never waits behind another, and the number of threads is bounded however many
+//! jobs run.
 
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{LazyLock, Mutex};
@@ -15,7 +16,7 @@ const MAX_THREADS: usize = 8;
 
 static THREADS: LazyLock<usize> =
     LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS));
-/// If its threads cannot start, every job runs on the thread that asks.
+/// The pool, or `None` if its threads cannot start. Every job then runs on the calling thread.
 static POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
     let pool = ThreadPoolBuilder::new().num_threads(*THREADS - 1).stack_size(STACK_BYTES);
     pool.thread_name(|_| "pool".into()).build().ok()
@@ -43,7 +44,7 @@ pub fn threads_for(parts: usize) -> usize {
     if parts > 1 { parts.min(*THREADS) } else { 1 }
 }
 
-/// Runs `work` on each task, at once where threads are idle, and gives the results in order.
+/// Runs `work` on each task, in parallel if threads are idle, and returns the results in order.
 pub fn map<T: Send, R: Send>(tasks: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
     let claims = Vec::from_iter((1..tasks.len()).map_while(|_| Claim::take()));
     let Some(pool) = claims.first().and_then(|_| POOL.as_ref()) else {
@@ -66,7 +67,7 @@ pub fn map<T: Send, R: Send>(tasks: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec
     results.into_iter().flatten().collect()
 }
 
-/// Runs two jobs, at once if a thread is idle.
+/// Runs two jobs, in parallel if a thread is idle.
 pub fn join<A, B: Send>(first: impl FnOnce() -> A, second: impl FnOnce() -> B + Send) -> (A, B) {
     let Some((_claim, Some(pool))) = Claim::take().map(|claim| (claim, POOL.as_ref())) else {
         return (first(), second());

@@ -80,7 +80,7 @@ macro_rules! limits {
         }
 
         impl $table {
-            /// Every field. One that others are derived from comes before them.
+            /// Every field. A field comes before any whose defaults are derived from it.
             pub const ALL: &[$crate::limits::Limit<$table>] = &[$($crate::limits::Limit {
                 flag: $flag,
                 about: concat!($($about),+).trim_ascii(),
