@@ -1,8 +1,8 @@
 //! Editing features that work on values, and so are the same for every data format.
 //!
-//! [`DataLanguage`] is the one [`Language`](crate::Language) for data. A `Format` gives it only what is
-//! syntax: how the text is parsed, what is wrong with it, and how a key or a value is written. A value
-//! that is handed to a format to write is in JSON notation.
+//! [`DataLanguage`] implements [`Language`](crate::Language) for all of them. A `Format` supplies
+//! only the syntax: how the text is parsed, which syntax errors it has, and how a key or a value is
+//! written. Values are passed to a format in JSON notation.
 
 mod applied;
 mod choice;
