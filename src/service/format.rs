@@ -2,14 +2,15 @@
 
 use super::encoding::{lone_returns, undecodable};
 use super::registry::Service;
-use crate::lang::{Context, Diagnostic, Document, FormatOptions, Language, Result};
+use crate::lang::{Context, Diagnostic, Document, Failure, FormatOptions, Language, Result};
 use crate::limits::Limits;
 use crate::text::{Edit, Edits};
 use crate::workspace::source::Charset;
 
 impl Service {
     /// The edits that format a document that was read in `charset`, or else the first reason not to
-    /// touch it. It fails if the work is cancelled, or the edits are over the reply limit.
+    /// touch it. It fails if the language has no formatter, the work is cancelled, or the edits are
+    /// over the reply limit.
     pub(crate) fn format(
         &self,
         doc: &Document,
@@ -18,6 +19,10 @@ impl Service {
         sorts_keys: bool,
         cx: &Context,
     ) -> Result<Result<Vec<Edit>, Diagnostic>> {
+        if !doc.file_type.has_formatter() {
+            let name = doc.file_type.id().to_uppercase();
+            return Err(Failure::Declined(format!("plimsoll has no formatter for {name}.")));
+        }
         let data = self.data_language(doc);
         let syntax_error = || match data {
             Some(language) => language.syntax_error(doc, cx),
