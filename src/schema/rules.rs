@@ -86,6 +86,8 @@ pub struct Rule {
     pub allowed: Vec<ValueList>,
     /// The rules that must also pass: the targets of references, and the members of `allOf`.
     pub all: Vec<Id>,
+    /// The key that the `if`s among those rules test.
+    pub conditions: OnceLock<Option<Box<Discriminator>>>,
     pub logic: Option<Box<Logic>>,
 }
 
@@ -107,6 +109,7 @@ impl Rule {
             objects: None,
             allowed: Vec::new(),
             all: Vec::new(),
+            conditions: OnceLock::new(),
             logic: None,
         }
     }
@@ -125,6 +128,20 @@ impl Rule {
     /// Whether every value passes.
     pub fn is_trivial(&self) -> bool {
         self.types == Types::ALL && self.inspects == Types::NONE
+    }
+
+    /// Its `if`, provided that every object which fails that test passes this rule.
+    pub fn sole_condition(&self) -> Option<Id> {
+        let logic = self.logic.as_deref()?;
+        let has_other_logic = !logic.choices.is_empty()
+            || !logic.dependents.is_empty()
+            || logic.not.or(logic.otherwise).or(logic.unevaluated_keys).is_some();
+        let has_other_keywords = !self.types.meets(Types::of(Type::Object))
+            || self.objects.is_some()
+            || !self.allowed.is_empty()
+            || !self.all.is_empty()
+            || self.is_deprecated;
+        logic.condition.filter(|_| !has_other_logic && !has_other_keywords)
     }
 
     /// The rules that can describe the same value as this one.
@@ -278,16 +295,28 @@ pub struct ValueSet {
 pub struct Alternatives {
     pub branches: Vec<Id>,
     pub is_exclusive: bool,
-    pub tag: OnceLock<Option<Tag>>,
+    /// For an object, the key that tells the branches apart.
+    pub discriminator: OnceLock<Option<Discriminator>>,
+    /// For a scalar, the constants that the branches themselves list.
+    pub constants: OnceLock<ConstantIndex>,
     /// The branch for each Kubernetes `apiVersion` and `kind` that the branches declare.
     pub kinds: OnceLock<foldhash::HashMap<Box<str>, Id>>,
 }
 
-/// A discriminator: the key whose value best tells the branches of a choice apart.
-pub struct Tag {
+/// The key whose value best tells some object schemas apart.
+pub struct Discriminator {
     pub key: Box<str>,
-    /// For each branch, the rule that lists the allowed values of that key, if it has one.
+    pub constants: ConstantIndex,
+}
+
+/// Tells which schemas of a list can accept a value, from the constants that each one lists.
+pub struct ConstantIndex {
+    /// For each schema, the rule that lists its constants, if it has one.
     pub rules: Vec<Option<Id>>,
+    /// Each constant's digest with its schema's position, sorted.
+    pub entries: Vec<(u64, u32)>,
+    /// The positions of the schemas that are not in `entries`, sorted.
+    pub unindexed: Vec<u32>,
 }
 
 #[derive(Default)]

@@ -141,7 +141,7 @@ impl Blocks {
     /// for the same type.
     pub fn attachment<T: Default + Send + Sync + 'static>(&self, block: usize) -> &T {
         let attachment = self.stored(block).attachment.get_or_init(|| Box::new(T::default()));
-        attachment.downcast_ref().expect("notes are all of one type")
+        attachment.downcast_ref().expect("attachments are all of one type")
     }
 
     /// A number that identifies a block in all the versions that share it.

@@ -8,6 +8,7 @@ mod fixes;
 mod generate;
 mod hostile;
 mod incremental;
+mod long_lists;
 mod messages;
 mod official;
 mod patterns;

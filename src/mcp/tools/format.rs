@@ -64,7 +64,7 @@ impl Tool for Format {
             Ok(Err(fault)) => {
                 let Problem { line, column, message, .. } = Problem::new(doc, &fault, None);
                 return Err(ToolError(format!(
-                    "It is not formatted, because of a fault at line {line}, column {column}: {message}"
+                    "It is not formatted, because of an error at line {line}, column {column}: {message}"
                 )));
             }
             Err(Failure::Edit(EditError::TooLarge { .. })) => return Err(too_large()),

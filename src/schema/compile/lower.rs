@@ -193,7 +193,8 @@ impl<'a> Lowering<'a, '_> {
                 self.logic().choices.push(Alternatives {
                     branches,
                     is_exclusive,
-                    tag: OnceLock::new(),
+                    discriminator: OnceLock::new(),
+                    constants: OnceLock::new(),
                     kinds: OnceLock::new(),
                 });
             }

@@ -25,9 +25,9 @@ impl<'a> Evaluator<'a> {
         first: NodeRef<'_>,
         value: NodeRef<'_>,
     ) -> Verdict {
-        let quick = self.apply::<true>(id, value);
-        if FAIL_FAST || !self.has_findings(quick) {
-            return quick;
+        let fail_fast = self.apply::<true>(id, value);
+        if FAIL_FAST || !self.has_findings(fail_fast) {
+            return fail_fast;
         }
         let key = first.entry().is_key.then(|| first.span());
         let entry = Origin { rule: id, key, depth: self.report.origin.depth + 1 };
@@ -122,12 +122,13 @@ impl<'a> Evaluator<'a> {
         if rule.is_deprecated {
             verdict |= self.deprecated::<FAIL_FAST>(id, node);
         }
-        for &other in &rule.all {
-            if self.is_settled::<FAIL_FAST>(verdict) {
-                return verdict;
+        if !rule.all.is_empty() && !self.is_settled::<FAIL_FAST>(verdict) {
+            let mut candidates = self.all_of_candidates(rule, node);
+            while !self.is_settled::<FAIL_FAST>(verdict)
+                && let Some(at) = candidates.next(self)
+            {
+                verdict |= self.apply::<FAIL_FAST>(rule.all[at], node);
             }
-            self.fuel.pay(1);
-            verdict |= self.apply::<FAIL_FAST>(other, node);
         }
         match &rule.logic {
             Some(logic) if !self.is_settled::<FAIL_FAST>(verdict) => {

@@ -43,11 +43,11 @@ impl Schemas {
         let skipped = match fuel.halt {
             Some(Halt::Cancelled) => return Err(Cancelled.into()),
             Some(Halt::OutOfFuel) => Some((None, SkipReason::Fuel)),
-            Some(Halt::Full) => None,
+            Some(Halt::TooManyFindings) => None,
             None => skipped.first.map(|(span, reason)| (Some(span), reason)),
         };
         let mut found = report.found;
         deduplicate(&mut found);
-        Ok(Outcome { found, is_cut: fuel.halt == Some(Halt::Full), skipped })
+        Ok(Outcome { found, is_cut: fuel.halt == Some(Halt::TooManyFindings), skipped })
     }
 }

@@ -182,10 +182,10 @@ impl<'a> Evaluator<'a> {
         if FAIL_FAST { verdict.fails() } else { self.fuel.halt.is_some() }
     }
 
-    /// Whether a value whose fail-fast result is `quick` needs a full evaluation in the current
+    /// Whether a value with this fail-fast result needs a full evaluation in the current
     /// mode.
-    pub fn has_findings(&self, quick: Verdict) -> bool {
-        quick.fails() || (self.mode == Mode::Hints && quick.is(Verdict::HINT))
+    pub fn has_findings(&self, fail_fast: Verdict) -> bool {
+        fail_fast.fails() || (self.mode == Mode::Hints && fail_fast.is(Verdict::HINT))
     }
 
     pub fn report(&mut self, span: Span, explanation: Explanation) {
@@ -198,7 +198,7 @@ impl<'a> Evaluator<'a> {
 
     pub fn add(&mut self, finding: Finding) {
         if self.report.found.len() == self.report.room {
-            self.fuel.stop(Halt::Full);
+            self.fuel.stop(Halt::TooManyFindings);
         } else if self.fuel.halt.is_none() {
             self.report.found.push(finding);
         }

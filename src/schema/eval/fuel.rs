@@ -13,7 +13,7 @@ const DRAW: usize = 4096;
 
 /// How much of a worker's stack the evaluator may use. The rest is left for its callers and for
 /// pattern matching.
-const WALK_STACK_BYTES: usize = STACK_BYTES / 4 * 3;
+const EVAL_STACK_BYTES: usize = STACK_BYTES / 4 * 3;
 
 /// The approximate address of the top of the stack. Depth is measured in bytes and not in levels of
 /// recursion, because frame sizes differ too much between builds.
@@ -28,7 +28,7 @@ fn stack_address() -> usize {
 pub enum Halt {
     Cancelled,
     /// The limit on findings was reached.
-    Full,
+    TooManyFindings,
     OutOfFuel,
 }
 
@@ -75,7 +75,7 @@ impl<'a> Fuel<'a> {
 
     #[inline(always)]
     pub fn is_too_deep(&self) -> bool {
-        self.stack.abs_diff(stack_address()) > WALK_STACK_BYTES
+        self.stack.abs_diff(stack_address()) > EVAL_STACK_BYTES
     }
 
     #[cold]

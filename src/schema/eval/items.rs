@@ -82,7 +82,7 @@ impl<'a> Evaluator<'a> {
     ) -> Aggregate {
         match task {
             ItemTask::Records => self.visit_records::<FAIL_FAST>(items, index),
-            ItemTask::ValueSet(id, objects) => self.visit_members::<FAIL_FAST>(id, objects, items),
+            ItemTask::Members(id, objects) => self.visit_members::<FAIL_FAST>(id, objects, items),
             ItemTask::Names(_, objects) => self.visit_names(objects, items),
             ItemTask::Items(id, arrays) => self.visit_items::<FAIL_FAST>(id, arrays, items, index),
             ItemTask::Unevaluated(unevaluated) => {
@@ -132,7 +132,7 @@ impl<'a> Evaluator<'a> {
     ) -> LargeContainer<'a, 'j> {
         let (hasher, kind) = (&self.set.hasher, std::mem::discriminant(&task));
         let name = match task {
-            ItemTask::ValueSet(id, _) | ItemTask::Names(id, _) | ItemTask::Items(id, _) => {
+            ItemTask::Members(id, _) | ItemTask::Names(id, _) | ItemTask::Items(id, _) => {
                 hasher.hash_one((kind, id))
             }
             ItemTask::Unevaluated(unevaluated) => hasher.hash_one((kind, unevaluated)),

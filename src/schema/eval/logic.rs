@@ -2,22 +2,13 @@
 //!
 //! When no branch of an `anyOf` or `oneOf` matches, the violations of all the branches would be
 //! mostly noise. The branches are scored instead, and only the closest one is reported.
-//!
-//! Many choices have a tag, also called a discriminator: a key for which the branches allow
-//! different values. Checking the tag first rejects most branches without evaluating them.
-
-use foldhash::HashMap;
 
 use super::evaluator::{Evaluator, NodeRef};
 use super::task::ItemTask;
 use super::verdict::{Mode, Verdict};
-use crate::schema::Schemas;
 use crate::schema::report::Violation;
-use crate::schema::rules::{Alternatives, Id, Logic, Tag, UNKNOWN};
+use crate::schema::rules::{Alternatives, Id, Logic, UNKNOWN};
 use crate::values::Type;
-
-/// The search for a branch's tag looks at this many rules, and at this many names in each.
-const TAG_SEARCH: usize = 32;
 
 impl<'a> Evaluator<'a> {
     pub(super) fn logic<const FAIL_FAST: bool>(
@@ -83,24 +74,17 @@ impl<'a> Evaluator<'a> {
             return branch
                 .map_or(Verdict::UNCERTAIN, |branch| self.apply::<FAIL_FAST>(branch, node));
         }
-        let tag = self.tag(choice, node);
-        let (mut chosen, mut rival) = (None, UNKNOWN);
+        let mut candidates = self.branch_candidates(choice, node);
+        let (mut chosen, mut second_match) = (None, UNKNOWN);
         let (mut sure, mut possible) = (0, 0);
-        for (at, &branch) in choice.branches.iter().enumerate() {
-            if !self.fuel.pay(1) {
-                return Verdict::FAIL;
-            }
-            if let Some((tag, value)) = tag
-                && tag.rules[at].is_some_and(|rule| self.apply::<true>(rule, value).fails())
-            {
-                continue;
-            }
+        while let Some(at) = candidates.next(self) {
+            let branch = choice.branches[at];
             let verdict = self.apply::<true>(branch, node);
             if verdict.fails() {
                 continue;
             }
             if sure == 1 && verdict.surely_passes() {
-                rival = branch;
+                second_match = branch;
             }
             if chosen.is_none() || (sure == 0 && verdict.surely_passes()) {
                 chosen = Some((branch, verdict));
@@ -111,6 +95,7 @@ impl<'a> Evaluator<'a> {
             }
         }
         let verdict = match chosen {
+            _ if self.fuel.halt.is_some() => return Verdict::FAIL,
             None if FAIL_FAST => return Verdict::FAIL,
             None => Verdict::FAIL.only(Verdict::FAIL) | self.closest(id, choice, node),
             // Several matches are not an error while editing, because what the user types next may
@@ -119,11 +104,11 @@ impl<'a> Evaluator<'a> {
                 .fail::<FAIL_FAST>(
                     id,
                     node,
-                    Violation::SeveralBranches(&choice.branches, first, rival),
+                    Violation::SeveralBranches(&choice.branches, first, second_match),
                 ),
-            Some((branch, quick)) => {
+            Some((branch, fail_fast)) => {
                 let is_done = matches!(self.mode::<FAIL_FAST>(), Mode::FailFast | Mode::Violations);
-                let verdict = if is_done { quick } else { self.apply::<false>(branch, node) };
+                let verdict = if is_done { fail_fast } else { self.apply::<false>(branch, node) };
                 if choice.is_exclusive && possible > 1 {
                     verdict | Verdict::UNCERTAIN
                 } else {
@@ -132,29 +117,6 @@ impl<'a> Evaluator<'a> {
             }
         };
         verdict.without(Verdict::CONSTANT)
-    }
-
-    /// Returns the choice's tag and the object's value for it, if both exist. With these, most
-    /// branches can be rejected in one step.
-    #[inline]
-    fn tag<'s>(
-        &mut self,
-        choice: &'a Alternatives,
-        node: NodeRef<'s>,
-    ) -> Option<(&'a Tag, NodeRef<'s>)> {
-        if node.kind() != Type::Object || node.is_large() || self.editing.cursor.is_some() {
-            return None;
-        }
-        let tag = choice.tag.get_or_init(|| find_tag(self.set, &choice.branches)).as_ref()?;
-        let mut key = NodeRef { at: node.at + 1, ..node };
-        while key.at < node.entry().next as usize && self.fuel.pay(key.steps()) {
-            let value = NodeRef { at: key.at + 1, ..node };
-            if key.kind() == Type::String && *key.content() == *tag.key {
-                return Some((tag, value));
-            }
-            key.at = value.entry().next as usize;
-        }
-        None
     }
 
     /// The branches that accept values of this value's type.
@@ -211,27 +173,4 @@ impl<'a> Evaluator<'a> {
         }
         verdict
     }
-}
-
-/// Chooses a tag: the key whose rule with `enum` or `const` varies the most between branches.
-/// Returns `None` if no such key varies.
-fn find_tag(set: &Schemas, branches: &[Id]) -> Option<Tag> {
-    let listing = |branch: Id| {
-        let objects =
-            set.conjuncts(branch).take(TAG_SEARCH).filter_map(|id| set.rule(id).objects.as_ref());
-        objects.flat_map(|objects| objects.names.iter().take(TAG_SEARCH)).filter_map(|name| {
-            let id = set.rule(name.rule?).effective;
-            (!set.rule(id).allowed.is_empty()).then_some((&*name.text, id))
-        })
-    };
-    // For each key, the rule that it had last and the number of times that its rule changed.
-    let mut uses: HashMap<&str, (Id, usize)> = HashMap::default();
-    for (key, id) in branches.iter().flat_map(|&branch| listing(branch)) {
-        let (last, variety) = uses.entry(key).or_insert((id, 0));
-        *variety += usize::from(std::mem::replace(last, id) != id);
-    }
-    let varied = uses.into_iter().map(|(key, (_, variety))| (variety, key));
-    let (_, key) = varied.max().filter(|best| best.0 > 0)?;
-    let rule = |&branch: &Id| listing(branch).find(|one| one.0 == key).map(|one| one.1);
-    Some(Tag { key: key.into(), rules: branches.iter().map(rule).collect() })
 }

@@ -15,6 +15,7 @@
 
 mod apply;
 mod arrays;
+mod candidates;
 mod check;
 mod cursor;
 mod digest;

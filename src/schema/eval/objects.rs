@@ -17,7 +17,7 @@ impl<'a> Evaluator<'a> {
         node: NodeRef<'_>,
     ) -> Verdict {
         let first = self.report.found.len();
-        let aggregate = self.visit::<FAIL_FAST>(ItemTask::ValueSet(id, objects), node);
+        let aggregate = self.visit::<FAIL_FAST>(ItemTask::Members(id, objects), node);
         let mut verdict = aggregate.verdict;
         if !FAIL_FAST && self.report.found.len() > first {
             self.review_suggestions(first, objects, &aggregate);

@@ -20,7 +20,7 @@ pub enum ItemTask<'a, 'j> {
     /// Applies the root schemas to each top-level value.
     Records,
     /// Applies a rule's object keywords to each member.
-    ValueSet(Id, &'a Objects),
+    Members(Id, &'a Objects),
     /// Records which of a rule's names are present as keys.
     Names(Id, &'a Objects),
     /// Applies a rule's array keywords to each item.

@@ -70,7 +70,7 @@ impl SkipReason {
             }
             SkipReason::Nesting => "the document or the schema nests too deeply here.",
         };
-        format!("Checking against the schema is incomplete, so there may be more faults: {reason}")
+        format!("Checking against the schema is incomplete, so there may be more errors: {reason}")
     }
 }
 
