@@ -1,9 +1,8 @@
 //! The files to measure on: minified arrays of records, and a schema for them.
 
 use serde_json::{Value, json};
-
-use crate::shapes::{Shape, lay_out};
-use crate::support::Workspace;
+use support::Workspace;
+use support::bench::shapes::{Shape, lay_out};
 
 pub const SCHEMA: &str = "schema.json";
 pub const DATA: &str = "data";

@@ -10,11 +10,6 @@
 
 mod corpus;
 mod measure;
-#[allow(dead_code, reason = "only its records and its layout are used here")]
-#[path = "../compare/shapes.rs"]
-mod shapes;
-#[path = "../../tests/support/mod.rs"]
-mod support;
 mod tools;
 
 use std::path::PathBuf;

@@ -8,8 +8,9 @@ use std::process::{Command, Stdio};
 use std::thread;
 use std::time::Instant;
 
+use support::{Workspace, isolated, program};
+
 use crate::corpus::Corpus;
-use crate::support::{ISOLATED, Workspace, program};
 use crate::tools::{Job, Tool};
 
 const OUTPUT: &str = "output.txt";
@@ -35,7 +36,7 @@ fn run(line: &[OsString], folder: &Workspace, job: Job) -> (bool, f64) {
         Job::Validate | Job::Compare => Stdio::null(),
     };
     let mut command = Command::new(&line[0]);
-    command.args(&line[1..]).current_dir(folder.path("")).envs(ISOLATED);
+    command.args(&line[1..]).current_dir(folder.path("")).envs(isolated());
     command.stdin(Stdio::null()).stdout(output).stderr(Stdio::null());
     let start = Instant::now();
     (command.status().unwrap().success(), start.elapsed().as_secs_f64())

@@ -3,8 +3,9 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use support::program;
+
 use crate::corpus::{Corpus, DATA, SCHEMA};
-use crate::support::program;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Job {

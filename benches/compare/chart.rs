@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use crate::cells::{memory, time};
+use support::bench::cells::{memory, time};
+
 use crate::measure::Figures;
 
 const WIDTH: f64 = 720.0;

@@ -6,9 +6,9 @@ use std::fs::read_to_string;
 use std::time::Instant;
 
 use serde_json::json;
-
-use crate::server::{Run, Server, median, rounds};
-use crate::support::{Workspace, files_under, shared};
+use support::bench::server::{Run, Server};
+use support::bench::timing::{median, rounds};
+use support::{Workspace, files_under, shared};
 
 /// Each file's name, which is its schema's too, and its text. Only the value 1 is wrong in it.
 pub const FILES: [(&str, &str); 2] = [

@@ -6,30 +6,24 @@
 //! cargo bench --bench compare -- --servers 'plimsoll,other=other-server --stdio'
 //! ```
 
-mod cells;
 mod chart;
 mod cold;
-mod flags;
 mod measure;
 mod report;
 mod schemas;
 mod script;
-mod server;
-mod shapes;
-#[path = "../../tests/support/mod.rs"]
-mod support;
 
 use std::panic::catch_unwind;
 use std::process::ExitCode;
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
+use support::bench::flags::{list, size, values};
+use support::bench::server::Server;
+use support::bench::shapes::Shape;
 
-use flags::{list, size, values};
 use report::Report;
 use schemas::Checks;
 use script::Script;
-use server::Server;
-use shapes::Shape;
 
 fn shape(text: &str) -> Result<Shape, &'static str> {
     Shape::ALL.into_iter().find(|shape| shape.name() == text).ok_or("there is no such shape")
@@ -70,7 +64,7 @@ fn main() -> ExitCode {
     let mut report = Report::default();
     report.begin_starts();
     for server in &servers {
-        report.start(server, server.start_time());
+        report.start(server, measure::start_time(server));
     }
     let wanted = values::<Checks>(&arguments, "checks");
     if wanted.contains(&Checks::Schema) {
@@ -95,7 +89,8 @@ fn main() -> ExitCode {
                 let schema = checks.schema(shape);
                 last = (report::document((shape, checks), bytes), Vec::new());
                 for server in &servers {
-                    let figures = catch_unwind(|| server.measure(&script, schema.as_ref())).ok();
+                    let figures =
+                        catch_unwind(|| measure::measure(server, &script, schema.as_ref())).ok();
                     report.document((shape, checks), bytes, server, figures);
                     last.1.extend(figures.map(|figures| (server.name(), figures)));
                 }

@@ -4,10 +4,11 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
+use support::bench::server::{Run, Server};
+use support::bench::timing::{median, rounds};
+use support::{Buffer, frame};
 
 use crate::script::{Fault, Script, Step, check};
-use crate::server::{Run, Server, median, rounds};
-use crate::support::{Buffer, frame};
 
 /// Other servers need minutes and gigabytes to format more than this.
 const RIVAL_FORMAT_BYTES: usize = 20_000_000;
@@ -29,74 +30,70 @@ pub struct Figures {
     pub closed: Option<f64>,
 }
 
-impl Server {
-    /// The median time from starting the process to its `initialize` reply.
-    pub fn start_time(&self) -> f64 {
-        median(rounds(7, 51).map(|_| Run::new(self, json!([])).start).collect())
-    }
+/// The median time from starting the process to its `initialize` reply.
+pub fn start_time(server: &Server) -> f64 {
+    median(rounds(7, 51).map(|_| Run::new(server, json!([])).start).collect())
+}
 
-    /// Plays `script`. A wrong answer is a panic.
-    pub fn measure(&self, script: &Script, schema: Option<&Value>) -> Figures {
-        let schemas =
-            Value::from_iter(schema.map(|schema| json!({"fileMatch": ["*"], "schema": schema})));
-        let mut buffer = script.mended.clone();
-        // Each open has a new process, and the last one goes on.
-        let mut last = None;
-        let opens = rounds(1, 9).map(|_| {
-            last = None;
-            let mut run = Run::new(self, schemas.clone());
-            let idle = run.memory("VmRSS");
-            let time =
-                run.update(script.open.clone(), &buffer, std::slice::from_ref(&script.planted));
-            last = Some((run, idle));
-            time
-        });
-        let open = median(opens.collect());
-        let (mut run, idle) = last.unwrap();
+/// Plays `script`. A wrong answer is a panic.
+pub fn measure(server: &Server, script: &Script, schema: Option<&Value>) -> Figures {
+    let schemas =
+        Value::from_iter(schema.map(|schema| json!({"fileMatch": ["*"], "schema": schema})));
+    let mut buffer = script.mended.clone();
+    // Each open has a new process, and the last one goes on.
+    let mut last = None;
+    let opens = rounds(1, 9).map(|_| {
+        last = None;
+        let mut run = Run::new(server, schemas.clone());
+        let idle = run.memory("VmRSS");
+        let time =
+            update(&mut run, script.open.clone(), &buffer, std::slice::from_ref(&script.planted));
+        last = Some((run, idle));
+        time
+    });
+    let open = median(opens.collect());
+    let (mut run, idle) = last.unwrap();
 
-        let formats = *self == Server::Plimsoll || buffer.text.len() <= RIVAL_FORMAT_BYTES;
-        let typing = rounds(1, script.typing.len()).flat_map(|round| &script.typing[round]);
-        let steps = typing.chain(formats.then_some(&script.mend));
-        let keystrokes: Vec<_> = steps.map(|step| run.press(step, &mut buffer)).collect();
+    let formats = *server == Server::Plimsoll || buffer.text.len() <= RIVAL_FORMAT_BYTES;
+    let typing = rounds(1, script.typing.len()).flat_map(|round| &script.typing[round]);
+    let steps = typing.chain(formats.then_some(&script.mend));
+    let keystrokes: Vec<_> = steps.map(|step| press(&mut run, step, &mut buffer)).collect();
 
-        let (outline, symbols) = run.ask("documentSymbol", &buffer, json!({}));
-        assert!(symbols[0]["name"].is_string(), "the outline is empty");
-        let peak = run.memory("VmHWM");
+    let (outline, symbols) = run.ask("documentSymbol", &buffer, json!({}));
+    assert!(symbols[0]["name"].is_string(), "the outline is empty");
+    let peak = run.memory("VmHWM");
 
-        let format = formats.then(|| {
-            let options = json!({"options": {"tabSize": 4, "insertSpaces": false}});
-            let (time, edits) = run.ask("formatting", &buffer, options);
-            assert!(buffer.with_edits(&edits) == script.formatted, "the formatted text is wrong");
-            time
-        });
-        let format_peak = format.and(run.memory("VmHWM"));
+    let format = formats.then(|| {
+        let options = json!({"options": {"tabSize": 4, "insertSpaces": false}});
+        let (time, edits) = run.ask("formatting", &buffer, options);
+        assert!(buffer.with_edits(&edits) == script.formatted, "the formatted text is wrong");
+        time
+    });
+    let format_peak = format.and(run.memory("VmHWM"));
 
-        run.client.close(&buffer);
-        thread::sleep(Duration::from_millis(300));
-        Figures {
-            open,
-            worst_keystroke: keystrokes.iter().copied().fold(0.0, f64::max),
-            keystroke: median(keystrokes),
-            outline,
-            format,
-            idle,
-            peak,
-            format_peak,
-            closed: run.memory("VmRSS"),
-        }
+    run.client.close(&buffer);
+    thread::sleep(Duration::from_millis(300));
+    Figures {
+        open,
+        worst_keystroke: keystrokes.iter().copied().fold(0.0, f64::max),
+        keystroke: median(keystrokes),
+        outline,
+        format,
+        idle,
+        peak,
+        format_peak,
+        closed: run.memory("VmRSS"),
     }
 }
 
-impl Run {
-    /// The time from sending an open or a change to its diagnostics, which must be `faults`.
-    fn update(&mut self, frame: Vec<u8>, buffer: &Buffer, faults: &[Fault]) -> f64 {
-        let began = Instant::now();
-        self.client.send_bytes(frame);
-        check(self.diagnostics(buffer), faults, self.has_schema);
-        (self.client.arrived - began).as_secs_f64()
-    }
+/// The time from sending an open or a change to its diagnostics, which must be `faults`.
+fn update(run: &mut Run, frame: Vec<u8>, buffer: &Buffer, faults: &[Fault]) -> f64 {
+    let began = Instant::now();
+    run.client.send_bytes(frame);
+    check(run.diagnostics(buffer), faults, run.has_schema);
+    (run.client.arrived - began).as_secs_f64()
+}
 
-    fn press(&mut self, step: &Step, buffer: &mut Buffer) -> f64 {
-        self.update(frame(&buffer.did_change(json!([step.change]))), buffer, &step.faults)
-    }
+fn press(run: &mut Run, step: &Step, buffer: &mut Buffer) -> f64 {
+    update(run, frame(&buffer.did_change(json!([step.change]))), buffer, &step.faults)
 }

@@ -1,10 +1,11 @@
 //! The figures as rows of a Markdown table, and the targets that they meet or miss.
 
-use crate::cells::{MIB, Targets, cell, memory, time, times};
+use support::bench::cells::{MIB, Targets, cell, memory, time, times};
+use support::bench::server::Server;
+use support::bench::shapes::Shape;
+
 use crate::measure::Figures;
 use crate::schemas::Checks;
-use crate::server::Server;
-use crate::shapes::Shape;
 
 const MB: usize = 1_000_000;
 

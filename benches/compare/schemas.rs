@@ -2,8 +2,7 @@
 //! which shows that a server has read it to its end.
 
 use serde_json::{Value, json};
-
-use crate::shapes::Shape;
+use support::bench::shapes::Shape;
 
 /// What a document is checked against.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

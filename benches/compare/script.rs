@@ -1,9 +1,8 @@
 //! A sample as messages and expected answers, all worked out before any clock starts.
 
 use serde_json::{Value, json};
-
-use crate::shapes::{DUPLICATE_KEY, MISSING_COMMA, Sample, lay_out};
-use crate::support::{Buffer, Encoding, frame};
+use support::bench::shapes::{DUPLICATE_KEY, MISSING_COMMA, Sample, lay_out};
+use support::{Buffer, Encoding, frame};
 
 /// A fault that must be reported.
 #[derive(Clone, Debug)]

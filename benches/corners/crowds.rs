@@ -3,9 +3,8 @@
 use std::time::Instant;
 
 use serde_json::{Value, json};
-
-use crate::server::{Run, Server};
-use crate::support::{Buffer, Encoding, frame, request, shared};
+use support::bench::server::{Run, Server};
+use support::{Buffer, Encoding, frame, request, shared};
 
 const REQUESTS: usize = 100_000;
 

@@ -5,29 +5,21 @@
 //! cargo bench --bench corners -- --servers plimsoll --inputs string,lines --sizes 10MB,100MB
 //! ```
 
-#[path = "../compare/cells.rs"]
-mod cells;
 mod crowds;
-#[path = "../compare/flags.rs"]
-mod flags;
 mod inputs;
 mod operations;
-#[allow(dead_code, reason = "the start of a server is not measured here")]
-#[path = "../compare/server.rs"]
-mod server;
-#[path = "../../tests/support/mod.rs"]
-mod support;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::ExitCode;
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
+use support::bench::cells::{Targets, cell, memory, time, times};
+use support::bench::flags::{list, size, values};
+use support::bench::server::Server;
+use support::bench::timing::{median, rounds};
 
-use cells::{Targets, cell, memory, time, times};
-use flags::{list, size, values};
 use inputs::{INPUTS, Input};
 use operations::{OPERATIONS, Operation, Scene};
-use server::{Server, median, rounds};
 
 /// Below this, a time says more about the scheduler than about the server.
 const NOISE_SECONDS: f64 = 0.005;

@@ -4,10 +4,10 @@ use std::process::Command;
 use std::time::Instant;
 
 use serde_json::{Value, json};
+use support::bench::server::{Run, Server};
+use support::{Buffer, Encoding, Workspace, frame, isolated, request};
 
 use crate::inputs::{Faults, Input};
-use crate::server::{Run, Server};
-use crate::support::{Buffer, Encoding, ISOLATED, Workspace, frame, request};
 
 const RANGES: usize = 10_000;
 
@@ -199,7 +199,7 @@ impl<'a> Scene<'a> {
         let schema = schema.unwrap_or(json!({})).to_string();
         let folder = Workspace::new(&[("schema.json", &schema), (&name, &self.buffer.text)]);
         let mut command = Command::new(env!("CARGO_BIN_EXE_plimsoll"));
-        command.args(words).arg(&name).envs(ISOLATED).current_dir(folder.path(""));
+        command.args(words).arg(&name).envs(isolated()).current_dir(folder.path(""));
         let began = Instant::now();
         let output = command.output().unwrap();
         let time = began.elapsed().as_secs_f64();

@@ -12,17 +12,15 @@
 
 mod restart;
 mod server;
-#[path = "../../tests/support/mod.rs"]
-mod support;
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use serde_json::json;
+use support::{isolated, read_frame};
 
 use server::{PROTOCOLS, SHAPES, framed, reply, request};
-use support::{ISOLATED, read_frame};
 
 const MIB: usize = 1 << 20;
 
@@ -50,7 +48,7 @@ impl Client {
             .arg(std::env::current_exe().unwrap())
             .args(["serve", protocol]);
         command
-            .envs(ISOLATED)
+            .envs(isolated())
             .envs([("PLIMSOLL", env!("CARGO_BIN_EXE_plimsoll")), ("PROTOCOL", protocol)]);
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (input, output) = (process.stdin.take().unwrap(), process.stdout.take().unwrap());

@@ -8,8 +8,7 @@ use std::process::{ChildStdout, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-
-use crate::support::{ISOLATED, frame_bytes, notification, read_frame, request};
+use support::{frame_bytes, isolated, notification, read_frame, request};
 
 pub const MODE: &str = "diagnose";
 
@@ -71,7 +70,7 @@ pub fn time(is_guarded: bool, count: usize, bytes: usize) -> Duration {
     if is_guarded {
         command.args(["guard", "lsp", "--restart", "--log-level", "error", "--"]).arg(server);
     }
-    command.arg(MODE).envs(ISOLATED).stdin(Stdio::piped()).stdout(Stdio::piped());
+    command.arg(MODE).envs(isolated()).stdin(Stdio::piped()).stdout(Stdio::piped());
     let mut start = Instant::now();
     let mut child = command.spawn().unwrap();
     let mut input = child.stdin.take().unwrap();

@@ -4,8 +4,7 @@ use std::fs::File;
 use std::io::{self, BufRead, Write};
 
 use serde_json::{Value, json};
-
-use crate::support::{frame_bytes, read_frame};
+use support::{frame_bytes, read_frame};
 
 pub const PROTOCOLS: [&str; 2] = ["mcp", "lsp"];
 
@@ -29,7 +28,7 @@ pub fn framed(protocol: &str, body: &str) -> Vec<u8> {
 
 pub fn request(shape: &str, size: usize, count: usize) -> String {
     let params = json!({"name": shape, "arguments": {"size": size, "count": count}});
-    crate::support::request(1, "tools/call", params).to_string()
+    support::request(1, "tools/call", params).to_string()
 }
 
 /// A reply of exactly `size` bytes, with its id last.

@@ -1,6 +1,6 @@
 //! The files that the benchmark opens.
 
-use crate::support::Workspace;
+use support::Workspace;
 
 /// A kind of large file.
 pub struct Shape {

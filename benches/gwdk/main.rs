@@ -8,22 +8,20 @@
 //! A time runs from the first byte sent to the last byte of the answer, and is the median of its runs.
 
 mod files;
-#[path = "../../tests/support/mod.rs"]
-mod support;
 
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
+use support::bench::timing::median_millis;
+use support::{Buffer, Client, Encoding, Workspace, formatting_options, frame};
 
 use files::{SHAPES, Shape};
-use support::{Buffer, Client, Encoding, Workspace, formatting_options, frame};
 
 const RUNS: usize = 9;
 
-fn median(mut run: impl FnMut() -> Duration) -> String {
-    let mut times: Vec<Duration> = (0..RUNS).map(|_| run()).collect();
-    times.sort();
-    format!("{:.2} ms", times[RUNS / 2].as_secs_f64() * 1e3)
+/// The median time of the runs, as the cell of a table.
+fn time_cell(run: impl FnMut() -> Duration) -> String {
+    format!("{:.2} ms", median_millis(RUNS, run))
 }
 
 fn peak(client: &Client) -> String {
@@ -43,7 +41,7 @@ fn request(
     params: &Value,
     pointer: &str,
 ) -> String {
-    median(|| {
+    time_cell(|| {
         let start = Instant::now();
         let answer = client.ask(feature, buffer, params.clone());
         assert!(answer.pointer(pointer).is_some(), "{feature} has nothing at {pointer}");
@@ -72,7 +70,7 @@ fn until_diagnostics(
 
 /// Types a space at the end of the first line.
 fn keystroke(client: &mut Client, buffer: &mut Buffer, is_clean: bool) -> String {
-    median(|| {
+    time_cell(|| {
         let at = buffer.text.find('\n').unwrap();
         let change = buffer.replace(at..at, " ");
         let message = buffer.did_change(json!([change]));
@@ -82,7 +80,7 @@ fn keystroke(client: &mut Client, buffer: &mut Buffer, is_clean: bool) -> String
 
 fn large_file(shape: &Shape, bytes: usize) {
     let mut buffer = Buffer::new(shape.file_name, shape.text(bytes), Encoding::Utf16);
-    let open = median(|| {
+    let open = time_cell(|| {
         until_diagnostics(&mut Client::start(&[]), &buffer, &buffer.did_open(), shape.is_clean)
     });
     let client = &mut Client::start(&[]);
@@ -121,7 +119,7 @@ fn project(files: usize, open_counts: &[usize]) {
         (client.arrived - start, client)
     };
     heading("Files on disk | Start to indexed | Peak RSS");
-    println!("| {files} | {} | {} |", median(|| indexed().0), peak(&indexed().1));
+    println!("| {files} | {} | {} |", time_cell(|| indexed().0), peak(&indexed().1));
     heading("Open files | Keystroke | Tag completion | Hover | Definition | References");
     for &count in open_counts {
         let client = &mut indexed().1;

@@ -1,8 +1,9 @@
 //! The messages that cost the most to scan and to decode, from the first byte sent to the answer.
 
-use crate::client::{Ask, Piped};
-use crate::support::Workspace;
-use crate::{median, timed};
+use support::Workspace;
+use support::mcp::{Ask, Piped};
+
+use crate::{time_cell, timed};
 
 /// What the message takes besides its filling.
 const FRAME_BYTES: usize = 200;
@@ -37,7 +38,10 @@ pub fn report(kibibytes: &[usize], runs: usize) {
             let ask = |server: &mut Piped| {
                 assert!(server.exchange(message.as_bytes()).contains(outcome), "{label}")
             };
-            println!("| {label} | {size} KiB | {} |", median(runs, || timed(|| ask(&mut server))));
+            println!(
+                "| {label} | {size} KiB | {} |",
+                time_cell(runs, || timed(|| ask(&mut server)))
+            );
         }
     }
 }

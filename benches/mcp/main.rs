@@ -5,19 +5,15 @@
 //! cargo bench --bench mcp -- --quick
 //! ```
 
-#[path = "../../tests/mcp/client/mod.rs"]
-mod client;
 mod gate;
-#[path = "../../tests/support/mod.rs"]
-mod support;
 mod tools;
 
 use std::time::{Duration, Instant};
 
 use serde_json::json;
-
-use client::{Ask, Piped, Web, request};
 use support::Workspace;
+use support::bench::timing::median_millis;
+use support::mcp::{Ask, Piped, Web, request};
 
 fn timed(work: impl FnOnce()) -> Duration {
     let start = Instant::now();
@@ -25,15 +21,10 @@ fn timed(work: impl FnOnce()) -> Duration {
     start.elapsed()
 }
 
-fn shown(time: Duration) -> String {
-    let millis = time.as_secs_f64() * 1e3;
+/// The median time of `runs` runs, as the cell of a table.
+fn time_cell(runs: usize, run: impl FnMut() -> Duration) -> String {
+    let millis = median_millis(runs, run);
     format!("{millis:.0$} ms", if millis < 10.0 { 2 } else { 0 })
-}
-
-fn median(runs: usize, run: impl FnMut() -> Duration) -> String {
-    let mut times = Vec::from_iter(std::iter::repeat_with(run).take(runs));
-    times.sort();
-    shown(times[runs / 2])
 }
 
 fn transports(runs: usize) {
@@ -44,10 +35,10 @@ fn transports(runs: usize) {
     let (mut piped, web) = (Piped::start(&folder, ""), Web::start(&folder, ""));
     let (mut session, mut started) = (web.session(), Vec::new());
     println!("| Transport | Time |\n|---|--:|");
-    let start = median(runs, || timed(|| started.push(Piped::start(&folder, ""))));
+    let start = time_cell(runs, || timed(|| started.push(Piped::start(&folder, ""))));
     println!("| Start, until `initialize` is answered | {start} |");
-    println!("| A ping on stdio | {} |", median(runs, || ping(&mut piped)));
-    println!("| A ping over HTTP | {} |", median(runs, || ping(&mut session)));
+    println!("| A ping on stdio | {} |", time_cell(runs, || ping(&mut piped)));
+    println!("| A ping over HTTP | {} |", time_cell(runs, || ping(&mut session)));
 }
 
 fn main() {

@@ -1,10 +1,10 @@
 //! Each tool's first call on a file, in a new server, and its later ones.
 
 use serde_json::{Value, json};
+use support::Workspace;
+use support::mcp::{Ask, Piped};
 
-use crate::client::{Ask, Piped};
-use crate::support::Workspace;
-use crate::{median, timed};
+use crate::{time_cell, timed};
 
 /// The most new servers that a first call is timed in.
 const COLD_RUNS: usize = 3;
@@ -64,11 +64,11 @@ fn cases(count: usize) -> Vec<(&'static str, &'static str, Value, &'static str, 
 
 fn row(label: &str, bytes: usize, folder: &Workspace, runs: usize, call: impl Fn(&mut Piped)) {
     let mut server = Piped::start(folder, "");
-    let first = median(runs.min(COLD_RUNS), || {
+    let first = time_cell(runs.min(COLD_RUNS), || {
         server = Piped::start(folder, "");
         timed(|| call(&mut server))
     });
-    let later = median(runs, || timed(|| call(&mut server)));
+    let later = time_cell(runs, || timed(|| call(&mut server)));
     let peak = server.process.figure("status", "VmHWM");
     let peak = peak.map_or("not measured".into(), |kib| format!("{} MiB", kib / 1024));
     let size = if bytes < 1_000_000 {

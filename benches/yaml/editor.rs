@@ -4,9 +4,10 @@ use std::process::Command;
 use std::time::Instant;
 
 use serde_json::{Value, json};
+use support::bench::timing::median;
+use support::{Buffer, Client, Encoding, Workspace, frame, notification};
 
 use crate::samples::Shape;
-use crate::support::{Buffer, Client, Encoding, Workspace, frame, notification};
 
 /// Typing stops after this many keystrokes, or this many seconds.
 const KEYSTROKES: usize = 40;
@@ -93,10 +94,9 @@ pub fn measure(server: Command, shape: Shape, bytes: usize) -> Figures {
             count,
         ));
     }
-    times.sort_by(f64::total_cmp);
     Figures {
         open_seconds,
-        keystroke_seconds: times[times.len() / 2],
+        keystroke_seconds: median(times),
         peak_bytes: session.client.process.memory("VmHWM"),
     }
 }

@@ -10,17 +10,15 @@
 
 mod editor;
 mod samples;
-#[path = "../../tests/support/mod.rs"]
-mod support;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use clap::{Parser, ValueEnum};
+use support::{Workspace, plimsoll};
 
 use self::samples::Shape;
-use self::support::{Workspace, plimsoll};
 
 /// yaml-language-server runs out of memory or time on more.
 const MAX_PEER_KILOBYTES: usize = 10_000;

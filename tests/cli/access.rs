@@ -8,8 +8,9 @@ use std::path::Path;
 
 use rustix::fs::{XattrFlags, getxattr, setxattr};
 
+use support::Workspace;
+
 use crate::run::run;
-use crate::support::Workspace;
 
 const ACL: &str = "system.posix_acl_access";
 

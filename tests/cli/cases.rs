@@ -6,9 +6,9 @@
 
 use fancy_regex::Regex;
 use serde_json::{Value, json};
+use support::{Workspace, formatting_options};
 
 use crate::run::{command, finish};
-use crate::support::{Workspace, formatting_options};
 
 /// A file's text: a string as it is, `$repeat` as its texts so many times each, and anything else as JSON.
 fn content(value: &Value, folder: &Workspace) -> String {

@@ -1,9 +1,9 @@
 //! The verdicts and exit statuses of `check`.
 
 use serde_json::json;
+use support::{Workspace, project};
 
 use crate::run::{check, pipe, run};
-use crate::support::{Workspace, project};
 
 #[test]
 fn the_worst_outcome_decides_the_exit_status() {

@@ -4,8 +4,9 @@
 
 use std::process::Command;
 
+use support::Workspace;
+
 use crate::run::{Ran, command, finish, run};
-use crate::support::Workspace;
 
 const NAME: &str = "::x::##[error]\x1B[2J\u{9B} \"\n::y::.jsonc";
 const TEXT: &str =

@@ -2,8 +2,9 @@
 
 use std::io::{Read, Write};
 
+use support::Workspace;
+
 use crate::run::{check, command, run};
-use crate::support::Workspace;
 
 fn names(folder: &Workspace) -> Vec<String> {
     let entries = folder.path("").read_dir().unwrap();

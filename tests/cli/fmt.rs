@@ -1,7 +1,8 @@
 //! What `fmt` writes, and what it leaves alone.
 
+use support::Workspace;
+
 use crate::run::{pipe, run};
-use crate::support::Workspace;
 
 #[test]
 fn check_and_diff_write_nothing_and_fail_on_a_difference() {

@@ -12,11 +12,6 @@ mod reports;
 mod run;
 mod saved;
 mod schemas;
-#[allow(dead_code, reason = "only its plain pages are used here")]
-#[path = "../loading/site.rs"]
-mod site;
 mod streams;
-#[path = "../support/mod.rs"]
-mod support;
 mod usage;
 mod walk;

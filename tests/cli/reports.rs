@@ -1,9 +1,9 @@
 //! The output formats, and that no file can act on whoever reads them.
 
 use serde_json::json;
+use support::Workspace;
 
 use crate::run::{check, command, finish, pipe, run};
-use crate::support::Workspace;
 
 #[test]
 fn a_person_gets_the_place_the_line_and_a_summary() {

@@ -4,8 +4,7 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use serde_json::Value;
-
-use crate::support::{ISOLATED, Workspace};
+use support::{Workspace, isolated};
 
 #[derive(Debug)]
 pub struct Ran {
@@ -17,7 +16,7 @@ pub struct Ran {
 /// The program with the words of `line`, offline and with no settings of the user's.
 pub fn command(folder: &Workspace, line: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_plimsoll"));
-    command.args(line.split_whitespace()).current_dir(folder.path("")).envs(ISOLATED);
+    command.args(line.split_whitespace()).current_dir(folder.path("")).envs(isolated());
     let runners = ["GITHUB_ACTIONS", "TF_BUILD", "TEAMCITY_VERSION", "GITLAB_CI", "BUILDKITE"];
     let others = ["NO_COLOR", "CLICOLOR_FORCE", "XDG_CONFIG_HOME", "GITHUB_WORKSPACE"];
     for name in runners.into_iter().chain(others) {

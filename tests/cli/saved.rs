@@ -1,7 +1,8 @@
 //! Files as people save them.
 
+use support::Workspace;
+
 use crate::run::{check, run, utf16};
-use crate::support::Workspace;
 
 const FORMS: [fn(&str) -> Vec<u8>; 6] = [
     |text| text.into(),

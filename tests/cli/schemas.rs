@@ -1,10 +1,10 @@
 //! `check` with schemas. Downloads come from a server on loopback.
 
 use serde_json::json;
+use support::Workspace;
+use support::site::{Page, Site};
 
 use crate::run::{Ran, check, command, finish, pipe, run};
-use crate::site::{Page, Site};
-use crate::support::Workspace;
 
 const PORT: &str = r#"{"properties": {"port": {"type": "integer"}, "old": {"deprecated": true}}}"#;
 const WRONG: &str = r#"{"port": "80"}"#;

@@ -2,8 +2,9 @@
 
 use std::io::{Read, Write};
 
+use support::Workspace;
+
 use crate::run::{check, command, pipe, run};
-use crate::support::Workspace;
 
 /// Numbered lines that fill several batches, each of which `line` may replace.
 fn lines(line: impl Fn(usize) -> Option<&'static str>) -> String {

@@ -1,7 +1,8 @@
 //! Help, completions and mistakes on the command line.
 
+use support::{Workspace, project};
+
 use crate::run::run;
-use crate::support::{Workspace, project};
 
 #[test]
 fn each_command_has_help_with_examples() {

@@ -1,7 +1,8 @@
 //! Which files a folder stands for, and their order.
 
+use support::Workspace;
+
 use crate::run::{check, run};
-use crate::support::Workspace;
 
 /// A folder in which each of `names` holds a fault.
 fn faulty(names: &[&str]) -> Workspace {

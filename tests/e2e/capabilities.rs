@@ -1,8 +1,7 @@
 //! A client that lacks a capability never receives what needs it.
 
 use serde_json::{Value, json};
-
-use crate::support::{Buffer, Client, Workspace, formatting_options, plimsoll, project};
+use support::{Buffer, Client, Workspace, formatting_options, plimsoll, project};
 
 const PUBLISH: &str = "textDocument/publishDiagnostics";
 const SCHEMA: &str = r#"{"required": ["name"], "properties": {

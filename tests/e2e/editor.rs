@@ -4,7 +4,7 @@ use std::env;
 use std::path::Path;
 use std::process::Command;
 
-use crate::support::{ISOLATED, plimsoll};
+use support::{isolated, plimsoll};
 
 /// Runs an editor in an empty folder, checks that it succeeds, and returns its standard error.
 pub fn run(editor: &mut Command) -> String {
@@ -13,7 +13,7 @@ pub fn run(editor: &mut Command) -> String {
     let server_folder = Path::new(server.get_program()).with_file_name("");
     let path = env::join_paths([server_folder].into_iter().chain(env::split_paths(&path))).unwrap();
     let output = editor
-        .envs(ISOLATED)
+        .envs(isolated())
         .env("PATH", path)
         .envs(["HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"].map(|name| (name, home.path())))
         .current_dir(&home)

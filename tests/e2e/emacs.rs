@@ -2,8 +2,9 @@
 
 use std::process::Command;
 
+use support::{program, project};
+
 use crate::editor;
-use crate::support::{program, project};
 
 #[test]
 #[ignore = "needs Emacs 30 on PATH"]

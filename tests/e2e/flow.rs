@@ -4,9 +4,9 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use support::{Client, frame, notification, plimsoll, pulling, request};
 
 use crate::framing::check_fatal;
-use crate::support::{Client, frame, notification, plimsoll, pulling, request};
 
 /// Requests that come to 8 MiB, which is more than the pipes and the server's buffers hold.
 const FLOOD: usize = 8192;

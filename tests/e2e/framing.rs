@@ -1,8 +1,7 @@
 //! Headers: the forms that are accepted, and the faults that end the server.
 
 use serde_json::{Value, json};
-
-use crate::support::{Client, frame, notification, request};
+use support::{Client, frame, notification, request};
 
 /// A request with the id `"next"`, under `headers`, in which `SIZE` stands for its length.
 pub fn status_under(headers: &str) -> String {

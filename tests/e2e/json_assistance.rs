@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use serde_json::{Value, json};
-
-use crate::support::{Client, files_under, pulling, shared};
+use support::{Client, files_under, pulling, shared};
 
 fn with_schema(client: Client, schema: Value) -> Client {
     let schemas = json!([{"fileMatch": ["a.json"], "schema": schema}]);

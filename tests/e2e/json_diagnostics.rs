@@ -1,8 +1,7 @@
 //! Faults in JSON, JSONC and JSON Lines: one diagnostic each, in the right place.
 
 use serde_json::{Value, json};
-
-use crate::support::{Client, files_under, shared};
+use support::{Client, files_under, shared};
 
 const ERROR: u64 = 1;
 const WARNING: u64 = 2;
@@ -139,7 +138,7 @@ fn the_json_parsing_suite() {
 
 #[test]
 fn settings_are_laid_over_the_initial_options() {
-    let mut params = crate::support::pulling();
+    let mut params = support::pulling();
     params["initializationOptions"] = json!({"json": {"validate": {"comments": "ignore"}}});
     let mut client = Client::start_as(&[], params);
     let buffer = client.open("a.json", "[1,] // c");

@@ -1,8 +1,7 @@
 //! Formatting and sorting JSON, and the documents that are left alone.
 
 use serde_json::{Value, json};
-
-use crate::support::{Buffer, Client, formatting_options, pulling};
+use support::{Buffer, Client, formatting_options, pulling};
 
 #[track_caller]
 fn check(name: &str, text: &str, options: Value, expected: &str) {

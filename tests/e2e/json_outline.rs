@@ -1,8 +1,7 @@
 //! Finding one's way in JSON: the outline, folds, selection ranges and the path at the cursor.
 
 use serde_json::{Value, json};
-
-use crate::support::Client;
+use support::Client;
 
 /// Asks for `feature` at the `‸` in `marked`, if there is one, and checks how `show` puts the answer.
 #[track_caller]
@@ -67,7 +66,7 @@ fn a_cut_outline_keeps_the_top_levels() {
 
 #[test]
 fn a_client_that_cannot_nest_gets_a_flat_outline() {
-    let mut params = crate::support::pulling();
+    let mut params = support::pulling();
     params["capabilities"]["textDocument"]["documentSymbol"].take();
     let mut client = Client::start_as(&[], params);
     let buffer = client.open("a.json", r#"{"a": {"b": 1}}"#);

@@ -2,8 +2,7 @@
 
 use fastrand::Rng;
 use serde_json::json;
-
-use crate::support::{Client, files_under, shared};
+use support::{Client, files_under, shared};
 
 /// Our server and the peer, and the cases on which they have differed.
 struct Pair {

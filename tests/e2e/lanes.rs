@@ -10,8 +10,7 @@ use plimsoll::limits::Capped;
 use plimsoll::text::Uri;
 use plimsoll::{Language, Limits, Server};
 use serde_json::{Value, json};
-
-use crate::support::{Buffer, Encoding, frame, pulling, read_frame, request};
+use support::{Buffer, Encoding, frame, pulling, read_frame, request};
 
 /// Far more than there are workers.
 const ANALYSES: usize = 40;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use fancy_regex::Regex;
 
-use crate::support::{files_under, project};
+use support::{files_under, project};
 
 /// A module imports only from the rows above its own.
 const ROWS: &[&str] = &[

@@ -3,12 +3,11 @@
 use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
-
-use crate::support::{Client, ISOLATED, frame, notification, plimsoll, pulling, request};
+use support::{Client, frame, isolated, notification, plimsoll, pulling, request};
 
 fn command(arguments: &[&str]) -> Command {
     let mut command = Command::new(plimsoll(&[]).get_program());
-    command.args(arguments).envs(ISOLATED);
+    command.args(arguments).envs(isolated());
     command
 }
 

@@ -2,10 +2,10 @@
 
 use plimsoll::limits::Limits;
 use serde_json::{Value, json};
+use support::{Client, formatting_options, frame, frame_bytes, project, request};
 
 use crate::framing::{check_fatal, status_under};
 use crate::gwdk::probes;
-use crate::support::{Client, formatting_options, frame, frame_bytes, project, request};
 
 /// Sends a server that has `flags` an input that needs `amount` of some limit. Gives what the server
 /// then says of that limit, or `None` if the input is served in full.

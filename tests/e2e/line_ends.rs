@@ -1,10 +1,7 @@
 //! A CR with no LF after it, which ends a line in some editors and not in others.
 
 use serde_json::{Value, json};
-
-use crate::support::{
-    Buffer, Client, Encoding, Workspace, formatting_options, frame, project, pulling,
-};
+use support::{Buffer, Client, Encoding, Workspace, formatting_options, frame, project, pulling};
 
 const STRAY: &str = "{\n \"z\": 1,\r \"b\": 2,\n \"c\": \"precious\",\n \"d\":[4]\n}\n";
 

@@ -1,9 +1,7 @@
 //! End-to-end tests: the real binary, driven over its pipes. Each module is one topic.
 
-#[path = "../support/mod.rs"]
-mod support;
-
 mod capabilities;
+mod dead_servers;
 mod editor;
 mod emacs;
 mod flow;

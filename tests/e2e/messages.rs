@@ -1,8 +1,7 @@
 //! Well-framed messages that are wrong or too much: each costs itself, and the server goes on.
 
 use serde_json::{Value, json};
-
-use crate::support::{Client, frame, frame_bytes, notification, request};
+use support::{Client, frame, frame_bytes, notification, request};
 
 const SMALL_MESSAGES: &[&str] = &["--max-message-bytes", "1KiB"];
 

@@ -2,8 +2,9 @@
 
 use std::process::Command;
 
+use support::{program, project};
+
 use crate::editor;
-use crate::support::{program, project};
 
 fn check(scenario: &str) {
     // The older one is pushed its diagnostics, and the newer one pulls them.

@@ -6,8 +6,7 @@ use plimsoll::lang::{Context, Document, Hover, Result};
 use plimsoll::text::Uri;
 use plimsoll::{Language, Limits, Server, lsp};
 use serde_json::{Value, json};
-
-use crate::support::{Buffer, Encoding, frame, pulling, read_frame, request};
+use support::{Buffer, Encoding, frame, pulling, read_frame, request};
 
 struct Faulty;
 

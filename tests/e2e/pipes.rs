@@ -4,8 +4,7 @@ use std::io::{BufReader, Read, Write, pipe};
 use std::process::{Child, Stdio};
 
 use serde_json::{Value, json};
-
-use crate::support::{frame, frame_bytes, notification, plimsoll, pulling, read_frame, request};
+use support::{frame, frame_bytes, notification, plimsoll, pulling, read_frame, request};
 
 /// A pipe that nobody reads.
 fn closed() -> Stdio {

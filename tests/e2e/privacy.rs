@@ -1,8 +1,7 @@
 //! Neither the log, at its most talkative, nor an error reply ever holds a message's content.
 
 use serde_json::json;
-
-use crate::support::{Client, formatting_options, frame_bytes, request};
+use support::{Client, formatting_options, frame_bytes, request};
 
 const SECRET: &str = "hunter2";
 

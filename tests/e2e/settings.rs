@@ -1,8 +1,7 @@
 //! Settings that the server asks for, and how they combine with those that it is given.
 
 use serde_json::{Value, json};
-
-use crate::support::{Buffer, Client, frame, pulling};
+use support::{Buffer, Client, frame, pulling};
 
 const ASK: &str = "workspace/configuration";
 

@@ -1,8 +1,7 @@
 //! Budgets as the user meets them: the accounts, the message, and the stale snapshot.
 
 use serde_json::{Value, json};
-
-use crate::support::{Buffer, Client, formatting_options, frame, frame_bytes, pulling};
+use support::{Buffer, Client, formatting_options, frame, frame_bytes, pulling};
 
 const LIMITS: &[&str] = &["--max-document-bytes", "32", "--max-message-bytes", "1KiB"];
 /// Unformatted, unsorted, and with one warning.

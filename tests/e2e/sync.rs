@@ -1,8 +1,7 @@
 //! Keeping in step with the editor: encodings, line endings, odd names and undecodable text.
 
 use serde_json::{Value, json};
-
-use crate::support::{Client, Encoding, formatting_options, frame, pulling};
+use support::{Client, Encoding, formatting_options, frame, pulling};
 
 fn start(encodings: &[&str]) -> Client {
     let mut params = pulling();

@@ -6,8 +6,7 @@
 use std::fs;
 
 use serde_json::Value;
-
-use crate::support::{Client, files_under, plimsoll, project};
+use support::{Client, files_under, plimsoll, project};
 
 #[test]
 fn each_transcript_gets_its_recorded_answers() {

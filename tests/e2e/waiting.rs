@@ -1,8 +1,7 @@
 //! Requests that wait for a schema hold no worker, so other requests are answered first.
 
 use serde_json::{Value, json};
-
-use crate::support::{Client, formatting_options};
+use support::{Client, formatting_options};
 
 /// More than there are workers in any lane.
 const DOCUMENTS: usize = 8;

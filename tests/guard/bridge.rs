@@ -4,11 +4,11 @@ use std::io::Write;
 
 use flate2::{Compression, write::GzEncoder};
 use serde_json::{Value, json};
+use support::{notification, request};
 
 use crate::http::{EVENTS, JSON, Server};
 use crate::rig::Protocol::Mcp;
 use crate::rig::{Guard, guard_command, ping, reply, sized};
-use crate::support::{notification, request};
 
 const VERSION: &str = "2026-07-28";
 

@@ -1,10 +1,10 @@
 //! A reply that is damaged or oddly spelled still gives its request exactly one answer.
 
 use serde_json::json;
+use support::request;
 
 use crate::rig::Protocol::Mcp;
 use crate::rig::{Guard, Peer, ping, reply, sized};
-use crate::support::request;
 
 #[track_caller]
 fn ask(guard: &Guard, server: &Peer, id: u64) {

@@ -1,10 +1,10 @@
 //! The document budgets, kept for a language server.
 
 use serde_json::{Value, json};
+use support::{notification, request};
 
 use crate::rig::Protocol::Lsp;
 use crate::rig::{Guard, Peer, ping, reply};
-use crate::support::{notification, request};
 
 const A: &str = "file:///a%20b.txt";
 const B: &str = "file:///b.txt";

@@ -3,10 +3,10 @@
 use std::process::{Command, Stdio};
 
 use serde_json::json;
+use support::{Workspace, notification};
 
 use crate::rig::Protocol::{self, Lsp, Mcp};
 use crate::rig::{Guard, LINGER, eventually, guard_command, ping, reply, signal, sized};
-use crate::support::{Workspace, notification};
 
 const QUICK: &[&str] = &["--grace", "0.1"];
 
@@ -205,7 +205,7 @@ fn the_tree_ends_when_the_client_stops_listening() {
 fn launched(script: &str, server: &str) -> Guard {
     let mut shell = Command::new("sh");
     shell.args(["-c", script, "sh", env!("CARGO_BIN_EXE_plimsoll"), "guard", "mcp"]);
-    shell.args(QUICK).args(["sh", "-c", server]).envs(crate::support::ISOLATED);
+    shell.args(QUICK).args(["sh", "-c", server]).envs(support::isolated());
     Guard::spawn(Mcp, shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()))
 }
 

@@ -20,6 +20,4 @@ mod rig;
 mod sessions;
 mod strict;
 mod succession;
-#[path = "../support/mod.rs"]
-mod support;
 mod timeouts;

@@ -3,10 +3,10 @@
 use std::io::Write;
 
 use serde_json::json;
+use support::{notification, request};
 
 use crate::rig::Protocol::{self, Lsp, Mcp};
 use crate::rig::{Guard, guard_command, ping, reply, sized};
-use crate::support::{notification, request};
 
 const SMALL: &[&str] = &["--max-message-bytes", "1KiB"];
 

@@ -7,11 +7,11 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use support::{notification, request};
 
 use crate::rig::Protocol::Lsp;
 use crate::rig::{Guard, reply};
 use crate::succession::{Server, Servers};
-use crate::support::{notification, request};
 
 /// Each open document's version and text. A text is one line of ASCII.
 pub type Texts = BTreeMap<String, (u64, String)>;

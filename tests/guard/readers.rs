@@ -4,10 +4,11 @@ use std::io::Write;
 use std::process::Child;
 use std::time::Duration;
 
+use support::{Workspace, request};
+
 use crate::http::Server;
 use crate::rig::Protocol::Mcp;
 use crate::rig::{eventually, guard_command, ping, sized};
-use crate::support::{Workspace, request};
 
 /// Starts a guard, and gives it `input` and the end of that.
 fn piped(flags: &[&str], input: String) -> Child {

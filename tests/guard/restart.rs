@@ -1,12 +1,12 @@
 //! `--restart`: what a new server is told, and what the client sees of the change.
 
 use serde_json::{Value, json};
+use support::{Workspace, notification, request};
 
 use crate::documents::{about, close, open, replace};
 use crate::rig::Protocol::{self, Lsp, Mcp};
 use crate::rig::{Guard, LINGER, eventually, ping, reply, sized};
 use crate::succession::{Server, Servers};
-use crate::support::{Workspace, notification, request};
 
 const A: &str = "file:///a.txt";
 const B: &str = "file:///b.txt";

@@ -8,8 +8,7 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded, unbounded};
 use serde_json::{Value, json};
-
-use crate::support::{ISOLATED, Workspace, frame_bytes, read_frame, request};
+use support::{Workspace, frame_bytes, isolated, read_frame, request};
 
 /// How long to wait before calling something hung. It measures nothing, so it is generous.
 pub const PATIENCE: Duration = Duration::from_secs(60);
@@ -142,7 +141,7 @@ pub struct Guard {
 
 pub fn guard_command(protocol: Protocol, flags: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_plimsoll"));
-    command.args(["guard", protocol.name()]).args(flags).envs(ISOLATED);
+    command.args(["guard", protocol.name()]).args(flags).envs(isolated());
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }
@@ -184,7 +183,7 @@ impl Guard {
     /// A size in bytes from Linux's account of the guard, such as `VmRSS` or its peak, `VmHWM`.
     #[cfg(target_os = "linux")]
     pub fn memory(&self, field: &str) -> usize {
-        crate::support::memory_of(self.process.id(), field).unwrap()
+        support::memory_of(self.process.id(), field).unwrap()
     }
 
     /// Waits for the guard to exit, with no message left. Gives its status and its standard error.

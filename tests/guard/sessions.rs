@@ -1,10 +1,10 @@
 //! The bridge in the protocol's era of `initialize`.
 
 use serde_json::{Value, json};
+use support::{notification, request};
 
 use crate::http::{Asked, EVENTS, JSON, Server};
 use crate::rig::{Guard, ping, reply, sized};
-use crate::support::{notification, request};
 
 const VERSION: &str = "2025-11-25";
 

@@ -4,8 +4,9 @@ use std::fs::File;
 use std::ops::Deref;
 use std::process::Command;
 
+use support::Workspace;
+
 use crate::rig::{Guard, Peer, Protocol, eventually, signal};
-use crate::support::Workspace;
 
 /// More servers than any test has started.
 const MOST: usize = 8;

@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use support::{notification, request};
 
 use crate::http;
 use crate::rig::Protocol::{self, Lsp, Mcp};
 use crate::rig::{Guard, ping, reply, signal, sized};
 use crate::succession::Servers;
-use crate::support::{notification, request};
 
 const FLAGS: &[&str] = &["--request-timeout", "2"];
 const TIMEOUT: &str = "guard_request_timeout";

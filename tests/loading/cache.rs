@@ -4,9 +4,9 @@ use std::fs;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
+use support::site::{Page, Site};
 
 use crate::scene::{Scene, eventually, needs, says, settles};
-use crate::site::{Page, Site};
 
 pub fn entries(scene: &Scene) -> Vec<PathBuf> {
     scene.cache.path().read_dir().unwrap().map(|entry| entry.unwrap().path()).collect()

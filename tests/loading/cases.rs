@@ -1,9 +1,9 @@
 //! The cases of `json-cases.json` that are about finding and loading schemas.
 
 use serde_json::{Value, json};
+use support::shared;
 
 use crate::scene::{Scene, for_all};
-use crate::support::shared;
 
 const CASES: [&str; 6] = [
     "meta-2020",

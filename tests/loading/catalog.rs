@@ -3,10 +3,10 @@
 use std::fs;
 
 use serde_json::{Value, json};
+use support::shared;
+use support::site::{Page, Site};
 
 use crate::scene::{Scene, needs, says, settles};
-use crate::site::{Page, Site};
-use crate::support::shared;
 
 #[test]
 fn it_is_fetched_when_first_needed_and_kept_for_offline_use() {

@@ -1,9 +1,9 @@
 //! Servers that are slow, redirecting, failing or gone, and the way to them.
 
 use serde_json::json;
+use support::site::{Page, Site};
 
 use crate::scene::{Scene, eventually, for_all, needs, refers, refreshes, says, settles};
-use crate::site::{Page, Site};
 
 #[test]
 fn a_slow_download_holds_nothing_up_and_brings_a_refresh() {

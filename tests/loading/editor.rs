@@ -1,10 +1,10 @@
 //! What vscode-json-language-server's clients send, and the schemas that they supply.
 
 use serde_json::{Value, json};
+use support::site::Site;
+use support::{Buffer, Client};
 
 use crate::scene::{Scene, needs, refers, says};
-use crate::site::Site;
-use crate::support::{Buffer, Client};
 
 /// Pulls diagnostics, supplying each of `schemas` as it is asked for.
 fn pull(client: &mut Client, doc: &Buffer, schemas: &[(&str, &str)]) -> String {

@@ -3,9 +3,10 @@
 use std::fs;
 use std::process::Command;
 
+use support::site::{Page, Site};
+
 use crate::cache::entries;
 use crate::scene::{Scene, needs, settles};
-use crate::site::{Page, Site};
 
 /// Checks what a server says of a document that names `url`, and returns its log.
 #[track_caller]
@@ -58,7 +59,7 @@ fn a_write_that_fails_half_way_leaves_the_other_entries_and_no_part_of_its_own()
     let small = site.json("small", needs("kept"));
     scene.check(&online, &small, &["kept"]);
     let large = site.json("large", needs("whole") + &" ".repeat(100_000));
-    let command = crate::support::after_shell("ulimit -f 8", &scene.command(&online));
+    let command = support::after_shell("ulimit -f 8", &scene.command(&online));
     let log = log_of(&scene, command, &large, "whole");
     assert!(log.contains("cannot be written") && log.contains("too large"), "{log}");
     assert_eq!(entries(&scene).len(), 1);

@@ -6,9 +6,9 @@ use plimsoll::lang::{Context, Document};
 use plimsoll::schema::{FailureKind, SchemaChoice, SchemaSource, Schemas};
 use plimsoll::text::Uri;
 use plimsoll::workspace::schemas::{Loader, Options, locate};
+use support::site::{Page, Site};
 
 use crate::scene::{Scene, eventually, needs, refers};
-use crate::site::{Page, Site};
 
 fn options() -> Options {
     Options { catalog: None, cache_folder: None, waits: true, ..Options::default() }

@@ -4,9 +4,9 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use serde_json::json;
+use support::site::{Page, Site};
 
 use crate::scene::{Scene, needs, refers, says, settles};
-use crate::site::{Page, Site};
 
 fn sized(key: &str, bytes: usize) -> String {
     format!("{:bytes$}", needs(key))

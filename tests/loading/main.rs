@@ -16,8 +16,5 @@ mod neovim;
 mod proxies;
 mod reloading;
 mod scene;
-mod site;
-#[path = "../support/mod.rs"]
-mod support;
 mod trust;
 mod yaml;

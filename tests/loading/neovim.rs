@@ -3,10 +3,10 @@
 use std::process::Command;
 
 use serde_json::json;
+use support::site::Site;
+use support::{program, project};
 
 use crate::scene::{Scene, needs};
-use crate::site::Site;
-use crate::support::{program, project};
 
 fn run(script: &str) {
     let (site, scene) = (Site::new(), Scene::new(&[("schema.json", &needs("first"))]));

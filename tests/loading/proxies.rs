@@ -4,9 +4,9 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
+use support::site::{Page, Site};
 
 use crate::scene::{Scene, for_all, needs, settles};
-use crate::site::{Page, Site};
 
 /// Checks what comes of loading `url` under these variables and this `http.proxy`.
 #[track_caller]

@@ -4,9 +4,8 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
+use support::{Buffer, Client, Workspace, plimsoll};
 use tempfile::TempDir;
-
-use crate::support::{Buffer, Client, Workspace, plimsoll};
 
 const PATIENCE: Duration = Duration::from_secs(60);
 const PROXIES: [&str; 4] = ["ALL_PROXY", "HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY"];

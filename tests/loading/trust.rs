@@ -1,9 +1,9 @@
 //! A stranger's repository reaches no server and no file that the user did not allow.
 
 use serde_json::json;
+use support::site::{Page, Site};
 
 use crate::scene::{Scene, for_all, needs, refers, says, settles};
-use crate::site::{Page, Site};
 
 #[test]
 fn nothing_in_a_workspace_grants_trust() {

@@ -1,10 +1,10 @@
 //! The schemas of YAML documents: Kubernetes, streams, and the requests of schema pickers.
 
 use serde_json::{Value, json};
+use support::site::{Page, Site};
+use support::{Buffer, Client};
 
 use crate::scene::{Scene, needs, says, settles};
-use crate::site::{Page, Site};
-use crate::support::{Buffer, Client};
 
 const DEPLOYMENT: &str = "https://raw.githubusercontent.com/yannh/kubernetes-json-schema/master/v1.30.2-standalone-strict/deployment-apps-v1.json";
 

@@ -1,8 +1,8 @@
 //! Calls in progress: their cap, their deadline, their ids, and cancellation.
 
 use serde_json::{Value, json};
+use support::mcp::{Ask, Piped, Web, call, cancel, eventually, request};
 
-use crate::client::{Ask, Piped, Web, call, cancel, eventually, request};
 use crate::stall::Stall;
 
 /// More than the server has threads for.
@@ -17,7 +17,7 @@ fn cancellation_frees_the_threads_and_gets_no_answer() {
     let stall = Stall::new();
     let mut server = Piped::spawn(&mut stall.command("--call-timeout 600")).initialized();
     (1..=MANY).for_each(|id| server.send(stall.call(id)));
-    stall.wait_until_held();
+    stall.wait_until_held(&mut server.process);
     (1..=MANY).for_each(|id| server.send(cancel(id)));
     assert_eq!(server.ask(quick())["id"], 99);
     assert_eq!(server.finish().0, [] as [Value; 0]);
@@ -42,7 +42,7 @@ fn on_standard_input_a_call_over_the_cap_waits_its_turn() {
     assert_eq!(server.ask(quick())["id"], 99);
     server.send(stall.call(2));
     server.send(quick());
-    stall.wait_until_held();
+    stall.wait_until_held(&mut server.process);
     std::thread::sleep(std::time::Duration::from_millis(200));
     stall.release();
     let ids = [(); 3].map(|()| server.receive()["id"].take());
@@ -52,10 +52,10 @@ fn on_standard_input_a_call_over_the_cap_waits_its_turn() {
 #[test]
 fn over_http_a_call_over_the_cap_is_refused() {
     let stall = Stall::new();
-    let web = Web::with_token(&mut stall.command("--max-concurrent-calls 2"));
+    let mut web = Web::with_token(&mut stall.command("--max-concurrent-calls 2"));
     let [mut first, mut second, mut third] = [(); 3].map(|()| web.session());
     first.send(stall.call(1));
-    stall.wait_until_held();
+    stall.wait_until_held(&mut web.process);
     assert_eq!(third.post(quick()).status, 200);
     second.send(stall.call(1));
     // Its headers come once the call is taken.
@@ -112,7 +112,8 @@ fn a_session_cancels_by_a_notification_or_by_ending() {
 #[test]
 fn in_the_stateless_era_closing_the_response_cancels() {
     let stall = Stall::new();
-    let web = Web::with_token(&mut stall.command("--max-concurrent-calls 1 --call-timeout 600"));
+    let mut web =
+        Web::with_token(&mut stall.command("--max-concurrent-calls 1 --call-timeout 600"));
     let (mut waiting, mut other, mut slow) = (web.connect(), web.session(), stall.call(1));
     slow["params"]["_meta"] = json!({
         "io.modelcontextprotocol/protocolVersion": "2026-07-28",
@@ -121,7 +122,7 @@ fn in_the_stateless_era_closing_the_response_cancels() {
     waiting.set("MCP-Protocol-Version", "2026-07-28").set("Mcp-Method", "tools/call");
     assert_eq!(waiting.set("Mcp-Name", "read").post(&slow).json()["error"]["code"], -32020);
     waiting.set("Mcp-Name", "check").send(slow);
-    stall.wait_until_held();
+    stall.wait_until_held(&mut web.process);
     assert_eq!(other.post(quick()).status, 429);
     drop(waiting);
     eventually("the call stops", || other.post(quick()).status == 200);

@@ -1,9 +1,8 @@
 //! The `check` tool.
 
 use serde_json::{Value, json};
-
-use crate::client::{Ask, Piped};
-use crate::support::Workspace;
+use support::Workspace;
+use support::mcp::{Ask, Piped};
 
 const PORTS: &str = r#"{"items": {"properties": {"port": {"type": "integer"}}}}"#;
 
@@ -19,7 +18,7 @@ fn it_finds_what_the_command_line_finds() {
     let mut server = Piped::start(&folder, "");
     for path in ["my é/a.json", "b.jsonl", "c.gwdk", "d.json"] {
         let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_plimsoll"));
-        command.args(["check", "--output-format", "json", path]).envs(crate::support::ISOLATED);
+        command.args(["check", "--output-format", "json", path]).envs(support::isolated());
         let printed = command.current_dir(folder.path("")).output().unwrap().stdout;
         let essence = |report: Value| {
             let fields = ["line", "column", "endLine", "endColumn", "severity", "message"];

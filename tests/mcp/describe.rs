@@ -1,9 +1,8 @@
 //! The `describe` tool.
 
 use serde_json::{Value, json};
-
-use crate::client::{Ask, Piped};
-use crate::support::Workspace;
+use support::Workspace;
+use support::mcp::{Ask, Piped};
 
 fn describe(text: &str, schema: &Value, pointers: &[&str]) -> Vec<Value> {
     let folder = Workspace::new(&[("a.json", text)]);

@@ -1,9 +1,8 @@
 //! The `outline` and `read` tools, and the limit on a reply.
 
 use serde_json::{Value, json};
-
-use crate::client::{Ask, MIB, Piped, call};
-use crate::support::Workspace;
+use support::Workspace;
+use support::mcp::{Ask, MIB, Piped, call};
 
 fn records(count: usize) -> impl Iterator<Item = Value> {
     (0..count).map(|id| json!({"id": id, "name": format!("\"é\" {id}"), "tags": ["a", "b", "c"]}))

@@ -1,9 +1,8 @@
 //! The `format` tool.
 
 use serde_json::json;
-
-use crate::client::{Ask, MIB, Piped, call};
-use crate::support::Workspace;
+use support::Workspace;
+use support::mcp::{Ask, MIB, Piped, call};
 
 #[test]
 fn it_gives_the_whole_text_in_the_projects_style_and_writes_nothing() {

@@ -1,9 +1,8 @@
 //! The argument gate, at each limit and one over, on both transports.
 
 use serde_json::{Map, Value, json};
-
-use crate::client::{Ask, MIB, Piped, Web, call};
-use crate::support::Workspace;
+use support::Workspace;
+use support::mcp::{Ask, MIB, Piped, Web, call};
 
 /// A call that succeeds if it gets through, with two keys of its own and these.
 fn with(extra: impl IntoIterator<Item = (String, Value)>) -> Value {

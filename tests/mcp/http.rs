@@ -3,11 +3,8 @@
 use std::io::{Read, Write};
 
 use serde_json::json;
-
-use crate::client::{
-    Connection, MIB, Web, call, command, eventually, initialize, ping_of, request,
-};
-use crate::support::Workspace;
+use support::Workspace;
+use support::mcp::{Connection, MIB, Web, call, command, eventually, initialize, ping_of, request};
 
 fn start(flags: &str) -> (Web, Workspace) {
     let folder = Workspace::new(&[]);

@@ -3,11 +3,10 @@
 use std::io::{BufRead, BufReader, Write};
 
 use serde_json::{Value, json};
-
-use crate::client::{
+use support::Workspace;
+use support::mcp::{
     Ask, MIB, Piped, Running, Web, call, command, eventually, initialize, ping_of, request,
 };
-use crate::support::Workspace;
 
 fn start(flags: &str) -> Piped {
     Piped::start(&Workspace::new(&[]), flags)

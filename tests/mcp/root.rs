@@ -6,9 +6,8 @@ use std::os::unix::fs::symlink;
 use std::process::Command;
 
 use serde_json::{Value, json};
-
-use crate::client::{Ask, Piped, call};
-use crate::support::Workspace;
+use support::Workspace;
+use support::mcp::{Ask, Piped, call};
 
 const SECRET: &str = r#"{"$id": "urn:secret", "const": "SECRET", "description": "SECRET"}"#;
 const TOOLS: [&str; 5] = ["check", "outline", "read", "describe", "format"];

@@ -5,10 +5,10 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use support::Workspace;
+use support::mcp::{Web, eventually, initialize, request};
 
-use crate::client::{Web, eventually, initialize, request};
 use crate::stall::Stall;
-use crate::support::Workspace;
 
 fn ping() -> Value {
     request(1, "ping", json!({}))
@@ -68,10 +68,10 @@ fn at_the_cap_the_longest_idle_session_makes_room() {
 #[test]
 fn a_session_with_a_request_in_progress_does_not_make_room() {
     let stall = Stall::new();
-    let web = Web::with_token(&mut stall.command("--max-sessions 1"));
+    let mut web = Web::with_token(&mut stall.command("--max-sessions 1"));
     let mut busy = web.session();
     busy.send(stall.call(1));
-    stall.wait_until_held();
+    stall.wait_until_held(&mut web.process);
     assert_eq!(web.connect().post(initialize()).refusal(), "503 mcp_too_many_sessions");
     stall.release();
     assert_eq!(busy.receive().json()["result"]["structuredContent"]["ok"], true);
@@ -81,10 +81,10 @@ fn a_session_with_a_request_in_progress_does_not_make_room() {
 fn a_session_is_reaped_when_idle_but_never_during_a_request() {
     const IDLE: Duration = Duration::from_secs(3);
     let stall = Stall::new();
-    let web = Web::with_token(&mut stall.command("--session-idle-timeout 3 --max-sessions 2"));
+    let mut web = Web::with_token(&mut stall.command("--session-idle-timeout 3 --max-sessions 2"));
     let (mut idle, mut busy) = (web.session(), web.session());
     busy.send(stall.call(1));
-    stall.wait_until_held();
+    stall.wait_until_held(&mut web.process);
     sleep(IDLE + IDLE / 4);
 
     assert_eq!(web.connect().post(initialize()).status, 200);

@@ -1,9 +1,8 @@
 //! Files are kept between calls, within the store's budgets, and read again once they change.
 
 use serde_json::json;
-
-use crate::client::{Ask, Piped, call};
-use crate::support::Workspace;
+use support::Workspace;
+use support::mcp::{Ask, Piped, call};
 
 #[test]
 fn a_change_is_seen_even_if_it_keeps_the_size_and_the_time() {

@@ -3,10 +3,9 @@
 use std::process::Command;
 
 use serde_json::{Value, json};
-
-use crate::client::{call, command, eventually};
-use crate::site::{Page, Site};
-use crate::support::Workspace;
+use support::Workspace;
+use support::mcp::{Running, call, command};
+use support::site::{Page, Site};
 
 pub struct Stall {
     site: Site,
@@ -32,8 +31,8 @@ impl Stall {
         call(id, "check", json!({"path": "a.json", "schema": self.site.url("slow.json")}))
     }
 
-    pub fn wait_until_held(&self) {
-        eventually("the schema is asked for", || !self.site.visits().is_empty());
+    pub fn wait_until_held(&self, server: &mut Running) {
+        server.wait_until("the schema is asked for", || !self.site.visits().is_empty());
     }
 
     pub fn release(&self) {

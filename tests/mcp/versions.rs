@@ -1,9 +1,8 @@
 //! What each version of the protocol gets, and clients that change from one era to the other.
 
 use serde_json::{Value, json};
-
-use crate::client::{Ask, Piped, Web, call, command, initialize, request};
-use crate::support::Workspace;
+use support::Workspace;
+use support::mcp::{Ask, Piped, Web, call, command, initialize, request};
 
 const STATELESS: &str = "2026-07-28";
 

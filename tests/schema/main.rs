@@ -14,5 +14,3 @@ mod official;
 mod patterns;
 mod protocol;
 mod store;
-#[path = "../support/mod.rs"]
-mod support;

@@ -7,9 +7,9 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
+use support::{files_under, shared};
 
 use crate::checker::{ROOT, compile_from, diagnose, is_fault};
-use crate::support::{files_under, shared};
 
 const DRAFTS: [(&str, &str); 5] = [
     ("draft4", "http://json-schema.org/draft-04/schema#"),

@@ -6,10 +6,10 @@ use std::process::{Command, Stdio};
 
 use fastrand::Rng;
 use serde_json::{Value, json};
+use support::{files_under, program, shared};
 
 use crate::checker::{Checker, compile, is_fault};
 use crate::generate::{pick, seeds};
-use crate::support::{files_under, program, shared};
 
 /// Whether each text matches, unless the pattern is refused.
 fn verdicts(pattern: &str, texts: &[String]) -> Option<Vec<bool>> {

@@ -3,9 +3,9 @@
 use std::fs::read_to_string;
 
 use serde_json::{Value, json};
+use support::{Buffer, Client, Workspace, files_under, formatting_options, shared};
 
 use crate::official::{Trial, remote, run};
-use crate::support::{Buffer, Client, Workspace, files_under, formatting_options, shared};
 
 #[test]
 #[ignore = "needs ../shared"]

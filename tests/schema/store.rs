@@ -9,9 +9,9 @@ use plimsoll::schema::Schemas;
 use plimsoll::text::Uri;
 use plimsoll::{toml::Toml, yaml::Yaml};
 use serde_json::Value;
+use support::shared;
 
 use crate::checker::{compile_from, diagnose, is_fault, on_worker};
-use crate::support::shared;
 
 /// `diagnose` is given a file's schemas, its name and its text.
 fn check_suite(suite: &str, diagnose: impl Fn(&Arc<Schemas>, &str, &str) -> Vec<Diagnostic>) {

@@ -13,8 +13,6 @@
 mod memory;
 mod model;
 mod sitting;
-#[path = "../support/mod.rs"]
-mod support;
 
 use std::env;
 use std::process::Command;
@@ -23,7 +21,7 @@ fn server(flags: &[&str]) -> Command {
     let own = support::plimsoll(flags);
     let mut command =
         Command::new(env::var_os("PLIMSOLL_SOAK_BINARY").unwrap_or(own.get_program().into()));
-    command.args(own.get_args()).args(["--catalog", "none"]).envs(support::ISOLATED);
+    command.args(own.get_args()).args(["--catalog", "none"]).envs(support::isolated());
     command
 }
 

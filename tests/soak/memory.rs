@@ -2,8 +2,7 @@
 
 use plimsoll::Limits;
 use serde_json::{Value, json};
-
-use crate::support::{Client, Workspace, after_shell, formatting_options, project};
+use support::{Client, Workspace, after_shell, formatting_options, project};
 
 const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use serde_json::{Value, json};
+use support::{Buffer, Client, Encoding, formatting_options, frame_bytes, pulling};
 
 use crate::model::{self, Document, Kind, Line, Model, Settings, Text};
-use crate::support::{Buffer, Client, Encoding, formatting_options, frame_bytes, pulling};
 
 const MESSAGE_BYTES: usize = 128 << 10;
 /// The most requests that await an answer.

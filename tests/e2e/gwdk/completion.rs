@@ -2,9 +2,9 @@
 //! those that it must not.
 
 use serde_json::{Value, json};
+use support::Client;
 
 use super::{at, orchard};
-use crate::support::Client;
 
 #[track_caller]
 fn check(name: &str, frame: &str, cases: &[(&str, &str)]) {

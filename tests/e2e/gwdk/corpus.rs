@@ -4,8 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use serde_json::Value;
-
-use crate::support::{Client, files_under, shared};
+use support::{Client, files_under, shared};
 
 fn diagnostics(client: &mut Client, path: &Path) -> Vec<Value> {
     let name = path.file_name().unwrap().to_str().unwrap();

@@ -1,7 +1,8 @@
 //! The faults that one file shows. Each fixture marks all its diagnostics, as `«code place»`.
 
+use support::{Client, files_under};
+
 use super::{check_in, orchard};
-use crate::support::{Client, files_under};
 
 /// Checks each line of `cases` in the place of `…`, where `⏎` breaks a line. A byte-order mark
 /// and CRLF must change nothing.

@@ -1,7 +1,8 @@
 //! Formatting.
 
+use support::{Client, files_under, formatting_options};
+
 use super::orchard;
-use crate::support::{Client, files_under, formatting_options};
 
 /// Checks that `text` becomes `expected` and then stays so, with either line ending.
 #[track_caller]

@@ -11,8 +11,7 @@ mod structure;
 mod transcript;
 
 use serde_json::{Value, json};
-
-use crate::support::{Buffer, Client, Encoding, Workspace, project};
+use support::{Buffer, Client, Encoding, Workspace, project};
 
 const CONFIG: (&str, &str) = (
     "gowdk.config.go",

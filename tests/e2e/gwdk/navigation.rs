@@ -1,9 +1,9 @@
 //! Hover, definitions, references, renaming and workspace symbols, in the application.
 
 use serde_json::{Value, json};
+use support::{Buffer, Client, Encoding, Workspace};
 
 use super::{at, orchard, shown};
-use crate::support::{Buffer, Client, Encoding, Workspace};
 
 const HARVEST: &str = "pages/harvest.page.gwdk";
 const TALLY: &str = "pages/tally.cmp.gwdk";

@@ -1,9 +1,9 @@
 //! Inputs that need a given amount of each limit on `.gwdk` work, for the test of all limits.
 
 use serde_json::{Value, json};
+use support::{Client, Workspace};
 
 use super::CONFIG;
-use crate::support::{Client, Workspace};
 
 const PAGE: &str = "package a\nroute \"/\"\nguard public\nview {\n}\n";
 

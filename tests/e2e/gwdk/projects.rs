@@ -4,9 +4,9 @@ use plimsoll::lang::{Context, Document, Language};
 use plimsoll::limits::Capped;
 use plimsoll::text::Uri;
 use serde_json::{Value, json};
+use support::{Client, Workspace};
 
 use super::{CONFIG, check_in, unmarked};
-use crate::support::{Client, Workspace};
 
 /// Checks that the files, which are all on disk, have just the diagnostics that they mark.
 #[track_caller]

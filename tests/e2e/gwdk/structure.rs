@@ -1,9 +1,9 @@
 //! The outline, folds, semantic tokens, quick fixes and `gowdk/tree`.
 
 use serde_json::{Value, json};
+use support::{Client, plimsoll, pulling};
 
 use super::{at, orchard};
-use crate::support::{Client, plimsoll, pulling};
 
 fn list(value: &Value) -> impl Iterator<Item = &Value> {
     value.as_array().into_iter().flatten()

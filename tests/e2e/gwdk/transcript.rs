@@ -1,9 +1,9 @@
 //! One sitting at the application, from `initialize` to `exit`, with every message accounted for.
 
 use serde_json::json;
+use support::{Client, formatting_options, plimsoll};
 
 use super::{at, orchard, shown};
-use crate::support::{Client, formatting_options, plimsoll};
 
 #[test]
 fn a_component_is_added_to_a_page() {

@@ -1,14 +1,14 @@
 //! The servers to measure, and one of them running.
 
 use std::process::Command;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use serde_json::{Value, json};
 
-use crate::support::{Buffer, Client, peer, plimsoll, pulling};
-
-/// A measurement is repeated for about this long.
-const BUDGET: Duration = Duration::from_secs(1);
+use crate::buffer::Buffer;
+use crate::client::Client;
+use crate::editing::pulling;
+use crate::programs::{peer, plimsoll};
 
 /// A server to measure.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,17 +26,6 @@ pub struct Run {
     pub has_schema: bool,
     /// The seconds from its start to its `initialize` reply.
     pub start: f64,
-}
-
-/// Counts `least` rounds, and on towards `most` while time remains.
-pub fn rounds(least: usize, most: usize) -> impl Iterator<Item = usize> {
-    let began = Instant::now();
-    (0..most).take_while(move |&round| round < least || began.elapsed() < BUDGET)
-}
-
-pub fn median(mut times: Vec<f64>) -> f64 {
-    times.sort_by(f64::total_cmp);
-    (times[times.len() / 2] + times[(times.len() - 1) / 2]) / 2.0
 }
 
 impl Server {

@@ -1,8 +1,4 @@
-//! An MCP client for a real server process, shared by the tests and the benchmark.
-//!
-//! It is written from the protocol and uses nothing of the library, so it can contradict the server.
-
-#![allow(dead_code, unused_imports, reason = "each program that includes this uses a part of it")]
+//! An MCP client for a real server process.
 
 mod web;
 
@@ -14,17 +10,17 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::{Receiver, RecvTimeoutError};
 use serde_json::{Value, json};
 
-pub use self::web::{Connection, Web};
-use crate::support::{ISOLATED, Workspace};
+pub use self::web::{Connection, Response, Web};
+pub use crate::process::PATIENCE;
+use crate::programs::{binary, isolated};
+use crate::workspace::Workspace;
 
-/// How long to wait before calling a server hung. It measures nothing, so it is generous.
-pub const PATIENCE: Duration = Duration::from_secs(120);
 pub const MIB: usize = 1 << 20;
 
 /// `plimsoll mcp` with the words of `flags`, in a folder.
 pub fn command(folder: &Workspace, flags: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_plimsoll"));
-    command.arg("mcp").args(flags.split_whitespace()).current_dir(folder.path("")).envs(ISOLATED);
+    let mut command = Command::new(binary());
+    command.arg("mcp").args(flags.split_whitespace()).current_dir(folder.path("")).envs(isolated());
     command.env_remove("PLIMSOLL_MCP_TOKEN");
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command
@@ -115,6 +111,19 @@ pub trait Ask {
 pub struct Running(pub Child);
 
 impl Running {
+    /// Waits for something that the process brings about, and fails at once if it ends instead.
+    #[track_caller]
+    pub fn wait_until(&mut self, what: &str, mut holds: impl FnMut() -> bool) {
+        eventually(what, || {
+            let status = self.0.try_wait().expect("the child can be waited for");
+            let is_so = holds();
+            if let (Some(status), false) = (status, is_so) {
+                panic!("the server ended ({status}) before {what}");
+            }
+            is_so
+        });
+    }
+
     /// A number from one of Linux's files on the process, such as `VmHWM` from `status`.
     pub fn figure(&self, file: &str, field: &str) -> Option<usize> {
         let text = std::fs::read_to_string(format!("/proc/{}/{file}", self.0.id())).ok()?;

@@ -8,7 +8,7 @@ use crossbeam_channel::Receiver;
 use serde_json::Value;
 
 use super::{Ask, PATIENCE, Running, command, initialize, lines, next_line};
-use crate::support::Workspace;
+use crate::workspace::Workspace;
 
 const TOKEN: &str = "the-test's-token";
 

@@ -1,6 +1,7 @@
 //! Finding the programs and the data that tests run. Whatever is missing is a panic, never a skip.
 
 use std::env;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -8,14 +9,32 @@ use std::process::Command;
 const PEER_SCRIPT: &str = "share/code-server/lib/vscode/extensions/json-language-features/\
                            server/dist/node/jsonServerMain.js";
 
-/// The environment that keeps our program off the network, and out of the user's cache.
-pub const ISOLATED: [(&str, &str); 2] =
-    [("PLIMSOLL_OFFLINE", "1"), ("PLIMSOLL_CACHE_DIR", env!("CARGO_TARGET_TMPDIR"))];
+/// The `plimsoll` program that Cargo built along with the running test or benchmark.
+///
+/// Cargo gives its path to the package's own targets when they compile, but not to a dependency
+/// such as this crate. Recent versions also give it at run time. Otherwise it is found from the
+/// running program, which is in the `deps` folder beside it in every profile.
+pub(crate) fn binary() -> PathBuf {
+    let path = env::var_os("CARGO_BIN_EXE_plimsoll").map(PathBuf::from).unwrap_or_else(|| {
+        let running = env::current_exe().expect("the running program has a path");
+        let deps = running.parent().expect("the running program is in a folder");
+        deps.with_file_name(format!("plimsoll{}", env::consts::EXE_SUFFIX))
+    });
+    assert!(path.is_file(), "{} is missing: run this through Cargo", path.display());
+    path
+}
+
+/// The environment that keeps our program off the network, and out of the user's cache. Its cache
+/// is the target directory's `tmp` folder.
+pub fn isolated() -> [(&'static str, OsString); 2] {
+    let cache = binary().parent().expect("the program is in a folder").with_file_name("tmp");
+    [("PLIMSOLL_OFFLINE", "1".into()), ("PLIMSOLL_CACHE_DIR", cache.into())]
+}
 
 /// The command that starts our server with `flags`.
 pub fn plimsoll(flags: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_plimsoll"));
-    command.arg("--stdio").args(flags).envs(ISOLATED);
+    let mut command = Command::new(binary());
+    command.arg("--stdio").args(flags).envs(isolated());
     command
 }
 
@@ -60,7 +79,8 @@ pub fn program(name: &str) -> PathBuf {
 
 /// A path in the checkout.
 pub fn project(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+    let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2);
+    checkout.expect("this crate is in tests/support").join(path)
 }
 
 /// A path in the folder of public test data, `../shared`.

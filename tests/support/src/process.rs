@@ -12,7 +12,10 @@ use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, unbounded};
 use super::frame::read_frame;
 
 /// How long to wait before calling a server hung. It measures nothing, so it is generous.
-const PATIENCE: Duration = Duration::from_secs(120);
+pub const PATIENCE: Duration = Duration::from_secs(120);
+
+/// How long a server whose output has ended gets to exit by itself, before it is killed.
+const EXIT_GRACE: Duration = Duration::from_secs(1);
 
 #[track_caller]
 fn poll<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
@@ -38,6 +41,7 @@ pub struct Process {
     child: Child,
     input: Option<Sender<Vec<u8>>>,
     written: Arc<AtomicUsize>,
+    writer: JoinHandle<()>,
     /// The output is read only once this is dropped.
     deaf: Option<Sender<()>>,
     frames: Receiver<(Vec<u8>, Instant)>,
@@ -57,7 +61,7 @@ impl Process {
         let (input, writes) = unbounded::<Vec<u8>>();
         let written = Arc::<AtomicUsize>::default();
         let count = written.clone();
-        thread::spawn(move || {
+        let writer = thread::spawn(move || {
             for bytes in writes {
                 // A server may end without reading all that it was sent; its exit status tells.
                 if stdin.write_all(&bytes).is_err() {
@@ -82,7 +86,7 @@ impl Process {
             log
         });
         let (input, deaf, reader, log) = (Some(input), Some(deaf), Some(reader), Some(log));
-        Process { child, input, written, deaf, frames, reader, log }
+        Process { child, input, written, writer, deaf, frames, reader, log }
     }
 
     /// Starts reading the output.
@@ -103,13 +107,24 @@ impl Process {
     /// Returns once the pipe has taken `bytes`.
     #[track_caller]
     pub fn wait_until_written(&self, bytes: usize) {
-        poll("read its input", || (self.written() >= bytes).then_some(()));
+        poll("read its input", || {
+            // This is read first, because the count is final only once the writer has finished.
+            let is_closed = self.writer.is_finished();
+            let written = self.written();
+            assert!(
+                written >= bytes || !is_closed,
+                "the server's input closed after {written} of {bytes} bytes"
+            );
+            (written >= bytes).then_some(())
+        });
     }
 
     /// Returns once the pipe has taken no write for half a second.
+    #[track_caller]
     pub fn wait_until_writes_stop(&self) {
+        self.wait_until_written(1);
         let mut seen = 0;
-        while seen == 0 || seen != self.written() {
+        while seen != self.written() {
             seen = self.written();
             thread::sleep(Duration::from_millis(500));
         }
@@ -123,6 +138,7 @@ impl Process {
     /// The next frame's body and when it arrived, or `None` once the output has ended.
     #[track_caller]
     pub fn read(&mut self) -> Option<(Vec<u8>, Instant)> {
+        assert!(self.deaf.is_none(), "nothing can be read before `listen` is called");
         match self.frames.recv_timeout(PATIENCE) {
             Ok(arrival) => Some(arrival),
             Err(RecvTimeoutError::Disconnected) => {
@@ -139,6 +155,17 @@ impl Process {
     pub fn wait(&mut self) -> (ExitStatus, String) {
         let status = poll("exit", || self.child.try_wait().expect("the child can be waited for"));
         (status, self.take_log())
+    }
+
+    /// Ends a server whose output closed too early, and returns its status. It may have closed only
+    /// the pipe, so it is killed unless it exits promptly.
+    pub(crate) fn stop(&mut self) -> ExitStatus {
+        let deadline = Instant::now() + EXIT_GRACE;
+        while matches!(self.child.try_wait(), Ok(None)) && Instant::now() < deadline {
+            thread::sleep(Duration::from_millis(2));
+        }
+        self.child.kill().ok();
+        self.child.wait().expect("the child can be waited for")
     }
 
     /// Its [`memory_of`].

@@ -209,8 +209,9 @@ impl Client {
                 self.unclaimed.push(message);
             }
         }
-        let (status, log) = self.process.wait();
-        panic!("the server ended ({status}) after sending {:?}\n{log:.4000}", self.unclaimed);
+        // The server's log is printed when the process is dropped.
+        let status = self.process.stop();
+        panic!("the server's output ended ({status}) after it sent {:?}", self.unclaimed);
     }
 
     #[track_caller]

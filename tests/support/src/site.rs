@@ -39,6 +39,12 @@ pub struct Site {
     state: Arc<(Mutex<State>, Condvar)>,
 }
 
+impl Default for Site {
+    fn default() -> Site {
+        Site::new()
+    }
+}
+
 impl Site {
     pub fn new() -> Site {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
