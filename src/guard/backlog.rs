@@ -5,12 +5,13 @@
 //! When they are over `--max-queue-bytes`, the guard stops reading from the client.
 
 use std::collections::VecDeque;
-use std::sync::Mutex;
 use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
 
 use super::frame::Frame;
 use super::pending::is_timed;
-use crate::limits::{Charge, Meter, lock};
+use crate::limits::{Charge, Meter};
 use crate::rpc::Id;
 
 pub struct Backlog {
@@ -28,20 +29,20 @@ impl Backlog {
 
     /// Starts to hold messages.
     pub fn open(&self) {
-        lock(&self.frames).get_or_insert_default();
+        self.frames.lock().get_or_insert_default();
     }
 
     pub fn is_open(&self) -> bool {
-        lock(&self.frames).is_some()
+        self.frames.lock().is_some()
     }
 
     pub fn is_empty(&self) -> bool {
-        lock(&self.frames).as_ref().is_none_or(VecDeque::is_empty)
+        self.frames.lock().as_ref().is_none_or(VecDeque::is_empty)
     }
 
     /// Keeps a message if the backlog is open, and returns whether it did.
     pub fn hold(&self, frame: &Frame) -> bool {
-        let Some(frames) = &mut *lock(&self.frames) else { return false };
+        let Some(frames) = &mut *self.frames.lock() else { return false };
         let bytes = match &frame.wire {
             Ok(wire) => wire.bytes.len(),
             // Of a skipped message only the envelope is kept, whose id and URI can be this long.
@@ -53,7 +54,7 @@ impl Backlog {
 
     /// The oldest message. If there is none, the backlog closes.
     pub fn pop(&self) -> Option<Frame> {
-        let mut frames = lock(&self.frames);
+        let mut frames = self.frames.lock();
         frames.take_if(|frames| frames.is_empty());
         frames.as_mut()?.pop_front().map(|(frame, ..)| frame)
     }
@@ -61,7 +62,7 @@ impl Backlog {
     /// Removes the requests that have waited for `limit`, and gives their ids.
     pub fn take_expired(&self, limit: Duration) -> Vec<Id> {
         let mut expired = Vec::new();
-        if let Some(frames) = &mut *lock(&self.frames) {
+        if let Some(frames) = &mut *self.frames.lock() {
             frames.retain(|(Frame { envelope, .. }, since, _)| {
                 let is_due =
                     since.elapsed() >= limit && envelope.method.as_deref().is_none_or(is_timed);

@@ -3,10 +3,12 @@
 use std::collections::VecDeque;
 use std::io;
 use std::process::{Command, ExitStatus};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
 use std::time::Duration;
+
+use parking_lot::{Condvar, Mutex};
 
 use super::error::{Error, Side};
 use super::frame::WireMessage;
@@ -16,7 +18,7 @@ use super::relay::{Delivery, Event, Relay};
 use super::sink::Sink;
 use super::supervisor::{self, Backend};
 use super::tree::OrphanTracking;
-use crate::limits::{Charge, Meter, lock};
+use crate::limits::{Charge, Meter};
 use crate::rpc::Outgoing;
 
 /// A server's process tree, and the messages to and from it. Any thread may use it.
@@ -67,7 +69,7 @@ impl Connection {
     /// The terminal error, once there is one.
     pub fn send(&self, message: impl AsRef<[u8]>) -> Result<Delivery, Error> {
         let relay = &self.relay;
-        let _sending = lock(&self.sending);
+        let _sending = self.sending.lock();
         self.check()?;
         let frame = frame_of(relay.options(), Side::Client, message.as_ref());
         let delivery = relay.forward(Side::Client, &frame)?;
@@ -99,8 +101,8 @@ impl Connection {
         let ReceiveQueue { queue, changed, .. } = &*self.received;
         let is_empty =
             |queue: &mut QueueState| queue.messages.is_empty() && queue.phase < Phase::Ended;
-        let waited = changed.wait_timeout_while(lock(queue), time, is_empty);
-        let (mut queue, _) = waited.unwrap_or_else(PoisonError::into_inner);
+        let mut queue = queue.lock();
+        changed.wait_while_for(&mut queue, is_empty, time);
         let message = queue.messages.pop_front().map(|(message, _charge)| message);
         changed.notify_all();
         if message.is_none() && queue.phase >= Phase::Ended {
@@ -122,7 +124,7 @@ impl Connection {
     /// Gives the status of the server's first process, if it could be collected. Messages that have
     /// not been received are dropped. Closing again is harmless, and gives the same.
     pub fn close(&self) -> Option<ExitStatus> {
-        let (backend, status) = &mut *lock(&self.backend);
+        let (backend, status) = &mut *self.backend.lock();
         if let Some(Backend { supervisor, reader, .. }) = backend.take() {
             self.relay.end(Error::Closed);
             self.received.advance(Phase::Closed);
@@ -172,8 +174,8 @@ enum Phase {
 impl ReceiveQueue {
     fn push(&self, message: &[u8]) {
         let is_full = |queue: &mut QueueState| queue.phase == Phase::Open && self.meter.is_over();
-        let waited = self.changed.wait_while(lock(&self.queue), is_full);
-        let mut queue = waited.unwrap_or_else(PoisonError::into_inner);
+        let mut queue = self.queue.lock();
+        self.changed.wait_while(&mut queue, is_full);
         if queue.phase < Phase::Ended {
             queue.messages.push_back((message.into(), self.meter.charge(message.len())));
             self.changed.notify_all();
@@ -181,7 +183,7 @@ impl ReceiveQueue {
     }
 
     fn advance(&self, phase: Phase) {
-        let mut queue = lock(&self.queue);
+        let mut queue = self.queue.lock();
         queue.phase = queue.phase.max(phase);
         if phase == Phase::Closed {
             queue.messages = VecDeque::new();

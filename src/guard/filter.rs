@@ -4,10 +4,11 @@
 //! request is recorded as pending when it passes, and whoever removes it from there must answer it: the
 //! server's reply, an error because that reply was dropped, or the error that ends the connection.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
 
 use lsp_types::MessageType;
+use parking_lot::Mutex;
 
 use super::documents::{self, Documents};
 use super::error::{Error, FramingError, Side};
@@ -19,7 +20,6 @@ use super::logger::Logger;
 use super::options::Options;
 use super::pending::{Pending, Timer};
 use super::restart::Restart;
-use crate::limits::lock;
 use crate::rpc::{Envelope, Id, Outgoing, Protocol, Refusal, ResponseError};
 
 pub struct Filter {
@@ -133,7 +133,7 @@ impl Filter {
                 decision.and(if envelope.has_unusable_id() { Err(Refusal::NotRpc) } else { shape });
             ids.extend((envelope.has_method && envelope.has_id).then_some(envelope.id));
         }
-        let mut pending = lock(&self.pending);
+        let mut pending = self.pending.lock();
         let added = decision.map_err(|refusal| self.refusal_error(refusal)).and_then(|()| {
             ids.iter().flatten().zip(timers).try_for_each(|(id, it)| pending.add(id, it))
         });
@@ -149,7 +149,7 @@ impl Filter {
         if let Some(documents) = &self.documents {
             // Decoding a large text takes a while, and the other direction needs the lock too.
             let params = documents::decode_sync(envelope, wire, &self.options.limits);
-            let mut documents = lock(documents);
+            let mut documents = documents.lock();
             let decision = documents.on_client_message(envelope, body, params);
             if let (Some(restart), Some(uri)) = (&self.restart, &envelope.uri) {
                 restart.lock().suspects.on_client_message(envelope, documents.is_open(uri));
@@ -161,7 +161,7 @@ impl Filter {
         }
         if let Some(id) = envelope.request_id() {
             let timer = self.timer(envelope, body);
-            lock(&self.pending).add(id, timer).map_err(|error| Interception::error(id, &error))?;
+            self.pending.lock().add(id, timer).map_err(|error| Interception::error(id, &error))?;
         }
         self.restart.iter().for_each(|restart| restart.on_client_message(envelope, body));
         Ok(())
@@ -175,7 +175,7 @@ impl Filter {
     /// Whether a message answers a request that has timed out.
     fn is_late(&self, envelope: &Envelope) -> bool {
         self.options.request_timeout().is_some()
-            && envelope.answered_id().is_some_and(|id| !lock(&self.pending).contains(id))
+            && envelope.answered_id().is_some_and(|id| !self.pending.lock().contains(id))
     }
 
     /// Decides on a valid message of the server's.
@@ -186,8 +186,10 @@ impl Filter {
         if has_timeout && (answered.is_some() || self.record_progress(envelope, body)) {
             self.signs_of_life.fetch_add(1, Relaxed);
         }
-        let decision =
-            self.documents.as_ref().map_or(Ok(()), |it| lock(it).on_server_message(envelope, body));
+        let decision = self
+            .documents
+            .as_ref()
+            .map_or(Ok(()), |it| it.lock().on_server_message(envelope, body));
         if let Some(restart) =
             self.restart.as_ref().filter(|_| decision.is_ok() || answered.is_some())
         {
@@ -207,7 +209,7 @@ impl Filter {
             _ => return false,
         };
         let token = inspect::get::<Id>(body, &["params", key]);
-        token.is_some_and(|token| lock(&self.pending).record_progress(&token))
+        token.is_some_and(|token| self.pending.lock().record_progress(&token))
     }
 
     /// Tells whoever waits for a message that it was dropped.
@@ -237,7 +239,7 @@ impl Filter {
             }
         }
         if let (Some(documents), Side::Client) = (&self.documents, side) {
-            lock(documents).on_dropped(envelope, refusal, &mut interception);
+            documents.lock().on_dropped(envelope, refusal, &mut interception);
         }
         interception
     }
@@ -248,12 +250,12 @@ impl Filter {
 
     /// Stops waiting for the answer to a request. Returns whether it was awaited.
     pub fn forget(&self, id: &Id) -> bool {
-        lock(&self.pending).remove(id)
+        self.pending.lock().remove(id)
     }
 
     /// Whether any request of the client's awaits its answer.
     pub fn has_pending(&self) -> bool {
-        !lock(&self.pending).is_empty()
+        !self.pending.lock().is_empty()
     }
 
     /// The client's last messages: any notice for the user, and an error for every pending request.
@@ -262,9 +264,9 @@ impl Filter {
         let shown =
             is_shown.then(|| show_message(MessageType::ERROR, &error.to_string())).flatten();
         let error = ResponseError::from(error);
-        let ids = lock(&self.pending).end(error.clone());
+        let ids = self.pending.lock().end(error.clone());
         if let Some(documents) = &self.documents {
-            *lock(documents) = Documents::new(&self.options.limits, self.logger.clone());
+            *documents.lock() = Documents::new(&self.options.limits, self.logger.clone());
         }
         shown.into_iter().chain(ids.into_iter().map(move |id| Outgoing::error(Some(&id), &error)))
     }

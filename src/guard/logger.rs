@@ -4,14 +4,13 @@
 //! that floods nor a host that never reads standard error can hold up a message.
 
 use std::io::{self, Write};
-use std::sync::Mutex;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender};
 use log::Level;
+use parking_lot::Mutex;
 
-use crate::limits::lock;
 use crate::text::clip;
 
 const LINES_PER_SECOND: usize = 20;
@@ -67,7 +66,7 @@ impl Logger {
     }
 
     fn rate_limited(&self, line: impl FnOnce() -> Line) {
-        let Some(open) = &mut *lock(&self.0) else { return };
+        let Some(open) = &mut *self.0.lock() else { return };
         if open.window.0.elapsed() >= Duration::from_secs(1) {
             open.window = (Instant::now(), 0);
             open.report_dropped();
@@ -80,14 +79,14 @@ impl Logger {
 
     /// Logs something rare, whatever the rate.
     pub fn log(&self, level: Level, text: String) {
-        if let Some(open) = &*lock(&self.0) {
+        if let Some(open) = &*self.0.lock() {
             let _ = open.lines.try_send((Some(level), text));
         }
     }
 
     /// Writes what is left, and ends the thread.
     pub fn close(&self) {
-        let Some(mut open) = lock(&self.0).take() else { return };
+        let Some(mut open) = self.0.lock().take() else { return };
         open.report_dropped();
         drop(open.lines);
         if open.written.recv_timeout(CLOSE_TIMEOUT).is_err_and(|error| error.is_disconnected()) {

@@ -6,11 +6,12 @@
 
 use std::borrow::Cow;
 use std::io::{self, Read};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender};
 use log::Level;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::backlog::Backlog;
 use super::error::{Error, FramingError, Side};
@@ -24,7 +25,6 @@ use super::options::Options;
 use super::pipe::{PIPE_BYTES, Pipe};
 use super::restart::Restart;
 use super::sink::{NullSink, Sink};
-use crate::limits::lock;
 use crate::rpc::{Envelope, FrameError, Id, Outgoing, ResponseError};
 
 /// How often the things that send no event are polled.
@@ -96,7 +96,7 @@ impl Relay {
     }
 
     pub fn sink(&self, side: Side) -> Arc<dyn Sink> {
-        lock(&self.sinks[side as usize]).0.clone()
+        self.sinks[side as usize].lock().0.clone()
     }
 
     /// A count that grows as `side` reads, or `None` if no message is waiting for it.
@@ -123,7 +123,7 @@ impl Relay {
         let Some(backlog) = self.backlog.as_ref().filter(|_| side == Side::Client) else {
             return self.filter_and_write(side, frame);
         };
-        let turn = lock(&backlog.turn);
+        let turn = backlog.turn.lock();
         // A new server may need an answer before it can finish starting.
         if frame.envelope.is_response() || !backlog.hold(frame) {
             return self.filter_and_write(side, frame);
@@ -187,12 +187,12 @@ impl Relay {
     /// result is dropped.
     pub fn detach_server(&self) -> Option<MutexGuard<'_, ()>> {
         self.suspend();
-        *lock(&self.sinks[Side::Server as usize]) = (Arc::new(NullSink), false);
-        self.backlog.as_ref().map(|backlog| lock(&backlog.turn))
+        *self.sinks[Side::Server as usize].lock() = (Arc::new(NullSink), false);
+        self.backlog.as_ref().map(|backlog| backlog.turn.lock())
     }
 
     pub fn attach_server(&self, input: Arc<dyn Sink>) {
-        *lock(&self.sinks[Side::Server as usize]) = (input, false);
+        *self.sinks[Side::Server as usize].lock() = (input, false);
         self.filter.restart.iter().for_each(|restart| restart.set_down(false));
     }
 
@@ -200,7 +200,7 @@ impl Relay {
     pub fn release_backlog(&self, should_go_on: impl Fn() -> bool) {
         let Some(backlog) = &self.backlog else { return };
         while should_go_on() {
-            let _turn = lock(&backlog.turn);
+            let _turn = backlog.turn.lock();
             let Some(frame) = backlog.pop() else { break };
             // Only the server's messages can end the connection here.
             let _ = self.filter_and_write(Side::Client, &frame);
@@ -231,7 +231,7 @@ impl Relay {
         if write(&*sink).is_ok() {
             return;
         }
-        let (current, is_broken) = &mut *lock(&self.sinks[side as usize]);
+        let (current, is_broken) = &mut *self.sinks[side as usize].lock();
         // The server that it was written to may have been replaced by now.
         if Arc::ptr_eq(current, &sink) && !std::mem::replace(is_broken, true) {
             match side {
@@ -245,7 +245,7 @@ impl Relay {
     }
 
     pub fn is_broken(&self, side: Side) -> bool {
-        lock(&self.sinks[side as usize]).1
+        self.sinks[side as usize].lock().1
     }
 
     /// Forwards the messages of `side` until its output ends. `on_idle` is called after each burst.
@@ -268,15 +268,15 @@ impl Relay {
                 },
             };
             // Time spent writing to the other side does not count against this side's frame timeout.
-            let began = lock(unfinished).take();
+            let began = unfinished.lock().take();
             let forwarded = self.forward_all(side, &mut framer, &buffer[..len]);
             self.flush(side);
             let began = began.filter(|_| forwarded == Ok(0));
             forwarded?;
-            *lock(unfinished) =
+            *unfinished.lock() =
                 framer.is_within_message().then(|| began.unwrap_or_else(Instant::now));
         }
-        lock(unfinished).take();
+        unfinished.lock().take();
         match framer.finish() {
             Ok(last) => {
                 last.iter().try_for_each(|last| self.forward(side, last).map(|_| self.flush(side)))
@@ -308,7 +308,7 @@ impl Relay {
     pub fn check_stalls(&self) -> Result<(), Error> {
         let limit = self.options().limits.frame_timeout;
         [Side::Client, Side::Server].into_iter().try_for_each(|side| {
-            match *lock(&self.unfinished[side as usize]) {
+            match *self.unfinished[side as usize].lock() {
                 Some(began) if began.elapsed() > limit => {
                     Err(self.framing_error(side, FrameError::Stalled { limit }.into()))
                 }

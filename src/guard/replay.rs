@@ -18,7 +18,6 @@ use super::inspect;
 use super::interception::{request, show_message};
 use super::relay::{Event, Relay};
 use super::restart::{REPLAYED_INITIALIZE, Restart};
-use crate::limits::lock;
 use crate::rpc::{Outgoing, Protocol, ResponseError};
 use crate::store::sync::DID_OPEN;
 use crate::text::Uri;
@@ -65,11 +64,11 @@ pub fn clean_up(relay: &Relay, restart: &Restart, cause: &Error) {
         // Editors take this code to mean that they should ask again, and do not show it.
         error.code = CONTENT_MODIFIED;
     }
-    let ids = lock(&filter.pending).take_all(kept.as_ref());
+    let ids = filter.pending.lock().take_all(kept.as_ref());
     messages.extend(ids.iter().map(|id| Outgoing::error(Some(id), &error)));
     messages.extend(undone);
     if let (Some(documents), Some((uri, is_repeat))) = (&filter.documents, blamed) {
-        let mut documents = lock(documents);
+        let mut documents = documents.lock();
         if documents.is_open(&uri) {
             messages.extend(documents.set_aside(&uri, is_repeat));
         }
@@ -137,7 +136,7 @@ impl Replay<'_> {
     /// Opens every document: all at once, or in stages if one of them may be failing the server.
     fn open_documents(&self, answer: &[u8]) -> Option<()> {
         let Some(documents) = &self.relay.filter.documents else { return Some(()) };
-        let mut others = lock(documents).open_uris();
+        let mut others = documents.lock().open_uris();
         let stages = self.restart.lock().suspects.stages();
         let Some((stages, time)) = stages else { return self.open(&others) };
         others.retain(|uri| !stages.iter().any(|stage| stage.contains(uri)));
@@ -156,7 +155,7 @@ impl Replay<'_> {
         let documents = self.relay.filter.documents.as_ref()?;
         // One at a time, so that only one document's text is copied at once.
         let messages = uris.iter().take_while(|_| !self.restart.lock().is_down).filter_map(|uri| {
-            let message = lock(documents).did_open(uri, None)?;
+            let message = documents.lock().did_open(uri, None)?;
             self.restart.lock().suspects.on_sent(uri, DID_OPEN, None);
             Some(message.to_vec())
         });

@@ -1,14 +1,16 @@
 //! Where the messages for one side are written.
 
 use std::io::{self, BufWriter, Write};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+
+use parking_lot::Mutex;
 
 use super::frame::WireMessage;
 use super::options::Options;
 use super::pipe::{PIPE_BYTES, Pipe};
 
-use crate::limits::{Charge, Meter, lock};
+use crate::limits::{Charge, Meter};
 use crate::rpc::{Outgoing, Protocol, Writer};
 
 pub trait Sink: Send + Sync {
@@ -63,7 +65,7 @@ struct Output {
 
 impl Output {
     fn write(&self, bytes: &[u8], must_flush: bool) -> io::Result<()> {
-        let mut pipe = lock(&self.pipe);
+        let mut pipe = self.pipe.lock();
         let pipe = pipe.as_mut().ok_or(io::ErrorKind::BrokenPipe)?;
         for piece in bytes.chunks(PIPE_BYTES) {
             pipe.write_all(piece)?;
@@ -89,7 +91,7 @@ impl PipeSink {
 
     /// Takes no more queued messages, and gives the thread that is writing the last of them.
     pub fn seal(&self) -> Option<Writer<(WireMessage, Charge)>> {
-        let mut writer = lock(&self.writer).take()?;
+        let mut writer = self.writer.lock().take()?;
         writer.close();
         Some(writer)
     }
@@ -97,13 +99,13 @@ impl PipeSink {
     /// Closes the pipe, unless a write to it is under way. Returns whether it is closed.
     pub fn try_close(&self) -> bool {
         let pipe = self.output.pipe.try_lock().map(|mut pipe| pipe.take());
-        pipe.map(|pipe| pipe.map(BufWriter::into_parts)).is_ok()
+        pipe.map(|pipe| pipe.map(BufWriter::into_parts)).is_some()
     }
 
     /// Closes the pipe, which must have been stopped, and ends the thread.
     pub fn close(&self) {
         self.seal().map(Writer::join);
-        lock(&self.output.pipe).take();
+        self.output.pipe.lock().take();
     }
 }
 
@@ -117,7 +119,7 @@ impl Sink for PipeSink {
     }
 
     fn enqueue(&self, message: Outgoing) {
-        if let Some(writer) = &*lock(&self.writer) {
+        if let Some(writer) = &*self.writer.lock() {
             let wire = WireMessage::new(self.protocol, &message.to_vec());
             writer.send((wire, self.meter.charge(message.size())));
         }
@@ -125,7 +127,7 @@ impl Sink for PipeSink {
     }
 
     fn progress(&self) -> Option<u64> {
-        self.output.pipe.try_lock().is_err().then(|| self.output.written.load(Relaxed))
+        self.output.pipe.is_locked().then(|| self.output.written.load(Relaxed))
     }
 
     fn finish(&self, mut last: &mut dyn Iterator<Item = WireMessage>) {

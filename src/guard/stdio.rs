@@ -16,7 +16,6 @@ use super::relay::{Event, Relay, TICK};
 use super::sink::{NullSink, PipeSink, Sink};
 use super::supervisor::{self, Backend, ServerExit};
 use super::tree::OrphanTracking;
-use crate::limits::lock;
 
 /// The exit status after a failure of the guard's own.
 pub(super) const FAILED: i32 = 3;
@@ -144,7 +143,7 @@ fn wait_for_backlog(relay: &Relay) {
         thread::sleep(Duration::from_millis(2));
     }
     // The last of them may still be on its way.
-    drop(relay.backlog.as_ref().filter(|it| it.is_empty()).map(|it| lock(&it.turn)));
+    drop(relay.backlog.as_ref().filter(|it| it.is_empty()).map(|it| it.turn.lock()));
 }
 
 /// Until the connection ends, reports signals, and the ways for a client to go that reading misses.

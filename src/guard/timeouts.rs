@@ -15,7 +15,6 @@ use super::deadline::StallDetector;
 use super::error::{Error, Side};
 use super::interception::{cancellation, request};
 use super::relay::{Event, Relay, TICK};
-use crate::limits::lock;
 use crate::rpc::{Outgoing, Protocol, ResponseError};
 
 /// Starts the thread, if there is a timeout.
@@ -43,7 +42,7 @@ fn run(relay: &Relay, limit: Duration) {
         thread::park_timeout(tick);
         if relay.progress(Side::Client).is_some() {
             // The answers may be waiting behind a message that the client is slow to read.
-            lock(&filter.pending).extend_timers(tick);
+            filter.pending.lock().extend_timers(tick);
             ping.iter_mut().for_each(|(sent_at, _)| *sent_at += tick);
             server = StallDetector::new(relay, Side::Server);
             continue;
@@ -76,7 +75,7 @@ fn run(relay: &Relay, limit: Duration) {
 
 /// Answers and cancels the requests whose time is up. Returns whether the server had any of them.
 fn fail_expired(relay: &Relay, limit: Duration) -> bool {
-    let sent = lock(&relay.filter.pending).take_expired(limit);
+    let sent = relay.filter.pending.lock().take_expired(limit);
     let unsent = relay.backlog.iter().flat_map(|backlog| backlog.take_expired(limit));
     let has_any = !sent.is_empty();
     for (id, is_cancellable) in sent.into_iter().chain(unsent.map(|id| (id, false))) {

@@ -1,6 +1,8 @@
 //! JSON as a data format.
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
 
 use super::index::{BLOCK_BYTES, Index, ParseCache};
 use super::settings::Settings;
@@ -12,7 +14,7 @@ use crate::lang::{
     Completion, Context, Diagnostic, Document, Event, Feature, FileType, Findings, Fold,
     FormatOptions, Host, Operation, Previous, Result,
 };
-use crate::limits::{Capped, lock};
+use crate::limits::Capped;
 use crate::schema::{SchemaFile, Schemas};
 use crate::text::{Edit, Edits, Span, Text, Uri};
 use crate::values::{FileBuilder, ParsedFile, Tree};
@@ -82,7 +84,7 @@ impl Format for JsonFormat {
             Event::Closed(_) => self.cache.clear(),
             Event::Settings(all) => {
                 let new = Arc::new(Settings::read(all));
-                let old = std::mem::replace(&mut *lock(&self.settings), new.clone());
+                let old = std::mem::replace(&mut *self.settings.lock(), new.clone());
                 self.host
                     .get()
                     .into_iter()
@@ -95,7 +97,7 @@ impl Format for JsonFormat {
 
     fn settings(&self, doc: &Document) -> FormatSettings {
         let Settings { validates, validation, max_symbols, ref max_colors, .. } =
-            **lock(&self.settings);
+            **self.settings.lock();
         FormatSettings {
             validates,
             hovers: true,
@@ -123,7 +125,7 @@ impl Format for JsonFormat {
                 Index::build(&doc.text, options, block_bytes, self.cache.clone(), &cx.cancel)
             }
         })?;
-        let settings = lock(&self.settings).clone();
+        let settings = self.settings.lock().clone();
         Ok(Box::new(ParsedJson { tree: JsonTree::new(index, &doc.text), doc, settings, cx }))
     }
 

@@ -1,10 +1,11 @@
 //! Waiting for something slow, such as a download, without holding a worker thread.
 
-use std::sync::{Mutex, OnceLock};
+use std::sync::OnceLock;
 use std::time::Instant;
 
+use parking_lot::Mutex;
+
 use super::Failure;
-use crate::limits::lock;
 
 /// Lets a piece of work give up its thread, and be run again later from the start.
 ///
@@ -26,12 +27,12 @@ impl Deferral {
     /// [`Host::resume`](super::Host::resume) if that is sooner. The result of the current run is
     /// discarded, so it should end by returning this failure.
     pub fn defer(&self, deadline: Instant) -> Failure {
-        *lock(&self.until) = Some(deadline);
+        *self.until.lock() = Some(deadline);
         Failure::Deferred
     }
 
     /// The deadline, if the run that has just ended was deferred.
     pub fn take_deadline(&self) -> Option<Instant> {
-        lock(&self.until).take()
+        self.until.lock().take()
     }
 }

@@ -6,10 +6,11 @@
 
 use std::any::{Any, TypeId};
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use super::file_type::FileType;
-use crate::limits::lock;
 use crate::text::{ChangeSet, Splice, Text, Uri};
 
 /// The most edits that the log keeps. An analysis that is further behind is rebuilt from scratch.
@@ -78,7 +79,7 @@ impl Document {
     /// The next version, whose `text` differs from this one's by `changes`.
     #[must_use]
     pub fn edited(&self, text: Text, changes: &ChangeSet) -> Self {
-        let mut history = lock(&self.history);
+        let mut history = self.history.lock();
         if history.newest != self.revision {
             return Document { text, revision: 0, history: Arc::default(), ..self.clone() };
         }
@@ -112,19 +113,19 @@ impl Document {
         build: impl FnOnce(Previous<'_, T>) -> Result<T, E>,
     ) -> Result<Arc<T>, E> {
         let slot = self.slot(TypeId::of::<T>());
-        let mut slot = lock(&slot);
+        let mut slot = slot.lock();
         let held = slot.clone().and_then(|(at, any)| Some((at, any.downcast::<T>().ok()?)));
         let built = Arc::new(match &held {
             Some((at, analysis)) if *at == self.revision => return Ok(analysis.clone()),
             Some((at, analysis)) => {
-                let changes = lock(&self.history).changes(*at, self.revision);
+                let changes = self.history.lock().changes(*at, self.revision);
                 build(changes.as_ref().map(|changes| (&**analysis, changes)))?
             }
             None => build(None)?,
         });
         if held.is_none_or(|(at, _)| at < self.revision) {
             *slot = Some((self.revision, built.clone()));
-            let history = &mut lock(&self.history);
+            let history = &mut self.history.lock();
             history.has_analysis = !history.is_retired;
         }
         Ok(built)
@@ -132,7 +133,7 @@ impl Document {
 
     /// Whether this version or a nearby one has an analysis. It never waits for one.
     pub(crate) fn has_been_analysed(&self) -> bool {
-        lock(&self.history).has_analysis
+        self.history.lock().has_analysis
     }
 
     /// Stops keeping analyses, unless `successor` shares them. An analysis can be many times the
@@ -140,13 +141,13 @@ impl Document {
     /// waiting for a worker.
     pub(crate) fn retire(&self, successor: Option<&Document>) {
         if successor.is_none_or(|next| !Arc::ptr_eq(&next.history, &self.history)) {
-            let history = &mut lock(&self.history);
+            let history = &mut self.history.lock();
             (history.slots, history.has_analysis, history.is_retired) = (Vec::new(), false, true);
         }
     }
 
     fn slot(&self, id: TypeId) -> Arc<Slot> {
-        let History { slots, is_retired, .. } = &mut *lock(&self.history);
+        let History { slots, is_retired, .. } = &mut *self.history.lock();
         if *is_retired {
             return Arc::default();
         }

@@ -1,7 +1,9 @@
 //! Counting the bytes that a queue holds, so that whoever fills it can wait.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, Condvar, Mutex};
+
+use parking_lot::{Condvar, Mutex};
 
 /// What a queue entry costs besides its payload. It makes a bound in bytes a bound in count too.
 const ENTRY_BYTES: usize = 256;
@@ -50,8 +52,7 @@ impl Meter {
     /// Blocks while more than the limit is in use.
     pub fn wait_for_room(&self) {
         if self.is_over() {
-            let guard = super::lock(&self.0.lock);
-            drop(self.0.room.wait_while(guard, |()| self.is_over()));
+            self.0.room.wait_while(&mut self.0.lock.lock(), |()| self.is_over());
         }
     }
 }

@@ -4,7 +4,6 @@ mod cancel;
 mod capped;
 #[cfg(feature = "guard")]
 pub mod guard;
-mod lock;
 #[cfg(feature = "mcp")]
 pub mod mcp;
 mod meter;
@@ -17,7 +16,6 @@ use std::time::Duration;
 
 pub use cancel::{Cancel, Cancelled};
 pub use capped::Capped;
-pub(crate) use lock::lock;
 pub(crate) use meter::{Charge, Meter};
 pub use size::{Size, SizeError};
 use table::limits;

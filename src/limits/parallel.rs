@@ -4,13 +4,13 @@
 //! are idle. So a job never waits behind another, and the number of threads is bounded however many
 //! jobs run.
 
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::sync::{LazyLock, Mutex};
 
+use parking_lot::Mutex;
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 use super::STACK_BYTES;
-use super::lock::lock;
 
 const MAX_THREADS: usize = 8;
 
@@ -52,7 +52,7 @@ pub fn map<T: Send, R: Send>(tasks: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec
     };
     let mut results = Vec::from_iter(tasks.iter().map(|_| None));
     let queue = Mutex::new(tasks.into_iter().zip(&mut results));
-    let next = || lock(&queue).next();
+    let next = || queue.lock().next();
     let drain = || std::iter::from_fn(next).for_each(|(task, result)| *result = Some(work(task)));
     pool.in_place_scope(|scope| {
         for claim in claims {

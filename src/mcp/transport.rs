@@ -6,8 +6,9 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::convert::Infallible;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use rmcp::RoleServer;
 use rmcp::model::{
     CancelledNotification, CancelledNotificationParam, ClientJsonRpcMessage as Incoming,
@@ -18,7 +19,6 @@ use rmcp::transport::Transport;
 use tokio::sync::mpsc;
 
 use super::message::{shorten, typed_error};
-use crate::limits::lock;
 
 /// Takes a request's answer. It is dropped unused if the request is cancelled.
 pub type Responder = Box<dyn FnOnce(Outgoing) + Send>;
@@ -66,7 +66,7 @@ impl ClientHandle {
                     let params = &mut opening.params;
                     (params.capabilities, params.client_info, params.meta) = Default::default();
                 }
-                match lock(&self.pending).entry(id.clone()) {
+                match self.pending.lock().entry(id.clone()) {
                     _ if permit.is_err() || self.inbox.is_closed() => return respond(ended(id)),
                     Entry::Vacant(entry) => _ = entry.insert(respond),
                     Entry::Occupied(_) => {
@@ -81,7 +81,7 @@ impl ClientHandle {
                     return;
                 };
                 let id = it.params.request_id.as_ref();
-                if id.and_then(|id| lock(&self.pending).remove(id)).is_none() {
+                if id.and_then(|id| self.pending.lock().remove(id)).is_none() {
                     return;
                 }
             }
@@ -110,7 +110,7 @@ impl ClientHandle {
 
 /// Answers the requests in progress with an error, and returns their ids.
 fn abandon(pending: &Pending) -> Vec<RequestId> {
-    let all = std::mem::take(&mut *lock(pending));
+    let all = std::mem::take(&mut *pending.lock());
     let end = |(id, respond): (RequestId, Responder)| {
         respond(ended(id.clone()));
         id
@@ -133,7 +133,7 @@ impl Transport<RoleServer> for SdkTransport {
             }
             JsonRpcMessage::Request(_) | JsonRpcMessage::Notification(_) => None,
         };
-        if let Some(respond) = id.and_then(|id| lock(&self.pending).remove(id)) {
+        if let Some(respond) = id.and_then(|id| self.pending.lock().remove(id)) {
             respond(message);
         }
         std::future::ready(Ok(()))

@@ -7,7 +7,7 @@ use crate::gwdk::CONFIG_FILE;
 use crate::lang::{
     Context, Diagnostic, DiagnosticCode, Document, Event, Language, Result, Severity,
 };
-use crate::limits::{Capped, lock};
+use crate::limits::Capped;
 use crate::schema::{self, SchemaChoice, SchemaSource};
 use crate::text::Uri;
 use crate::workspace::gwdk::project_of;
@@ -73,7 +73,7 @@ impl Service {
         out: &mut Capped<Diagnostic>,
     ) -> Result<Coverage> {
         let Some(language) = self.data_language(doc) else {
-            let _one_at_a_time = lock(&self.project);
+            let _one_at_a_time = self.project.lock();
             if let Some(folder) = self.root.folder().filter(|_| self.rescans) {
                 self.gwdk
                     .notice(Event::FilesChanged(&[Uri::from_file_path(&folder.join(CONFIG_FILE))]));

@@ -1,7 +1,8 @@
 //! The languages, and which of them serves a document.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use serde_json::Value;
 
 use crate::assist::{DataLanguage, Format};

@@ -1,7 +1,9 @@
 //! TOML as a data format.
 
 use std::rc::Rc;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use super::lower::{Lowered, MAX_DEPTH};
 use crate::assist::{
@@ -11,7 +13,7 @@ use crate::json::{LoweredIndex, ParseCache, parse_lowered};
 use crate::lang::{
     Context, Diagnostic, Document, Event, Feature, FileType, Findings, Previous, Result, Severity,
 };
-use crate::limits::{Cancelled, lock};
+use crate::limits::Cancelled;
 use crate::schema::{SchemaChoice, SchemaFile, Schemas};
 use crate::text::{Edit, Span};
 use crate::values::{Role, Tree};
@@ -47,14 +49,14 @@ impl Format for TomlFormat {
     fn notice(&self, event: Event<'_>) {
         match event {
             Event::Closed(_) => self.cache.clear(),
-            Event::Settings(all) => *lock(&self.validation) = Some(ValidationSettings::read(all)),
+            Event::Settings(all) => *self.validation.lock() = Some(ValidationSettings::read(all)),
             _ => {}
         }
     }
 
     fn settings(&self, _: &Document) -> FormatSettings {
         let validation =
-            lock(&self.validation).unwrap_or_else(|| ValidationSettings::read(&Default::default()));
+            self.validation.lock().unwrap_or_else(|| ValidationSettings::read(&Default::default()));
         FormatSettings {
             validates: true,
             hovers: true,

@@ -3,14 +3,16 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
+
+use parking_lot::Mutex;
 
 use super::Root;
 use super::files::Stamp;
 use super::source::{self, Charset, ReadError};
 use crate::lang::{Context, Document, FileType};
-use crate::limits::{Cancel, Cancelled, Limits, lock};
+use crate::limits::{Cancel, Cancelled, Limits};
 use crate::store::{DocumentBudget, OverBudget};
 use crate::text::Uri;
 
@@ -157,19 +159,19 @@ impl FileCache {
         let wanted = Entry { uri: uri.clone(), file_type, stamp, bytes, content: Arc::default() };
         DocumentBudget::new(&cx.limits).check(None, bytes)?;
         let content = loop {
-            if let Ok(content) = lock(&self.entries).find_or_add(&wanted) {
+            if let Ok(content) = self.entries.lock().find_or_add(&wanted) {
                 break content;
             }
             cx.cancel.check()?;
             std::thread::sleep(PAUSE);
         };
-        let mut held = lock(&content);
+        let mut held = content.lock();
         let (doc, charset) = match held.clone() {
             Some(read) => read,
             None => {
                 let read = source::read(Cancellable(file, &cx.cancel), Some(about.len()), limit);
                 let (text, charset) = cx.cancel.check().map(|()| read)??;
-                lock(&self.entries).resize(&content, text.len())?;
+                self.entries.lock().resize(&content, text.len())?;
                 held.insert((Document::of_type(uri, file_type, text), charset)).clone()
             }
         };

@@ -1,6 +1,8 @@
 //! YAML as a data format.
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
 
 use super::completion::{self, Word};
 use super::digest::have_same_data;
@@ -21,7 +23,7 @@ use crate::lang::{
     Action, Completion, Context, Diagnostic, Document, Event, Feature, FileType, Findings, Fold,
     FormatOptions, Host, Hover, Previous, Result,
 };
-use crate::limits::{Cancel, Capped, Limits, Size, lock};
+use crate::limits::{Cancel, Capped, Limits, Size};
 use crate::schema::{SchemaChoice, SchemaFile, Schemas};
 use crate::text::{Edit, EditError, Edits, Span, Text, Uri};
 use crate::values::Tree;
@@ -79,7 +81,7 @@ impl Format for YamlFormat {
             Event::Closed(_) => self.cache.clear(),
             Event::Settings(all) => {
                 let new = Arc::new(Settings::read(all));
-                let old = std::mem::replace(&mut *lock(&self.settings), new.clone());
+                let old = std::mem::replace(&mut *self.settings.lock(), new.clone());
                 self.host
                     .get()
                     .into_iter()
@@ -91,7 +93,7 @@ impl Format for YamlFormat {
     }
 
     fn settings(&self, _: &Document) -> FormatSettings {
-        let Settings { validates, hovers, validation, max_items, .. } = **lock(&self.settings);
+        let Settings { validates, hovers, validation, max_items, .. } = **self.settings.lock();
         FormatSettings { validates, hovers, validation, max_symbols: max_items, max_colors: None }
     }
 
@@ -100,19 +102,19 @@ impl Format for YamlFormat {
         doc: &'a Document,
         cx: &'a Context,
     ) -> Result<Box<dyn ParsedDocument + 'a>> {
-        let settings = lock(&self.settings).clone();
+        let settings = self.settings.lock().clone();
         let options = settings.lowering(doc, cx.limits.max_document_depth);
         let build = || Analysis::build(&doc.text, options.clone(), &self.cache, &cx.cancel);
         let current = doc.analysis(|previous: Previous<'_, CurrentAnalysis>| {
             let analysis = match previous {
                 Some((old, changes)) => {
-                    lock(&old.0).clone().updated(&doc.text, changes, &cx.cancel)
+                    old.0.lock().clone().updated(&doc.text, changes, &cx.cancel)
                 }
                 None => build(),
             };
             analysis.map(|analysis| CurrentAnalysis(Mutex::new(analysis)))
         })?;
-        let mut analysis = lock(&current.0);
+        let mut analysis = current.0.lock();
         if *analysis.lowered.options != options {
             *analysis = build()?;
         }

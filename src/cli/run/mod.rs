@@ -19,9 +19,9 @@ use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::Mutex;
 
 use clap::{Args, ColorChoice};
+use parking_lot::Mutex;
 use serde_json::Value;
 
 use self::console::Console;
@@ -29,7 +29,7 @@ use self::error::RunError;
 use self::inputs::{InputArgs, Inputs, STDIN};
 use self::segments::{Segment, SegmentInfo};
 use crate::lang::Context;
-use crate::limits::{Limits, lock};
+use crate::limits::Limits;
 use crate::text::Uri;
 use crate::workspace::source::{self, ReadError};
 
@@ -183,12 +183,12 @@ impl Run {
         let shared = Mutex::new(&mut *console);
         let mut written = Ok(());
         let deliver = |(info, outcome)| {
-            let console = &mut lock(&shared);
+            let console = &mut shared.lock();
             console.advance(&info);
             written = sink.deliver(&info, outcome, console);
             if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
-        ordered::map(tasks, workers, work, deliver, || lock(&shared).tick(P::ACTIVITY))
+        ordered::map(tasks, workers, work, deliver, || shared.lock().tick(P::ACTIVITY))
             .map_err(|error| RunError(format!("The work stopped: {error}.")))?;
 
         let is_pipe_closed = written.is_err();

@@ -6,14 +6,13 @@
 
 use std::collections::VecDeque;
 use std::ops::ControlFlow;
-use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
 use std::{io, thread};
 
 use crossbeam_channel::RecvTimeoutError;
+use parking_lot::{Condvar, Mutex};
 
 use crate::limits::STACK_BYTES;
-use crate::limits::lock;
 
 /// The maximum total weight of the tasks in the window. A single task may exceed it.
 pub const MAX_WEIGHT: usize = 1024;
@@ -51,12 +50,12 @@ pub fn map<T, R: Send>(
     let state = Mutex::new((window, deliver));
     let has_space = Condvar::new();
     let next_task = || {
-        let mut tasks = lock(&tasks);
+        let mut tasks = tasks.lock();
         let (weight, task) = tasks.next()?;
-        let mut state = lock(&state);
+        let mut state = state.lock();
         while !state.0.is_stopped && state.0.weight > 0 && state.0.weight + weight > MAX_WEIGHT {
             state.0.has_waiter = true;
-            state = has_space.wait(state).unwrap_or_else(PoisonError::into_inner);
+            has_space.wait(&mut state);
         }
         let window = &mut state.0;
         window.weight += weight;
@@ -64,7 +63,7 @@ pub fn map<T, R: Send>(
         (!window.is_stopped).then_some((window.first + window.slots.len() - 1, task))
     };
     let finish = |number: usize, result| {
-        let (window, deliver) = &mut *lock(&state);
+        let (window, deliver) = &mut *state.lock();
         window.slots[number - window.first].1 = Some(result);
         while let Some(result) = window.slots.front_mut().and_then(|slot| slot.1.take()) {
             window.weight -= window.slots.pop_front().map_or(0, |slot| slot.0);
@@ -83,7 +82,7 @@ pub fn map<T, R: Send>(
         }));
         if outcome.is_err() {
             // Otherwise the others would wait for ever for this one's result.
-            lock(&state).0.is_stopped = true;
+            state.lock().0.is_stopped = true;
             has_space.notify_all();
         }
         outcome.is_ok()

@@ -4,9 +4,10 @@
 //! server ends one, keeps the server's own stream open, and fetches the tools after a header mismatch.
 //! A request is sent a second time only if the server has said that it did not run the first.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use serde_json::value::{RawValue, to_raw_value};
 use ureq::Agent;
 use ureq::http::{Method, StatusCode};
@@ -20,7 +21,6 @@ use super::task::{Stage, Task};
 use crate::guard::handshake::{INITIALIZE, INITIALIZED, RawObject};
 use crate::guard::inspect;
 use crate::guard::relay::{Relay, TICK};
-use crate::limits::lock;
 
 /// How long a message waits for one that should reach the server first, on another connection.
 pub const HEAD_START: Duration = Duration::from_millis(250);
@@ -45,7 +45,7 @@ impl HttpClient {
     }
 
     pub fn is_initialized(&self) -> bool {
-        lock(&self.remote.session).handshake.version.is_some()
+        self.remote.session.lock().handshake.version.is_some()
     }
 
     fn timeout(&self) -> Duration {
@@ -98,15 +98,15 @@ impl HttpClient {
 
     /// Starts a new session if the server has ended the last.
     fn renew_session(self: &Arc<Self>, task: &Task) -> Result<(), HttpError> {
-        let _renewal = lock(&self.renewal);
-        let params = match &*lock(&self.remote.session) {
+        let _renewal = self.renewal.lock();
+        let params = match &*self.remote.session.lock() {
             Session { has_ended: false, .. } => return Ok(()),
             session => session.handshake.params_to_repeat(),
         };
         let initialize = ClientMessage::own(Some("plimsoll-initialize"), INITIALIZE, params);
         let initialized = ClientMessage::own(None, INITIALIZED, None::<()>);
         let answer = Exchange::new(&self.remote, task).ask(&initialize, self.timeout());
-        let agreed = answer.and_then(|_| match &*lock(&self.remote.session) {
+        let agreed = answer.and_then(|_| match &*self.remote.session.lock() {
             Session { has_ended: false, .. } => Ok(()),
             Session { version: None, .. } => Err(HttpError::NotRenewed),
             _ => Err(HttpError::OtherVersion),
@@ -115,7 +115,7 @@ impl HttpClient {
         // After half a handshake, the next request must begin again.
         renewed.map(|()| self.start_listening()).inspect_err(|_| {
             self.end_session();
-            let mut session = lock(&self.remote.session);
+            let mut session = self.remote.session.lock();
             (session.id, session.has_ended) = (None, true);
         })
     }
@@ -123,7 +123,7 @@ impl HttpClient {
     /// Opens the stream for the server's own messages, in the place of any earlier one.
     fn start_listening(self: &Arc<Self>) {
         let task = Arc::new(Task::new(self.agent(), None));
-        lock(&self.listener).replace(task.clone()).inspect(|old| old.stop());
+        self.listener.lock().replace(task.clone()).inspect(|old| old.stop());
         let (client, listener) = (self.clone(), task.clone());
         let _ = std::thread::Builder::new().name("listener".into()).spawn(move || {
             client.listen(&listener);
@@ -134,7 +134,7 @@ impl HttpClient {
     }
 
     pub fn stop_listening(&self) {
-        lock(&self.listener).take().inspect(|old| old.stop());
+        self.listener.lock().take().inspect(|old| old.stop());
     }
 
     /// Reads the server's own stream, and opens it again whenever it ends.
@@ -169,7 +169,7 @@ impl HttpClient {
     /// Pings the server, to tell a session that has ended from a server with no route for GET.
     fn has_lost_session(&self, task: &Task) -> bool {
         let ping = ClientMessage::own(Some("plimsoll-ping"), "ping", None::<()>);
-        let has_id = lock(&self.remote.session).id.is_some();
+        let has_id = self.remote.session.lock().id.is_some();
         let ask = || Exchange::new(&self.remote, task).ask(&ping, self.timeout());
         has_id && ask() == Err(HttpError::SessionEnded)
     }
@@ -177,7 +177,7 @@ impl HttpClient {
     /// Tells the server that it can forget the session.
     pub fn end_session(&self) {
         let grace = self.remote.relay.options().guard.grace.max(TICK);
-        let headers = lock(&self.remote.session).headers(&mut None);
+        let headers = self.remote.session.lock().headers(&mut None);
         if let Some(headers) = headers.ok().filter(|it| it.contains_key(SESSION_ID)) {
             let request = (Method::DELETE, headers, ());
             let _ = self.remote.endpoint.send(&self.agent(), request, (grace, Some(grace)));

@@ -3,9 +3,10 @@
 //! An exchange never sends its message twice. If a request's stream breaks, it asks for the rest by the
 //! last event's id, with a GET.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use serde_json::json;
 use ureq::Body;
 use ureq::http::{HeaderMap, HeaderValue, Method, Response, StatusCode, header};
@@ -25,7 +26,6 @@ use crate::guard::handshake::INITIALIZE;
 use crate::guard::id_prefix::IdPrefix;
 use crate::guard::inspect;
 use crate::guard::relay::Relay;
-use crate::limits::lock;
 use crate::rpc::{Envelope, Id, Protocol, Refusal};
 
 const EVENTS: &str = "text/event-stream";
@@ -102,7 +102,7 @@ impl<'a> Exchange<'a> {
         self.state.unanswered.clone_from(&message.ids);
         let mut headers = message.headers(tools);
         if message.version.is_none() && !message.is(INITIALIZE) {
-            headers.extend(lock(session).headers(&mut self.state.session)?);
+            headers.extend(session.lock().headers(&mut self.state.session)?);
         }
         let prefix = self.id_prefix().filter(|_| message.method.is_none());
         let stripped = prefix.map(|it| it.strip(&message.body).ok_or(HttpError::LateAnswer));
@@ -115,7 +115,7 @@ impl<'a> Exchange<'a> {
         self.state.is_accepted = status.is_success();
         if message.is(INITIALIZE) && status.is_success() {
             let id = response.headers().get(SESSION_ID).cloned();
-            self.state.session = Some(lock(session).begin(message, id));
+            self.state.session = Some(session.lock().begin(message, id));
         }
         if message.ids.is_empty() {
             return if status.is_success() { Ok(()) } else { Err(HttpError::Status(status)) };
@@ -158,7 +158,7 @@ impl<'a> Exchange<'a> {
         let response = endpoint.send(&self.task.agent, (method, headers, body), (limit, total))?;
         self.task.advance(Stage::Received);
         if let Some(id) = session_id.filter(|_| response.status() == StatusCode::NOT_FOUND) {
-            lock(session).expire(&id);
+            session.lock().expire(&id);
             return Err(HttpError::SessionEnded);
         }
         Ok(response)
@@ -192,7 +192,7 @@ impl<'a> Exchange<'a> {
 
     /// Opens a stream, after the last event if there was one, and reads it to its end.
     pub fn get(&mut self) -> Result<(), HttpError> {
-        let mut headers = lock(&self.remote.session).headers(&mut self.state.session)?;
+        let mut headers = self.remote.session.lock().headers(&mut self.state.session)?;
         headers.insert(header::ACCEPT, HeaderValue::from_static(EVENTS));
         let last_id = self.state.resumption.last_id.as_deref();
         if let Some(Ok(id)) = last_id.map(HeaderValue::from_bytes) {
@@ -292,7 +292,7 @@ impl<'a> Exchange<'a> {
         let Remote { relay, session, tools, .. } = self.remote;
         let message = self.message?;
         if message.is(INITIALIZE) {
-            lock(session).on_answer(answer, self.own_timeout.is_some());
+            session.lock().on_answer(answer, self.own_timeout.is_some());
         }
         let is_list = message.is(TOOLS_LIST) && message.version.is_some();
         is_list.then(|| tools.learn(answer, &relay.filter.logger)).flatten()

@@ -1,12 +1,10 @@
 //! The state of one thread that talks to the server, which other threads can wait on or stop.
 
-use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
 use crossbeam_channel::Sender;
+use parking_lot::{Condvar, Mutex};
 use ureq::Agent;
-
-use crate::limits::lock;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {
@@ -33,11 +31,11 @@ impl Task {
     }
 
     pub fn stage(&self) -> Stage {
-        lock(&self.state).0
+        self.state.lock().0
     }
 
     pub fn advance(&self, stage: Stage) {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         state.0 = state.0.max(stage);
         self.changed.notify_all();
         if let Some(wake) = self.wake.as_ref().filter(|_| stage >= Stage::Answered) {
@@ -47,7 +45,7 @@ impl Task {
 
     /// Closes its connection. Nothing more of it reaches the client.
     pub fn stop(&self) {
-        match &mut *lock(&self.state) {
+        match &mut *self.state.lock() {
             // Its agent may be another task's by now, and one that is shut down stays so.
             (Stage::Finished, _) => return,
             (_, is_stopped) => *is_stopped = true,
@@ -57,13 +55,14 @@ impl Task {
     }
 
     pub fn is_stopped(&self) -> bool {
-        lock(&self.state).1
+        self.state.lock().1
     }
 
     /// Waits at most `time` for the task to reach a stage. Returns `false` if it is stopped.
     pub fn wait_for(&self, stage: Stage, time: Duration) -> bool {
         let is_before = |state: &mut (Stage, bool)| state.0 < stage && !state.1;
-        let waited = self.changed.wait_timeout_while(lock(&self.state), time, is_before);
-        !waited.unwrap_or_else(PoisonError::into_inner).0.1
+        let mut state = self.state.lock();
+        self.changed.wait_while_for(&mut state, is_before, time);
+        !state.1
     }
 }

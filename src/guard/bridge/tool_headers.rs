@@ -1,8 +1,8 @@
 //! Which arguments of each tool are mirrored into headers, as the server's lists of tools say.
 
 use std::collections::HashMap;
-use std::sync::Mutex;
 
+use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -10,7 +10,6 @@ use ureq::http::HeaderName;
 
 use crate::guard::inspect;
 use crate::guard::logger::Logger;
-use crate::limits::lock;
 use crate::rpc::raw::span_of;
 use crate::text::clip;
 
@@ -43,7 +42,7 @@ struct Tool<'a> {
 
 impl ToolHeaders {
     pub fn mirrored(&self, tool: &str) -> Mirrored {
-        lock(&self.0).tools.get(tool).cloned().unwrap_or_default()
+        self.0.lock().tools.get(tool).cloned().unwrap_or_default()
     }
 
     /// Learns from an answer to `tools/list`. If some tools must be left out, gives it without them.
@@ -52,7 +51,7 @@ impl ToolHeaders {
         let mut tools = inspect::items(list.get().as_bytes(), |item| {
             serde_json::from_slice::<Tool<'_>>(item).is_ok()
         })?;
-        let (count, mut table) = (tools.len(), lock(&self.0));
+        let (count, mut table) = (tools.len(), self.0.lock());
         tools.retain(|tool| {
             let Ok(Tool { name, input_schema }) = serde_json::from_slice(tool) else { return true };
             let learned = table.learn(&name, input_schema.map_or("", RawValue::get));

@@ -6,10 +6,10 @@ mod client_state;
 mod server_effects;
 mod suspects;
 
-use std::sync::{Mutex, MutexGuard};
 use std::time::Instant;
 
 use crossbeam_channel::{Receiver, Sender};
+use parking_lot::{Mutex, MutexGuard};
 
 use self::client_state::ClientState;
 use self::server_effects::ServerEffects;
@@ -17,7 +17,6 @@ use self::suspects::Suspects;
 use super::id_prefix::IdPrefix;
 use super::interception::own_request;
 use super::options::Options;
-use crate::limits::lock;
 use crate::rpc::Envelope;
 
 /// The name of the guard's own `initialize` request.
@@ -56,7 +55,7 @@ impl Restart {
     }
 
     pub fn lock(&self) -> MutexGuard<'_, RestartState> {
-        lock(&self.state)
+        self.state.lock()
     }
 
     pub fn id_prefix(&self) -> Option<IdPrefix> {

@@ -6,7 +6,6 @@ use super::Query;
 use crate::gwdk::span::Span32;
 use crate::gwdk::syntax::{Decl, Lexeme, Lexer, qualified};
 use crate::lang::Location;
-use crate::limits::lock;
 use crate::text::{Text, Uri};
 
 /// The name of a top-level declaration, and the names of its fields if it is a struct.
@@ -91,7 +90,7 @@ impl Query<'_> {
             return None;
         }
         let limit = self.cx.limits.max_gwdk_bytes.min(Span32::MAX);
-        let open = lock(&self.go.0).clone();
+        let open = self.go.0.lock().clone();
         let mut search = |uri: &Uri, on_disk: &str| {
             let text = open.get(uri).filter(|text| text.len() <= limit);
             let source = text.map_or(on_disk.into(), |text| text.slice(0..text.len()));

@@ -1,13 +1,13 @@
 //! What a request about one document is answered from.
 
 use std::collections::BTreeMap;
-use std::sync::Mutex;
+
+use parking_lot::Mutex;
 
 use crate::gwdk::analysis::Analysis;
 use crate::gwdk::names::Mention;
 use crate::gwdk::project::{Disk, NameKey, Project};
 use crate::lang::{Context, Event};
-use crate::limits::lock;
 use crate::text::{Text, Uri};
 
 /// The Go documents that the editor has open.
@@ -16,7 +16,7 @@ pub struct GoSources(pub(super) Mutex<BTreeMap<Uri, Text>>);
 
 impl GoSources {
     pub fn notice(&self, event: Event<'_>) {
-        let mut open = lock(&self.0);
+        let mut open = self.0.lock();
         match event {
             Event::Opened(doc) | Event::Changed(doc) if doc.uri.path().ends_with(".go") => {
                 open.insert(doc.uri.clone(), doc.text.clone());

@@ -10,7 +10,6 @@ use super::summary::{Summary, Topic, hash};
 use super::tables::Project;
 use crate::gwdk::name_map::NameMap;
 use crate::gwdk::names::Mention;
-use crate::limits::lock;
 use crate::text::Uri;
 
 /// The uses in the project's own file that lead back to it, in order. Of several uses of one other
@@ -21,7 +20,7 @@ pub fn cycles<'t>(project: &Project<'t>) -> Vec<&'t Mention> {
     if own.links().next().is_none() {
         return Vec::new();
     }
-    let mut cache = lock(project.cache());
+    let mut cache = project.cache().lock();
     let groups = &mut cache.groups[usize::from(project.is_certain())];
     let is_used = project.members(Topic::Mentions(own_key)).any(|file| file.uri != own.uri);
     if is_used {

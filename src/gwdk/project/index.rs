@@ -7,12 +7,11 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{
-    Arc, Condvar, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, TryLockError,
-};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use foldhash::{HashMap, HashSet};
+use parking_lot::{Condvar, Mutex, MutexGuard, RwLock, RwLockReadGuard};
 
 use super::CONFIG_FILE;
 use super::summary::Summary;
@@ -21,7 +20,7 @@ use crate::gwdk::analysis::Analysis;
 
 use crate::gwdk::steps;
 use crate::lang::{Context, Document, Event, Host, Result};
-use crate::limits::{Limits, lock};
+use crate::limits::Limits;
 use crate::text::Uri;
 
 /// How long an editor's request waits for a scan that is sure to find changes, and for one that
@@ -189,17 +188,8 @@ struct AnalysisTurn<'a>(&'a ProjectIndex, &'a Uri);
 
 impl Drop for AnalysisTurn<'_> {
     fn drop(&mut self) {
-        lock(&self.0.analysing).remove(self.1);
+        self.0.analysing.lock().remove(self.1);
     }
-}
-
-/// Takes a lock through its `try_` method, so that the wait can be cancelled.
-fn acquire<G>(try_lock: impl Fn() -> Result<G, TryLockError<G>>) -> G {
-    steps::wait_for(|| match try_lock() {
-        Ok(guard) => Some(guard),
-        Err(TryLockError::Poisoned(error)) => Some(error.into_inner()),
-        Err(TryLockError::WouldBlock) => None,
-    })
 }
 
 fn folder_of(uri: &Uri) -> Option<PathBuf> {
@@ -212,12 +202,12 @@ impl ProjectIndex {
     }
 
     fn state(&self) -> MutexGuard<'_, IndexState> {
-        lock(&self.state)
+        self.state.lock()
     }
 
     pub(in crate::gwdk) fn analysis(&self, doc: &Document, limits: &Limits) -> Arc<Analysis> {
         // The document's cache also lets only one thread build, but that wait cannot be cancelled.
-        steps::wait_for(|| lock(&self.analysing).insert(doc.uri.clone()).then_some(()));
+        steps::wait_for(|| self.analysing.lock().insert(doc.uri.clone()).then_some(()));
         let _turn = AnalysisTurn(self, &doc.uri);
         Analysis::of(doc, limits, || {
             let state = self.state();
@@ -290,7 +280,7 @@ impl ProjectIndex {
         loop {
             let is_idle =
                 |state: &mut IndexState| state.requested == state.done && !state.is_closed;
-            state = self.changed.wait_timeout_while(state, pause, is_idle).ok()?.0;
+            self.changed.wait_while_for(&mut state, is_idle, pause);
             if state.is_closed {
                 return None;
             } else if !is_idle(&mut state) || (state.host.is_some() && !state.open.is_empty()) {
@@ -312,7 +302,7 @@ impl ProjectIndex {
 
     /// Applies the result of a scan.
     pub fn deliver(&self, request: ScanRequest, scan: Scan) {
-        let matters = self.tables.write().unwrap_or_else(PoisonError::into_inner).apply(scan);
+        let matters = self.tables.write().apply(scan);
         // Update the lists here, so that no request has to.
         drop(self.tables());
         let mut state = self.state();
@@ -354,7 +344,7 @@ impl ProjectIndex {
     fn take_events(&self, limits: &Limits) -> bool {
         // Lock the tables first, so that nobody reads them after the events are taken but before
         // they are applied.
-        let mut tables = self.tables.write().unwrap_or_else(PoisonError::into_inner);
+        let mut tables = self.tables.write();
         let mut state = self.state();
         let texts = std::mem::take(&mut state.texts);
         let staleness = std::mem::take(&mut state.staleness);
@@ -387,12 +377,12 @@ impl ProjectIndex {
     /// Locks the tables for reading, after applying any pending changes to their lists.
     fn tables(&self) -> RwLockReadGuard<'_, Tables> {
         loop {
-            let tables = acquire(|| self.tables.try_read());
+            let tables = steps::wait_for(|| self.tables.try_read());
             if tables.is_up_to_date() {
                 return tables;
             }
             drop(tables);
-            acquire(|| self.tables.try_write()).update_lists();
+            steps::wait_for(|| self.tables.try_write()).update_lists();
         }
     }
 
@@ -404,7 +394,7 @@ impl ProjectIndex {
         cx: &Context,
     ) -> Result<bool> {
         let Some(disk) = &self.disk else { return Ok(true) };
-        let tables = acquire(|| self.tables.try_read());
+        let tables = steps::wait_for(|| self.tables.try_read());
         let unwalked = about.and_then(folder_of).filter(|folder| !tables.has_walked(folder));
         drop(tables);
         let mut state = self.state();
@@ -433,8 +423,7 @@ impl ProjectIndex {
                 if left.is_zero() || state.is_closed {
                     break;
                 }
-                let woken = self.changed.wait_timeout(state, left.min(CANCEL_CHECK));
-                state = woken.unwrap_or_else(PoisonError::into_inner).0;
+                self.changed.wait_for(&mut state, left.min(CANCEL_CHECK));
             }
         }
         let is_settled = pending[0].is_none_or(|pending| pending.ticket <= state.done);

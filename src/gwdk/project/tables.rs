@@ -6,9 +6,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
+use parking_lot::Mutex;
 
 use super::Config;
 use super::name_list::NameList;
@@ -19,7 +20,7 @@ use crate::gwdk::route::Route;
 use crate::gwdk::route_table::{Conflict, Exhausted, RouteBudget, RouteTable};
 use crate::gwdk::span::Span32;
 use crate::gwdk::steps::step;
-use crate::limits::{Limits, lock};
+use crate::limits::Limits;
 use crate::text::Uri;
 
 /// A project's folder.
@@ -239,7 +240,7 @@ impl Tables {
             let [had, has] = [old, new].map(|it| it.as_ref().map_or(&[][..], |it| &it.routes));
             let is_same = |(a, b): (&Route, &Route)| a.key == b.key && a.is_page == b.is_page;
             if units != 0 && !(had.len() == has.len() && had.iter().zip(has).all(is_same)) {
-                let mut routes = lock(self.routes.entry((project, units)).or_default());
+                let mut routes = self.routes.entry((project, units)).or_default().lock();
                 had.iter().for_each(|route| routes.remove(route, uri));
                 has.iter().for_each(|route| routes.insert(route, uri));
             }
@@ -361,7 +362,7 @@ impl<'t> Project<'t> {
         for (id, table) in self.tables.routes.range((project, 0)..=(project, u64::MAX)) {
             step();
             if id.1 & units != 0 {
-                match lock(table).conflict(route, budget, |uri| *uri != self.own.uri)? {
+                match table.lock().conflict(route, budget, |uri| *uri != self.own.uri)? {
                     same @ Some((Conflict::Same, _)) => {
                         found = same;
                         break;
@@ -410,7 +411,7 @@ impl<'t> Project<'t> {
 
     fn name_list(&self, topic: Topic<'_>, build: impl FnOnce() -> NameList) -> Arc<NameList> {
         let id = (self.membership.project, self.is_certain(), hash(topic));
-        lock(self.cache()).names.entry(id).or_insert_with(|| Arc::new(build())).clone()
+        self.cache().lock().names.entry(id).or_insert_with(|| Arc::new(build())).clone()
     }
 
     /// The names of one kind that a package declares, each with its file and span.

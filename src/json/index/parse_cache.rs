@@ -4,9 +4,9 @@
 
 use std::any::Any;
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use crate::limits::lock;
+use parking_lot::Mutex;
 
 /// The number of entries. Each takes at most 24 bytes per byte of its block.
 const ENTRIES: usize = 8;
@@ -20,18 +20,18 @@ pub struct ParseCache(Arc<Mutex<VecDeque<Entry>>>);
 impl ParseCache {
     /// The cached `T` for the block whose id is `mark`. On a miss, `make` computes it.
     pub fn get<T: Send + Sync + 'static>(&self, mark: u64, make: impl FnOnce() -> T) -> Arc<T> {
-        let mut entries = lock(&self.0);
+        let mut entries = self.0.lock();
         let at = entries.iter().position(|entry| entry.0 == mark && entry.1.is::<T>());
         let kept = at.and_then(|at| entries.remove(at)?.1.downcast().ok());
         drop(entries);
         let value = kept.unwrap_or_else(|| Arc::new(make()));
-        let mut entries = lock(&self.0);
+        let mut entries = self.0.lock();
         entries.truncate(ENTRIES - 1);
         entries.push_front((mark, value.clone()));
         value
     }
 
     pub fn clear(&self) {
-        lock(&self.0).clear();
+        self.0.lock().clear();
     }
 }

@@ -4,10 +4,11 @@
 //! request in progress never ends. An idle one ends after its timeout, or when a new one needs its room.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures_util::{Stream, StreamExt, stream};
+use parking_lot::Mutex;
 use rmcp::model::{ClientJsonRpcMessage as Incoming, ServerJsonRpcMessage as Outgoing};
 use rmcp::transport::streamable_http_server::session::{
     ServerSseMessage, SessionId, SessionManager,
@@ -15,7 +16,6 @@ use rmcp::transport::streamable_http_server::session::{
 use tokio::sync::oneshot;
 
 use super::access::random_token;
-use crate::limits::lock;
 use crate::limits::mcp::McpLimits;
 use crate::mcp::transport::{self, ClientHandle, SdkTransport};
 
@@ -39,7 +39,7 @@ pub struct InUse(LastUse);
 
 impl Drop for InUse {
     fn drop(&mut self) {
-        *lock(&self.0) = Instant::now();
+        *self.0.lock() = Instant::now();
     }
 }
 
@@ -51,7 +51,7 @@ struct Session {
 impl Session {
     /// When its last request ended, unless one is in progress.
     fn idle_since(&self) -> Option<Instant> {
-        (Arc::strong_count(&self.last_use) == 1).then(|| *lock(&self.last_use))
+        (Arc::strong_count(&self.last_use) == 1).then(|| *self.last_use.lock())
     }
 }
 
@@ -73,18 +73,18 @@ impl Sessions {
 
     /// Ends the sessions that have been idle for too long.
     pub fn reap(&self) {
-        lock(&self.all).retain(|_, session| self.is_live(session));
+        self.all.lock().retain(|_, session| self.is_live(session));
     }
 
     /// Whether another session can start, if need be in the place of an idle one.
     pub fn has_room(&self) -> bool {
-        let all = lock(&self.all);
+        let all = self.all.lock();
         all.len() < self.max_sessions || all.values().any(|it| it.idle_since().is_some())
     }
 
     /// Starts to use a session, unless it has ended.
     pub fn hold(&self, id: &str) -> Option<(ClientHandle, InUse)> {
-        let all = lock(&self.all);
+        let all = self.all.lock();
         let session = all.get(id).filter(|session| self.is_live(session))?;
         Some((session.client.clone(), InUse(session.last_use.clone())))
     }
@@ -115,7 +115,7 @@ impl SessionManager for Sessions {
 
     async fn create_session(&self) -> Result<(SessionId, SdkTransport), SessionError> {
         let id = SessionId::from(random_token().map_err(|_| SessionError::NoRandomness)?);
-        let mut all = lock(&self.all);
+        let mut all = self.all.lock();
         if all.len() >= self.max_sessions {
             let idle = all.iter().filter_map(|(id, it)| Some((it.idle_since()?, id.clone())));
             let (_, longest_idle) = idle.min().ok_or(SessionError::Full)?;
@@ -143,7 +143,7 @@ impl SessionManager for Sessions {
     }
 
     async fn close_session(&self, id: &SessionId) -> Result<(), SessionError> {
-        lock(&self.all).remove(id).inspect(|session| session.client.abandon());
+        self.all.lock().remove(id).inspect(|session| session.client.abandon());
         Ok(())
     }
 

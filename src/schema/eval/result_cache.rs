@@ -7,7 +7,9 @@
 
 use std::hash::BuildHasher;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
+
+use parking_lot::{Mutex, MutexGuard};
 
 use super::duplicates::Duplicates;
 use super::evaluator::Evaluation;
@@ -56,7 +58,7 @@ pub struct BlockResults {
 impl BlockResults {
     pub(super) fn of<'a>(run: &Evaluation<'a>, block: usize) -> MutexGuard<'a, BlockResults> {
         let notes = run.blocks.attachment::<Mutex<BlockResults>>(block);
-        let mut notes = crate::limits::lock(notes);
+        let mut notes = notes.lock();
         let records = run.set.records.as_ref().map(|records| records.epoch);
         let epoch = run.set.hasher.hash_one((run.asserts_formats, records));
         if notes.epoch != epoch {

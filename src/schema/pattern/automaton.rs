@@ -1,8 +1,7 @@
 //! A lazy DFA, for patterns on which backtracking is slow. It is driven a byte at a time, so that each
 //! state which it has to build is paid for.
 
-use std::sync::Mutex;
-
+use parking_lot::Mutex;
 use regex_automata::hybrid::dfa::{Cache, DFA};
 use regex_automata::nfa::thompson::{self, WhichCaptures};
 use regex_automata::{Anchored, Input};
@@ -10,7 +9,6 @@ use regex_syntax::hir::{Class, Dot, Hir, Repetition};
 
 use super::steps::{OutOfSteps, Steps};
 use super::syntax::Node;
-use crate::limits::lock;
 
 /// A pattern with more character ranges than this, once its repetitions are unrolled, gets no automaton.
 const MAX_SIZE: usize = 50_000;
@@ -94,7 +92,7 @@ fn translate(node: Node) -> Option<(Hir, usize)> {
 impl Automaton {
     /// Whether it matches somewhere in `text`.
     pub fn is_match(&self, text: &str, steps: &mut Steps<'_>) -> Result<bool, OutOfSteps> {
-        let (dfa, cache) = (&self.dfa, &mut *lock(&self.cache));
+        let (dfa, cache) = (&self.dfa, &mut *self.cache.lock());
         let input = Input::new(text).anchored(Anchored::Yes);
         let mut state = dfa.start_state_forward(cache, &input).map_err(|_| OutOfSteps)?;
         let new_state_steps = 32 + dfa.get_nfa().states().len() / 4;

@@ -1,8 +1,9 @@
 //! The catalog, which is read when a document first needs it.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Instant;
 
+use parking_lot::Mutex;
 use url::Url;
 
 use super::associations::{Association, Associations, DocumentPath, ListAuthor};
@@ -14,7 +15,7 @@ use super::transfers::{ChangeToken, MaybeFile, TransferRequest};
 use super::trust::{canonical, is_web};
 use super::{address, download};
 use crate::lang::{Context, Result};
-use crate::limits::{Meter, lock};
+use crate::limits::Meter;
 use crate::text::Uri;
 use crate::workspace::Root;
 
@@ -90,7 +91,7 @@ impl CatalogLoader {
 
     /// Why the last attempt to load the catalog failed, if it did.
     pub fn error(&self) -> Option<LoadError> {
-        lock(&self.loaded).as_ref()?.error.clone()
+        self.loaded.lock().as_ref()?.error.clone()
     }
 
     /// The catalog, after waiting for its download as [`download::start_and_wait`] does.
@@ -112,7 +113,7 @@ impl CatalogLoader {
 
     /// The catalog in its current state, without starting or waiting for a transfer.
     pub fn current(&self, cx: &Context) -> Arc<Catalog> {
-        let mut held = lock(&self.loaded);
+        let mut held = self.loaded.lock();
         let settings = self.sources.settings();
         held.take_if(|catalog| {
             let is_changed =

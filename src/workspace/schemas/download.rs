@@ -14,7 +14,7 @@ use super::trust::{self, canonical};
 use super::{address, local};
 use crate::http::{self, GetResponse, Validators};
 use crate::lang::{Context, Host, Result};
-use crate::limits::{Cancel, Limits, STACK_BYTES, lock};
+use crate::limits::{Cancel, Limits, STACK_BYTES};
 use crate::text::Uri;
 
 const MAX_REDIRECTS: usize = 5;
@@ -100,7 +100,7 @@ impl<F: Fn(&Url, &Context) -> bool> Download<F> {
         if text.len() > limits.max_schema_bytes {
             return Err(LoadError::too_large(limits.max_schema_bytes));
         }
-        let _parsing = lock(&self.sources.parsing);
+        let _parsing = self.sources.parsing.lock();
         let file = local::parse(uri.clone(), text.as_bytes())?;
         Ok(ReceivedFile { file, fresh_for: Duration::MAX, age: Duration::ZERO })
     }
@@ -120,7 +120,7 @@ impl<F: Fn(&Url, &Context) -> bool> Download<F> {
                     self.update_cache(|cache| {
                         if may_store { cache.touch(first) } else { cache.remove(first) }
                     });
-                    let _parsing = lock(&self.sources.parsing);
+                    let _parsing = self.sources.parsing.lock();
                     return parse_entry(cached_entry.ok_or(LoadError::Missing)?);
                 }
                 GetResponse::Content { body, validators, fresh_for, may_store } => {
@@ -130,7 +130,7 @@ impl<F: Fn(&Url, &Context) -> bool> Download<F> {
                         fresh_for,
                     };
                     let entry = CacheEntry { head, body, age: Duration::ZERO };
-                    let _parsing = lock(&self.sources.parsing);
+                    let _parsing = self.sources.parsing.lock();
                     let received = parse_entry(&entry)?;
                     // A network's sign-in page must not take the place of a good copy.
                     if !received.file.is_valid() {

@@ -4,11 +4,12 @@
 //! reuse a lookup that started after the request arrived, since that is as fresh as its own would
 //! be. A command that checks many files against one schema reuses it for all the files of a folder.
 
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Weak};
 use std::time::Instant;
 
+use parking_lot::Mutex;
+
 use crate::lang::{Context, Document, Result};
-use crate::limits::lock;
 use crate::schema::{SchemaChoice, Schemas};
 
 type Found = Option<Arc<Schemas>>;
@@ -47,7 +48,7 @@ impl LastLookup {
             cx.asked_at.is_none_or(|asked_at| it.began > asked_at)
                 && (&*it.key.0, it.key.1.as_deref()) == (place, address)
         };
-        let reused = lock(&self.0).as_ref().filter(is_fresh).and_then(|it| match &it.found {
+        let reused = self.0.lock().as_ref().filter(is_fresh).and_then(|it| match &it.found {
             Some(found) => found.upgrade().map(Some),
             None => Some(None),
         });
@@ -57,7 +58,7 @@ impl LastLookup {
         let began = Instant::now();
         let key = (place.into(), address.map(Into::into));
         let found = find()?;
-        *lock(&self.0) = Some(Lookup { key, began, found: found.as_ref().map(Arc::downgrade) });
+        *self.0.lock() = Some(Lookup { key, began, found: found.as_ref().map(Arc::downgrade) });
         Ok(found)
     }
 }

@@ -6,9 +6,10 @@
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::{Arc, Mutex, Once, OnceLock, Weak};
+use std::sync::{Arc, Once, OnceLock, Weak};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use url::Url;
 
 use super::error::LoadError;
@@ -17,7 +18,6 @@ use super::prune::prune_if_full;
 use super::snapshot::FileSnapshot;
 use super::{address, trust};
 use crate::lang::Host;
-use crate::limits::lock;
 use crate::schema::SchemaFile;
 use crate::text::{Text, Uri};
 use crate::workspace::{Root, files};
@@ -44,12 +44,12 @@ pub struct FileVersion {
 impl FileVersion {
     /// The file, unless it is outside `root`.
     pub fn read(&self, root: &Root, max_bytes: usize) -> Result<Arc<SchemaFile>, LoadError> {
-        let mut held = lock(&self.file);
+        let mut held = self.file.lock();
         if let Some(file) = held.upgrade() {
             return Ok(file);
         }
         let open =
-            self.local.upgrade().and_then(|local| lock(&local.table).open.get(&self.uri).cloned());
+            self.local.upgrade().and_then(|local| local.table.lock().open.get(&self.uri).cloned());
         let file = match (open, self.uri.to_file_path()) {
             (Some(text), _) if text.len() > max_bytes => Err(LoadError::too_large(max_bytes)),
             (Some(text), _) => Ok(Arc::new(parse_any_schema(self.uri.clone(), text))),
@@ -105,7 +105,7 @@ impl LocalFiles {
         if self.host.get().is_some() {
             self.polling.call_once(|| self.poll());
         }
-        let mut table = lock(&self.table);
+        let mut table = self.table.lock();
         let held = table.versions.get(uri).and_then(Weak::upgrade);
         held.filter(|version| !version.is_stale.load(SeqCst)).unwrap_or_else(|| {
             let version = Arc::new(FileVersion {
@@ -140,25 +140,25 @@ impl LocalFiles {
 
     /// Tells the editor, if there is one, that diagnostics may have changed.
     pub fn refresh(&self) {
-        let host = self.host.get().filter(|_| !lock(&self.table).open.is_empty());
+        let host = self.host.get().filter(|_| !self.table.lock().open.is_empty());
         host.into_iter().for_each(Host::refresh_diagnostics);
     }
 
     /// Looks at a file that may have changed on disk, if it is in use.
     pub fn check(&self, uri: &Uri) {
-        let held = lock(&self.table).versions.get(uri).and_then(Weak::upgrade);
+        let held = self.table.lock().versions.get(uri).and_then(Weak::upgrade);
         if let Some(version) = held {
             self.is_current(&version);
         }
     }
 
     pub fn is_open(&self, uri: &Uri) -> bool {
-        lock(&self.table).open.contains_key(uri)
+        self.table.lock().open.contains_key(uri)
     }
 
     /// Records the editor's text for a document. `None` means that the file on disk applies.
     pub fn set_open(&self, uri: &Uri, text: Option<&Text>) {
-        let mut table = lock(&self.table);
+        let mut table = self.table.lock();
         match text {
             Some(text) => table.open.insert(uri.clone(), text.clone()),
             None => table.open.remove(uri),
@@ -176,7 +176,7 @@ impl LocalFiles {
             std::thread::sleep(POLL_INTERVAL);
             let local = weak.upgrade()?;
             let all =
-                Vec::from_iter(lock(&local.table).versions.values().filter_map(Weak::upgrade));
+                Vec::from_iter(local.table.lock().versions.values().filter_map(Weak::upgrade));
             all.iter().for_each(|version| _ = local.is_current(version));
             Some(())
         };

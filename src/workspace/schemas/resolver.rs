@@ -2,9 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
+use parking_lot::Mutex;
 use url::Url;
 
 use super::address;
@@ -16,7 +17,7 @@ use super::patterns::MAX_COMPILED_BYTES;
 use super::settings::Settings;
 use super::sources::Sources;
 use crate::lang::{Context, Document, FileType, Result};
-use crate::limits::{Meter, lock};
+use crate::limits::Meter;
 use crate::schema::{SchemaChoice, Variant};
 use crate::text::Uri;
 
@@ -111,7 +112,7 @@ impl Resolver {
         }
         let path = doc.to_file_path().unwrap_or_default();
         let folder = path.parent().unwrap_or(&path);
-        let known = lock(&self.nearest).get(folder).cloned();
+        let known = self.nearest.lock().get(folder).cloned();
         let nearest = known.unwrap_or_else(|| self.nearest_with_schemas(folder, cx));
         DocumentPath::new(doc, nearest.or_else(|| self.default_folder()).as_slice())
     }
@@ -126,7 +127,7 @@ impl Resolver {
         };
         let nearest = folders.map(Uri::from_file_path).find(lists_schemas);
         if self.sources.options.looks_once {
-            let mut known = lock(&self.nearest);
+            let mut known = self.nearest.lock();
             if known.len() >= MAX_FOLDERS {
                 known.clear();
             }
@@ -143,7 +144,7 @@ impl Resolver {
     }
 
     fn folder_settings(&self, folder: &Uri, cx: &Context) -> Option<Arc<FolderSettings>> {
-        let held = lock(&self.folders).get(folder).cloned();
+        let held = self.folders.lock().get(folder).cloned();
         if let Some(held) = held.filter(|held| self.sources.local.is_current(&held.version)) {
             return Some(held);
         }
@@ -164,7 +165,7 @@ impl Resolver {
             list: Associations::read(list, ListAuthor::Folder),
             yaml_list: Associations::read_map(yaml_map, ListAuthor::Folder),
         });
-        let mut folders = lock(&self.folders);
+        let mut folders = self.folders.lock();
         let bytes = folders.values().fold(read.bytes, |sum, folder| sum + folder.bytes);
         if folders.len() >= MAX_FOLDERS || bytes > cx.limits.max_schema_bytes {
             folders.clear();

@@ -2,14 +2,16 @@
 //! least recently used sets are evicted when the cache is over its limits.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Instant;
+
+use parking_lot::Mutex;
 
 use super::download;
 use super::fetch::{self, Dependencies};
 use super::resolver::{Resolver, RootSchemas};
 use crate::lang::{Context, Result};
-use crate::limits::{Limits, lock};
+use crate::limits::Limits;
 use crate::schema::Schemas;
 
 /// What a set is charged for each dependency besides its text, so that the budget bounds their
@@ -84,7 +86,7 @@ impl SetCache {
         since: Instant,
         cx: &Context,
     ) -> Result<Arc<Schemas>> {
-        let slot = lock(&self.0).use_slot(roots, &cx.limits, |slot| slot.set.clone());
+        let slot = self.0.lock().use_slot(roots, &cx.limits, |slot| slot.set.clone());
         let wait = (resolver.sources.options.waits, since);
         loop {
             let set = self.current(resolver, &slot, roots, cx)?;
@@ -111,7 +113,7 @@ impl SetCache {
         roots: &RootSchemas,
         cx: &Context,
     ) -> Result<Arc<CompiledSet>> {
-        let mut held = lock(slot);
+        let mut held = slot.lock();
         let is_current = |set: &&Arc<CompiledSet>| {
             set.deps.settings.as_ptr() == Arc::as_ptr(&resolver.sources.settings())
                 && set.deps.transfers_are_current()
@@ -128,7 +130,7 @@ impl SetCache {
         let (schemas, deps) = fetch::compile(resolver, roots, cx)?;
         let count = 1 + deps.versions.len() + deps.tokens.len();
         let schemas = Arc::new(schemas);
-        lock(&self.0).use_slot(roots, &cx.limits, |slot| {
+        self.0.lock().use_slot(roots, &cx.limits, |slot| {
             slot.schemas = Some(schemas.clone());
             slot.bytes = deps.bytes + count * DEPENDENCY_BYTES;
         });

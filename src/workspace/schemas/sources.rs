@@ -1,7 +1,9 @@
 //! Where schemas come from: local files and transfers, with the options and settings that govern them.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use super::address;
 use super::cache::{self, DiskCache};
@@ -9,7 +11,6 @@ use super::local::LocalFiles;
 use super::settings::Settings;
 use super::transfers::Transfers;
 use super::trust::{self, TrustedHost};
-use crate::limits::lock;
 use crate::text::Uri;
 use crate::workspace::Root;
 
@@ -73,7 +74,7 @@ impl Sources {
     }
 
     pub fn settings(&self) -> Arc<Settings> {
-        lock(&self.settings).clone()
+        self.settings.lock().clone()
     }
 
     pub fn catalog<'a>(&'a self, settings: &'a Settings) -> Option<&'a Uri> {
@@ -96,7 +97,7 @@ impl Sources {
         let mut new = Settings::clone(&old);
         change(&mut new);
         if new != *old {
-            *lock(&self.settings) = Arc::new(new);
+            *self.settings.lock() = Arc::new(new);
             // The new settings may fix the transfers that failed, so retry those.
             self.transfers.forget(false);
             self.local.refresh();

@@ -7,16 +7,17 @@
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::{Arc, Condvar, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
+use parking_lot::{Condvar, Mutex};
 use url::Url;
 
 use super::error::LoadError;
 use super::prune::prune_if_full;
 use super::snapshot;
 use crate::lang::{Context, Result};
-use crate::limits::{Limits, lock};
+use crate::limits::Limits;
 use crate::schema::{SchemaFile, Schemas};
 use crate::text::Uri;
 
@@ -152,9 +153,9 @@ impl Transfers {
         (max_len, too_large): (usize, LoadError),
         cached: impl FnOnce() -> Option<ReceivedFile>,
     ) -> (Arc<ChangeToken>, MaybeFile) {
-        let is_empty = lock(&self.table).slots.get(uri).is_none_or(|slot| slot.is_empty(max_len));
+        let is_empty = self.table.lock().slots.get(uri).is_none_or(|slot| slot.is_empty(max_len));
         let cached = is_empty.then(cached).flatten();
-        let slots = &mut lock(&self.table).slots;
+        let slots = &mut self.table.lock().slots;
         prune_if_full(slots, |slot| slot.running.is_some() || Arc::strong_count(&slot.token) > 1);
         let slot = slots.entry(uri.clone()).or_default();
         if slot.is_empty(max_len) {
@@ -191,7 +192,7 @@ impl Transfers {
         cx: &Context,
         start: impl Fn(&TransferRequest, u64) -> bool,
     ) -> Result<()> {
-        let mut guard = lock(&self.table);
+        let mut guard = self.table.lock();
         loop {
             let table = &mut *guard;
             let now = Instant::now();
@@ -232,8 +233,7 @@ impl Transfers {
             if let Some(deferral) = cx.deferral.as_ref().filter(|_| !waits_to_end) {
                 return Err(deferral.defer(deadline));
             }
-            let woken = self.ended.wait_timeout(guard, CANCEL_POLL);
-            guard = woken.unwrap_or_else(PoisonError::into_inner).0;
+            self.ended.wait_for(&mut guard, CANCEL_POLL);
         }
     }
 
@@ -247,7 +247,7 @@ impl Transfers {
     ) -> bool {
         let fresh_for = result.as_ref().map(|it| it.fresh_for.clamp(MIN_REFRESH, MAX_FRESH)).ok();
         let result = result.map(|received| RetainedFile::new(received.file));
-        let table = &mut *lock(&self.table);
+        let table = &mut *self.table.lock();
         self.ended.notify_all();
         let (was_full, needed_refresh) = (table.running >= MAX_RUNNING, table.needs_refresh);
         table.running -= 1;
@@ -279,7 +279,7 @@ impl Transfers {
     /// Makes a file due for a new transfer, because it is reported to have changed. Returns whether
     /// the file is known.
     pub fn invalidate(&self, uri: &Uri) -> bool {
-        let slots = &mut lock(&self.table).slots;
+        let slots = &mut self.table.lock().slots;
         let Some(slot) = slots.get_mut(uri) else { return false };
         (slot.running, slot.due, slot.needs_revalidation) = (None, Some(Instant::now()), true);
         true
@@ -287,7 +287,7 @@ impl Transfers {
 
     /// Forgets the failures, or everything.
     pub fn forget(&self, everything: bool) {
-        lock(&self.table).slots.retain(|_, slot| {
+        self.table.lock().slots.retain(|_, slot| {
             let is_kept = !everything && !matches!(slot.outcome, Some(Err(_)));
             if !is_kept {
                 slot.set(None);

@@ -1,8 +1,7 @@
 //! One chunk of the source, and how it is lowered.
 
-use std::sync::Mutex;
-
 use foldhash::HashMap;
+use parking_lot::Mutex;
 
 use super::anchors::{AnchorTable, Anchored, Imports, Scope};
 use super::map::ChunkMap;

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::lowered::{Lowered, Placed};
 use super::map::{ChunkMap, Entry, EntryKind};
-use crate::limits::{Cancel, Cancelled, lock};
+use crate::limits::{Cancel, Cancelled};
 use crate::text::{Span, Text};
 use crate::values::{Origin, SourceMap};
 use crate::yaml::syntax::SyntaxError;
@@ -259,12 +259,12 @@ impl SourceMap for SourceLookup {
     fn origin(&self, json: Span) -> Option<Origin> {
         let Some((index, local)) = self.local(&json) else { return self.place(json) };
         let Placed { start, chunk, .. } = self.placed(index);
-        if let Some(span) = lock(&chunk.mapped_spans).get(&local) {
+        if let Some(span) = chunk.mapped_spans.lock().get(&local) {
             return Some(Origin { span: shifted(span, *start), alias: None });
         }
         let origin = self.origin_in(index, local.clone(), MAX_ALIAS_CHAIN)?;
         if origin.alias.is_none() {
-            let mut remembered = lock(&chunk.mapped_spans);
+            let mut remembered = chunk.mapped_spans.lock();
             if remembered.len() == REMEMBERED_SPANS {
                 remembered.clear();
             }
