@@ -24,16 +24,16 @@ const LISTED_PER_LEAF: usize = 64;
 const MAX_DECIDING: usize = 64;
 
 #[derive(Clone)]
-pub enum Applied<'a> {
+pub enum SchemaFormula<'a> {
     /// A schema's own keywords.
     Leaf(Schema<'a>),
     /// Every part must hold. With no parts, any value passes.
-    All(Vec<Applied<'a>>),
+    All(Vec<SchemaFormula<'a>>),
     /// At least one part must hold. With no parts, no value passes.
-    Any(Vec<Applied<'a>>),
+    Any(Vec<SchemaFormula<'a>>),
 }
 
-const ANYTHING: Applied<'static> = Applied::All(Vec::new());
+const ANYTHING: SchemaFormula<'static> = SchemaFormula::All(Vec::new());
 
 /// One step into a container: a key or an index.
 #[derive(Clone, Copy)]
@@ -67,7 +67,7 @@ impl<'e> Builder<'e> {
         self.evidence.as_ref().is_none_or(|it| it.viable.contains(&schema.number()))
     }
 
-    fn expand<'a>(&mut self, schema: Option<Schema<'a>>, depth: usize) -> Applied<'a> {
+    fn expand<'a>(&mut self, schema: Option<Schema<'a>>, depth: usize) -> SchemaFormula<'a> {
         let has_room =
             self.budget.pay(VISIT_STEPS) && self.leaves < MAX_LEAVES && depth < MAX_DEPTH;
         let Some(schema) = schema.filter(|it| has_room && !self.open.contains(&it.number())) else {
@@ -75,13 +75,13 @@ impl<'e> Builder<'e> {
         };
         self.leaves += 1 + schema.listed_len() / LISTED_PER_LEAF;
         self.open.push(schema.number());
-        let (mut parts, depth) = (vec![Applied::Leaf(schema)], depth + 2);
+        let (mut parts, depth) = (vec![SchemaFormula::Leaf(schema)], depth + 2);
         parts.extend(schema.conjuncts().map(|it| self.expand(Some(it), depth)));
         for mut branches in schema.choices() {
             if branches.iter().flatten().any(|&it| self.is_viable(it)) {
                 branches.retain(|it| it.is_none_or(|it| self.is_viable(it)));
             }
-            parts.push(Applied::any(
+            parts.push(SchemaFormula::any(
                 branches.into_iter().map(|it| self.expand(it, depth)).collect(),
             ));
         }
@@ -91,31 +91,37 @@ impl<'e> Builder<'e> {
                 _ if then.is_some_and(|it| !self.is_viable(it)) => vec![otherwise],
                 _ => vec![then, otherwise],
             };
-            parts.push(Applied::any(
+            parts.push(SchemaFormula::any(
                 outcomes.into_iter().map(|it| self.expand(it, depth)).collect(),
             ));
         }
         for dependent in schema.dependents() {
             if self.is_viable(dependent) {
-                parts.push(Applied::Any(vec![self.expand(Some(dependent), depth), ANYTHING]));
+                parts.push(SchemaFormula::Any(vec![self.expand(Some(dependent), depth), ANYTHING]));
             }
         }
         self.open.pop();
-        Applied::all(parts)
+        SchemaFormula::all(parts)
     }
 
-    fn step<'a>(&mut self, outer: &Applied<'a>, step: Step<'_>, depth: usize) -> Applied<'a> {
+    fn step<'a>(
+        &mut self,
+        outer: &SchemaFormula<'a>,
+        step: Step<'_>,
+        depth: usize,
+    ) -> SchemaFormula<'a> {
         let budget = self.budget;
-        let mut each =
-            |parts: &[Applied<'a>]| parts.iter().map(|it| self.step(it, step, depth + 1)).collect();
+        let mut each = |parts: &[SchemaFormula<'a>]| {
+            parts.iter().map(|it| self.step(it, step, depth + 1)).collect()
+        };
         match outer {
             _ if depth >= MAX_DEPTH || !budget.pay(VISIT_STEPS) => ANYTHING,
-            Applied::All(parts) => Applied::all(each(parts)),
-            Applied::Any(parts) => Applied::any(each(parts)),
-            Applied::Leaf(schema) if !Domain::of(*schema, budget).has(step.container()) => {
-                Applied::Any(Vec::new())
+            SchemaFormula::All(parts) => SchemaFormula::all(each(parts)),
+            SchemaFormula::Any(parts) => SchemaFormula::any(each(parts)),
+            SchemaFormula::Leaf(schema) if !Domain::of(*schema, budget).has(step.container()) => {
+                SchemaFormula::Any(Vec::new())
             }
-            Applied::Leaf(schema) => {
+            SchemaFormula::Leaf(schema) => {
                 let mut inner = step.within(*schema, budget);
                 let unevaluated = schema.unevaluated(step.container());
                 let is_left = || {
@@ -125,7 +131,9 @@ impl<'e> Builder<'e> {
                         .all(|it| step.within(it, budget).is_empty())
                 };
                 inner.extend(unevaluated.filter(|_| is_left()));
-                Applied::all(inner.into_iter().map(|it| self.expand(Some(it), depth + 1)).collect())
+                SchemaFormula::all(
+                    inner.into_iter().map(|it| self.expand(Some(it), depth + 1)).collect(),
+                )
             }
         }
     }
@@ -149,7 +157,7 @@ impl<'s> Step<'s> {
         written: &'s str,
         tree: &Tree,
         outer: Option<&Item>,
-        schemas: &Applied<'_>,
+        schemas: &SchemaFormula<'_>,
         budget: &LookupBudget<'_>,
     ) -> Self {
         let array = outer.map(|it| &it.value).filter(|it| it.kind() == Type::Array);
@@ -169,19 +177,20 @@ impl<'s> Step<'s> {
     }
 }
 
-impl<'a> Applied<'a> {
+impl<'a> SchemaFormula<'a> {
     fn all(mut parts: Vec<Self>) -> Self {
-        parts.retain(|part| !matches!(part, Applied::All(inner) if inner.is_empty()));
-        if parts.len() == 1 { parts.remove(0) } else { Applied::All(parts) }
+        parts.retain(|part| !matches!(part, SchemaFormula::All(inner) if inner.is_empty()));
+        if parts.len() == 1 { parts.remove(0) } else { SchemaFormula::All(parts) }
     }
 
     fn any(mut parts: Vec<Self>) -> Self {
-        parts.retain(|part| !matches!(part, Applied::Any(inner) if inner.is_empty()));
-        let is_anything = |part: &Self| matches!(part, Applied::All(inner) if inner.is_empty());
+        parts.retain(|part| !matches!(part, SchemaFormula::Any(inner) if inner.is_empty()));
+        let is_anything =
+            |part: &Self| matches!(part, SchemaFormula::All(inner) if inner.is_empty());
         match parts.len() {
             1 => parts.remove(0),
             2.. if parts.iter().all(is_anything) => ANYTHING,
-            _ => Applied::Any(parts),
+            _ => SchemaFormula::Any(parts),
         }
     }
 
@@ -225,9 +234,9 @@ impl<'a> Applied<'a> {
                 budget,
             );
             applied = match level.checked_sub(1) {
-                None => {
-                    Applied::all(schemas.roots().map(|it| builder.expand(Some(it), 0)).collect())
-                }
+                None => SchemaFormula::all(
+                    schemas.roots().map(|it| builder.expand(Some(it), 0)).collect(),
+                ),
                 Some(outer) => builder.step(
                     &applied,
                     Step::read(&steps[outer], tree, path.get(outer), &applied, budget),
@@ -245,11 +254,13 @@ impl<'a> Applied<'a> {
     pub fn domain(&self, budget: &LookupBudget<'_>) -> Domain<'a> {
         let domain = |part: &Self| part.domain(budget);
         match self {
-            Applied::Leaf(schema) => Domain::of(*schema, budget),
-            Applied::All(parts) => {
+            SchemaFormula::Leaf(schema) => Domain::of(*schema, budget),
+            SchemaFormula::All(parts) => {
                 parts.iter().map(domain).fold(Domain::everything(), |all, one| all.and(one, budget))
             }
-            Applied::Any(parts) => parts.iter().map(domain).fold(Domain::default(), Domain::or),
+            SchemaFormula::Any(parts) => {
+                parts.iter().map(domain).fold(Domain::default(), Domain::or)
+            }
         }
     }
 
@@ -259,9 +270,11 @@ impl<'a> Applied<'a> {
         let (mut found, mut stack) = (Vec::new(), vec![(self, true)]);
         while let Some((applied, is_sure)) = stack.pop() {
             match applied {
-                Applied::Leaf(schema) => found.push((*schema, is_sure)),
-                Applied::All(parts) => stack.extend(parts.iter().rev().map(|it| (it, is_sure))),
-                Applied::Any(parts) => stack.extend(parts.iter().rev().map(|it| (it, false))),
+                SchemaFormula::Leaf(schema) => found.push((*schema, is_sure)),
+                SchemaFormula::All(parts) => {
+                    stack.extend(parts.iter().rev().map(|it| (it, is_sure)))
+                }
+                SchemaFormula::Any(parts) => stack.extend(parts.iter().rev().map(|it| (it, false))),
             }
         }
         let sure = HashSet::from_iter(found.iter().filter(|it| it.1).map(|it| it.0.number()));
@@ -280,9 +293,9 @@ impl<'a> Applied<'a> {
     pub fn required(&self, budget: &LookupBudget<'_>) -> Vec<&'a str> {
         let required = |part: &Self| part.required(budget);
         match self {
-            Applied::Leaf(schema) => schema.required().collect(),
-            Applied::All(parts) => parts.iter().flat_map(required).collect(),
-            Applied::Any(parts) => {
+            SchemaFormula::Leaf(schema) => schema.required().collect(),
+            SchemaFormula::All(parts) => parts.iter().flat_map(required).collect(),
+            SchemaFormula::Any(parts) => {
                 let objects = parts.iter().filter(|it| it.domain(budget).has(Type::Object));
                 let common = objects.map(required).reduce(|mut common, next| {
                     let next = HashSet::from_iter(next);

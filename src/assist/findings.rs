@@ -32,7 +32,7 @@ impl Located {
 pub fn locate(tree: &Tree, found: Vec<Finding>) -> Vec<Located> {
     let locate = |finding: Finding| {
         let origin = tree.origin(finding.span.clone())?;
-        Some(Located { finding: respelt(tree, finding, &origin.span), origin })
+        Some(Located { finding: with_source_spelling(tree, finding, &origin.span), origin })
     };
     let mut all: Vec<Located> = found.into_iter().filter_map(locate).collect();
     if all.iter().any(|located| located.origin.alias.is_some()) {
@@ -47,7 +47,7 @@ pub fn locate(tree: &Tree, found: Vec<Finding>) -> Vec<Located> {
 
 /// In a format where strings need no quotes, a number or a boolean may be a string that only lacks
 /// them. The fix must then quote the text as the user wrote it: `0644`, not `420`.
-fn respelt(tree: &Tree, finding: Finding, source: &Span) -> Finding {
+fn with_source_spelling(tree: &Tree, finding: Finding, source: &Span) -> Finding {
     let quotes_it = |json: &str| {
         let inner = json.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
         inner.is_some_and(|inner| {

@@ -38,8 +38,10 @@ pub fn fixes(
     let budget = LookupBudget::new(cx);
     let mut fixes = Vec::new();
     for here in found.chunk_by(|a, b| a.finding.span == b.finding.span).take(MAX_FIXES) {
-        let respelt = here.iter().filter_map(|finding| respell(tree, finding));
-        for (finding, title, change) in respelt.chain(add_keys(tree, schemas, here, &budget)?) {
+        let with_source_spelling = here.iter().filter_map(|finding| respell(tree, finding));
+        for (finding, title, change) in
+            with_source_spelling.chain(add_keys(tree, schemas, here, &budget)?)
+        {
             fixes.push((finding.diagnostic(severity), title, change));
         }
     }

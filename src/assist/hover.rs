@@ -66,15 +66,19 @@ fn about(item: &Item, schemas: &[Schema<'_>]) -> Markup {
     let mut listed_values =
         schemas.iter().copied().flat_map(documentation::listed_values).filter(is_this);
     // A branch that is a single value describes that value.
-    let said = listed_values.find_map(|listed| {
+    let descriptions = listed_values.find_map(|listed| {
         let whole = || {
             documentation::description(listed.schema.json())
                 .filter(|text| !about.plain().contains(text.plain()))
         };
         listed.own_documentation().or_else(whole)
     });
-    if let Some(said) = said {
-        about = about.paragraph().code(&clip(value.written(), KEY_CHARS)).text(": ").append(said);
+    if let Some(descriptions) = descriptions {
+        about = about
+            .paragraph()
+            .code(&clip(value.written(), KEY_CHARS))
+            .text(": ")
+            .append(descriptions);
     }
     about.then(annotations(schemas))
 }

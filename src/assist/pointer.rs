@@ -62,7 +62,7 @@ impl Target {
             (target, _) if target.kind(tree) == Type::Missing && target.0.is_empty() => {
                 Err(Failure::Declined("The file holds no JSON value.".into()))
             }
-            (target, [step, ..]) => Err(Failure::Declined(target.lacks(tree, step))),
+            (target, [step, ..]) => Err(Failure::Declined(target.missing_step_message(tree, step))),
             (target, []) => Ok(target),
         }
     }
@@ -111,7 +111,7 @@ impl Target {
     }
 
     /// A message that explains why this value has no item `step`, and what it does have.
-    fn lacks(&self, tree: &Tree, step: &str) -> String {
+    fn missing_step_message(&self, tree: &Tree, step: &str) -> String {
         let quoted = |text: &str| format!("\"{}\"", clip(text, QUOTED_CHARS));
         let (at, wanted, kind) = (quoted(&self.pointer(tree)), quoted(step), self.kind(tree));
         if step.is_empty() && at == "\"\"" {

@@ -89,8 +89,8 @@ impl Settings {
             _ => (Some(Severity::Error), Some(Severity::Error)),
         };
         // A schema describes the program that reads the file, so what it allows is never reported.
-        let severity = |liberty, chosen: Option<_>, usual| match schemas
-            .and_then(|schemas| schemas.allows(liberty))
+        let severity = |keyword, chosen: Option<_>, usual| match schemas
+            .and_then(|schemas| schemas.allows(keyword))
         {
             Some(true) => None,
             Some(false) => chosen.unwrap_or(Some(Severity::Error)),

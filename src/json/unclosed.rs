@@ -11,14 +11,14 @@ const MAX_INDENT: usize = 1024;
 
 /// The opening bracket that is most likely the unclosed one, given the span of the error.
 pub fn opener(tree: &Tree, error: &Span) -> Option<Span> {
-    let at_fault = tree.token_at(error.start)?;
+    let error_token = tree.token_at(error.start)?;
     let is_at_end = tree.token_at(usize::MAX)?.token_span().end == error.end;
     let before = if is_at_end || tree.has_records() {
-        at_fault
+        error_token
     } else {
         tree.token_at(error.start.checked_sub(1)?)?
     };
-    let mut culprit = if before.role().opens() { before.clone() } else { tree.parent(&before)? };
+    let mut suspect = if before.role().opens() { before.clone() } else { tree.parent(&before)? };
 
     // If the last closing bracket is indented like the culprit, and not like the container that it
     // closed, then it was meant for the culprit, and that inner container is the better suspect.
@@ -26,15 +26,15 @@ pub fn opener(tree: &Tree, error: &Span) -> Option<Span> {
     while let Some(close) = last {
         let closed = tree.item_of(&close)?.value;
         let own = indent(&tree.text, &close);
-        if own != indent(&tree.text, &culprit) || own == indent(&tree.text, &closed) {
+        if own != indent(&tree.text, &suspect) || own == indent(&tree.text, &closed) {
             break;
         }
-        culprit = closed;
+        suspect = closed;
         last = tree
             .token_at(close.token_span().start.checked_sub(1)?)
             .filter(|node| node.role() == Role::Close);
     }
-    Some(culprit.token_span())
+    Some(suspect.token_span())
 }
 
 fn indent(text: &Text, node: &Node) -> usize {

@@ -63,7 +63,7 @@ impl Diagnostic {
     }
 
     /// The index of the diagnostic to drop first: the last of the least severe ones.
-    pub(crate) fn mildest(all: &[Diagnostic]) -> Option<usize> {
+    pub(crate) fn least_severe(all: &[Diagnostic]) -> Option<usize> {
         (0..all.len()).max_by_key(|&at| all[at].severity)
     }
 
@@ -83,7 +83,7 @@ impl Diagnostic {
         let is_cut = list.is_cut();
         let mut all = list.into_vec();
         if is_cut {
-            let last = Diagnostic::mildest(&all).map(|at| all.remove(at));
+            let last = Diagnostic::least_severe(&all).map(|at| all.remove(at));
             let (span, severity) = last.map_or((0..0, Severity::Warning), |d| (d.span, d.severity));
             all.push(Diagnostic { span, severity, ..Diagnostic::too_many(all.len()) });
         }

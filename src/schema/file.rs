@@ -89,7 +89,7 @@ impl SchemaFile {
 
     /// The offset of the first text that could not be decoded. Descriptions, titles and comments
     /// are ignored, because they do not affect validation.
-    pub(super) fn first_misread(&self) -> Option<usize> {
+    pub(super) fn first_undecodable(&self) -> Option<usize> {
         const PROSE: [&str; 4] = ["description", "markdownDescription", "title", "$comment"];
         self.text().first_replaced(0..self.text().len())?;
         (0..self.value_count() as u32).map(|at| self.value(at)).find_map(|value| {

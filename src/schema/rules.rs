@@ -49,7 +49,7 @@ impl Types {
     }
 
     #[inline(always)]
-    pub fn meets(self, other: Types) -> bool {
+    pub fn intersects(self, other: Types) -> bool {
         self.0 & other.0 != 0
     }
 
@@ -121,8 +121,8 @@ impl Rule {
         let is_integer = |written| {
             is_plain(written) || (!self.has_plain_integers && Decimal::parse(written).is_integer())
         };
-        types.meets(Types::of(kind))
-            || (kind == Type::Number && types.meets(Types::INTEGER) && is_integer(written()))
+        types.intersects(Types::of(kind))
+            || (kind == Type::Number && types.intersects(Types::INTEGER) && is_integer(written()))
     }
 
     /// Whether every value passes.
@@ -136,7 +136,7 @@ impl Rule {
         let has_other_logic = !logic.choices.is_empty()
             || !logic.dependents.is_empty()
             || logic.not.or(logic.otherwise).or(logic.unevaluated_keys).is_some();
-        let has_other_keywords = !self.types.meets(Types::of(Type::Object))
+        let has_other_keywords = !self.types.intersects(Types::of(Type::Object))
             || self.objects.is_some()
             || !self.allowed.is_empty()
             || !self.all.is_empty()
@@ -145,7 +145,7 @@ impl Rule {
     }
 
     /// The rules that can describe the same value as this one.
-    pub fn companions(&self) -> impl Iterator<Item = Id> {
+    pub fn in_place_schemas(&self) -> impl Iterator<Item = Id> {
         let logic = self.logic.iter().flat_map(|logic| {
             let branches = logic.choices.iter().flat_map(|choice| &choice.branches);
             let dependents = logic.dependents.iter().map(|(_, id)| id);
@@ -154,7 +154,7 @@ impl Rule {
         self.all.iter().chain(logic).copied()
     }
 
-    /// Every rule that this one evaluates against the same value. Unlike `companions`, it includes
+    /// Every rule that this one evaluates against the same value. Unlike `in_place_schemas`, it includes
     /// `not` and `if`.
     pub fn in_place_mut(&mut self) -> impl Iterator<Item = &mut Id> {
         let logic = self.logic.iter_mut().flat_map(|logic| {

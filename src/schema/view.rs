@@ -96,7 +96,7 @@ impl<'a> Schema<'a> {
                 if id != UNKNOWN && seen.insert(id) {
                     found.push(Schema { id, ..schema });
                     let first = stack.len();
-                    stack.extend(schema.set.rule(id).companions());
+                    stack.extend(schema.set.rule(id).in_place_schemas());
                     stack[first..].reverse();
                 }
             }

@@ -45,11 +45,11 @@ pub fn update<'a>(
     key_at: &KeyAt<'a>,
     cancel: &Cancel,
 ) -> Result<(), Cancelled> {
-    let (revised, suspects) = Default::default();
-    let mut finder = DuplicateFinder { pages: new, key_at, cancel, revised, suspects };
+    let (revised, candidates) = Default::default();
+    let mut finder = DuplicateFinder { pages: new, key_at, cancel, revised, candidates };
     // The hashes to check again for each object that extends beyond a region, keyed by the object's
     // first block and its level.
-    let mut doubts: BTreeMap<(usize, usize), Hashes> = BTreeMap::new();
+    let mut pending: BTreeMap<(usize, usize), Hashes> = BTreeMap::new();
     for region in regions {
         let mut doubt = |finder: &mut DuplicateFinder<'_, '_>,
                          object: LargeContainer,
@@ -57,7 +57,7 @@ pub fn update<'a>(
             let changed = (spans(&before, &region.old) == spans(&object, &region.new))
                 .then(|| finder.changed_hashes((old, &before), &object, region));
             let hashes =
-                doubts.entry((object.blocks.start, object.level)).or_insert(Some(Vec::new()));
+                pending.entry((object.blocks.start, object.level)).or_insert(Some(Vec::new()));
             *hashes = hashes.take().zip(changed).map(|(some, more)| [some, more].concat());
         };
         let low = |pages: &Blocks, blocks: &Range<usize>| {
@@ -80,7 +80,7 @@ pub fn update<'a>(
             }
         }
     }
-    for ((first, level), hashes) in doubts {
+    for ((first, level), hashes) in pending {
         finder.recheck(&LargeContainer::opened(new, first, level), hashes)?;
     }
     for (at, repeats) in finder.revised {
@@ -100,7 +100,7 @@ struct DuplicateFinder<'a, 'k> {
     revised: BTreeMap<usize, Box<[u64]>>,
     /// The keys whose hash may occur twice. Each is its hash, the index of its [`KeyRange`], and
     /// its index in the block.
-    suspects: Vec<(u32, u32, u16)>,
+    candidates: Vec<(u32, u32, u16)>,
 }
 
 impl DuplicateFinder<'_, '_> {
@@ -181,7 +181,7 @@ impl DuplicateFinder<'_, '_> {
         if let Some(mut hashes) = hashes.filter(|hashes| hashes.len() <= MANY_HASHES) {
             hashes.sort_unstable();
             hashes.dedup();
-            return hashes.into_iter().try_for_each(|hash| self.judge(&runs(Some(hash))));
+            return hashes.into_iter().try_for_each(|hash| self.mark_duplicates(&runs(Some(hash))));
         }
         let mut rests = runs(None);
         let batches = rests.iter().map(|run| run.2.len()).sum::<usize>().div_ceil(BATCH_KEYS);
@@ -192,23 +192,23 @@ impl DuplicateFinder<'_, '_> {
                 rest.start = places.end;
                 (*at, *block, places)
             });
-            self.judge(&Vec::from_iter(runs))?;
+            self.mark_duplicates(&Vec::from_iter(runs))?;
         }
-        self.judge(&rests)
+        self.mark_duplicates(&rests)
     }
 
     /// Marks the duplicates in `runs`. For any hash in them, `runs` must hold all of the object's
     /// keys with that hash.
-    fn judge(&mut self, runs: &[KeyRange<'_>]) -> Result<(), Cancelled> {
+    fn mark_duplicates(&mut self, runs: &[KeyRange<'_>]) -> Result<(), Cancelled> {
         runs.iter().for_each(|run| self.mark(run.clone(), false));
-        let mut suspects = std::mem::take(&mut self.suspects);
-        sift(runs, &mut suspects);
+        let mut candidates = std::mem::take(&mut self.candidates);
+        filter_candidates(runs, &mut candidates);
         let (pages, key_at) = (self.pages, self.key_at);
         let key_of = |&(_, run, place): &(u32, u32, u16)| {
             let (at, block, _) = runs[run as usize];
             key_at(pages.start(at) + usize::from(block.offsets[usize::from(place)]))
         };
-        for alike in suspects.chunk_by(|a, b| a.0 == b.0).filter(|alike| alike.len() > 1) {
+        for alike in candidates.chunk_by(|a, b| a.0 == b.0).filter(|alike| alike.len() > 1) {
             self.cancel.check()?;
             let (first, mut others) = (key_of(&alike[0]), Vec::new());
             for suspect in &alike[1..] {
@@ -220,13 +220,13 @@ impl DuplicateFinder<'_, '_> {
                 }
             }
         }
-        self.suspects = suspects;
+        self.candidates = candidates;
         Ok(())
     }
 }
 
-/// Fills `suspects` with the keys whose hash may occur twice, sorted by hash and then by position.
-fn sift(runs: &[KeyRange<'_>], suspects: &mut Vec<(u32, u32, u16)>) {
+/// Fills `candidates` with the keys whose hash may occur twice, sorted by hash and then by position.
+fn filter_candidates(runs: &[KeyRange<'_>], candidates: &mut Vec<(u32, u32, u16)>) {
     let count: usize = runs.iter().map(|(_, _, places)| places.len()).sum();
     // Each word has 32 slots for hashes. A slot's bit in the low half means "seen", and its bit in
     // the high half means "seen again".
@@ -238,14 +238,14 @@ fn sift(runs: &[KeyRange<'_>], suspects: &mut Vec<(u32, u32, u16)>) {
             seen.get_mut(word).into_iter().for_each(|word| *word |= (*word & bit) << 32 | bit);
         }
     }
-    suspects.clear();
+    candidates.clear();
     for (run, (_, block, places)) in runs.iter().enumerate() {
         for (at, &hash) in places.clone().zip(&block.hashes[places.clone()]) {
             let (word, bit) = slot(hash);
             if seen.get(word).is_none_or(|word| word >> 32 & bit != 0) {
-                suspects.push((hash, run as u32, at as u16));
+                candidates.push((hash, run as u32, at as u16));
             }
         }
     }
-    suspects.sort_unstable();
+    candidates.sort_unstable();
 }

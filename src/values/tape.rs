@@ -11,7 +11,7 @@ use super::block_text::BlockText;
 use super::token::{Decode, Role, TokenSink};
 use crate::text::Span;
 
-const ALONE: u32 = u32::MAX;
+const NO_PARTNER: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Token {
@@ -20,7 +20,7 @@ pub struct Token {
     pub starts_item: bool,
     /// The number of containers around it. A bracket counts as outside its own container.
     depth: u32,
-    /// For a bracket, the index of its partner, or [`ALONE`] if that is in another block.
+    /// For a bracket, the index of its partner, or [`NO_PARTNER`] if that is in another block.
     partner: u32,
     /// Offsets in the block. A token starts near the block's start, but may be of any length.
     start: u32,
@@ -34,7 +34,7 @@ impl Token {
 
     /// The index of the bracket that closes this one, if it is in the same block.
     pub fn close(&self) -> Option<usize> {
-        (self.role.opens() && self.partner != ALONE).then_some(self.partner as usize)
+        (self.role.opens() && self.partner != NO_PARTNER).then_some(self.partner as usize)
     }
 
     /// Where it is in its block.
@@ -130,7 +130,7 @@ impl Tokens {
     pub fn previous(&self, at: usize, depth: usize) -> Option<usize> {
         let token = &self.tokens[at];
         if token.role == Role::Close && token.depth() >= depth {
-            return (token.partner != ALONE).then_some(token.partner as usize);
+            return (token.partner != NO_PARTNER).then_some(token.partner as usize);
         }
         at.checked_sub(1)
     }
@@ -139,7 +139,7 @@ impl Tokens {
 impl TokenSink for Tokens {
     #[inline(always)]
     fn token(&mut self, role: Role, span: Span, depth: usize, starts_item: bool) {
-        let (at, mut partner) = (self.tokens.len(), ALONE);
+        let (at, mut partner) = (self.tokens.len(), NO_PARTNER);
         if role.opens() {
             self.opens.push(at);
         } else if role == Role::Close {

@@ -9,7 +9,7 @@ mod values;
 
 use self::candidates::{Candidates, is_set};
 pub use self::suggestion::{Cursor, Slot, Suggestion, Template, literal};
-use super::applied::Applied;
+use super::applied::SchemaFormula;
 use super::domain::Domain;
 use super::pointer::Target;
 use crate::lang::{Completion, Context, Result};
@@ -100,7 +100,7 @@ fn allowed<'a>(
         Slot::Root | Slot::Key => {}
     }
     let target = Target(cursor.path.iter().chain(&cursor.typed).cloned().collect());
-    let domain = Applied::at(tree, schemas, &target, &steps, false, budget)?.domain(budget);
+    let domain = SchemaFormula::at(tree, schemas, &target, &steps, false, budget)?.domain(budget);
     // Where the schemas contradict one another, some suggestions are better than none.
     Ok(if domain.is_empty() { Domain::everything() } else { domain })
 }

@@ -26,7 +26,7 @@ pub fn types(schemas: &[Schema<'_>]) -> Vec<&'static str> {
     let all = written.chain(compiled).fold(Types::NONE, Types::with);
     Types::NAMES
         .into_iter()
-        .filter(|name| Types::named(name).is_some_and(|it| all.meets(it)))
+        .filter(|name| Types::named(name).is_some_and(|it| all.intersects(it)))
         .collect()
 }
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::paging::{PageRequest, json_len};
-use crate::assist::applied::{Applied, Step};
+use crate::assist::applied::{SchemaFormula, Step};
 use crate::assist::documentation;
 use crate::assist::domain::{Domain, Listed};
 use crate::assist::pointer::{self, Target};
@@ -186,7 +186,7 @@ impl AllowedValues {
     }
 
     /// A brief description of a value in a container, or `None` if no value is allowed there.
-    fn brief(applied: &Applied<'_>, budget: &LookupBudget<'_>) -> Option<AllowedValues> {
+    fn brief(applied: &SchemaFormula<'_>, budget: &LookupBudget<'_>) -> Option<AllowedValues> {
         let domain = Some(applied.domain(budget)).filter(|domain| !domain.is_empty())?;
         let all = listed(&domain);
         Some(AllowedValues {
@@ -207,7 +207,7 @@ impl AllowedValues {
 
 /// The constraint keywords of the schemas that certainly apply if `are_sure` is set, and otherwise
 /// of the remaining schemas.
-fn constraints(applied: &Applied<'_>, are_sure: bool) -> Vec<BTreeMap<String, Value>> {
+fn constraints(applied: &SchemaFormula<'_>, are_sure: bool) -> Vec<BTreeMap<String, Value>> {
     let own = |(schema, _): (Schema<'_>, bool)| {
         // For schemas that certainly apply, other fields of the description cover these keywords.
         let extra = ["type", "const", "required"].into_iter().filter(|_| !are_sure);
@@ -262,7 +262,7 @@ fn describe_with(
         [] => {
             let value = AllowedValues { types: vec!["array".into()], ..AllowedValues::default() };
             let items = AllowedValues::brief(
-                &Applied::at(tree, schemas, &target, &[], false, budget)?,
+                &SchemaFormula::at(tree, schemas, &target, &[], false, budget)?,
                 budget,
             );
             return Ok(Description { exists, known: true, value, items, ..Description::default() });
@@ -272,7 +272,7 @@ fn describe_with(
             return Err(Failure::Declined(advice.into()));
         }
     };
-    let applied = Applied::at(tree, schemas, &target, inner, false, budget)?;
+    let applied = SchemaFormula::at(tree, schemas, &target, inner, false, budget)?;
     let (all, domain) = (applied.leaves(), applied.domain(budget));
     if domain.is_empty() {
         return Ok(Description { exists, known: true, forbidden: true, ..Description::default() });
@@ -296,8 +296,9 @@ fn describe_with(
     if let Some(rest) = rest.filter(|_| domain.has(Type::Object)) {
         // An existing object rules out some alternatives, so their keys are not listed.
         let object = target.node().filter(|node| exists && node.kind() == Type::Object);
-        let chosen =
-            object.map(|_| Applied::at(tree, schemas, &target, inner, true, budget)).transpose()?;
+        let chosen = object
+            .map(|_| SchemaFormula::at(tree, schemas, &target, inner, true, budget))
+            .transpose()?;
         let members =
             object.into_iter().flat_map(|object| tree.items(Some(object))).take(MAX_PRESENT);
         let present = members.map(|item| item.first().content().into_owned()).collect();
@@ -316,7 +317,7 @@ impl Description {
         all: &[Listed<'_>],
         request: PageRequest,
     ) -> Option<PageRequest> {
-        let said =
+        let descriptions =
             schemas.iter().copied().flat_map(documentation::listed_values).filter_map(|listed| {
                 // A branch that is a single value describes that value.
                 let is_branch =
@@ -325,10 +326,11 @@ impl Description {
                     if is_branch { listed.documentation() } else { listed.own_documentation() }?;
                 Some((listed.schema.digest(listed.value), BRIEF.shorten(about.plain())))
             });
-        let said = HashMap::from_iter(said);
+        let descriptions = HashMap::from_iter(descriptions);
         let wanted = all.iter().skip(request.offset).map(|listed @ &Listed { value, .. }| {
-            let about =
-                said.get(&listed.digest()).map(|it| (value.to_json(BRIEF.value_bytes), it.clone()));
+            let about = descriptions
+                .get(&listed.digest())
+                .map(|it| (value.to_json(BRIEF.value_bytes), it.clone()));
             (data(value, FULL.value_bytes), about)
         });
         let page = request.fill(USUAL_ITEMS, wanted);
@@ -343,7 +345,7 @@ impl Description {
 
     fn add_keys(
         &mut self,
-        object: &Applied<'_>,
+        object: &SchemaFormula<'_>,
         present: &HashSet<String>,
         request: PageRequest,
         budget: &LookupBudget<'_>,

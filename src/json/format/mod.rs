@@ -19,7 +19,7 @@ use crate::limits::parallel::{self, threads_for};
 use crate::text::{Edits, Span};
 
 /// The fewest blocks that justify a thread, and the most that one thread formats at a time.
-const STRETCH_BLOCKS: (usize, usize) = (8, 64);
+const BLOCKS_PER_THREAD: (usize, usize) = (8, 64);
 
 /// Formats the document, or only the whitespace that `range` touches. The text must have no errors.
 pub fn format(
@@ -55,8 +55,8 @@ pub fn format(
         }
     }
     let can_split = range.is_none() && pass.one_line.is_none();
-    let threads = if can_split { threads_for((last - next) / STRETCH_BLOCKS.0) } else { 1 };
-    let stride = (last - next).div_ceil(threads).min(STRETCH_BLOCKS.1);
+    let threads = if can_split { threads_for((last - next) / BLOCKS_PER_THREAD.0) } else { 1 };
+    let stride = (last - next).div_ceil(threads).min(BLOCKS_PER_THREAD.1);
     while next < last && !pass.is_past_range() {
         // Each additional thread takes a run of blocks, provided that the layout at its start can
         // be derived from the previous block.

@@ -108,13 +108,13 @@ impl<'a, 'b, 'e> InBlock<'a, 'b, 'e> {
         let gap = std::mem::replace(&mut self.pass.end, span.end)..span.start;
         match self.head.get(gap.start.wrapping_sub(self.start)..gap.end - self.start) {
             Some(old) => self.lay_out(role, gap, old, forced, range),
-            None => self.lay_out_from_afar(role, gap, forced, range),
+            None => self.lay_out_from_text(role, gap, forced, range),
         }
     }
 
     /// For a gap that began in an earlier block, or follows a long string.
     #[cold]
-    fn lay_out_from_afar(
+    fn lay_out_from_text(
         &mut self,
         role: Role,
         gap: Span,

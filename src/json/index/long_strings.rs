@@ -43,8 +43,8 @@ pub fn skipped(
         if ends.len() == 4 {
             ends.remove(2);
         }
-        let far =
-            (ends.len() > 1).then(|| leap(text, at + len, valid_ranges, 3 * piece_bytes(options)));
+        let far = (ends.len() > 1)
+            .then(|| skip_valid_range(text, at + len, valid_ranges, 3 * piece_bytes(options)));
         ends.push(far.flatten().unwrap_or(at + len));
     }
     match ends[..] {
@@ -55,7 +55,7 @@ pub fn skipped(
 
 /// An offset about `margin` bytes before the end of the valid range that contains `at`, if that is
 /// ahead of `at`.
-fn leap(text: &Text, at: usize, valid_ranges: &[Span], margin: usize) -> Option<usize> {
+fn skip_valid_range(text: &Text, at: usize, valid_ranges: &[Span], margin: usize) -> Option<usize> {
     const ESCAPE_BYTES: usize = 6;
     // Whether an offset is certainly not inside an escape, however the text before it is read.
     let is_between = |&at: &usize| {

@@ -183,7 +183,7 @@ impl Index {
         class: ErrorClass,
     ) -> impl Iterator<Item = (SyntaxErrorKind, Span)> + 'a {
         let mut was_too_deep = false;
-        let is_news = move |(problem, _): &(SyntaxErrorKind, Span)| {
+        let is_reported = move |(problem, _): &(SyntaxErrorKind, Span)| {
             *problem != SyntaxErrorKind::TooDeep || !std::mem::replace(&mut was_too_deep, true)
         };
         let all = self.blocks.with_errors(class.bit()).flat_map(move |at| {
@@ -206,7 +206,7 @@ impl Index {
                 (error.kind, start..start + error.len)
             })
         });
-        all.filter(is_news)
+        all.filter(is_reported)
     }
 
     /// Parses a block again to get all of its errors, apart from duplicates of keys in other

@@ -75,7 +75,7 @@ impl<'a> Scanner<'a> {
                 Parser::new(&self.window, self.state.clone(), self.options.parsing, summary);
             match goal {
                 Some(len) => parser.run(len),
-                None => run_to_a_good_end(&mut parser, size),
+                None => run_to_record_end(&mut parser, size),
             }
             let len = parser.offset();
             if sees_the_end || len + REACH <= self.window.len() {
@@ -127,7 +127,7 @@ impl<'a> Scanner<'a> {
 
 /// Parses `size` bytes, and then continues to the end of the current record, unless that is more
 /// than half a block further.
-fn run_to_a_good_end(parser: &mut Parser<'_, BlockBuilder<'_>>, size: usize) {
+fn run_to_record_end(parser: &mut Parser<'_, BlockBuilder<'_>>, size: usize) {
     parser.run(size / 2);
     parser.sink.recent_low = parser.depth();
     parser.run(size);

@@ -30,7 +30,7 @@ pub struct Object {
     /// The end of the last token.
     end: usize,
     /// The start of the first comment that has not been assigned to a member yet.
-    loose: Option<usize>,
+    unassigned_comment: Option<usize>,
     /// The end of the last unassigned comment on the line where the last member ends, and whether
     /// it is a line comment.
     trailing: Option<(usize, bool)>,
@@ -58,7 +58,7 @@ impl Object {
             start: end,
             members: scratch.lists.pop().unwrap_or_default(),
             end,
-            loose: None,
+            unassigned_comment: None,
             trailing: None,
             has_left_line: false,
             is_in_member: false,
@@ -68,7 +68,7 @@ impl Object {
     /// Whether [`Object::push`] will read the text in front of a token with this role. It only does
     /// so around comments.
     pub fn reads_gap(&self, role: Role) -> bool {
-        !self.is_in_member && (role.is_comment() || self.loose.is_some())
+        !self.is_in_member && (role.is_comment() || self.unassigned_comment.is_some())
     }
 
     /// Takes one of the object's own tokens, or a bracket of one of its values.
@@ -79,7 +79,7 @@ impl Object {
         self.end = span.end;
         match (role, self.members.last_mut()) {
             (Role::Key, _) => {
-                let (start, end) = (self.loose.take().unwrap_or(span.start), span.end);
+                let (start, end) = (self.unassigned_comment.take().unwrap_or(span.start), span.end);
                 self.members.push(Member {
                     start,
                     key: span,
@@ -91,7 +91,7 @@ impl Object {
                 (self.trailing, self.is_in_member) = (None, true);
             }
             (Role::LineComment | Role::BlockComment, _) if !self.is_in_member => {
-                self.loose.get_or_insert(span.start);
+                self.unassigned_comment.get_or_insert(span.start);
                 if !self.has_left_line {
                     self.trailing = Some((span.end, role == Role::LineComment));
                 }
@@ -99,9 +99,9 @@ impl Object {
             (Role::Comma, Some(member)) => {
                 // Comments in front of a comma trail the value, whatever their line.
                 member.ends_in_line_comment |=
-                    self.loose.is_some() && has_break(&copy[member.end..span.start]);
+                    self.unassigned_comment.is_some() && has_break(&copy[member.end..span.start]);
                 (member.comma, member.end) = (Some(span.start), span.end);
-                (self.loose, self.trailing, self.has_left_line) = (None, None, false);
+                (self.unassigned_comment, self.trailing, self.has_left_line) = (None, None, false);
             }
             (Role::Value(_) | Role::Close, Some(member)) if !role.opens() => {
                 (member.value_end, member.end) = (span.end, span.end);
@@ -120,7 +120,7 @@ impl Object {
             member.end = end;
             member.ends_in_line_comment |= is_line_comment;
         }
-        (self.loose, self.has_left_line) = (None, true);
+        (self.unassigned_comment, self.has_left_line) = (None, true);
     }
 
     pub fn has_any_key(&self, keys: &[&str], copy: &str) -> bool {

@@ -39,10 +39,10 @@ impl Stash {
             std::iter::from_fn(|| {
                 let mut parts = rests.pop()?.splitn(3, MARK);
                 let before = parts.next()?;
-                let (Some(explanation), Some(rest)) = (parts.next(), parts.next()) else {
+                let (Some(index), Some(rest)) = (parts.next(), parts.next()) else {
                     return Some([before, ""]);
                 };
-                let stashed = explanation.parse::<usize>().ok().map(|number| &*self.0[number]);
+                let stashed = index.parse::<usize>().ok().map(|number| &*self.0[number]);
                 rests.extend([rest].into_iter().chain(stashed));
                 Some([before, if stashed.is_some() { "" } else { "\0" }])
             })

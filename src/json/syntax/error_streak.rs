@@ -5,10 +5,10 @@
 //! shorter streak shows that the file is not JSON at all, and the rest of it is left unread.
 
 /// A streak is long once it has this many errors, each within `GAP_BYTES` of the previous one.
-const FAULTS: u16 = 2048;
+const LONG_STREAK: u16 = 2048;
 const GAP_BYTES: isize = 256;
 /// After the root value, a streak of this many errors makes the parser abandon the file.
-const JUNK: u16 = 256;
+const ABANDON_STREAK: u16 = 256;
 
 /// The most recent run of errors that lie close together.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -20,8 +20,10 @@ pub struct ErrorStreak {
 
 impl ErrorStreak {
     pub fn add(&mut self, start: usize, end: usize) {
-        *self =
-            ErrorStreak { errors: FAULTS.min(self.seen_from(start).errors + 1), end: end as isize };
+        *self = ErrorStreak {
+            errors: LONG_STREAK.min(self.seen_from(start).errors + 1),
+            end: end as isize,
+        };
     }
 
     /// The same streak, for a parser that starts at `offset`. A streak that has ended is reset, so
@@ -36,10 +38,10 @@ impl ErrorStreak {
     }
 
     pub fn is_long(self) -> bool {
-        self.errors == FAULTS
+        self.errors == LONG_STREAK
     }
 
     pub fn is_too_long(self) -> bool {
-        self.errors >= JUNK
+        self.errors >= ABANDON_STREAK
     }
 }

@@ -120,7 +120,7 @@ impl<'a, S: Sink> Parser<'a, S> {
             if taken == Some(true) {
                 self.state.follows_error = false;
             } else {
-                self.take_unusual(start);
+                self.take_slow_path(start);
                 if self.has_ended {
                     return;
                 }

@@ -42,7 +42,7 @@ impl<S: Sink> Parser<'_, S> {
         };
         let line = (end..range_end).take_while(|&at| !matches!(bytes[at], b'\n' | b'\r'));
         let quotes = line.filter(|&at| bytes[at] == b'"' && bytes[at - 1] != b'\\');
-        let blame = if is_string {
+        let charged_to = if is_string {
             (SyntaxErrorKind::UnescapedQuote, end - 1)
         } else {
             (SyntaxErrorKind::UnopenedString, start)
@@ -72,7 +72,7 @@ impl<S: Sink> Parser<'_, S> {
         let may_be_fine =
             kind != Kind::Word && !(matches!(kind, Kind::Close(_)) && self.is_between_items());
         // `max_by_key` returns the last of equal scores, so a tie goes to the shortest string.
-        let others = longer.map(|at| string(at + 1, blame)).chain(stray).chain(shorter);
+        let others = longer.map(|at| string(at + 1, charged_to)).chain(stray).chain(shorter);
         let scored = others.map(|other| (score(other, 0), other));
         match scored.filter(|(score, other)| *score > other.end + 1).max_by_key(|(score, _)| *score)
         {

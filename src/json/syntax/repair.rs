@@ -120,7 +120,7 @@ fn repairs(expect: Expect) -> &'static [Repair] {
 impl<S: Sink> Parser<'_, S> {
     /// The slow path: takes the lexeme at `start`, which the fast path did not accept.
     #[inline(never)]
-    pub(super) fn take_unusual(&mut self, start: usize) {
+    pub(super) fn take_slow_path(&mut self, start: usize) {
         let lexeme = lex(self.bytes, start);
         let span = lexeme.start..lexeme.end;
         match lexeme.kind {

@@ -16,7 +16,7 @@ pub struct IndentationCheck<'a> {
     token_end: usize,
     /// The indentation and the depth of the first line.
     first: Option<(usize, usize)>,
-    is_tidy: bool,
+    matches_indentation: bool,
 }
 
 impl TokenSink for IndentationCheck<'_> {
@@ -27,7 +27,7 @@ impl TokenSink for IndentationCheck<'_> {
         let gap = &self.bytes[std::mem::replace(&mut self.token_end, span.end)..span.start];
         if let Some(indent) = gap.iter().rev().position(|byte| matches!(byte, b'\n' | b'\r')) {
             let (first_indent, first_depth) = *self.first.get_or_insert((indent, depth));
-            self.is_tidy &= indent * first_depth == first_indent * depth;
+            self.matches_indentation &= indent * first_depth == first_indent * depth;
         }
     }
 }
@@ -40,7 +40,12 @@ impl<'a, S: Sink> Parser<'a, S> {
     pub(super) fn speculation(&self, from: usize, repairs: u8) -> Parser<'a, IndentationCheck<'a>> {
         let bytes = &self.bytes[..self.bytes.len().min(from + LOOKAHEAD)];
         Parser {
-            sink: IndentationCheck { bytes, token_end: self.at, first: None, is_tidy: true },
+            sink: IndentationCheck {
+                bytes,
+                token_end: self.at,
+                first: None,
+                matches_indentation: true,
+            },
             bytes,
             state: self.state.clone(),
             speculation: Some(repairs),
@@ -64,7 +69,9 @@ impl Parser<'_, IndentationCheck<'_>> {
         let is_through =
             if sees_the_end { self.state.depth() == 0 } else { token_end + LOOKAHEAD / 4 >= len };
         match (self.at >= len, is_through) {
-            (true, true) => PERFECT_SCORE - usize::from(!self.sink.is_tidy && !sees_the_end),
+            (true, true) => {
+                PERFECT_SCORE - usize::from(!self.sink.matches_indentation && !sees_the_end)
+            }
             (true, false) => token_end.max(from) + 1,
             (false, _) => self.at + 1,
         }

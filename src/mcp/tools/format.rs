@@ -61,8 +61,8 @@ impl Tool for Format {
         let sorts_keys = self.sort_keys == Some(true);
         let edits = match tools.service.format(doc, file.charset, &options, sorts_keys, &call.cx) {
             Ok(Ok(edits)) => edits,
-            Ok(Err(fault)) => {
-                let Problem { line, column, message, .. } = Problem::new(doc, &fault, None);
+            Ok(Err(error)) => {
+                let Problem { line, column, message, .. } = Problem::new(doc, &error, None);
                 return Err(ToolError(format!(
                     "It is not formatted, because of an error at line {line}, column {column}: {message}"
                 )));

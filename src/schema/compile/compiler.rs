@@ -25,7 +25,7 @@ use crate::values::Value;
 
 /// The limit on compilation work, as a multiple of the number of values in the files. Only dynamic
 /// scopes cause a value to be lowered more than once.
-const LOWERINGS: usize = 16;
+const MAX_WORK_PER_VALUE: usize = 16;
 /// The number of rules is limited to `max_schema_bytes` divided by this.
 const BYTES_PER_RULE: usize = 16;
 /// The maximum number of failures reported for one set of schemas.
@@ -33,7 +33,7 @@ const MAX_FAILURES: usize = 100;
 pub(super) const QUOTED_CHARS: usize = 200;
 
 /// A reference that has not been resolved yet.
-struct Link {
+struct PendingReference {
     /// The rule that contains the reference, and the index of the reference's value in that rule's
     /// file. It is `None` for a root.
     from: Option<(Id, u32)>,
@@ -56,7 +56,7 @@ pub(super) struct Compiler<'a> {
     roots: Vec<Id>,
     ids: HashMap<(u32, u32, Scope), Id>,
     unlowered: VecDeque<(Id, Scope)>,
-    links: Vec<Link>,
+    links: Vec<PendingReference>,
     failures: Vec<LoadFailure>,
     reported: HashSet<LoadFailure>,
     pub work: usize,
@@ -84,7 +84,13 @@ impl Schemas {
             let (address, fragment) = split(root.as_str());
             let wanted =
                 FileRequest { uri: Uri::new(address), written: address.into(), referrer: None };
-            Link { from: None, slot, scope: Scope::EMPTY, wanted, fragment: fragment.into() }
+            PendingReference {
+                from: None,
+                slot,
+                scope: Scope::EMPTY,
+                wanted,
+                fragment: fragment.into(),
+            }
         };
         let budget = Arc::new(MemoryBudget::new(Schemas::max_bytes(&cx.limits)));
         let mut compiler = Compiler {
@@ -159,7 +165,7 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    fn draft_of(&self, link: &Link) -> Draft {
+    fn draft_of(&self, link: &PendingReference) -> Draft {
         link.from.map_or(Draft::Lenient, |(id, value)| {
             let file = self.files.get(self.rules[id as usize].file);
             file.resources().all[file.resource_of(value)].draft
@@ -173,8 +179,8 @@ impl Compiler<'_> {
     }
 
     /// Reports an error in a schema file.
-    pub fn malformed(&mut self, file: u32, fault: &str) {
-        let message = format!("In the schema {}, {fault}", self.files.get(file).file.uri());
+    pub fn malformed(&mut self, file: u32, problem: &str) {
+        let message = format!("In the schema {}, {problem}", self.files.get(file).file.uri());
         self.fail(LoadFailure::new(FailureKind::Malformed, message));
     }
 
@@ -193,7 +199,7 @@ impl Compiler<'_> {
     /// is new. Returns `UNKNOWN` if the value is not a schema or a limit is exceeded.
     pub fn rule(&mut self, file: u32, schema: Value<'_>, scope: Scope) -> Id {
         self.work += 1;
-        let is_over = self.work > LOWERINGS * self.files.value_count + (1 << 16)
+        let is_over = self.work > MAX_WORK_PER_VALUE * self.files.value_count + (1 << 16)
             || self.rules.len() > self.cx.limits.max_schema_bytes / BYTES_PER_RULE;
         if is_over {
             let message = "The schema has too many parts, so some of it is not applied. \
@@ -228,15 +234,20 @@ impl Compiler<'_> {
         };
         let wanted =
             FileRequest { uri, written: address.into(), referrer: Some(file.file.clone()) };
-        let link =
-            Link { from: Some((id, reference.at)), slot, scope, wanted, fragment: fragment.into() };
+        let link = PendingReference {
+            from: Some((id, reference.at)),
+            slot,
+            scope,
+            wanted,
+            fragment: fragment.into(),
+        };
         match found {
             Some(Ok(resource)) => self.follow(&link, at, resource),
             Some(Err(uri)) => {
                 // Count the request several times over, because it is copied on its way to `fetch`
                 // and its result or failure is stored.
                 let text = uri.as_str().len() + address.len() + fragment.len();
-                self.budget.add(4 * (size_of::<Link>() + ENTRY_BYTES + text));
+                self.budget.add(4 * (size_of::<PendingReference>() + ENTRY_BYTES + text));
                 if !self.is_full() {
                     self.links.push(link);
                 }
@@ -245,7 +256,7 @@ impl Compiler<'_> {
         }
     }
 
-    fn follow(&mut self, link: &Link, mut at: u32, resource: usize) {
+    fn follow(&mut self, link: &PendingReference, mut at: u32, resource: usize) {
         let file = self.files.get(at);
         let resource = &file.resources().all[resource];
         let target = resource.find(&file.file, &link.fragment).filter(|value| value.is_schema());
@@ -273,16 +284,16 @@ impl Compiler<'_> {
         }
     }
 
-    fn dangling(&mut self, link: &Link, target: u32) {
+    fn dangling(&mut self, link: &PendingReference, target: u32) {
         // A file whose root is not a schema was already reported when it was loaded.
         if self.files.get(target).file.root().is_schema() {
             let file = link.from.map_or(target, |(id, _)| self.rules[id as usize].file);
             let hash = if link.fragment.is_empty() { "" } else { "#" };
             let written = format!("{}{hash}{}", link.wanted.written, link.fragment);
             let written = clip(&written, QUOTED_CHARS);
-            let fault =
+            let problem =
                 format!("the reference {written} leads to no schema, so it is not applied.");
-            self.malformed(file, &fault);
+            self.malformed(file, &problem);
         }
     }
 }

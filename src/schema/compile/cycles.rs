@@ -12,7 +12,7 @@ use crate::values::Type;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Visit {
-    Due,
+    Unvisited,
     Open,
     /// Still being visited, and a rule reached from it leads back to it.
     Looped,
@@ -21,7 +21,7 @@ enum Visit {
 
 impl Compiler<'_> {
     pub(super) fn cut_cycles(&mut self) {
-        let mut visits = vec![Visit::Due; self.rules.len()];
+        let mut visits = vec![Visit::Unvisited; self.rules.len()];
         visits[UNKNOWN as usize] = Visit::Done;
         self.rules[UNKNOWN as usize].inspects = Types::ALL;
         // Each rule is pushed twice: once to enter it, and once to leave it after its successors.
@@ -35,13 +35,13 @@ impl Compiler<'_> {
                     self.report_cycle(at);
                 }
                 visits[at] = Visit::Done;
-            } else if visits[at] == Visit::Due {
+            } else if visits[at] == Visit::Unvisited {
                 visits[at] = Visit::Open;
                 stack.push((at, true));
 
                 for next in self.rules[at].in_place_mut() {
                     match visits[*next as usize] {
-                        Visit::Due => stack.push((*next as usize, false)),
+                        Visit::Unvisited => stack.push((*next as usize, false)),
                         Visit::Open | Visit::Looped => {
                             visits[*next as usize] = Visit::Looped;
                             *next = UNKNOWN;
@@ -72,7 +72,7 @@ impl Compiler<'_> {
             choices.map(|choice| choice.branches.iter().map(of).fold(Types::NONE, Types::with));
         let parts = rule.all.iter().map(of).chain(listed).chain(chosen).chain([rule.types]);
         let whole = |types: Types| {
-            if types.meets(Types::NUMBER) { types.with(Types::INTEGER) } else { types }
+            if types.intersects(Types::NUMBER) { types.with(Types::INTEGER) } else { types }
         };
         parts.fold(Types::ALL, |all, types| Types(all.0 & whole(types).0))
     }

@@ -23,7 +23,7 @@ impl Compiler<'_> {
     pub(super) fn fetch_all(&mut self, wanted: Vec<(FileRequest, Draft)>) {
         let (mut batch, mut drafts, mut seen) = (Vec::new(), Vec::new(), HashSet::default());
         for (wanted, draft) in wanted {
-            if !matches!(self.files.lookup(&wanted), Lookup::Unasked) {
+            if !matches!(self.files.lookup(&wanted), Lookup::NotRequested) {
                 continue;
             }
             if let Some(text) = built_in(&wanted.uri) {
@@ -68,7 +68,7 @@ impl Compiler<'_> {
         self.files.files.push(File { file: file.clone(), assumed });
         if !file.root().is_schema() {
             self.malformed(at, "there is no JSON object, so it is not applied.");
-        } else if let Some(offset) = file.first_misread() {
+        } else if let Some(offset) = file.first_undecodable() {
             let line = file.text().line_of(offset) + 1;
             let why =
                 format!("line {line} is not UTF-8, so it may apply wrongly. Save it as UTF-8.");

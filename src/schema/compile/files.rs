@@ -29,7 +29,7 @@ pub enum Lookup {
     /// The index of a file, and of a resource in that file.
     Found(u32, usize),
     Failed(LoadFailure),
-    Unasked,
+    NotRequested,
 }
 
 /// A URI, and for a `file:` URI also its referrer's, because the result of loading a local file may
@@ -68,7 +68,7 @@ impl Files {
             (Some(&Ok(file)), _) => Lookup::Found(file, 0),
             (_, Some(&(file, resource))) => Lookup::Found(file, resource),
             (Some(Err(failure)), None) => Lookup::Failed(failure.clone()),
-            (None, None) => Lookup::Unasked,
+            (None, None) => Lookup::NotRequested,
         }
     }
 }

@@ -265,8 +265,8 @@ impl<'a> Lowering<'a, '_> {
             && !self.compiler.is_full()
         {
             let source = clip(source, QUOTED_CHARS);
-            let fault = format!("the pattern {source} {error}, so it is not applied.");
-            self.compiler.malformed(self.rule.file, &fault);
+            let problem = format!("the pattern {source} {error}, so it is not applied.");
+            self.compiler.malformed(self.rule.file, &problem);
         }
         pattern
     }

@@ -110,13 +110,13 @@ impl Compiler<'_> {
         let meant = value.as_str().filter(|_| member.key() == "type").and_then(|name| {
             spelling::meant(name, spelling::edits_for_error(name), Types::NAMES.into_iter())
         });
-        let fault = format!(
+        let problem = format!(
             "\"{}\" on line {} has {} in the place of {wanted}, so that is not checked.{}",
             member.key(),
             source.text().line_of(value.span().start) + 1,
             clip(&value.to_json(4 * QUOTED_CHARS), QUOTED_CHARS),
             meant.map(|meant| format!(" Did you mean \"{meant}\"?")).unwrap_or_default(),
         );
-        self.malformed(file, &fault);
+        self.malformed(file, &problem);
     }
 }

@@ -5,7 +5,7 @@
 //! modes visit each pair of a value and a rule only once.
 
 use super::evaluator::{Evaluator, NodeRef, Origin};
-use super::verdict::{Mode, Verdict};
+use super::outcome::{MatchResult, Mode};
 use crate::schema::report::{Explanation, SkipReason, Subject, Violation};
 use crate::schema::rules::{Id, Rule, Types, UNKNOWN};
 use crate::values::Type;
@@ -13,7 +13,7 @@ use crate::values::Type;
 /// A result that took at least this many steps is cached, so that expensive work is not repeated
 /// for the same value and rule.
 const COSTLY_STEPS: usize = 96;
-const MAX_CACHED_VERDICTS: usize = 1 << 17;
+const MAX_CACHED_RESULTS: usize = 1 << 17;
 
 impl<'a> Evaluator<'a> {
     /// Applies a rule to an item of a container: first fail-fast, and then in full if there is
@@ -24,7 +24,7 @@ impl<'a> Evaluator<'a> {
         id: Id,
         first: NodeRef<'_>,
         value: NodeRef<'_>,
-    ) -> Verdict {
+    ) -> MatchResult {
         let fail_fast = self.apply::<true>(id, value);
         if FAIL_FAST || !self.has_findings(fail_fast) {
             return fail_fast;
@@ -32,18 +32,22 @@ impl<'a> Evaluator<'a> {
         let key = first.entry().is_key.then(|| first.span());
         let entry = Origin { rule: id, key, depth: self.report.origin.depth + 1 };
         let outer = std::mem::replace(&mut self.report.origin, entry);
-        let verdict = self.apply::<false>(id, value);
+        let outcome = self.apply::<false>(id, value);
         self.report.origin = outer;
-        verdict
+        outcome
     }
 
     /// Applies a rule to a value.
     #[inline(always)]
-    pub(super) fn apply<const FAIL_FAST: bool>(&mut self, id: Id, node: NodeRef<'_>) -> Verdict {
+    pub(super) fn apply<const FAIL_FAST: bool>(
+        &mut self,
+        id: Id,
+        node: NodeRef<'_>,
+    ) -> MatchResult {
         let id = self.set.rule(id).effective;
         let (rule, kind) = (self.set.rule(id), Types::of(node.kind()));
-        if rule.types.meets(kind) && !rule.inspects.meets(kind) {
-            Verdict::PASS
+        if rule.types.intersects(kind) && !rule.inspects.intersects(kind) {
+            MatchResult::PASS
         } else if rule.is_simple && !node.kind().is_container() {
             self.scalar::<FAIL_FAST>(id, rule, node)
         } else {
@@ -58,11 +62,11 @@ impl<'a> Evaluator<'a> {
         id: Id,
         rule: &'a Rule,
         node: NodeRef<'_>,
-    ) -> Verdict {
+    ) -> MatchResult {
         if !self.fuel.pay(2) {
-            return Verdict::FAIL;
+            return MatchResult::FAIL;
         } else if id == UNKNOWN || Types::of(node.kind()) == Types::NONE {
-            return Verdict::UNCERTAIN;
+            return MatchResult::UNCERTAIN;
         } else if self.fuel.is_too_deep() {
             return self.skip(node, SkipReason::Nesting);
         }
@@ -71,30 +75,30 @@ impl<'a> Evaluator<'a> {
             (matches!(mode, Mode::Violations | Mode::Hints), (node.at as u32, id, mode));
         if reports {
             if !self.report.reported.insert((node.tape.block, node.at, id)) {
-                return Verdict::PASS;
+                return MatchResult::PASS;
             }
         } else if node.entry().is_cached.get()
-            && let Some(&verdict) = kept.borrow().get(&key)
+            && let Some(&outcome) = kept.borrow().get(&key)
         {
             self.skipped.count +=
-                usize::from(self.skipped.count > 0 && verdict.is(Verdict::UNCERTAIN));
-            return verdict;
+                usize::from(self.skipped.count > 0 && outcome.is(MatchResult::UNCERTAIN));
+            return outcome;
         }
         let before = self.fuel.spent - self.fuel.cached;
 
-        let verdict = self.keywords::<FAIL_FAST>(id, rule, node);
+        let outcome = self.keywords::<FAIL_FAST>(id, rule, node);
 
         let cost = self.fuel.spent - self.fuel.cached - before;
         if cost >= COSTLY_STEPS && !reports {
             self.fuel.cached += cost;
             node.entry().is_cached.set(true);
             let mut kept = kept.borrow_mut();
-            if kept.len() == MAX_CACHED_VERDICTS {
+            if kept.len() == MAX_CACHED_RESULTS {
                 kept.clear();
             }
-            kept.insert(key, verdict);
+            kept.insert(key, outcome);
         }
-        verdict
+        outcome
     }
 
     #[inline]
@@ -103,42 +107,42 @@ impl<'a> Evaluator<'a> {
         id: Id,
         rule: &'a Rule,
         node: NodeRef<'_>,
-    ) -> Verdict {
+    ) -> MatchResult {
         if !rule.admits(rule.types, node.kind(), || node.written()) {
             return self.fail::<FAIL_FAST>(id, node, Violation::Type);
         }
-        let mut verdict = match (node.kind(), &rule.objects, &rule.arrays) {
+        let mut outcome = match (node.kind(), &rule.objects, &rule.arrays) {
             (Type::Object, Some(objects), _) => self.object::<FAIL_FAST>(id, objects, node),
             (Type::Array, _, Some(arrays)) => self.array::<FAIL_FAST>(id, arrays, node),
-            (Type::Object | Type::Array, ..) => Verdict::PASS,
+            (Type::Object | Type::Array, ..) => MatchResult::PASS,
             _ => self.scalar::<FAIL_FAST>(id, rule, node),
         };
         if rule.is_simple && rule.allowed.is_empty() {
-            return verdict;
+            return outcome;
         }
-        if node.kind().is_container() && !self.is_settled::<FAIL_FAST>(verdict) {
-            verdict |= self.listed::<FAIL_FAST>(id, rule, node);
+        if node.kind().is_container() && !self.is_settled::<FAIL_FAST>(outcome) {
+            outcome |= self.listed::<FAIL_FAST>(id, rule, node);
         }
         if rule.is_deprecated {
-            verdict |= self.deprecated::<FAIL_FAST>(id, node);
+            outcome |= self.deprecated::<FAIL_FAST>(id, node);
         }
-        if !rule.all.is_empty() && !self.is_settled::<FAIL_FAST>(verdict) {
+        if !rule.all.is_empty() && !self.is_settled::<FAIL_FAST>(outcome) {
             let mut candidates = self.all_of_candidates(rule, node);
-            while !self.is_settled::<FAIL_FAST>(verdict)
+            while !self.is_settled::<FAIL_FAST>(outcome)
                 && let Some(at) = candidates.next(self)
             {
-                verdict |= self.apply::<FAIL_FAST>(rule.all[at], node);
+                outcome |= self.apply::<FAIL_FAST>(rule.all[at], node);
             }
         }
         match &rule.logic {
-            Some(logic) if !self.is_settled::<FAIL_FAST>(verdict) => {
-                verdict | self.logic::<FAIL_FAST>(id, logic, node)
+            Some(logic) if !self.is_settled::<FAIL_FAST>(outcome) => {
+                outcome | self.logic::<FAIL_FAST>(id, logic, node)
             }
-            _ => verdict,
+            _ => outcome,
         }
     }
 
-    fn deprecated<const FAIL_FAST: bool>(&mut self, id: Id, node: NodeRef<'_>) -> Verdict {
+    fn deprecated<const FAIL_FAST: bool>(&mut self, id: Id, node: NodeRef<'_>) -> MatchResult {
         if self.mode::<FAIL_FAST>() == Mode::Hints {
             // If a branch that lists values is deprecated, mark the value and not its key.
             let is_value = !self.set.rule(id).allowed.is_empty()
@@ -147,7 +151,7 @@ impl<'a> Evaluator<'a> {
             let explanation = Explanation::deprecation(self.set, id, key.is_some());
             self.report(key.unwrap_or_else(|| node.head()), explanation);
         }
-        Verdict::HINT
+        MatchResult::HINT
     }
 
     /// Returns a failure, and reports the violation if the mode is [`Mode::Violations`].
@@ -157,11 +161,11 @@ impl<'a> Evaluator<'a> {
         id: Id,
         node: NodeRef<'_>,
         violation: Violation<'_>,
-    ) -> Verdict {
+    ) -> MatchResult {
         if self.mode::<FAIL_FAST>() == Mode::Violations {
             self.explain(id, node, violation);
         }
-        Verdict::FAIL
+        MatchResult::FAIL
     }
 
     /// Like `fail`, for a violation where something is missing. The result is only uncertain if the
@@ -172,9 +176,9 @@ impl<'a> Evaluator<'a> {
         id: Id,
         node: NodeRef<'_>,
         violation: Violation<'_>,
-    ) -> Verdict {
+    ) -> MatchResult {
         if self.editing.cursor.is_some() || self.set.variant.is_patch {
-            Verdict::UNCERTAIN
+            MatchResult::UNCERTAIN
         } else {
             self.fail::<FAIL_FAST>(id, node, violation)
         }

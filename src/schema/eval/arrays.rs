@@ -1,8 +1,8 @@
 //! The keywords for arrays. A document's top-level values are also handled here, as a list.
 
 use super::evaluator::{Evaluator, Items, NodeRef};
+use super::outcome::{Aggregate, MatchResult};
 use super::task::ItemTask;
-use super::verdict::{Aggregate, Verdict};
 use crate::schema::report::Violation;
 use crate::schema::rules::{Arrays, Count, Id, Types};
 
@@ -13,34 +13,34 @@ impl<'a> Evaluator<'a> {
         id: Id,
         arrays: &'a Arrays,
         node: NodeRef<'_>,
-    ) -> Verdict {
+    ) -> MatchResult {
         let aggregate = self.visit::<FAIL_FAST>(ItemTask::Items(id, arrays), node);
-        let mut verdict = aggregate.verdict;
-        if self.is_settled::<FAIL_FAST>(verdict) {
-            return verdict;
+        let mut outcome = aggregate.outcome;
+        if self.is_settled::<FAIL_FAST>(outcome) {
+            return outcome;
         }
-        verdict |= self.count::<FAIL_FAST>(id, node, "item", arrays.count, aggregate.count);
+        outcome |= self.count::<FAIL_FAST>(id, node, "item", arrays.count, aggregate.count);
         if arrays.contains.is_some() {
             let (sure, possible) = aggregate.extra.map_or((0, 0), |extra| extra.contained);
             let limits = arrays.contained;
-            verdict |= if possible < limits.min {
+            outcome |= if possible < limits.min {
                 self.fail_missing::<FAIL_FAST>(id, node, Violation::Contains(possible))
             } else if sure > limits.max {
                 self.fail::<FAIL_FAST>(id, node, Violation::Contains(sure))
             } else if limits.holds(sure) && limits.holds(possible) {
-                Verdict::PASS
+                MatchResult::PASS
             } else {
-                Verdict::UNCERTAIN
+                MatchResult::UNCERTAIN
             };
         }
         if arrays.is_unique
             && aggregate.count > 1
             && self.editing.cursor.is_none()
-            && !self.is_settled::<FAIL_FAST>(verdict)
+            && !self.is_settled::<FAIL_FAST>(outcome)
         {
-            verdict |= self.unique::<FAIL_FAST>(id, node);
+            outcome |= self.unique::<FAIL_FAST>(id, node);
         }
-        verdict
+        outcome
     }
 
     /// Checks how many keys or items a container has.
@@ -52,9 +52,9 @@ impl<'a> Evaluator<'a> {
         noun: &'static str,
         limits: Count,
         count: usize,
-    ) -> Verdict {
+    ) -> MatchResult {
         if limits.holds(count) {
-            Verdict::PASS
+            MatchResult::PASS
         } else if count < limits.min {
             self.fail_missing::<FAIL_FAST>(id, node, Violation::Count(noun, limits, count))
         } else {
@@ -72,16 +72,16 @@ impl<'a> Evaluator<'a> {
         items: Items<'_>,
         mut index: usize,
     ) -> Aggregate {
-        let (mut aggregate, mut verdict) = (Aggregate::default(), Verdict::PASS);
+        let (mut aggregate, mut outcome) = (Aggregate::default(), MatchResult::PASS);
         aggregate.count = self.each(items, |this, _, item| {
             let rule = arrays.prefix.get(index).copied().or(arrays.rest);
             index += 1;
             if item.start() == this.editing.typed {
-                verdict |= Verdict::UNCERTAIN;
+                outcome |= MatchResult::UNCERTAIN;
                 return true;
             }
             if let Some(rule) = rule {
-                verdict |= this.item::<FAIL_FAST>(id, rule, item);
+                outcome |= this.item::<FAIL_FAST>(id, rule, item);
             }
             if let Some(contains) = arrays.contains {
                 let (fit, counts) =
@@ -91,9 +91,9 @@ impl<'a> Evaluator<'a> {
                     counts.1 + usize::from(!fit.fails()),
                 );
             }
-            !this.is_settled::<FAIL_FAST>(verdict)
+            !this.is_settled::<FAIL_FAST>(outcome)
         });
-        Aggregate { verdict, ..aggregate }
+        Aggregate { outcome, ..aggregate }
     }
 
     /// Applies `id`, a subschema of `owner`, to an array item.
@@ -103,7 +103,7 @@ impl<'a> Evaluator<'a> {
         owner: Id,
         id: Id,
         item: NodeRef<'_>,
-    ) -> Verdict {
+    ) -> MatchResult {
         if self.set.rule(self.set.rule(id).effective).types == Types::NONE {
             return self.fail::<FAIL_FAST>(owner, item, Violation::ExtraItem);
         }
@@ -116,7 +116,7 @@ impl<'a> Evaluator<'a> {
         index: usize,
     ) -> Aggregate {
         let mut is_first = index == 0;
-        let mut verdict = Verdict::PASS;
+        let mut outcome = MatchResult::PASS;
         let count = self.each(items, |this, _, record| {
             // In a format without records, anything after the first value is only a syntax error,
             // and is not validated.
@@ -126,12 +126,12 @@ impl<'a> Evaluator<'a> {
             };
             this.set = set;
             let goes_on = set.roots.iter().all(|&root| {
-                verdict |= this.enter::<FAIL_FAST>(root, record, record).of_item::<FAIL_FAST>();
-                !this.is_settled::<FAIL_FAST>(verdict)
+                outcome |= this.enter::<FAIL_FAST>(root, record, record).of_item::<FAIL_FAST>();
+                !this.is_settled::<FAIL_FAST>(outcome)
             });
             this.set = this.run.set;
             goes_on
         });
-        Aggregate { verdict, count, ..Aggregate::default() }
+        Aggregate { outcome, count, ..Aggregate::default() }
     }
 }

@@ -2,8 +2,8 @@
 
 use super::evaluator::{Evaluation, Evaluator};
 use super::fuel::Halt;
+use super::outcome::Mode;
 use super::task::ItemTask;
-use super::verdict::Mode;
 use crate::lang::{Context, Result};
 use crate::limits::Cancelled;
 use crate::schema::Schemas;
@@ -21,20 +21,20 @@ pub struct Outcome {
 }
 
 impl Schemas {
-    /// Checks a document, and stops after about `room` findings. It looks for violations first and
+    /// Checks a document, and stops after about `max_findings` findings. It looks for violations first and
     /// for hints afterwards.
     pub(crate) fn check(
         &self,
         tree: &Tree,
         asserts_formats: Option<bool>,
-        room: usize,
+        max_findings: usize,
         cx: &Context,
     ) -> Result<Outcome> {
         let run = Evaluation::new(self, tree, tree.text.len(), asserts_formats, cx);
         let mut evaluator = Evaluator::new(&run);
         evaluator.reader.may_split = true;
         // Allow some extra findings, because duplicates are removed afterwards.
-        evaluator.report.room = room.saturating_add(room / 4);
+        evaluator.report.max_findings = max_findings.saturating_add(max_findings / 4);
         for mode in [Mode::Violations, Mode::Hints] {
             evaluator.mode = mode;
             evaluator.visit_roots(ItemTask::Records);

@@ -8,7 +8,7 @@
 use foldhash::HashSet;
 
 use super::evaluator::{Editing, Evaluation, Evaluator, NodeRef};
-use super::verdict::Verdict;
+use super::outcome::MatchResult;
 use crate::lang::Result;
 use crate::schema::rules::{Alternatives, Id, Types};
 use crate::schema::{LookupBudget, Schema, Schemas};
@@ -153,7 +153,7 @@ impl<'a> Evaluator<'a> {
             if seen.insert(schema.id) {
                 let next = match node.filter(|_| self.fuel.halt.is_none()) {
                     Some(node) => self.viable_companions(schema.id, node),
-                    None => schema.rule().companions().collect(),
+                    None => schema.rule().in_place_schemas().collect(),
                 };
                 stack.extend(next.into_iter().rev().filter_map(|id| schema.set.schema(id)));
             }
@@ -191,7 +191,7 @@ impl<'a> Evaluator<'a> {
         // sets of branches, so that the user still gets hovers and completions.
         let admitting = self.admitting(choice, node);
         let scores = self.scores(&admitting, node);
-        let unrefuted = admitting.iter().zip(scores).filter(|one| !one.1.is(Verdict::REFUTED));
+        let unrefuted = admitting.iter().zip(scores).filter(|one| !one.1.is(MatchResult::REFUTED));
         let ever_wider =
             [unrefuted.map(|one| *one.0).collect(), admitting, choice.branches.clone()];
         ever_wider.into_iter().find(|branches| !branches.is_empty()).unwrap_or_default()

@@ -8,8 +8,8 @@
 use std::hash::{BuildHasher, Hash};
 
 use super::evaluator::{Evaluator, Items, NodeRef};
+use super::outcome::{Aggregate, MatchResult};
 use super::task::ItemTask;
-use super::verdict::{Aggregate, Verdict};
 use crate::schema::Schemas;
 use crate::schema::number::Decimal;
 use crate::schema::report::SkipReason;
@@ -83,7 +83,7 @@ impl Evaluator<'_> {
             Type::Object | Type::Array => {
                 let aggregate = self.visit::<true>(ItemTask::Digest(kind), node);
 
-                aggregate.verdict.surely_passes().then(|| self.set.hash(kind, aggregate.word))
+                aggregate.outcome.surely_passes().then(|| self.set.hash(kind, aggregate.bits))
             }
         }
     }
@@ -93,11 +93,11 @@ impl Evaluator<'_> {
         aggregate.count = self.each(items, |this, first, value| {
             let digest = this.digest(value).filter(|_| first.start() != this.editing.typed);
             let Some(digest) = digest else {
-                aggregate.verdict |= Verdict::UNCERTAIN;
+                aggregate.outcome |= MatchResult::UNCERTAIN;
                 return false;
             };
             let key = if kind == Type::Object { first.content() } else { "".into() };
-            aggregate.word = this.set.append(kind, aggregate.word, &key, digest);
+            aggregate.bits = this.set.append(kind, aggregate.bits, &key, digest);
             this.fuel.pay(value.steps())
         });
         aggregate

@@ -81,7 +81,7 @@ impl Duplicates {
 
     /// Computes the duplicates in `runs` incrementally from this earlier result. Returns `None` if
     /// too much has changed, or if this result was truncated.
-    pub fn revised(&self, runs: &[Arc<[u64]>]) -> Option<Vec<Duplicate>> {
+    pub fn updated(&self, runs: &[Arc<[u64]>]) -> Option<Vec<Duplicate>> {
         let same = |pair: &(&Arc<[u64]>, &Arc<[u64]>)| Arc::ptr_eq(pair.0, pair.1);
         let start = self.runs.iter().zip(runs).take_while(same).count();
         let (old, new) = (&self.runs[start..], &runs[start..]);

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use foldhash::{HashMap, HashSet};
 
 use super::fuel::{Fuel, Halt, SharedFuel};
-use super::verdict::{Mode, Verdict};
+use super::outcome::{MatchResult, Mode};
 use crate::lang::Context;
 use crate::schema::Schemas;
 use crate::schema::report::{Explanation, Finding, SkipReason};
@@ -24,10 +24,10 @@ pub const KEY_ORDER_SLOTS: usize = 128;
 
 /// The results that were expensive to compute for one block's values, keyed by the value's index in
 /// the tape, the rule and the mode.
-type VerdictCache = RefCell<HashMap<(u32, Id, Mode), Verdict>>;
-pub type ValueTape = values::ValueTape<VerdictCache>;
-pub type NodeRef<'a> = values::NodeRef<'a, VerdictCache>;
-pub type Items<'a> = values::Items<'a, VerdictCache>;
+type MatchCache = RefCell<HashMap<(u32, Id, Mode), MatchResult>>;
+pub type ValueTape = values::ValueTape<MatchCache>;
+pub type NodeRef<'a> = values::NodeRef<'a, MatchCache>;
+pub type Items<'a> = values::Items<'a, MatchCache>;
 
 /// The state that all threads of one evaluation share.
 pub struct Evaluation<'a> {
@@ -59,7 +59,7 @@ pub struct Reader {
     tapes: VecDeque<Rc<ValueTape>>,
     /// The last block that the current computation has depended on. A cached result is valid only
     /// while the blocks up to this one are unchanged.
-    pub reach: usize,
+    pub last_block_read: usize,
     /// Whether a large container may be evaluated on several threads.
     pub may_split: bool,
     /// Predicts the next key of an object, to save a lookup. A slot is chosen by hashing a rule and
@@ -74,7 +74,7 @@ pub struct Report {
     pub origin: Origin,
     pub found: Vec<Finding>,
     /// The maximum number of findings.
-    pub room: usize,
+    pub max_findings: usize,
     /// The values and rules already reported on, as (block, tape index, rule). It prevents a second
     /// report when two paths through the schema lead to the same rule.
     pub reported: HashSet<(usize, usize, Id)>,
@@ -136,7 +136,7 @@ impl<'a> Evaluator<'a> {
             fuel: Fuel::new(&run.fuel),
             reader: Reader {
                 tapes: VecDeque::new(),
-                reach: 0,
+                last_block_read: 0,
                 may_split: false,
                 key_order: [0; KEY_ORDER_SLOTS],
             },
@@ -148,8 +148,8 @@ impl<'a> Evaluator<'a> {
 
     /// Returns a block's tape, and parses the block if the tape is not cached.
     pub fn tape(&mut self, block: usize) -> Rc<ValueTape> {
-        let Reader { tapes, reach, .. } = &mut self.reader;
-        *reach = block.max(*reach);
+        let Reader { tapes, last_block_read, .. } = &mut self.reader;
+        *last_block_read = block.max(*last_block_read);
         if let Some(tape) = tapes.iter().find(|tape| tape.block == block) {
             return tape.clone();
         }
@@ -163,12 +163,12 @@ impl<'a> Evaluator<'a> {
     /// Records that a value was left unchecked. A block's result is not stored in the result cache
     /// if it depends on a skipped value, so the skip is reported by every check.
     #[cold]
-    pub fn skip(&mut self, node: NodeRef<'_>, reason: SkipReason) -> Verdict {
+    pub fn skip(&mut self, node: NodeRef<'_>, reason: SkipReason) -> MatchResult {
         if self.fuel.halt.is_none() {
             self.skipped.count += 1;
             self.skipped.first.get_or_insert((node.head(), reason));
         }
-        Verdict::UNCERTAIN
+        MatchResult::UNCERTAIN
     }
 
     #[inline]
@@ -178,14 +178,14 @@ impl<'a> Evaluator<'a> {
 
     /// Whether evaluation of a value can stop, given its result so far.
     #[inline]
-    pub fn is_settled<const FAIL_FAST: bool>(&self, verdict: Verdict) -> bool {
-        if FAIL_FAST { verdict.fails() } else { self.fuel.halt.is_some() }
+    pub fn is_settled<const FAIL_FAST: bool>(&self, outcome: MatchResult) -> bool {
+        if FAIL_FAST { outcome.fails() } else { self.fuel.halt.is_some() }
     }
 
     /// Whether a value with this fail-fast result needs a full evaluation in the current
     /// mode.
-    pub fn has_findings(&self, fail_fast: Verdict) -> bool {
-        fail_fast.fails() || (self.mode == Mode::Hints && fail_fast.is(Verdict::HINT))
+    pub fn has_findings(&self, fail_fast: MatchResult) -> bool {
+        fail_fast.fails() || (self.mode == Mode::Hints && fail_fast.is(MatchResult::HINT))
     }
 
     pub fn report(&mut self, span: Span, explanation: Explanation) {
@@ -197,7 +197,7 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn add(&mut self, finding: Finding) {
-        if self.report.found.len() == self.report.room {
+        if self.report.found.len() == self.report.max_findings {
             self.fuel.stop(Halt::TooManyFindings);
         } else if self.fuel.halt.is_none() {
             self.report.found.push(finding);

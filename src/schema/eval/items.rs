@@ -13,9 +13,9 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::evaluator::{Evaluator, Items, NodeRef, ValueTape};
+use super::outcome::{Aggregate, Mode};
 use super::result_cache::{CacheKey, ResultCache};
 use super::task::ItemTask;
-use super::verdict::{Aggregate, Mode};
 use crate::limits::parallel;
 
 /// After this many cache misses, the rest of a container is probably not cached either, so it is
@@ -56,7 +56,8 @@ impl<'a> Evaluator<'a> {
                 (value, at) = (NodeRef { tape: later.insert(tape), at: 0 }, usize::MAX);
             }
             if value.is_large() {
-                self.reader.reach = self.reader.reach.max(self.last_block(value));
+                self.reader.last_block_read =
+                    self.reader.last_block_read.max(self.last_block(value));
             }
             count += 1;
             if !visit(self, first, value) {
@@ -111,7 +112,7 @@ impl<'a> Evaluator<'a> {
 
     pub(super) fn visit_roots(&mut self, task: ItemTask<'a, '_>) {
         let container = self.begin(task, 0, 0..self.run.blocks.len());
-        self.stretch::<false>(&container, container.blocks.clone(), true, 0);
+        self.visit_blocks::<false>(&container, container.blocks.clone(), true, 0);
     }
 
     #[inline(never)]
@@ -121,7 +122,7 @@ impl<'a> Evaluator<'a> {
         node: NodeRef<'_>,
     ) -> Aggregate {
         let container = self.begin(task, node.level(), node.tape.block..self.last_block(node) + 1);
-        self.stretch::<FAIL_FAST>(&container, container.blocks.clone(), true, 0)
+        self.visit_blocks::<FAIL_FAST>(&container, container.blocks.clone(), true, 0)
     }
 
     fn begin<'j>(
@@ -147,16 +148,16 @@ impl<'a> Evaluator<'a> {
         aggregate: &mut Aggregate,
         later: &Aggregate,
     ) {
-        let word = match task {
-            ItemTask::Digest(kind) => self.set.join(kind, aggregate.word, later.word, later.count),
-            _ => aggregate.word | later.word,
+        let bits = match task {
+            ItemTask::Digest(kind) => self.set.join(kind, aggregate.bits, later.bits, later.count),
+            _ => aggregate.bits | later.bits,
         };
-        aggregate.add(later, word);
+        aggregate.add(later, bits);
     }
 
     /// Computes the aggregate of the items that start in `blocks`. It advances by pages if
     /// `in_pages` is set, and otherwise by single blocks.
-    fn stretch<const FAIL_FAST: bool>(
+    fn visit_blocks<const FAIL_FAST: bool>(
         &mut self,
         container: &LargeContainer<'a, '_>,
         mut blocks: Range<usize>,
@@ -173,15 +174,15 @@ impl<'a> Evaluator<'a> {
             // Try fail-fast first. If that shows nothing to report, its aggregate is complete.
             let is_reporting = !FAIL_FAST && self.mode != Mode::Score;
             let quick = is_reporting.then(|| self.part::<true>(container, part.clone(), index));
-            let later = match quick.filter(|quick| !self.has_findings(quick.verdict)) {
+            let later = match quick.filter(|quick| !self.has_findings(quick.outcome)) {
                 Some(quick) => quick,
                 None if is_reporting && part.len() > 1 => {
-                    self.stretch::<false>(container, part, false, index)
+                    self.visit_blocks::<false>(container, part, false, index)
                 }
                 None => self.part::<FAIL_FAST>(container, part, index),
             };
             self.join(container.task, &mut aggregate, &later);
-            if !self.fuel.pay(4) || self.is_settled::<FAIL_FAST>(aggregate.verdict) {
+            if !self.fuel.pay(4) || self.is_settled::<FAIL_FAST>(aggregate.outcome) {
                 break;
             }
         }
@@ -208,21 +209,21 @@ impl<'a> Evaluator<'a> {
         };
         let cache = ResultCache::at(self.run, blocks.clone(), key);
         if let Some((aggregate, found, last)) = cache.get() {
-            self.reader.reach = self.reader.reach.max(last);
+            self.reader.last_block_read = self.reader.last_block_read.max(last);
             found.into_iter().for_each(|finding| self.add(finding));
             return aggregate;
         }
         let (found, gaps) = (self.report.found.len(), self.skipped.count);
-        let reach = std::mem::replace(&mut self.reader.reach, blocks.end - 1);
+        let last_block_read = std::mem::replace(&mut self.reader.last_block_read, blocks.end - 1);
         let aggregate = if key.is_page {
-            self.stretch::<FAIL_FAST>(container, blocks, false, index)
+            self.visit_blocks::<FAIL_FAST>(container, blocks, false, index)
         } else {
             let is_cold = matches!(mode, Mode::FailFast | Mode::Score)
                 && index == container.task.positional_items()
                 && container.misses.fetch_add(1, Relaxed) == MISSES_BEFORE_THREADS;
             if is_cold && self.reader.may_split {
                 self.fill::<FAIL_FAST>(container, first + 1);
-                self.reader.reach = first;
+                self.reader.last_block_read = first;
             }
             // A cache entry must hold all of the block's findings, even those that this run has
             // already reported, so start with an empty `reported` set.
@@ -236,9 +237,9 @@ impl<'a> Evaluator<'a> {
             aggregate
         };
         if self.fuel.halt.is_none() && self.skipped.count == gaps {
-            cache.put(&aggregate, &self.report.found[found..], self.reader.reach);
+            cache.put(&aggregate, &self.report.found[found..], self.reader.last_block_read);
         }
-        self.reader.reach = self.reader.reach.max(reach);
+        self.reader.last_block_read = self.reader.last_block_read.max(last_block_read);
         aggregate
     }
 

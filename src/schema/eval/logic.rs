@@ -4,8 +4,8 @@
 //! mostly noise. The branches are scored instead, and only the closest one is reported.
 
 use super::evaluator::{Evaluator, NodeRef};
+use super::outcome::{MatchResult, Mode};
 use super::task::ItemTask;
-use super::verdict::{Mode, Verdict};
 use crate::schema::report::Violation;
 use crate::schema::rules::{Alternatives, Id, Logic, UNKNOWN};
 use crate::values::Type;
@@ -16,39 +16,39 @@ impl<'a> Evaluator<'a> {
         id: Id,
         logic: &'a Logic,
         node: NodeRef<'_>,
-    ) -> Verdict {
-        let mut verdict = Verdict::PASS;
+    ) -> MatchResult {
+        let mut outcome = MatchResult::PASS;
         for choice in &logic.choices {
-            verdict |= self.choice::<FAIL_FAST>(id, choice, node);
-            if self.is_settled::<FAIL_FAST>(verdict) {
-                return verdict;
+            outcome |= self.choice::<FAIL_FAST>(id, choice, node);
+            if self.is_settled::<FAIL_FAST>(outcome) {
+                return outcome;
             }
         }
         if let Some(not) = logic.not {
-            verdict |= match self.apply::<true>(not, node) {
-                inner if inner.fails() => Verdict::PASS,
+            outcome |= match self.apply::<true>(not, node) {
+                inner if inner.fails() => MatchResult::PASS,
                 inner if inner.surely_passes() => {
                     self.fail::<FAIL_FAST>(id, node, Violation::Not(not))
                 }
-                _ => Verdict::UNCERTAIN,
+                _ => MatchResult::UNCERTAIN,
             };
         }
         if let Some(condition) = logic.condition {
             let test = self.apply::<true>(condition, node);
-            verdict |= match if test.fails() { logic.otherwise } else { logic.then } {
-                _ if !test.fails() && !test.surely_passes() => Verdict::UNCERTAIN,
+            outcome |= match if test.fails() { logic.otherwise } else { logic.then } {
+                _ if !test.fails() && !test.surely_passes() => MatchResult::UNCERTAIN,
                 Some(branch) => self.apply::<FAIL_FAST>(branch, node),
-                None => Verdict::PASS,
+                None => MatchResult::PASS,
             };
         }
         if !logic.dependents.is_empty() {
             for dependent in self.dependents(id, logic, node) {
-                verdict |= self.apply::<FAIL_FAST>(dependent, node);
+                outcome |= self.apply::<FAIL_FAST>(dependent, node);
             }
         }
         let rest =
-            logic.unevaluated(node.kind()).filter(|_| !self.is_settled::<FAIL_FAST>(verdict));
-        rest.map_or(verdict, |rest| verdict | self.unevaluated::<FAIL_FAST>(id, rest, node))
+            logic.unevaluated(node.kind()).filter(|_| !self.is_settled::<FAIL_FAST>(outcome));
+        rest.map_or(outcome, |rest| outcome | self.unevaluated::<FAIL_FAST>(id, rest, node))
     }
 
     /// The dependent schemas that apply because the object has their keys.
@@ -69,35 +69,35 @@ impl<'a> Evaluator<'a> {
         id: Id,
         choice: &'a Alternatives,
         node: NodeRef<'_>,
-    ) -> Verdict {
+    ) -> MatchResult {
         if let Some(branch) = self.branch_for_kind(choice, node) {
             return branch
-                .map_or(Verdict::UNCERTAIN, |branch| self.apply::<FAIL_FAST>(branch, node));
+                .map_or(MatchResult::UNCERTAIN, |branch| self.apply::<FAIL_FAST>(branch, node));
         }
         let mut candidates = self.branch_candidates(choice, node);
         let (mut chosen, mut second_match) = (None, UNKNOWN);
         let (mut sure, mut possible) = (0, 0);
         while let Some(at) = candidates.next(self) {
             let branch = choice.branches[at];
-            let verdict = self.apply::<true>(branch, node);
-            if verdict.fails() {
+            let outcome = self.apply::<true>(branch, node);
+            if outcome.fails() {
                 continue;
             }
-            if sure == 1 && verdict.surely_passes() {
+            if sure == 1 && outcome.surely_passes() {
                 second_match = branch;
             }
-            if chosen.is_none() || (sure == 0 && verdict.surely_passes()) {
-                chosen = Some((branch, verdict));
+            if chosen.is_none() || (sure == 0 && outcome.surely_passes()) {
+                chosen = Some((branch, outcome));
             }
-            (sure, possible) = (sure + usize::from(verdict.surely_passes()), possible + 1);
+            (sure, possible) = (sure + usize::from(outcome.surely_passes()), possible + 1);
             if sure > usize::from(choice.is_exclusive) {
                 break;
             }
         }
-        let verdict = match chosen {
-            _ if self.fuel.halt.is_some() => return Verdict::FAIL,
-            None if FAIL_FAST => return Verdict::FAIL,
-            None => Verdict::FAIL.only(Verdict::FAIL) | self.closest(id, choice, node),
+        let outcome = match chosen {
+            _ if self.fuel.halt.is_some() => return MatchResult::FAIL,
+            None if FAIL_FAST => return MatchResult::FAIL,
+            None => MatchResult::FAIL.only(MatchResult::FAIL) | self.closest(id, choice, node),
             // Several matches are not an error while editing, because what the user types next may
             // still tell the branches apart.
             Some((first, _)) if sure > 1 && self.editing.cursor.is_none() => self
@@ -108,15 +108,15 @@ impl<'a> Evaluator<'a> {
                 ),
             Some((branch, fail_fast)) => {
                 let is_done = matches!(self.mode::<FAIL_FAST>(), Mode::FailFast | Mode::Violations);
-                let verdict = if is_done { fail_fast } else { self.apply::<false>(branch, node) };
+                let outcome = if is_done { fail_fast } else { self.apply::<false>(branch, node) };
                 if choice.is_exclusive && possible > 1 {
-                    verdict | Verdict::UNCERTAIN
+                    outcome | MatchResult::UNCERTAIN
                 } else {
-                    verdict
+                    outcome
                 }
             }
         };
-        verdict.without(Verdict::CONSTANT)
+        outcome.without(MatchResult::CONSTANT)
     }
 
     /// The branches that accept values of this value's type.
@@ -128,7 +128,7 @@ impl<'a> Evaluator<'a> {
         choice.branches.iter().copied().filter(admits).collect()
     }
 
-    pub(super) fn scores(&mut self, branches: &[Id], node: NodeRef<'_>) -> Vec<Verdict> {
+    pub(super) fn scores(&mut self, branches: &[Id], node: NodeRef<'_>) -> Vec<MatchResult> {
         let mode = std::mem::replace(&mut self.mode, Mode::Score);
         let mut scores = Vec::with_capacity(branches.len());
         for &branch in branches {
@@ -139,7 +139,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Handles a choice whose branches all fail, by applying the one that was most likely intended.
-    fn closest(&mut self, id: Id, choice: &'a Alternatives, node: NodeRef<'_>) -> Verdict {
+    fn closest(&mut self, id: Id, choice: &'a Alternatives, node: NodeRef<'_>) -> MatchResult {
         let branches = self.admitting(choice, node);
         let violation = Violation::NoBranch(&choice.branches);
         match branches[..] {
@@ -152,14 +152,14 @@ impl<'a> Evaluator<'a> {
         let best = (0..scores.len()).rev().max_by_key(|&at| scores[at].rank()).unwrap_or(0);
         if self.mode == Mode::Score {
             return scores[best];
-        } else if scores[best].is(Verdict::UNLISTED) {
+        } else if scores[best].is(MatchResult::UNLISTED) {
             return self.fail::<false>(id, node, violation);
         }
         let first = self.report.found.len();
-        let verdict = self.apply::<false>(branches[best], node);
+        let outcome = self.apply::<false>(branches[best], node);
         // If every branch rejects the tag's value, list the values of all the branches in the
         // message, and not only those of the closest.
-        if branches.len() > 1 && scores.iter().all(|score| score.is(Verdict::REFUTED)) {
+        if branches.len() > 1 && scores.iter().all(|score| score.is(MatchResult::REFUTED)) {
             let mut work = 0;
             for finding in self.report.found[first..]
                 .iter_mut()
@@ -171,6 +171,6 @@ impl<'a> Evaluator<'a> {
             }
             self.fuel.pay(work);
         }
-        verdict
+        outcome
     }
 }

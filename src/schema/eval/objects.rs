@@ -1,8 +1,8 @@
 //! The keywords for objects.
 
 use super::evaluator::{Evaluator, Items, KEY_ORDER_SLOTS, NodeRef};
+use super::outcome::{Aggregate, MatchResult, Mode};
 use super::task::ItemTask;
-use super::verdict::{Aggregate, Mode, Verdict};
 use crate::schema::report::{Explanation, Fix, Violation};
 use crate::schema::rules::{Id, Objects, Types};
 use crate::schema::spelling;
@@ -15,34 +15,34 @@ impl<'a> Evaluator<'a> {
         id: Id,
         objects: &'a Objects,
         node: NodeRef<'_>,
-    ) -> Verdict {
+    ) -> MatchResult {
         let first = self.report.found.len();
         let aggregate = self.visit::<FAIL_FAST>(ItemTask::Members(id, objects), node);
-        let mut verdict = aggregate.verdict;
+        let mut outcome = aggregate.outcome;
         if !FAIL_FAST && self.report.found.len() > first {
             self.review_suggestions(first, objects, &aggregate);
         }
-        if self.is_settled::<FAIL_FAST>(verdict) {
-            return verdict;
+        if self.is_settled::<FAIL_FAST>(outcome) {
+            return outcome;
         }
         self.fuel.pay(objects.required.len() / 4 + objects.requires.len());
         for &name in objects.required.iter().filter(|&&name| !aggregate.has_name(name)) {
             let violation =
                 Violation::Missing { key: &objects.names[name as usize].text, needed_by: None };
-            verdict |= self.fail_missing::<FAIL_FAST>(id, node, violation);
+            outcome |= self.fail_missing::<FAIL_FAST>(id, node, violation);
         }
         for (cause, names) in objects.requires.iter().filter(|one| aggregate.has_name(one.0)) {
             self.fuel.pay(names.len());
             for &name in names.iter().filter(|&&name| !aggregate.has_name(name)) {
                 let [key, cause] = [name, *cause].map(|name| &*objects.names[name as usize].text);
-                verdict |= self.fail_missing::<FAIL_FAST>(
+                outcome |= self.fail_missing::<FAIL_FAST>(
                     id,
                     node,
                     Violation::Missing { key, needed_by: Some(cause) },
                 );
             }
         }
-        verdict | self.count::<FAIL_FAST>(id, node, "key", objects.count, aggregate.count)
+        outcome | self.count::<FAIL_FAST>(id, node, "key", objects.count, aggregate.count)
     }
 
     pub(super) fn visit_members<const FAIL_FAST: bool>(
@@ -51,7 +51,7 @@ impl<'a> Evaluator<'a> {
         objects: &'a Objects,
         items: Items<'_>,
     ) -> Aggregate {
-        let (mut aggregate, mut verdict, mut next) = (Aggregate::default(), Verdict::PASS, 0);
+        let (mut aggregate, mut outcome, mut next) = (Aggregate::default(), MatchResult::PASS, 0);
         aggregate.count = self.each(items, |this, key, value| {
             let text = key.content();
             // Keys usually come in the schema's order, or in the same order as in the previous
@@ -64,7 +64,7 @@ impl<'a> Evaluator<'a> {
             };
             let own = name.and_then(|name| objects.names[name].rule);
             if key.start() == this.editing.typed || key.kind() == Type::Missing {
-                verdict |= if own.is_some() { Verdict::UNCERTAIN } else { Verdict::PASS };
+                outcome |= if own.is_some() { MatchResult::UNCERTAIN } else { MatchResult::PASS };
                 return true;
             }
             if let Some(name) = name {
@@ -73,17 +73,17 @@ impl<'a> Evaluator<'a> {
             }
             if let Some(own) = own {
                 let of_value = this.member::<FAIL_FAST>(id, own, &[], key, value);
-                verdict |= of_value.of_item::<FAIL_FAST>();
+                outcome |= of_value.of_item::<FAIL_FAST>();
                 if !FAIL_FAST {
-                    verdict |= Verdict::KNOWN_KEY | of_value.evidence();
+                    outcome |= MatchResult::KNOWN_KEY | of_value.evidence();
                 }
             }
             if own.is_none() || !objects.patterns.is_empty() || objects.keys.is_some() {
-                verdict |= this.other_keywords::<FAIL_FAST>(id, objects, (&text, name), key, value);
+                outcome |= this.other_keywords::<FAIL_FAST>(id, objects, (&text, name), key, value);
             }
-            !this.is_settled::<FAIL_FAST>(verdict)
+            !this.is_settled::<FAIL_FAST>(outcome)
         });
-        Aggregate { verdict, ..aggregate }
+        Aggregate { outcome, ..aggregate }
     }
 
     /// Applies `propertyNames`, `patternProperties` and `additionalProperties` to a member. `text`
@@ -95,45 +95,45 @@ impl<'a> Evaluator<'a> {
         (text, name): (&str, Option<usize>),
         key: NodeRef<'_>,
         value: NodeRef<'_>,
-    ) -> Verdict {
+    ) -> MatchResult {
         let mut is_described = name.is_some_and(|name| objects.names[name].rule.is_some());
-        let mut verdict = Verdict::PASS;
+        let mut outcome = MatchResult::PASS;
         self.fuel.pay(objects.patterns.len());
         if let Some(keys) = objects.keys {
-            verdict |= self.enter::<FAIL_FAST>(keys, key, key).of_item::<FAIL_FAST>();
+            outcome |= self.enter::<FAIL_FAST>(keys, key, key).of_item::<FAIL_FAST>();
         }
         for (pattern, rule) in &objects.patterns {
             match self.matches(pattern, text, key) {
                 Some(true) => {
-                    verdict |=
+                    outcome |=
                         self.member::<FAIL_FAST>(id, *rule, &[], key, value).of_item::<FAIL_FAST>()
                 }
                 Some(false) => continue,
-                None => verdict |= Verdict::UNCERTAIN,
+                None => outcome |= MatchResult::UNCERTAIN,
             }
             is_described = true;
         }
         if is_described || (self.set.variant.is_patch && text.starts_with('$')) {
-            return verdict;
+            return outcome;
         } else if self.set.variant.is_closed
             && objects.additional.is_none()
             && name.is_none()
             && self.set.rule(id).types != Types::ALL
             && objects.names.iter().any(|name| name.rule.is_some())
         {
-            return verdict | self.fail::<FAIL_FAST>(id, key, Violation::Forbidden(&[id]));
+            return outcome | self.fail::<FAIL_FAST>(id, key, Violation::Forbidden(&[id]));
         }
         if let Some(rule) = objects.additional {
-            verdict |= self.member::<FAIL_FAST>(id, rule, &[id], key, value).of_item::<FAIL_FAST>();
+            outcome |= self.member::<FAIL_FAST>(id, rule, &[id], key, value).of_item::<FAIL_FAST>();
         }
         // If additional keys have a schema of their own, the user chooses their names, so they are
         // not checked for typos.
         let is_open = || objects.additional.is_none_or(|rule| self.set.rule(rule).is_trivial());
         let is_asked = matches!(self.mode::<FAIL_FAST>(), Mode::FailFast | Mode::Hints);
         if name.is_none() && is_asked && !objects.names.is_empty() && is_open() {
-            verdict |= self.typo::<FAIL_FAST>(objects, text, key);
+            outcome |= self.typo::<FAIL_FAST>(objects, text, key);
         }
-        verdict
+        outcome
     }
 
     /// Applies `id`, a subschema of `owner`, to a member's value. If the subschema is `false`, the
@@ -146,7 +146,7 @@ impl<'a> Evaluator<'a> {
         known: &[Id],
         key: NodeRef<'_>,
         value: NodeRef<'_>,
-    ) -> Verdict {
+    ) -> MatchResult {
         if self.set.rule(self.set.rule(id).effective).types != Types::NONE {
             return self.enter::<FAIL_FAST>(id, key, value);
         }
@@ -159,17 +159,17 @@ impl<'a> Evaluator<'a> {
         objects: &Objects,
         text: &str,
         key: NodeRef<'_>,
-    ) -> Verdict {
+    ) -> MatchResult {
         let mut work = 0;
         let meant = objects.nearest(text, spelling::edits_for_hint(text), &mut work);
         self.fuel.pay(work);
         let Some(meant) = meant.filter(|meant| !spelling::is_variant(text, meant)) else {
-            return Verdict::PASS;
+            return MatchResult::PASS;
         };
         if !FAIL_FAST {
             self.report(key.span(), Explanation::typo(text, meant));
         }
-        Verdict::HINT
+        MatchResult::HINT
     }
 
     /// Withdraws the spelling suggestions, in the findings from `first` onwards, that the whole

@@ -13,7 +13,7 @@ use parking_lot::{Mutex, MutexGuard};
 
 use super::duplicates::Duplicates;
 use super::evaluator::Evaluation;
-use super::verdict::{Aggregate, Mode};
+use super::outcome::{Aggregate, Mode};
 use crate::schema::report::Finding;
 
 /// The maximum number of entries for one block. The oldest is evicted first.
@@ -52,19 +52,19 @@ pub struct BlockResults {
     entries: Vec<CachedResult>,
     /// The duplicates in the large arrays that start or end in this block, keyed by the array's
     /// nesting level and whether it starts here.
-    pub repeats: Vec<((usize, bool), Arc<Duplicates>)>,
+    pub duplicate_items: Vec<((usize, bool), Arc<Duplicates>)>,
 }
 
 impl BlockResults {
     pub(super) fn of<'a>(run: &Evaluation<'a>, block: usize) -> MutexGuard<'a, BlockResults> {
-        let notes = run.blocks.attachment::<Mutex<BlockResults>>(block);
-        let mut notes = notes.lock();
+        let results = run.blocks.attachment::<Mutex<BlockResults>>(block);
+        let mut results = results.lock();
         let records = run.set.records.as_ref().map(|records| records.epoch);
         let epoch = run.set.hasher.hash_one((run.asserts_formats, records));
-        if notes.epoch != epoch {
-            *notes = BlockResults { epoch, ..BlockResults::default() };
+        if results.epoch != epoch {
+            *results = BlockResults { epoch, ..BlockResults::default() };
         }
-        notes
+        results
     }
 }
 
@@ -88,8 +88,8 @@ impl<'a> ResultCache<'a> {
     /// entry exists and is still valid.
     pub fn get(&self) -> Option<(Aggregate, Vec<Finding>, usize)> {
         let (pages, first) = (&self.run.blocks, self.blocks.start);
-        let notes = BlockResults::of(self.run, first);
-        let entry = notes.entries.iter().find(|entry| entry.key == self.key)?;
+        let results = BlockResults::of(self.run, first);
+        let entry = results.entries.iter().find(|entry| entry.key == self.key)?;
         let read = first..first + entry.read;
         if entry.blocks != self.blocks.len() || entry.fingerprint != pages.fingerprint(read.clone())
         {

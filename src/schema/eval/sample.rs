@@ -4,8 +4,8 @@
 use std::ops::Range;
 
 use super::evaluator::{Evaluator, Items, NodeRef};
+use super::outcome::{Aggregate, MatchResult};
 use super::task::ItemTask;
-use super::verdict::{Aggregate, Verdict};
 use crate::values::Type;
 
 impl<'a> Evaluator<'a> {
@@ -32,7 +32,7 @@ impl<'a> Evaluator<'a> {
             if covered > span.end {
                 break;
             } else if near.start > covered {
-                aggregate.verdict |= Verdict::UNCERTAIN;
+                aggregate.outcome |= MatchResult::UNCERTAIN;
                 // After a gap the items' indexes are unknown, so stop if they still matter.
                 if aggregate.count < task.positional_items() {
                     break;
@@ -41,7 +41,8 @@ impl<'a> Evaluator<'a> {
             covered = near.end;
             self.visit_range::<FAIL_FAST>(task, node, near, &mut aggregate);
         }
-        aggregate.verdict |= if covered <= span.end { Verdict::UNCERTAIN } else { Verdict::PASS };
+        aggregate.outcome |=
+            if covered <= span.end { MatchResult::UNCERTAIN } else { MatchResult::PASS };
         aggregate
     }
 
@@ -54,7 +55,7 @@ impl<'a> Evaluator<'a> {
         aggregate: &mut Aggregate,
     ) {
         let mut add = |this: &mut Self, items: Items<'_>| {
-            if !this.is_settled::<FAIL_FAST>(aggregate.verdict) {
+            if !this.is_settled::<FAIL_FAST>(aggregate.outcome) {
                 let later =
                     this.visit_some::<FAIL_FAST>(task, items.starting_in(&range), aggregate.count);
                 this.join(task, aggregate, &later);

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::evaluator::{Evaluator, NodeRef};
-use super::verdict::Verdict;
+use super::outcome::MatchResult;
 use crate::schema::number::billionths;
 use crate::schema::pattern::{Pattern, Undecided};
 use crate::schema::report::{SkipReason, Violation};
@@ -21,10 +21,10 @@ impl Evaluator<'_> {
         id: Id,
         rule: &Rule,
         node: NodeRef<'_>,
-    ) -> Verdict {
+    ) -> MatchResult {
         let kind = node.kind();
         if Types::of(kind) == Types::NONE {
-            return Verdict::UNCERTAIN;
+            return MatchResult::UNCERTAIN;
         }
         self.fuel.pay(node.steps());
         if !rule.admits(rule.types, kind, || node.written()) {
@@ -49,8 +49,8 @@ impl Evaluator<'_> {
         id: Id,
         numbers: &Numbers,
         node: NodeRef<'_>,
-    ) -> Verdict {
-        let (written, mut verdict) = (node.written(), Verdict::PASS);
+    ) -> MatchResult {
+        let (written, mut outcome) = (node.written(), MatchResult::PASS);
         let short = billionths(written);
         for bound in &numbers.bounds {
             self.fuel.pay(bound.limit.written.len() / 16);
@@ -59,17 +59,17 @@ impl Evaluator<'_> {
                 order => (order == Ordering::Less) == bound.is_upper,
             };
             if !holds {
-                verdict |= self.fail::<FAIL_FAST>(id, node, Violation::Bound(bound));
+                outcome |= self.fail::<FAIL_FAST>(id, node, Violation::Bound(bound));
             }
         }
         match &numbers.divisor {
             Some(divisor) if !self.fuel.afford(divisor.division_cost(written)) => {
-                verdict | self.skip(node, SkipReason::Fuel)
+                outcome | self.skip(node, SkipReason::Fuel)
             }
             Some(divisor) if !divisor.divides(written, short) => {
-                verdict | self.fail::<FAIL_FAST>(id, node, Violation::Multiple(divisor))
+                outcome | self.fail::<FAIL_FAST>(id, node, Violation::Multiple(divisor))
             }
-            _ => verdict,
+            _ => outcome,
         }
     }
 
@@ -79,7 +79,7 @@ impl Evaluator<'_> {
         id: Id,
         strings: &Strings,
         node: NodeRef<'_>,
-    ) -> Verdict {
+    ) -> MatchResult {
         let is_asserted = self.run.asserts_formats.unwrap_or(strings.asserts_format);
         let (format, length) = (strings.format.filter(|_| is_asserted), strings.length);
         // A character takes 1 to 12 bytes of source (12 for an escaped surrogate pair), so the
@@ -90,31 +90,31 @@ impl Evaluator<'_> {
             && length.holds(written)
             && length.holds(written.saturating_sub(2).div_ceil(12))
         {
-            return Verdict::PASS;
+            return MatchResult::PASS;
         }
-        let (text, mut verdict) = (node.content(), Verdict::PASS);
+        let (text, mut outcome) = (node.content(), MatchResult::PASS);
         // A character takes 1 to 4 bytes of UTF-8, so the characters rarely need to be counted.
         if !(length.holds(text.len()) && length.holds(text.len().div_ceil(4))) {
             let count = text.chars().count();
             if !length.holds(count) {
-                verdict |=
+                outcome |=
                     self.fail::<FAIL_FAST>(id, node, Violation::Count("character", length, count));
             }
         }
         if let Some(pattern) = &strings.pattern {
-            verdict |= match self.matches(pattern, &text, node) {
-                Some(true) => Verdict::PASS,
+            outcome |= match self.matches(pattern, &text, node) {
+                Some(true) => MatchResult::PASS,
                 Some(false) => self.fail::<FAIL_FAST>(id, node, Violation::Pattern(pattern)),
-                None => Verdict::UNCERTAIN,
+                None => MatchResult::UNCERTAIN,
             };
         }
         if let Some(format) = format
             && self.fuel.pay(4 + text.len() / 2)
             && !(format.holds)(&text)
         {
-            verdict |= self.fail::<FAIL_FAST>(id, node, Violation::Format(format));
+            outcome |= self.fail::<FAIL_FAST>(id, node, Violation::Format(format));
         }
-        verdict
+        outcome
     }
 
     /// Whether a pattern matches `text`, the content of `node`. Returns `None` if that cannot be
@@ -139,25 +139,25 @@ impl Evaluator<'_> {
         id: Id,
         rule: &Rule,
         node: NodeRef<'_>,
-    ) -> Verdict {
-        let mut verdict = Verdict::PASS;
+    ) -> MatchResult {
+        let mut outcome = MatchResult::PASS;
         for allowed in &rule.allowed {
-            verdict |= Verdict::LISTED;
+            outcome |= MatchResult::LISTED;
             if allowed.values.len() == 1 {
-                verdict |= Verdict::CONSTANT;
+                outcome |= MatchResult::CONSTANT;
             }
             match self.is_among(rule, allowed, node) {
                 Some(true) => {}
                 Some(false) => {
                     let violation = Violation::Unlisted(allowed);
-                    return verdict
-                        | Verdict::UNLISTED
+                    return outcome
+                        | MatchResult::UNLISTED
                         | self.fail::<FAIL_FAST>(id, node, violation);
                 }
-                None => verdict |= Verdict::UNCERTAIN,
+                None => outcome |= MatchResult::UNCERTAIN,
             }
         }
-        verdict
+        outcome
     }
 
     fn is_among(&mut self, rule: &Rule, allowed: &ValueList, node: NodeRef<'_>) -> Option<bool> {
@@ -178,7 +178,7 @@ impl Evaluator<'_> {
             }
         });
         match (&members.strings, node.kind()) {
-            (_, kind) if !members.types.meets(Types::of(kind)) => Some(false),
+            (_, kind) if !members.types.intersects(Types::of(kind)) => Some(false),
             (Some(strings), Type::String) => {
                 let text = node.content();
                 Some(strings.iter().any(|string| **string == *text))

@@ -5,8 +5,8 @@
 //! whether any of those rules evaluates it.
 
 use super::evaluator::{Evaluator, Items, NodeRef};
+use super::outcome::{Aggregate, MatchResult};
 use super::task::{ItemTask, Unevaluated};
-use super::verdict::{Aggregate, Verdict};
 use crate::schema::rules::{Id, UNKNOWN};
 use crate::values::Type;
 
@@ -16,12 +16,13 @@ impl Evaluator<'_> {
         owner: Id,
         rule: Id,
         node: NodeRef<'_>,
-    ) -> Verdict {
+    ) -> MatchResult {
         let mut unevaluated = Unevaluated { owner, rule, covers: vec![owner], prefix: 0 };
         match self.gather(&mut unevaluated, node) {
-            Err(verdict) => verdict,
-            Ok(doubt) => {
-                doubt | self.visit::<FAIL_FAST>(ItemTask::Unevaluated(&unevaluated), node).verdict
+            Err(outcome) => outcome,
+            Ok(uncertainty) => {
+                uncertainty
+                    | self.visit::<FAIL_FAST>(ItemTask::Unevaluated(&unevaluated), node).outcome
             }
         }
     }
@@ -33,8 +34,8 @@ impl Evaluator<'_> {
         &mut self,
         unevaluated: &mut Unevaluated,
         node: NodeRef<'_>,
-    ) -> Result<Verdict, Verdict> {
-        let (covers, mut doubt) = (&mut unevaluated.covers, Verdict::PASS);
+    ) -> Result<MatchResult, MatchResult> {
+        let (covers, mut uncertainty) = (&mut unevaluated.covers, MatchResult::PASS);
         let mut at = 0;
         while let Some(&id) = covers.get(at) {
             let rule = self.set.rule(id);
@@ -44,9 +45,9 @@ impl Evaluator<'_> {
             };
             let nested = rule.logic.as_ref().and_then(|logic| logic.unevaluated(node.kind()));
             if id == UNKNOWN {
-                return Err(Verdict::UNCERTAIN);
+                return Err(MatchResult::UNCERTAIN);
             } else if takes_the_rest || (at > 0 && nested.is_some()) {
-                return Err(doubt);
+                return Err(uncertainty);
             }
             let prefix = rule.arrays.as_ref().map_or(0, |arrays| arrays.prefix.len());
             unevaluated.prefix = unevaluated.prefix.max(prefix);
@@ -55,13 +56,13 @@ impl Evaluator<'_> {
             let mut next = rule.all.clone();
             if let Some(logic) = &rule.logic {
                 let mut holds = |this: &mut Self, id: Id| {
-                    let verdict = this.apply::<true>(id, node);
-                    doubt |= if verdict.fails() {
-                        Verdict::PASS
+                    let outcome = this.apply::<true>(id, node);
+                    uncertainty |= if outcome.fails() {
+                        MatchResult::PASS
                     } else {
-                        verdict.only(Verdict::UNCERTAIN)
+                        outcome.only(MatchResult::UNCERTAIN)
                     };
-                    verdict
+                    outcome
                 };
                 for choice in &logic.choices {
                     let before = next.len();
@@ -87,14 +88,14 @@ impl Evaluator<'_> {
             }
             for id in next {
                 if !self.fuel.pay(1 + covers.len() / 32) {
-                    return Err(Verdict::FAIL);
+                    return Err(MatchResult::FAIL);
                 } else if !covers.contains(&id) {
                     covers.push(id);
                 }
             }
             at += 1;
         }
-        Ok(doubt)
+        Ok(uncertainty)
     }
 
     pub(super) fn visit_unevaluated<const FAIL_FAST: bool>(
@@ -103,13 +104,13 @@ impl Evaluator<'_> {
         items: Items<'_>,
         mut index: usize,
     ) -> Aggregate {
-        let mut verdict = Verdict::PASS;
+        let mut outcome = MatchResult::PASS;
         let count = self.each(items, |this, first, value| {
             let mut rules = covers.iter().map(|&id| this.set.rule(id));
             index += 1;
             this.fuel.pay(covers.len());
             if first.start() == this.editing.typed || first.kind() == Type::Missing {
-                verdict |= Verdict::UNCERTAIN;
+                outcome |= MatchResult::UNCERTAIN;
             } else if first.entry().is_key {
                 let text = first.content();
                 let is_evaluated = rules.filter_map(|rule| rule.objects.as_ref()).any(|objects| {
@@ -118,7 +119,7 @@ impl Evaluator<'_> {
                         || patterns.any(|one| this.matches(&one.0, &text, first) != Some(false))
                 });
                 if !is_evaluated {
-                    verdict |= this
+                    outcome |= this
                         .member::<FAIL_FAST>(*owner, *rule, covers, first, value)
                         .of_item::<FAIL_FAST>();
                 }
@@ -129,11 +130,11 @@ impl Evaluator<'_> {
                     contains.is_some_and(|contains| !this.apply::<true>(contains, value).fails())
                 });
                 if !is_evaluated {
-                    verdict |= this.item::<FAIL_FAST>(*owner, *rule, value);
+                    outcome |= this.item::<FAIL_FAST>(*owner, *rule, value);
                 }
             }
-            !this.is_settled::<FAIL_FAST>(verdict)
+            !this.is_settled::<FAIL_FAST>(outcome)
         });
-        Aggregate { verdict, count, ..Aggregate::default() }
+        Aggregate { outcome, count, ..Aggregate::default() }
     }
 }

@@ -123,7 +123,7 @@ impl<'a> AcceptedValues<'a> {
     }
 
     /// The explanation for a value that is not accepted.
-    pub fn refusal(&self, value: Scalar<'_>, work: &mut usize) -> Explanation {
+    pub fn explain_rejection(&self, value: Scalar<'_>, work: &mut usize) -> Explanation {
         let kind = value.kind;
         let expected = self.describe(kind);
         if expected.is_empty() {
@@ -179,18 +179,21 @@ impl Explanation {
         Scalar { kind, written, content: inner }: Scalar<'_>,
     ) -> Explanation {
         let found = match kind {
-            Type::Number if types.meets(Types::INTEGER) => clip(written, KEY_CHARS),
+            Type::Number if types.intersects(Types::INTEGER) => clip(written, KEY_CHARS),
             _ => type_names(Types::of(kind)).collect(),
         };
         let is_meant = match inner {
-            "true" | "false" => types.meets(Types::of(Type::True)),
-            "null" => types.meets(Types::of(Type::Null)),
+            "true" | "false" => types.intersects(Types::of(Type::True)),
+            "null" => types.intersects(Types::of(Type::Null)),
             _ if inner.parse::<serde_json::Number>().is_err() || inner.trim() != inner => false,
-            _ => types.meets(Types::NUMBER) || (types.meets(Types::INTEGER) && is_plain(inner)),
+            _ => {
+                types.intersects(Types::NUMBER)
+                    || (types.intersects(Types::INTEGER) && is_plain(inner))
+            }
         };
         let fix = match kind {
             Type::String if is_meant => Some(inner.into()),
-            Type::String if types.meets(Types::of(Type::True)) => {
+            Type::String if types.intersects(Types::of(Type::True)) => {
                 boolean_meant(inner).map(Into::into)
             }
             _ => None,
@@ -198,7 +201,7 @@ impl Explanation {
         Explanation {
             fix: fix.map(Fix::Value),
             would_fit_as_string: matches!(kind, Type::Number | Type::True | Type::False)
-                && types.meets(Types::of(Type::String)),
+                && types.intersects(Types::of(Type::String)),
             ..Explanation::new(
                 Kind::Violation,
                 format!("Wrong type: expected {expected}, but found {found}."),
@@ -223,7 +226,9 @@ impl Explanation {
         let accepted = AcceptedValues::by_any(set, &ids, work);
         *work += accepted.values().count();
         let is_wider = accepted.lists.len() > 1 && !accepted.lists(content);
-        is_wider
-            .then(|| Explanation { member: self.member.clone(), ..accepted.refusal(value, work) })
+        is_wider.then(|| Explanation {
+            member: self.member.clone(),
+            ..accepted.explain_rejection(value, work)
+        })
     }
 }

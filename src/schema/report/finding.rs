@@ -132,12 +132,12 @@ pub fn deduplicate(found: &mut Vec<Finding>) {
     for finding in found.drain(..) {
         let mut here = kept.iter().rev().take_while(|other| other.span == finding.span);
         let (kind, message) = (finding.explanation.kind, &finding.explanation.message);
-        let is_echo = |other: &Finding| {
+        let is_repeated = |other: &Finding| {
             kind == Kind::Typo
                 || (kind == Kind::Deprecation && other.explanation.kind == kind)
                 || other.explanation.message == *message
         };
-        if !here.any(is_echo) {
+        if !here.any(is_repeated) {
             kept.push(finding);
         }
     }

@@ -107,14 +107,14 @@ impl Explanation {
         let value = Scalar { kind, written, content };
         let mut explanation = match violation {
             Violation::Type => {
-                AcceptedValues::of_types(set, set.rule(id).types).refusal(value, work)
+                AcceptedValues::of_types(set, set.rule(id).types).explain_rejection(value, work)
             }
             Violation::Unlisted(allowed) => {
-                AcceptedValues::listed(set, set.rule(id), allowed).refusal(value, work)
+                AcceptedValues::listed(set, set.rule(id), allowed).explain_rejection(value, work)
             }
             Violation::NoBranch(branches) => AcceptedValues::by_any(set, branches, work)
                 .within(set.rule(id).types)
-                .refusal(value, work),
+                .explain_rejection(value, work),
             Violation::Forbidden(known) => forbidden(set, known, content, work),
             Violation::Missing { key, needed_by } => {
                 let cause = needed_by.map(|cause| format!(", which {} needs", quoted(cause)));

@@ -20,8 +20,8 @@ pub fn list(words: &[String], joint: &str) -> String {
 
 pub fn type_names(types: Types) -> impl Iterator<Item = String> {
     let is_said = move |&(bit, _): &(usize, &&str)| {
-        types.meets(Types(1 << bit))
-            && !(Types(1 << bit) == Types::INTEGER && types.meets(Types::NUMBER))
+        types.intersects(Types(1 << bit))
+            && !(Types(1 << bit) == Types::INTEGER && types.intersects(Types::NUMBER))
     };
     Types::NAMES.iter().enumerate().filter(is_said).map(|(_, &name)| match name {
         "null" => name.into(),
