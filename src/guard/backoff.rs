@@ -3,9 +3,9 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-/// The time within which restarts count together.
+/// Only the restarts within this past period count towards the delay and the limit.
 pub const WINDOW: Duration = Duration::from_secs(180);
-/// The wait before each restart within that time. After the last there are no more.
+/// The wait before a restart, indexed by the number of earlier restarts within [`WINDOW`].
 const DELAYS_MS: [u64; 5] = [0, 200, 400, 800, 1600];
 
 /// The times of the recent restarts.
@@ -13,7 +13,8 @@ const DELAYS_MS: [u64; 5] = [0, 200, 400, 800, 1600];
 pub struct Backoff(VecDeque<Instant>);
 
 impl Backoff {
-    /// Counts a restart, and gives the time to wait before it. `None` if there have been too many.
+    /// Records a restart and returns the time to wait before it. Returns `None` if there have been
+    /// too many recent restarts, and the supervisor then stops restarting the server.
     pub fn next(&mut self, now: Instant) -> Option<Duration> {
         self.0.retain(|&restart| now - restart < WINDOW);
         let delay = Duration::from_millis(*DELAYS_MS.get(self.0.len())?);

@@ -1,4 +1,4 @@
-//! A guarded server, for a Rust program that is its client.
+//! The guard's library API, with which a Rust program starts a server and acts as its client.
 
 use std::collections::VecDeque;
 use std::io;
@@ -55,7 +55,7 @@ impl Connection {
         Ok(Connection { relay, received, process_id, sending: Mutex::new(()), backend })
     }
 
-    /// The id of the server's first process. It changes when the server is restarted.
+    /// The id of the process that the command started. It changes when the server is restarted.
     pub fn process_id(&self) -> u32 {
         self.process_id.load(Relaxed)
     }
@@ -83,8 +83,8 @@ impl Connection {
     /// Waits for the next message, and gives its JSON text.
     ///
     /// # Errors
-    /// The terminal error, once every message from before it has been taken. It stands for the answer
-    /// to every request that is still pending.
+    /// The terminal error, once every message from before it has been taken. Requests that are still
+    /// pending then get no response, so treat this error as their result.
     pub fn receive(&self) -> Result<Vec<u8>, Error> {
         loop {
             if let Some(message) = self.receive_timeout(Duration::from_secs(3600))? {
@@ -121,8 +121,8 @@ impl Connection {
 
     /// Closes the server's input, ends its tree if it does not end by itself, and waits for that.
     ///
-    /// Gives the status of the server's first process, if it could be collected. Messages that have
-    /// not been received are dropped. Closing again is harmless, and gives the same.
+    /// Gives the exit status of the process that the command started, if it could be collected.
+    /// Messages that have not been received are dropped. Closing again returns the same status.
     pub fn close(&self) -> Option<ExitStatus> {
         let (backend, status) = &mut *self.backend.lock();
         if let Some(Backend { supervisor, reader, .. }) = backend.take() {
@@ -165,9 +165,12 @@ struct QueueState {
 enum Phase {
     #[default]
     Open,
-    /// What is left in the pipe is taken without waiting for room, so that the reader can end.
+    /// The connection has ended. The server's remaining output is queued even if the queue is
+    /// full, so that the reader thread can finish.
     Draining,
+    /// No more messages are queued, but those in the queue can still be received.
     Ended,
+    /// The program has closed the connection, and the queued messages have been dropped.
     Closed,
 }
 

@@ -1,4 +1,5 @@
-//! The files that the arguments name, in the order given, and by name within a folder.
+//! Lists the files that the command-line arguments name. Arguments keep their order, and the files
+//! within a folder are sorted by name.
 
 use std::collections::{BTreeSet, HashSet};
 use std::fs::Metadata;
@@ -46,6 +47,7 @@ pub struct Input {
     pub uri: Uri,
     pub file_type: FileType,
     pub source: InputSource,
+    /// Caches the path for [`Input::repository_path`]. It holds `None` outside a repository.
     in_repository: OnceLock<Option<PathBuf>>,
 }
 
@@ -71,7 +73,7 @@ impl Input {
             let folder = self.absolute.parent().filter(|_| self.path != Path::new(UNNAMED))?;
             let folder = folder.canonicalize().unwrap_or_else(|_| folder.into());
             let working = std::env::current_dir().and_then(|it| it.canonicalize()).ok()?;
-            // Without Git installed, GitHub checks out the files alone.
+            // If Git is not installed, a GitHub Actions checkout has no `.git` folder to find.
             let checkout = std::env::var_os("GITHUB_WORKSPACE").map(PathBuf::from);
             let roots = [repository(&working), repository(&folder), checkout.as_deref()];
             let mut roots = roots.into_iter().flatten().filter(|root| root.is_absolute());
@@ -92,6 +94,7 @@ pub struct Inputs {
     /// The type that the user chose for every file.
     file_type: Option<FileType>,
     stdin_filename: Option<PathBuf>,
+    /// The working folder, against which relative paths are resolved.
     folder: PathBuf,
 }
 
@@ -107,7 +110,8 @@ impl Inputs {
     }
 
     /// The folders that an editor might have open for these inputs: those that are named, the
-    /// working folder if it holds any input, and their repositories.
+    /// working folder if it holds any input, and their repositories. `check` looks for `.gwdk`
+    /// projects in them.
     pub fn workspace_folders(&self) -> Vec<Uri> {
         let mut folders = BTreeSet::new();
         let mut searched = HashSet::new();
@@ -185,6 +189,7 @@ impl Inputs {
             if let Err(error) = found {
                 return Some(self.input(&path, InputSource::Unreadable(error)));
             }
+            // `Missing` is a placeholder, so that metadata is read only for accepted files.
             let mut input = self.input(&path, InputSource::Unreadable(ReadError::Missing));
             FileType::from_name(&input.uri).filter(|_| accepts(&input.uri))?;
             input.source = match path.metadata() {

@@ -1,4 +1,8 @@
-//! The editor's requests, answered from a file's analysis and the project around it.
+//! The editor features for `.gwdk` files.
+//!
+//! Features that need both a file's analysis and its project, such as hover and renaming, use
+//! [`Query`]. Outlines, folds and semantic tokens need only the file. [`TreeReport`] combines the
+//! open files into the answer to `gowdk/tree`.
 
 mod actions;
 mod completion;

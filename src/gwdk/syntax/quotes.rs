@@ -1,4 +1,5 @@
-//! The two problems that the compiler's tokenizer finds anywhere in a file, code and prose included.
+//! Finds the ends of strings, and reports unclosed double quotes and lines that are too long.
+//! The GOWDK compiler's tokenizer rejects both anywhere in a file, even in embedded code and prose.
 
 use crate::gwdk::problem::Problems;
 use crate::gwdk::span::Span32;
@@ -9,9 +10,12 @@ pub const UNTERMINATED: &str = "unterminated_string";
 /// The compiler's limit on a line, without its line ending.
 const MAX_LINE_BYTES: usize = 1 << 20;
 
-/// The offset after the string whose quote is at `start`, or else the end of its line.
+/// Finds the end of the string whose opening quote is at `start`. Returns `Ok` with the offset
+/// after the closing quote, or `Err` with the end of the line if the string is not closed. A
+/// backslash before a line ending continues the string on the next line.
 pub fn string_end(bytes: &[u8], start: usize) -> Result<usize, usize> {
     let end = find_string_end(bytes, start);
+    // Counting steps lets a cancelled request stop here. It does not limit the work.
     steps::take(1 + (end.unwrap_or_else(|end| end) - start) / BYTES_PER_STEP);
     end
 }
@@ -30,6 +34,7 @@ fn find_string_end(bytes: &[u8], start: usize) -> Result<usize, usize> {
     Err(bytes.len())
 }
 
+/// Reports each unclosed double quote outside a `//` comment, and each line that is too long.
 pub fn check(source: &str, problems: &mut Problems<'_>) {
     let bytes = source.as_bytes();
     let mut at = 0;

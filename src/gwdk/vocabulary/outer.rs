@@ -7,6 +7,7 @@ const PAGE: u8 = 1 << FileKind::Page as u8;
 const COMPONENT: u8 = 1 << FileKind::Component as u8;
 const LAYOUT: u8 = 1 << FileKind::Layout as u8;
 const AUDIT: u8 = 1 << FileKind::Audit as u8;
+/// The kinds of file that may have a `view` block.
 const VIEWS: u8 = PAGE | COMPONENT | LAYOUT;
 
 /// What a keyword starts.
@@ -20,9 +21,11 @@ pub enum Role {
 pub struct Keyword {
     pub word: &'static str,
     pub role: Role,
+    /// The kinds of file that allow the keyword, with one bit for each [`FileKind`].
     kinds: u8,
-    /// What follows the word, as a snippet.
+    /// The snippet that completion inserts after the word.
     pub rest: &'static str,
+    /// The description that the editor shows for the keyword.
     pub about: &'static str,
 }
 
@@ -92,13 +95,18 @@ pub const KEYWORDS: &[Keyword] = keywords! {
     Declaration "js" PAGE | COMPONENT, " \"./$1.js\"", "Loads a script.";
 };
 
+/// The HTTP methods that an `api` declaration may use.
 pub const METHODS: Words = Words("GET POST PUT PATCH DELETE");
+/// The basic types in `props`, `emits`, `exports` and `client` blocks.
 pub const SCALARS: Words = Words("string int float bool");
+/// The types that a route parameter may have.
 pub const PARAMETER_TYPES: Words = Words("string int int64 uint uint64 bool float64");
 pub const PERSIST_SCOPES: Words = Words("local session");
 pub const STRUCTURED_DATA: Words = Words("Article WebPage");
 pub const GO_TARGETS: Words = Words("build server client");
 pub const CORS_OPTIONS: Words = Words("origins methods headers expose credentials maxAge");
 pub const POLICY_VERBS: Words = Words("match apply require deny allow except waive");
+/// The words that may follow `require` in a `policy` block.
 pub const REQUIREMENTS: Words = Words("csrf guard header max_body no_secrets_in_bundle");
+/// The words that may follow `deny` in a `policy` block.
 pub const DENIALS: Words = Words("public raw_html roleless_contract");

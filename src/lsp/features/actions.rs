@@ -1,4 +1,5 @@
-//! Code actions, which a language may also offer as a method of its own.
+//! Lists, resolves and runs code actions. A language may also expose one kind of action as a custom
+//! JSON-RPC method, which [`by_method`] answers.
 
 use lsp_types::{TextEdit, error_codes::REQUEST_FAILED};
 use serde::{Deserialize, Serialize};
@@ -16,7 +17,8 @@ use crate::store::sync::ClientRange;
 use crate::text::Uri;
 
 /// Editors ask for actions whenever the cursor rests. In a document over this size, expensive edits
-/// are only computed when the user chooses the action.
+/// are left for `codeAction/resolve`. If the client cannot resolve edits, those actions are omitted
+/// from automatic requests and computed at once for other requests.
 const EAGER_BYTES: usize = 64 * 1024;
 const TRIGGERED_AUTOMATICALLY: u8 = 2;
 
@@ -101,6 +103,7 @@ pub fn execute(state: &mut State, params: &Params) -> Result<(), Refusal> {
     Ok(())
 }
 
+/// Lists the actions as `CodeAction` objects, which LSP calls literals, as opposed to commands.
 fn literals(
     snapshot: &Snapshot,
     ActionParams { range, context }: ActionParams,
@@ -108,6 +111,7 @@ fn literals(
     let Snapshot { language, doc, cx, client, .. } = snapshot;
     let mut ranges = snapshot.ranges();
     let span = ranges.span(range);
+    // This is false if the editor might mean other offsets by the range, so edits are unsafe.
     let is_span_unambiguous = ranges.span_to_edit(range).is_ok();
     let offered = snapshot.list("actions", |out| language.actions(doc, span, cx, out))?;
     let is_costly = doc.text.len() > EAGER_BYTES;
@@ -118,6 +122,7 @@ fn literals(
         let edits = match action.edits {
             Some(_) if !is_span_unambiguous => continue,
             Some(edits) => Some(ranges.exact_edits(edits).unwrap_or_default()),
+            // The editor's text may differ from the server's, so no edit is safe.
             None if doc.text.is_uncertain() => continue,
             None if is_costly && client.resolves_edits => None,
             None if is_costly && is_automatic => continue,
@@ -140,6 +145,7 @@ fn literals(
 
 pub fn resolve(request: IncomingRequest<'_>) -> HandlerResult<()> {
     let Some(ResolveData { uri }) = request.params.parse::<CodeAction>()?.data else {
+        // An action without `data` already has its edit, so it is returned unchanged.
         return request
             .on_worker(Priority::SmallDocument, |complete, _| Ok((complete.value()?, None)));
     };
@@ -158,7 +164,8 @@ struct MethodParams {
     options: Option<ClientFormatOptions>,
 }
 
-/// Answers a language's own method with the edits of one kind of action.
+/// Answers a language's custom JSON-RPC method with the edits of one kind of action. The answer is
+/// an empty array if the document has no current snapshot.
 pub fn by_method(request: IncomingRequest<'_>, kind: &'static str) -> HandlerResult<()> {
     let snapshot = Snapshot::current(request.state, &request.document()?);
     let edits = move |snapshot: &Snapshot, MethodParams { options }| {

@@ -29,7 +29,8 @@ pub fn ask(state: &mut State) {
     let id = state.outbox.request("workspace/configuration", Some(json!({ "items": items })));
     let unanswered = state.settings.request.replace(id);
     state.settings.is_request_superseded = false;
-    // A client that never answers is waited for only once.
+    // Jobs are not paused again while an earlier request is unanswered, so a client that never
+    // answers delays them only once.
     if unanswered.is_none() {
         state.jobs.pause(Instant::now() + ANSWER_WAIT);
     }
@@ -41,6 +42,7 @@ pub fn answer(state: &mut State, result: Option<Params>) {
     settings.request = None;
     if let Some(Value::Array(values)) = result.and_then(|result| result.value().ok()) {
         let names = state.languages.sections().into_iter().map(String::from);
+        // If settings were pushed after the request was sent, the pushed sections take priority.
         let is_superseded =
             |name: &str| settings.is_request_superseded && settings.pushed.contains_key(name);
         let new = sections(names.zip(values).filter(|(name, _)| !is_superseded(name)));

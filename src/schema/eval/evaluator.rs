@@ -35,6 +35,7 @@ pub struct Evaluation<'a> {
     pub index: &'a (dyn BlockIndex + 'static),
     pub blocks: &'a Blocks,
     pub text: &'a Text,
+    /// Whether `format` is checked. With `None`, each schema's own default applies.
     pub asserts_formats: Option<bool>,
     fuel: SharedFuel<'a>,
 }
@@ -42,7 +43,8 @@ pub struct Evaluation<'a> {
 /// The state of one thread in an evaluation.
 pub struct Evaluator<'a> {
     pub run: &'a Evaluation<'a>,
-    /// The schemas of the current record.
+    /// The schemas in use. They are `run.set`, except inside a record that has its own schemas,
+    /// such as one document of a YAML stream.
     pub set: &'a Schemas,
     /// The mode in which functions run when their `FAIL_FAST` parameter is false.
     pub mode: Mode,
@@ -101,7 +103,8 @@ pub struct Editing {
     /// The cursor's offset. When it is set, missing keys and items are not violations, and large
     /// containers are only sampled.
     pub cursor: Option<usize>,
-    /// The offset of the item that is being typed, or `usize::MAX` if there is none.
+    /// The offset of the item that is being typed, or `usize::MAX` if there is none. That item is
+    /// incomplete, so it is not checked.
     pub typed: usize,
 }
 
@@ -146,7 +149,8 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// Returns a block's tape, and parses the block if the tape is not cached.
+    /// Returns a block's tape, which is the flat list of its keys and values. It parses the block
+    /// if the tape is not cached.
     pub fn tape(&mut self, block: usize) -> Rc<ValueTape> {
         let Reader { tapes, last_block_read, .. } = &mut self.reader;
         *last_block_read = block.max(*last_block_read);

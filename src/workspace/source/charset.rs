@@ -7,8 +7,8 @@ use encoding_rs::{DecoderResult, Encoding, UTF_16BE, UTF_16LE};
 use super::error::ReadError;
 
 const CHUNK_BYTES: usize = 64 * 1024;
-/// Replaces an invalid UTF-16 unit. The byte is never valid UTF-8, so the text records it as
-/// undecodable.
+/// Replaces an invalid UTF-16 unit. The byte is never valid UTF-8, so the caller treats it like
+/// an invalid byte in a UTF-8 file.
 const INVALID: u8 = 0xFF;
 
 /// How a file's text is stored.
@@ -17,7 +17,7 @@ pub enum Charset {
     /// UTF-8 with no byte-order mark.
     #[default]
     Utf8,
-    /// UTF-8 with one.
+    /// UTF-8 with a byte-order mark.
     Utf8Bom,
     /// Little-endian UTF-16.
     Utf16Le,
@@ -36,7 +36,7 @@ impl Charset {
         }
     }
 
-    /// The bytes that text takes in this encoding.
+    /// The length of `text` in bytes in this encoding, without a byte-order mark.
     pub fn len_of(self, text: &str) -> usize {
         match self {
             Charset::Utf8 | Charset::Utf8Bom => text.len(),
@@ -44,7 +44,7 @@ impl Charset {
         }
     }
 
-    /// Writes text in this encoding.
+    /// Writes text in this encoding, without a byte-order mark.
     ///
     /// # Errors
     /// Those of `out`.
@@ -58,13 +58,14 @@ impl Charset {
     }
 }
 
-/// A file's bytes after its mark, in chunks of UTF-8 that may end within a character.
+/// Reads a file in chunks, without its byte-order mark, and converts UTF-16 to UTF-8. The chunks
+/// are not validated as UTF-8, and may end within a character.
 pub struct Decoder<R> {
     file: R,
     charset: Charset,
     utf16: Option<encoding_rs::Decoder>,
     raw: Vec<u8>,
-    /// Whether `raw` has yet to be given out.
+    /// Whether `raw` holds the first chunk, which `new` has read and `next` has not yet returned.
     is_unread: bool,
     has_ended: bool,
     converted: Vec<u8>,
@@ -100,6 +101,7 @@ impl<R: Read> Decoder<R> {
             Some(_) => decoder.raw.starts_with(&[0, 0]),
             None => decoder.raw.iter().take(4).any(|&byte| byte == 0),
         };
+        // The bytes 1F 8B start a gzip file.
         if is_binary || decoder.raw.starts_with(b"\x1F\x8B") {
             return Err(ReadError::NotText);
         }
