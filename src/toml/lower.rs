@@ -88,7 +88,7 @@ impl Lowered {
             error(source.floor(span.start)..source.floor(span.end), "syntax", message)
         };
         lowered.errors = errors.iter().take(max_errors.saturating_add(1)).map(describe).collect();
-        let mut writer = Writer { json: String::new(), entries: Vec::new() };
+        let mut writer = Writer { source: &text, json: String::new(), entries: Vec::new() };
         writer.table(root.get_ref(), 0..0, 0);
         Lowered {
             json: writer.json.as_str().into(),
@@ -99,12 +99,13 @@ impl Lowered {
     }
 }
 
-struct Writer {
+struct Writer<'a> {
+    source: &'a str,
     json: String,
     entries: Vec<Entry>,
 }
 
-impl Writer {
+impl Writer<'_> {
     fn token(&mut self, json: &str, source: Span, is_key: bool) {
         let start = self.json.len();
         self.json += json;
@@ -127,6 +128,14 @@ impl Writer {
         end
     }
 
+    /// A string's JSON. Line breaks that are written in it read as LF, however the file was saved.
+    fn string(&self, text: &str, span: Span) -> String {
+        let written = self.source.get(span).filter(|written| written.contains("\r\n"));
+        let with_lf = written.map(|written| written.replace("\r\n", "\n"));
+        let value = with_lf.as_deref().and_then(|written| DeValue::parse(written).ok());
+        quoted(value.as_ref().and_then(|value| value.get_ref().as_str()).unwrap_or(text))
+    }
+
     /// Returns where the value ends.
     fn value(&mut self, value: &DeValue<'_>, span: Span, depth: usize) -> usize {
         let json = match value {
@@ -142,7 +151,7 @@ impl Writer {
                 self.token("]", end..end, false);
                 return end;
             }
-            DeValue::String(text) => Some(quoted(text)),
+            DeValue::String(text) => Some(self.string(text, span.clone())),
             DeValue::Datetime(date) => Some(quoted(&date.to_string())),
             DeValue::Boolean(flag) => Some(flag.to_string()),
             DeValue::Integer(number) => {
