@@ -23,11 +23,17 @@ pub fn describe(parsed: &Parsed, SyntaxError { kind, span }: SyntaxError) -> Dia
         ErrorKind::FlowSequenceForbidden => ("flowSeq", Severity::Error),
         ErrorKind::KeyOutOfOrder => ("mapKeyOrder", Severity::Error),
         ErrorKind::Conflict => ("merge-conflict", Severity::Error),
+        ErrorKind::NotMergeable => ("merge-key", Severity::Error),
         ErrorKind::UnknownAlias => ("unknown-alias", Severity::Error),
         _ => ("syntax", Severity::Error),
     };
     let max_depth = parsed.analysis.lowered.options.bounds.max_depth;
-    let message = kind.message(&written(parsed, &span), max_depth);
+    let text = match kind {
+        // The message gives its code point, so it must not be escaped first.
+        ErrorKind::ControlCharacter => parsed.text.slice(span.clone()).into_owned(),
+        _ => written(parsed, &span),
+    };
+    let message = kind.message(&text, max_depth);
     Diagnostic {
         code: Some(DiagnosticCode::Name(code)),
         ..Diagnostic::new(span, severity, message)
@@ -79,14 +85,18 @@ fn is_suppressed(parsed: &Parsed, diagnostic: &Diagnostic) -> bool {
     let Some(above) = parsed.text.line_of(diagnostic.span.start).checked_sub(1) else {
         return false;
     };
-    let line = parsed.text.line(above);
-    let line = parsed.text.slice(line.start..line.end.min(line.start + LINE_BYTES));
+    let span = parsed.text.line(above);
+    let line = parsed.text.slice(span.start..span.end.min(span.start + LINE_BYTES));
     let comment = line.trim_start().strip_prefix('#').unwrap_or_default().trim_start();
     let rest = SUPPRESSIONS.iter().find_map(|name| comment.strip_prefix(name));
     let Some(words) = rest.filter(|rest| rest.is_empty() || rest.starts_with([' ', '\t'])) else {
         return false;
     };
-    let (words, message) = (words.trim().to_lowercase(), diagnostic.message.to_lowercase());
+    if parsed.lookup.is_in_scalar(span.start + line.len() - comment.len()) {
+        return false;
+    }
+    let words = words.trim().to_lowercase();
+    let message = diagnostic.message.to_lowercase();
     let mut listed = words.split(',').map(str::trim).filter(|word| !word.is_empty());
     words.is_empty() || listed.any(|word| message.contains(word))
 }

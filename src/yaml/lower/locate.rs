@@ -161,6 +161,15 @@ impl SourceLookup {
         None
     }
 
+    /// Whether an offset is in a scalar's text, where a `#` starts no comment.
+    pub fn is_in_scalar(&self, offset: usize) -> bool {
+        let index = self.lowered.chunk_at(offset);
+        let local = offset - self.placed(index).start;
+        let holds =
+            |entry: &Entry| entry.kind == EntryKind::Scalar && entry.source.contains(&local);
+        self.map(index).entries.iter().any(holds)
+    }
+
     /// The anchor or the alias at an offset, with its `&` or `*`.
     pub fn name_at(&self, offset: usize) -> Option<Span> {
         let index = self.lowered.chunk_at(offset);

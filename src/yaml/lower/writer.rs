@@ -244,6 +244,7 @@ impl<'a> Writer<'a> {
         self.truncate(start);
         let key = self.merge_keys.pop().unwrap_or_default();
         if !source.is_mergeable() {
+            self.error(SyntaxError { kind: ErrorKind::NotMergeable, span: key.clone() });
             self.write_key("<<", true, &key);
             self.write_part(&source, 0..source.json.len());
         } else if let Some(level) = self.state.levels.last_mut() {

@@ -54,6 +54,8 @@ pub enum ErrorKind {
     TagMismatch,
     /// The rest are not errors in YAML. This one is an alias whose value is too large to check.
     NotExpanded,
+    /// The value of `<<` is not a mapping or a list of them, which loaders refuse.
+    NotMergeable,
     FlowMappingForbidden,
     FlowSequenceForbidden,
     KeyOutOfOrder,
@@ -62,8 +64,14 @@ pub enum ErrorKind {
 impl ErrorKind {
     /// Whether the text is not valid YAML.
     pub fn is_invalid(self) -> bool {
-        use ErrorKind::{FlowMappingForbidden, FlowSequenceForbidden, KeyOutOfOrder, NotExpanded};
-        !matches!(self, NotExpanded | FlowMappingForbidden | FlowSequenceForbidden | KeyOutOfOrder)
+        !matches!(
+            self,
+            Self::NotExpanded
+                | Self::NotMergeable
+                | Self::FlowMappingForbidden
+                | Self::FlowSequenceForbidden
+                | Self::KeyOutOfOrder
+        )
     }
 
     /// The message for the user. `written` is the start of the text that the error covers.
@@ -171,6 +179,9 @@ impl ErrorKind {
             Self::TagMismatch => return format!("This value is not a valid {written}."),
             Self::NotExpanded => {
                 "Aliases expand to too much data here, so this one and perhaps later ones are not checked against the schema. Each anchored value is still checked where it is written."
+            }
+            Self::NotMergeable => {
+                "The value of << must be a mapping or a list of mappings. An alias starts with *."
             }
             Self::FlowMappingForbidden => {
                 "A mapping in braces is forbidden by yaml.style.flowMapping."

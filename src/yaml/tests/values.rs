@@ -69,7 +69,6 @@ fn own_keys_win_over_merged_ones_and_earlier_merges_over_later() {
     check("- <<: *b\n  <<: *a", "{'y':2,'z':2,'x':1}");
     check("- <<: &c\n    w: 1\n    <<: *b\n- *c", "{'w':1,'y':2,'z':2},{'w':1,'y':2,'z':2}");
     check("- '<<': *a", "{'<<':{'x':1,'y':1}}");
-    check("- <<: text", "{'<<':'text'}");
     check("- <<: !include more.yaml\n  x: 1", "?");
 }
 
