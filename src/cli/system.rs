@@ -46,7 +46,8 @@ fn use_one_arena() {
 
 /// Readies this thread's heap for a large text, which is kept in many small pieces.
 ///
-/// Otherwise glibc grows the heap a page at a time, and the kernel faults each page in by itself.
+/// Otherwise glibc grows the heap a page at a time, and the kernel faults each page in by itself,
+/// which makes `check` of a 50 MB file take over a quarter longer.
 /// Keep the result until the text is read: it stops glibc from giving the room back.
 pub fn prepare_heap(bytes: u64) -> Vec<Vec<u8>> {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
