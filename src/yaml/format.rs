@@ -28,10 +28,12 @@ pub struct Layout {
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Formatted {
-    /// The text is formatted already, or has an error, or could not be changed safely.
+    /// The text is formatted already, or has an error.
     Unchanged,
     Changed(String),
     TooLong,
+    /// The result would not parse to the same data.
+    ChangesData,
 }
 
 pub fn format(
@@ -54,6 +56,7 @@ pub fn format(
         end: start,
         line_start: start,
         last: Last::LineStart,
+        awaits_node: false,
         blocks: Vec::new(),
         flow: None,
         comments: Vec::new(),
@@ -73,7 +76,7 @@ pub fn format(
     }
     written += &text[copied..];
     let is_safe = have_same_data(text, &written, bounds, cancel)?;
-    Ok(if is_safe { Formatted::Changed(written) } else { Formatted::Unchanged })
+    Ok(if is_safe { Formatted::Changed(written) } else { Formatted::ChangesData })
 }
 
 /// The new text. Nothing is copied until something changes.
@@ -141,6 +144,8 @@ struct Formatter<'a> {
     end: usize,
     line_start: usize,
     last: Last,
+    /// Whether the last token is a colon, an indicator, a tag or an anchor.
+    awaits_node: bool,
     blocks: Vec<Block>,
     flow: Option<Flow>,
     /// Comments on lines of their own, which wait for the next line's column. Each has the column
@@ -250,6 +255,13 @@ impl Formatter<'_> {
             self.out.set_spaces(self.end..span.start, spaces);
         }
         (self.end, self.last, self.block_scalar_indent) = (span.end, kind, None);
+        self.awaits_node = false;
+    }
+
+    /// The spaces to keep before the comma or closing bracket at `next`. After an empty value there
+    /// is one, since libyaml and PyYAML reject or misread `[a:]` and `[!Tag]`.
+    fn after_entry(&self, next: usize) -> usize {
+        usize::from(self.awaits_node && next > self.end)
     }
 
     /// The spaces between a bracket and the token next to it, which start at `self.end`.
@@ -363,6 +375,7 @@ impl Sink for Formatter<'_> {
             let bracket = self.text.as_bytes()[span.start];
             let is_empty = matches!(self.last, Last::Bracket(b'[' | b'{'));
             let spaces = if is_empty { 0 } else { self.inside_bracket(bracket, span.start) };
+            let spaces = spaces.max(self.after_entry(span.start));
             self.place(span, Some(spaces), Last::Bracket(bracket));
         }
         let Some(flow) = &mut self.flow else {
@@ -404,7 +417,8 @@ impl Sink for Formatter<'_> {
             Token::Marker => self.place(span, None, Last::Other),
             Token::Colon | Token::Comma => {
                 let is_after_name = self.last == Last::Name && token == Token::Colon;
-                self.place(span, (!is_after_name).then_some(0), Last::Other);
+                let spaces = if token == Token::Comma { self.after_entry(span.start) } else { 0 };
+                self.place(span, (!is_after_name).then_some(spaces), Last::Other);
                 if let Some(block) = self.blocks.last_mut().filter(|_| self.flow.is_none()) {
                     block.step = self.layout.indent;
                 }
@@ -416,6 +430,7 @@ impl Sink for Formatter<'_> {
                 }
             }
         }
+        self.awaits_node = matches!(token, Token::Colon | Token::Indicator | Token::Property);
     }
 
     fn error(&mut self, _: SyntaxError) {

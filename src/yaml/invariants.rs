@@ -80,7 +80,7 @@ pub fn check_edits(text: &str, batches: &[Vec<(Span, String)>]) {
     }
 }
 
-/// Panics unless formatting keeps the data and is done in one pass, and sorting keeps the length.
+/// Panics unless formatting keeps the data and is done in one pass, and sorting only moves text.
 pub fn check_rewrites(text: &str, indent: usize) {
     let (options, cancel) = (Arc::new(Options::new(64)), Cancel::default());
     let layout =
@@ -99,6 +99,13 @@ pub fn check_rewrites(text: &str, indent: usize) {
         );
     }
     if let Ok(Some(sorted)) = sort(text, &str::cmp, options.bounds, &cancel) {
-        assert_eq!(sorted.len(), text.len(), "{text:?}");
+        // Only white space and a block scalar's chomping indicator may come or go.
+        let bytes = |text: &str| {
+            let mut bytes =
+                Vec::from_iter(text.bytes().filter(|byte| !b" \t\r\n+-".contains(byte)));
+            bytes.sort_unstable();
+            bytes
+        };
+        assert_eq!(bytes(&sorted), bytes(text), "{text:?} became {sorted:?}");
     }
 }

@@ -20,8 +20,8 @@ use crate::assist::{
 };
 use crate::json::{ParseCache, compare_keys, parse_lowered};
 use crate::lang::{
-    Action, Completion, Context, Diagnostic, Document, Event, Feature, FileType, Findings, Fold,
-    FormatOptions, Host, Hover, Previous, Result,
+    Action, Completion, Context, Diagnostic, Document, Event, Failure, Feature, FileType, Findings,
+    Fold, FormatOptions, Host, Hover, Previous, Result,
 };
 use crate::limits::{Cancel, Capped, Limits, Size};
 use crate::schema::{SchemaChoice, SchemaFile, Schemas};
@@ -176,6 +176,9 @@ impl ParsedYaml<'_> {
         match format(text, layout, self.bounds(), &self.cx.cancel)? {
             Formatted::Unchanged => Ok(None),
             Formatted::Changed(new) => Ok(Some(new)),
+            Formatted::ChangesData => Err(Failure::Declined(
+                "New indentation or spacing would change the file's data.".into(),
+            )),
             Formatted::TooLong => Err(EditError::TooLarge { limit: Size::of(max_bytes) }.into()),
         }
     }

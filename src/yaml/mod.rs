@@ -15,6 +15,7 @@ pub mod invariants;
 mod language;
 mod lower;
 mod parsed;
+mod reorder;
 mod settings;
 mod sort;
 mod syntax;

@@ -20,7 +20,7 @@ mod stream;
 pub(crate) use decode::decode;
 pub(crate) use error::{ErrorKind, SyntaxError};
 pub(crate) use events::{
-    BlockLayout, Collection, Properties, Scalar, Sink, Style, Tag, Token, YamlVersion,
+    BlockLayout, Chomping, Collection, Properties, Scalar, Sink, Style, Tag, Token, YamlVersion,
 };
 pub(crate) use parser::{Bounds, Parser};
 pub(crate) use state::State;
