@@ -80,6 +80,18 @@ pub fn report(
     })
 }
 
+/// The text after the first word of a comment that hides the next line's diagnostics.
+fn suppressed_words(comment: &str) -> Option<&str> {
+    let content = comment.trim_start().strip_prefix('#')?.trim_start();
+    let rest = SUPPRESSIONS.iter().find_map(|name| content.strip_prefix(name))?;
+    (rest.is_empty() || rest.starts_with(char::is_whitespace)).then_some(rest)
+}
+
+/// Whether a comment hides diagnostics on the next line.
+pub fn is_suppression(comment: &str) -> bool {
+    suppressed_words(comment).is_some()
+}
+
 /// Whether a comment on the line above hides a diagnostic. It may list words of the messages to hide.
 fn is_suppressed(parsed: &Parsed, diagnostic: &Diagnostic) -> bool {
     let Some(above) = parsed.text.line_of(diagnostic.span.start).checked_sub(1) else {
@@ -87,12 +99,8 @@ fn is_suppressed(parsed: &Parsed, diagnostic: &Diagnostic) -> bool {
     };
     let span = parsed.text.line(above);
     let line = parsed.text.slice(span.start..span.end.min(span.start + LINE_BYTES));
-    let comment = line.trim_start().strip_prefix('#').unwrap_or_default().trim_start();
-    let rest = SUPPRESSIONS.iter().find_map(|name| comment.strip_prefix(name));
-    let Some(words) = rest.filter(|rest| rest.is_empty() || rest.starts_with([' ', '\t'])) else {
-        return false;
-    };
-    if parsed.lookup.is_in_scalar(span.start + line.len() - comment.len()) {
+    let Some(words) = suppressed_words(&line) else { return false };
+    if parsed.lookup.is_in_scalar(span.start + line.len() - line.trim_start().len()) {
         return false;
     }
     let words = words.trim().to_lowercase();

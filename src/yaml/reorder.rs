@@ -5,6 +5,7 @@
 
 use std::iter::repeat_n;
 
+use super::diagnostics::is_suppression;
 use super::syntax::Chomping;
 use crate::text::Span;
 
@@ -53,12 +54,6 @@ pub struct Reordered<'a> {
     line_break: &'a str,
     /// In order, and not overlapping.
     replacements: Vec<(Span, String)>,
-}
-
-/// Whether a comment turns off checks of the next line, as `# plimsoll-disable` does.
-fn is_suppression(comment: &str) -> bool {
-    let first_word = comment.trim_start_matches('#').split_whitespace().next();
-    first_word.is_some_and(|word| word.contains("-disable"))
 }
 
 impl<'a> Reordered<'a> {
