@@ -56,7 +56,7 @@ pub fn main(args: CheckArgs, global: &GlobalArgs) -> ExitCode {
     Run::main(args.run, global.limits.for_documents(), |run, console| {
         let service = global.schemas.command_service();
         service.configure(&run.settings);
-        service.set_project_folders(&run.inputs.workspace_folders());
+        service.set_project_folders(&run.inputs.project_folders());
         let address = args.schema.map(|written| locate(&written));
         let schema = address
             .as_ref()

@@ -112,7 +112,7 @@ impl Inputs {
     /// The folders that an editor might have open for these inputs: those that are named, the
     /// working folder if it holds any input, and their repositories. `check` looks for `.gwdk`
     /// projects in them.
-    pub fn workspace_folders(&self) -> Vec<Uri> {
+    pub fn project_folders(&self) -> Vec<Uri> {
         let mut folders = BTreeSet::new();
         let mut searched = HashSet::new();
         for path in &self.paths {

@@ -1,5 +1,5 @@
 //! Lists, resolves and runs code actions. A language may also expose one kind of action as a custom
-//! JSON-RPC method, which [`by_method`] answers.
+//! JSON-RPC method, which [`answer_custom_method`] answers.
 
 use lsp_types::{TextEdit, error_codes::REQUEST_FAILED};
 use serde::{Deserialize, Serialize};
@@ -166,7 +166,7 @@ struct MethodParams {
 
 /// Answers a language's custom JSON-RPC method with the edits of one kind of action. The answer is
 /// an empty array if the document has no current snapshot.
-pub fn by_method(request: IncomingRequest<'_>, kind: &'static str) -> HandlerResult<()> {
+pub fn answer_custom_method(request: IncomingRequest<'_>, kind: &'static str) -> HandlerResult<()> {
     let snapshot = Snapshot::current(request.state, &request.document()?);
     let edits = move |snapshot: &Snapshot, MethodParams { options }| {
         perform(snapshot, kind, options.map(Into::into)).map(EditsResponse)

@@ -36,7 +36,7 @@ pub fn request(request: IncomingRequest<'_>, method: &str) -> HandlerResult<()> 
         Some(Operation::Diagnostics) => return validate::one(request),
         Some(Operation::AllDiagnostics) => return validate::all(request),
         Some(Operation::ContentDiagnostics) => return validate::content(request),
-        Some(Operation::Action(kind)) => return actions::by_method(request, kind),
+        Some(Operation::Action(kind)) => return actions::answer_custom_method(request, kind),
         None => {}
     }
     let open = state.store.iter().map(|stored| &stored.doc);

@@ -26,7 +26,7 @@ impl<'a> Evaluator<'a> {
         value: NodeRef<'_>,
     ) -> MatchResult {
         let fail_fast = self.apply::<true>(id, value);
-        if FAIL_FAST || !self.has_findings(fail_fast) {
+        if FAIL_FAST || !self.needs_full_evaluation(fail_fast) {
             return fail_fast;
         }
         let key = first.entry().is_key.then(|| first.span());

@@ -18,7 +18,7 @@ use crate::values::{self, BlockIndex, Blocks, Tree};
 
 /// Added to a document's length when its step budget is computed, because a small document may be
 /// checked against a large schema.
-const FREE_BYTES: usize = 256 * 1024;
+const BUDGET_BASE_BYTES: usize = 256 * 1024;
 const CACHED_TAPES: usize = 4;
 pub const KEY_ORDER_SLOTS: usize = 128;
 
@@ -117,7 +117,7 @@ impl<'a> Evaluation<'a> {
         asserts_formats: Option<bool>,
         cx: &'a Context,
     ) -> Self {
-        let steps = cx.limits.max_schema_steps.saturating_mul(bytes + FREE_BYTES);
+        let steps = cx.limits.max_schema_steps.saturating_mul(bytes + BUDGET_BASE_BYTES);
         let fuel = SharedFuel::new(steps.min(usize::MAX / 2), &cx.cancel);
         Evaluation {
             set,
@@ -188,7 +188,7 @@ impl<'a> Evaluator<'a> {
 
     /// Whether a value with this fail-fast result needs a full evaluation in the current
     /// mode.
-    pub fn has_findings(&self, fail_fast: MatchResult) -> bool {
+    pub fn needs_full_evaluation(&self, fail_fast: MatchResult) -> bool {
         fail_fast.fails() || (self.mode == Mode::Hints && fail_fast.is(MatchResult::HINT))
     }
 

@@ -174,7 +174,7 @@ impl<'a> Evaluator<'a> {
             // Try fail-fast first. If that shows nothing to report, its aggregate is complete.
             let is_reporting = !FAIL_FAST && self.mode != Mode::Score;
             let quick = is_reporting.then(|| self.part::<true>(container, part.clone(), index));
-            let later = match quick.filter(|quick| !self.has_findings(quick.outcome)) {
+            let later = match quick.filter(|quick| !self.needs_full_evaluation(quick.outcome)) {
                 Some(quick) => quick,
                 None if is_reporting && part.len() > 1 => {
                     self.visit_blocks::<false>(container, part, false, index)

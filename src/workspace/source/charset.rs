@@ -66,7 +66,7 @@ pub struct Decoder<R> {
     utf16: Option<encoding_rs::Decoder>,
     raw: Vec<u8>,
     /// Whether `raw` holds the first chunk, which `new` has read and `next` has not yet returned.
-    is_unread: bool,
+    has_first_chunk: bool,
     has_ended: bool,
     converted: Vec<u8>,
 }
@@ -80,7 +80,7 @@ impl<R: Read> Decoder<R> {
             charset: Charset::Utf8,
             utf16: None,
             raw: Vec::with_capacity(capacity),
-            is_unread: true,
+            has_first_chunk: true,
             has_ended: false,
             converted: Vec::new(),
         };
@@ -120,7 +120,7 @@ impl<R: Read> Decoder<R> {
     }
 
     pub fn next(&mut self) -> io::Result<Option<&[u8]>> {
-        if !std::mem::take(&mut self.is_unread) {
+        if !std::mem::take(&mut self.has_first_chunk) {
             if self.has_ended {
                 return Ok(None);
             }
