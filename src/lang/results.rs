@@ -62,6 +62,19 @@ impl Diagnostic {
         }
     }
 
+    /// A diagnostic whose code is a name.
+    pub(crate) fn named(
+        span: Span,
+        severity: Severity,
+        code: &'static str,
+        message: impl Into<String>,
+    ) -> Self {
+        Diagnostic {
+            code: Some(DiagnosticCode::Name(code)),
+            ..Diagnostic::new(span, severity, message)
+        }
+    }
+
     /// The index of the diagnostic to drop first: the last of the least severe ones.
     pub(crate) fn least_severe(all: &[Diagnostic]) -> Option<usize> {
         (0..all.len()).max_by_key(|&at| all[at].severity)
@@ -73,8 +86,7 @@ impl Diagnostic {
             "There are more problems than the {shown} that are shown. \
              To raise the limit, start plimsoll with --max-diagnostics."
         );
-        let code = Some(DiagnosticCode::Name("lsp_too_many_diagnostics"));
-        Diagnostic { code, ..Diagnostic::new(0..0, Severity::Warning, message) }
+        Diagnostic::named(0..0, Severity::Warning, "lsp_too_many_diagnostics", message)
     }
 
     /// The diagnostics of a list. If it was truncated, the last of the least severe ones is

@@ -1,6 +1,6 @@
 //! Checking a file as it was saved: a language's diagnostics, and what only its bytes show.
 
-use super::encoding::{error, lone_returns, undecodable};
+use super::encoding::{lone_returns, undecodable};
 use super::registry::Service;
 use crate::assist::find_schemas;
 use crate::gwdk::CONFIG_FILE;
@@ -87,8 +87,9 @@ impl Service {
         let tree = parsed.tree();
         // An editor leaves a new, empty file alone. But output that never came must not pass a schema.
         if schema != SchemaChoice::Automatic && !tree.has_records() && tree.roots() == 0 {
-            out.push(error(
+            out.push(Diagnostic::named(
                 0..0,
+                Severity::Error,
                 "empty_document",
                 "Expected a value to check, but the file has none.",
             ));

@@ -1,15 +1,8 @@
 //! The errors that only a file's bytes show, and that an editor never passes on.
 
-use crate::lang::{Diagnostic, DiagnosticCode, Severity};
-use crate::text::{Span, Text};
+use crate::lang::{Diagnostic, Severity};
+use crate::text::Text;
 use crate::workspace::source::Charset;
-
-pub fn error(span: Span, code: &'static str, message: &str) -> Diagnostic {
-    Diagnostic {
-        code: Some(DiagnosticCode::Name(code)),
-        ..Diagnostic::new(span, Severity::Error, message)
-    }
-}
 
 /// An error for the first bytes on each line that could not be decoded.
 pub fn undecodable(text: &Text, charset: Charset) -> impl Iterator<Item = Diagnostic> {
@@ -24,7 +17,9 @@ pub fn undecodable(text: &Text, charset: Charset) -> impl Iterator<Item = Diagno
     let from = |start| text.first_replaced(start..text.len());
     let places = std::iter::successors(from(0), move |&at| from(text.line(text.line_of(at)).end));
     let width = char::REPLACEMENT_CHARACTER.len_utf8();
-    places.map(move |at| error(at..at + width, "invalid_encoding", message))
+    places.map(move |at| {
+        Diagnostic::named(at..at + width, Severity::Error, "invalid_encoding", message)
+    })
 }
 
 /// The cause of a `.gwdk` file's errors, if its lines end with CR alone.
@@ -32,5 +27,6 @@ pub fn lone_returns(text: &Text) -> Option<Diagnostic> {
     let message = "The lines end with CR alone, which GOWDK does not take for a line ending. \
                    Save the file with LF or CRLF.";
     let end = text.line(0).end;
-    (text.line_ending() == Some("\r")).then(|| error(end..end + 1, "lone_carriage_return", message))
+    (text.line_ending() == Some("\r"))
+        .then(|| Diagnostic::named(end..end + 1, Severity::Error, "lone_carriage_return", message))
 }

@@ -33,13 +33,6 @@ pub struct Lowered {
     pub directive: Option<(String, Span)>,
 }
 
-fn error(span: Span, code: &'static str, message: String) -> Diagnostic {
-    Diagnostic {
-        code: Some(DiagnosticCode::Name(code)),
-        ..Diagnostic::new(span, Severity::Error, message)
-    }
-}
-
 /// The `#:schema` comment among those that start the text.
 fn directive(text: &str) -> Option<(String, Span)> {
     let mut end = 0;
@@ -73,7 +66,12 @@ impl Lowered {
             let message = format!(
                 "This file is {size}, over the {limit} limit for TOML, so it is not analysed."
             );
-            lowered.errors.push(error(0..0, DiagnosticCode::LIMIT, message));
+            lowered.errors.push(Diagnostic::named(
+                0..0,
+                Severity::Error,
+                DiagnosticCode::LIMIT,
+                message,
+            ));
             return lowered;
         }
         let text = source.slice(0..MAX_BYTES);
@@ -85,7 +83,12 @@ impl Lowered {
             let mut message = clip(found.message(), MESSAGE_CHARS) + ".";
             message.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
             let span = span_of(found);
-            error(source.floor(span.start)..source.floor(span.end), "syntax", message)
+            Diagnostic::named(
+                source.floor(span.start)..source.floor(span.end),
+                Severity::Error,
+                "syntax",
+                message,
+            )
         };
         lowered.errors = errors.iter().take(max_errors.saturating_add(1)).map(describe).collect();
         let mut writer = Writer { source: &text, json: String::new(), entries: Vec::new() };

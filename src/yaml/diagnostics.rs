@@ -34,10 +34,7 @@ pub fn describe(parsed: &Parsed, SyntaxError { kind, span }: SyntaxError) -> Dia
         _ => written(parsed, &span),
     };
     let message = kind.message(&text, max_depth);
-    Diagnostic {
-        code: Some(DiagnosticCode::Name(code)),
-        ..Diagnostic::new(span, severity, message)
-    }
+    Diagnostic::named(span, severity, code, message)
 }
 
 fn duplicate_key(parsed: &Parsed, json: Span) -> Option<Diagnostic> {
@@ -53,8 +50,7 @@ fn duplicate_key(parsed: &Parsed, json: Span) -> Option<Diagnostic> {
         true => "Duplicate key: this mapping already has an empty key.".into(),
         false => format!("Duplicate key: this mapping already has {}.", written(parsed, &span)),
     };
-    let code = Some(DiagnosticCode::Name("duplicate-key"));
-    Some(Diagnostic { code, ..Diagnostic::new(span, Severity::Error, message) })
+    Some(Diagnostic::named(span, Severity::Error, "duplicate-key", message))
 }
 
 pub fn report(
