@@ -8,6 +8,7 @@ mod applied;
 mod choice;
 mod colors;
 mod completion;
+mod current_settings;
 mod documentation;
 mod domain;
 pub(crate) mod explore;
@@ -26,6 +27,7 @@ mod validation;
 
 pub(crate) use self::choice::{find_schemas, for_each_choice};
 pub(crate) use self::completion::{Cursor, Slot, Suggestion, Template, literal};
+pub(crate) use self::current_settings::CurrentSettings;
 pub(crate) use self::fixes::Change;
 pub(crate) use self::format::{
     Format, FormatSettings, ParsedDocument, RecordChoices, VisitCursor, Writer,

@@ -1,18 +1,18 @@
 //! JSON as a data format.
 
-use std::sync::{Arc, OnceLock};
-
-use parking_lot::Mutex;
+use std::sync::Arc;
 
 use super::index::{BLOCK_BYTES, Index, ParseCache};
 use super::settings::Settings;
 use super::syntax::{ErrorClass, ParseOptions, Parser, State, string_content};
 use super::tree::JsonTree;
 use super::{completion, diagnostics, folds, format, members, selection, sort};
-use crate::assist::{Change, DataLanguage, Format, FormatSettings, ParsedDocument, VisitCursor};
+use crate::assist::{
+    Change, CurrentSettings, DataLanguage, Format, FormatSettings, ParsedDocument, VisitCursor,
+};
 use crate::lang::{
     Completion, Context, Diagnostic, Document, Event, Feature, FileType, Findings, Fold,
-    FormatOptions, Host, Operation, Previous, Result,
+    FormatOptions, Operation, Previous, Result,
 };
 use crate::limits::Capped;
 use crate::schema::{SchemaFile, Schemas};
@@ -52,8 +52,7 @@ pub(super) fn parse_file(uri: Uri, text: Text, allows_unknown: bool) -> ParsedFi
 /// JSON's syntax, and the user's settings for it.
 #[derive(Default)]
 pub struct JsonFormat {
-    settings: Mutex<Arc<Settings>>,
-    host: OnceLock<Host>,
+    settings: CurrentSettings<Settings>,
     pub(super) block_bytes: Option<usize>,
     cache: ParseCache,
 }
@@ -80,24 +79,14 @@ impl Format for JsonFormat {
 
     fn notice(&self, event: Event<'_>) {
         match event {
-            Event::Started(host) => drop(self.host.set(host.clone())),
             Event::Closed(_) => self.cache.clear(),
-            Event::Settings(all) => {
-                let new = Arc::new(Settings::read(all));
-                let old = std::mem::replace(&mut *self.settings.lock(), new.clone());
-                self.host
-                    .get()
-                    .into_iter()
-                    .filter(|_| old != new)
-                    .for_each(Host::refresh_diagnostics);
-            }
-            _ => {}
+            _ => self.settings.notice(event, Settings::read),
         }
     }
 
     fn settings(&self, doc: &Document) -> FormatSettings {
         let Settings { validates, validation, max_symbols, ref max_colors, .. } =
-            **self.settings.lock();
+            *self.settings.get();
         FormatSettings {
             validates,
             hovers: true,
@@ -125,7 +114,7 @@ impl Format for JsonFormat {
                 Index::build(&doc.text, options, block_bytes, self.cache.clone(), &cx.cancel)
             }
         })?;
-        let settings = self.settings.lock().clone();
+        let settings = self.settings.get();
         Ok(Box::new(ParsedJson { tree: JsonTree::new(index, &doc.text), doc, settings, cx }))
     }
 

@@ -1,6 +1,6 @@
 //! YAML as a data format.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 
@@ -15,13 +15,13 @@ use super::syntax::Bounds;
 use super::write::Indentation;
 use super::{anchors, diagnostics, fixes};
 use crate::assist::{
-    Change, DataLanguage, Format, FormatSettings, ParsedDocument, RecordChoices, VisitCursor,
-    ranges,
+    Change, CurrentSettings, DataLanguage, Format, FormatSettings, ParsedDocument, RecordChoices,
+    VisitCursor, ranges,
 };
 use crate::json::{ParseCache, compare_keys, parse_lowered};
 use crate::lang::{
     Action, Completion, Context, Diagnostic, Document, Event, Failure, Feature, FileType, Findings,
-    Fold, FormatOptions, Host, Hover, Previous, Result,
+    Fold, FormatOptions, Hover, Previous, Result,
 };
 use crate::limits::{Cancel, Capped, Limits, Size};
 use crate::schema::{SchemaChoice, SchemaFile, Schemas};
@@ -46,8 +46,7 @@ pub fn parse_schema(uri: Uri, text: Text) -> SchemaFile {
 /// YAML's syntax, and the user's settings for it.
 #[derive(Default)]
 pub struct YamlFormat {
-    settings: Mutex<Arc<Settings>>,
-    host: OnceLock<Host>,
+    settings: CurrentSettings<Settings>,
     cache: ParseCache,
 }
 
@@ -77,23 +76,13 @@ impl Format for YamlFormat {
 
     fn notice(&self, event: Event<'_>) {
         match event {
-            Event::Started(host) => drop(self.host.set(host.clone())),
             Event::Closed(_) => self.cache.clear(),
-            Event::Settings(all) => {
-                let new = Arc::new(Settings::read(all));
-                let old = std::mem::replace(&mut *self.settings.lock(), new.clone());
-                self.host
-                    .get()
-                    .into_iter()
-                    .filter(|_| old != new)
-                    .for_each(Host::refresh_diagnostics);
-            }
-            _ => {}
+            _ => self.settings.notice(event, Settings::read),
         }
     }
 
     fn settings(&self, _: &Document) -> FormatSettings {
-        let Settings { validates, hovers, validation, max_items, .. } = **self.settings.lock();
+        let Settings { validates, hovers, validation, max_items, .. } = *self.settings.get();
         FormatSettings { validates, hovers, validation, max_symbols: max_items, max_colors: None }
     }
 
@@ -102,7 +91,7 @@ impl Format for YamlFormat {
         doc: &'a Document,
         cx: &'a Context,
     ) -> Result<Box<dyn ParsedDocument + 'a>> {
-        let settings = self.settings.lock().clone();
+        let settings = self.settings.get();
         let options = settings.lowering(doc, cx.limits.max_document_depth);
         let build = || Analysis::build(&doc.text, options.clone(), &self.cache, &cx.cancel);
         let current = doc.analysis(|previous: Previous<'_, CurrentAnalysis>| {
