@@ -81,8 +81,8 @@ fn sourcemeta(modules: &Path) -> PathBuf {
     modules.join(format!("@sourcemeta/jsonschema/build/github-releases/jsonschema-linux-{arch}"))
 }
 
-/// The best time of a command that must pass the files, and fail once `spoilt` is the last of them.
-fn time_command(mut command: Command, folder: &Workspace, last: &str, spoilt: &str) -> f64 {
+/// The best time of a command that must pass the files, and fail once `invalid_text` is the last of them.
+fn time_command(mut command: Command, folder: &Workspace, last: &str, invalid_text: &str) -> f64 {
     command.current_dir(folder.path("")).stdout(Stdio::null()).stderr(Stdio::null());
     let times = (0..COMMAND_RUNS).map(|_| {
         let began = Instant::now();
@@ -91,7 +91,7 @@ fn time_command(mut command: Command, folder: &Workspace, last: &str, spoilt: &s
     });
     let best = times.fold(f64::INFINITY, f64::min);
     let text = folder.read(last);
-    folder.write(last, spoilt);
+    folder.write(last, invalid_text);
     assert!(!command.status().unwrap().success(), "{command:?} passes a file that it should not");
     folder.write(last, text);
     best
@@ -105,7 +105,7 @@ fn measure_commands(args: &Args) {
             (|at: usize| format!("data/{at:05}.yaml"), Shape::List.text(bytes, true));
         (0..files).for_each(|at| folder.write(&name(at), &text));
         // It is both invalid and badly spaced.
-        let spoilt = Shape::List.text(bytes, false).replace("id: wrong", "id:   wrong");
+        let invalid_text = Shape::List.text(bytes, false).replace("id: wrong", "id:   wrong");
         let mut commands = vec![
             ("plimsoll check", plimsoll(&["check", "--schema", "schema.json", "data"])),
             ("plimsoll fmt --check", plimsoll(&["fmt", "--check", "data"])),
@@ -117,7 +117,7 @@ fn measure_commands(args: &Args) {
                 .push(("oxfmt --check", command(modules.join(".bin/oxfmt"), &["--check", "data"])));
         }
         for (title, command) in commands {
-            let seconds = time_command(command, &folder, &name(files - 1), &spoilt);
+            let seconds = time_command(command, &folder, &name(files - 1), &invalid_text);
             println!("| {files} of {} KB | {title} | {seconds:.3} |", bytes / 1000);
         }
     }

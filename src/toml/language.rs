@@ -131,13 +131,13 @@ impl ParsedDocument for ParsedToml {
     fn revise(&self, diagnostic: Diagnostic) -> Option<Diagnostic> {
         let (text, Span { start, end }) = (self.tree.source(), diagnostic.span.clone());
         let line = text.line(text.line_of(start));
-        let is_echo = self
+        let follows_from_error = self
             .lowered
             .errors
             .iter()
             .any(|error| (line.start..=line.end).contains(&error.span.start));
         let end = if start == end { line.end } else { end.min(line.end) };
-        (!is_echo).then_some(Diagnostic { span: start..end, ..diagnostic })
+        (!follows_from_error).then_some(Diagnostic { span: start..end, ..diagnostic })
     }
 
     fn edits(&self, change: &Change) -> Option<Vec<Edit>> {

@@ -12,7 +12,7 @@ const MAX_BYTES: usize = 4 << 20;
 /// Deeper values are not checked.
 pub const MAX_DEPTH: usize = 256;
 const MESSAGE_CHARS: usize = 200;
-/// Stands for a value that schemas do not judge.
+/// Stands for a value that is not checked against schemas.
 const UNKNOWN: &str = "?";
 
 /// A token of the JSON, and the source that it came from.

@@ -1,4 +1,4 @@
-//! Syntax errors as diagnostics, and the last touches to what schemas find.
+//! Turns syntax errors into diagnostics, and filters and positions the diagnostics from schemas.
 
 use super::parsed::Parsed;
 use super::syntax::{ErrorKind, SyntaxError};
@@ -38,9 +38,10 @@ pub fn describe(parsed: &Parsed, SyntaxError { kind, span }: SyntaxError) -> Dia
 }
 
 fn duplicate_key(parsed: &Parsed, json: Span) -> Option<Diagnostic> {
-    // A duplicate in a copy is reported where it is written, and one on a line with an error follows from that.
+    // A duplicate that an alias copies is reported only at the anchor.
     let span = parsed.lookup.origin(json).filter(|origin| origin.alias.is_none())?.span;
-    // Keys that differ only in bytes that could not be decoded look alike here, but are not.
+    // Keys that differ only in bytes that could not be decoded look equal here, but are not. A
+    // duplicate on a line with a syntax error is probably caused by that error.
     if parsed.text.first_replaced(span.clone()).is_some()
         || parsed.lookup.has_error_in(parsed.line_at(span.start))
     {
@@ -128,7 +129,8 @@ pub fn visible(parsed: &Parsed, span: Span) -> Span {
 
 /// Drops a schema's diagnostic if it only follows from a syntax error or is suppressed.
 pub fn revise(parsed: &Parsed, diagnostic: Diagnostic) -> Option<Diagnostic> {
-    let is_echo = parsed.lookup.has_error_in(parsed.line_at(diagnostic.span.start));
+    let follows_from_error = parsed.lookup.has_error_in(parsed.line_at(diagnostic.span.start));
     let span = visible(parsed, diagnostic.span.clone());
-    (!is_echo && !is_suppressed(parsed, &diagnostic)).then_some(Diagnostic { span, ..diagnostic })
+    (!follows_from_error && !is_suppressed(parsed, &diagnostic))
+        .then_some(Diagnostic { span, ..diagnostic })
 }

@@ -61,12 +61,12 @@ impl Tool for Describe {
         let pointer = self.pointer.unwrap_or_default();
         call.paged((self.offset, self.limit), |page_request| {
             let description = values.describe(&schemas, &pointer, page_request)?;
-            let verdict = match &description {
+            let reason = match &description {
                 Description { forbidden: true, .. } => Some("The schema allows nothing here."),
                 Description { known: false, .. } => Some("The schema says nothing of this place."),
                 _ => None,
             };
-            let advice = verdict.map(|it| format!("{it} To see what it has, describe the parent."));
+            let advice = reason.map(|it| format!("{it} To see what it has, describe the parent."));
             let notes = [
                 absent.clone(),
                 advice,

@@ -27,9 +27,12 @@ const MAX_CONSTANT_BYTES: usize = 256;
 pub(super) struct Candidates<'a, 's> {
     /// Every position, if the index cannot be used.
     scanned: Range<usize>,
+    /// The index's entries for the value's digest.
     matched: &'a [(u64, u32)],
+    /// The positions that the index does not cover.
     unindexed: &'a [u32],
-    /// Each schema's rule for the constant, and the value to test against it.
+    /// Each schema's `enum` or `const` rule, and the value. A position that was not found in the
+    /// index is skipped if the value fails its rule.
     test: Option<(&'a [Option<Id>], NodeRef<'s>)>,
 }
 
